@@ -1,0 +1,166 @@
+//! What the parent gives the sandbox, and what it gets back.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, Response};
+use serde::{Deserialize, Serialize};
+
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A streamed body. A response body that fails half way yields a boxed [`Failure`].
+pub type Body = http_body_util::combinators::UnsyncBoxBody<Bytes, BoxError>;
+
+/// One version of a capability, with everything that it may see.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Program {
+    /// The full name, which is the file name in stack traces.
+    pub name: String,
+    pub source: Source,
+    /// Seen as `env.NAME`.
+    pub bindings: Vec<Binding>,
+    /// The keys of `deps`, as the author wrote them.
+    pub dependencies: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Source {
+    /// An ES module whose default export has a `fetch` method.
+    Module(Arc<str>),
+    /// The body of `async (input, deps, env)`. The request's body is the input, as JSON.
+    Execute(Arc<str>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Binding {
+    Text { name: String, value: String },
+    Kv { name: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// For the whole instance, native buffers included.
+    pub memory_bytes: u64,
+    /// For one call, or for starting the module.
+    pub cpu_time: Duration,
+    /// The longest wait for the answer's head and, after it, for each chunk.
+    pub timeout: Duration,
+}
+
+/// Why a load or a call failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub enum Failure {
+    /// The code does not parse, has no handler, threw, or can never answer.
+    #[error("{0}")]
+    Script(ScriptError),
+    #[error("it used more than {0:?} of CPU time")]
+    CpuLimit(Duration),
+    #[error("it used more than {} MB of memory", .0 >> 20)]
+    MemoryLimit(u64),
+    #[error("it gave no answer for {0:?}")]
+    TimedOut(Duration),
+    /// The instance was gone before the call began, so the call may safely be made again.
+    #[error("it was stopped before the call began")]
+    NotRunning,
+    /// The instance was stopped under the call, through no fault of that call.
+    #[error("it was stopped during the call")]
+    Interrupted,
+    /// The process could not be started, crashed, or stopped answering.
+    #[error("the sandbox process failed: {0}")]
+    Process(String),
+}
+
+/// An exception, placed in the author's own text.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+#[error("{message}")]
+pub struct ScriptError {
+    /// As in `TypeError: x is not a function`.
+    pub message: String,
+    /// From 1.
+    pub line: Option<u32>,
+    /// From 1.
+    pub column: Option<u32>,
+    /// The author's frames only.
+    pub stack: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LogLevel {
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+/// The parent's side of one call, or of one module's start: every way out of the sandbox.
+///
+/// It is dropped when the call is wholly over: the response has ended or been abandoned, and
+/// everything given to `ctx.waitUntil` has settled. An `Err` is thrown in the script as its message.
+#[async_trait]
+pub trait Host: Send + Sync + 'static {
+    /// `console` output, and exceptions that no caller sees. Must not block.
+    fn log(&self, level: LogLevel, message: String);
+
+    /// Told once, as the call ends. Must not block.
+    fn finished(&self, cpu_time: Duration);
+
+    /// Sends one outbound request. Redirects are not followed here: the sandbox asks again for
+    /// each hop, so that each is judged. The body arrives as sent, still content-encoded.
+    async fn fetch(&self, request: Request<Body>) -> Result<Response<Body>, String>;
+
+    async fn kv(&self, binding: String, request: KvRequest) -> Result<KvReply, String>;
+
+    /// Calls one of [`Program::dependencies`] with `input`, which is JSON.
+    async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String>;
+}
+
+/// Hears of changes to an instance that no call asked for. Its methods must not block.
+pub trait Observer: Send + Sync + 'static {
+    /// The memory in use has changed noticeably.
+    fn resized(&self, memory_bytes: u64);
+
+    /// The instance passed a limit or lost its process, and takes no more calls. Told at most once,
+    /// before the calls in flight fail, and not after an unload.
+    fn stopped(&self, cause: &Failure);
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Returned {
+    Json(Bytes),
+    Text(String),
+    Bytes(Bytes),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum KvRequest {
+    Get { key: String },
+    Put { key: String, value: Bytes, metadata: Option<String>, expiry: Option<KvExpiry> },
+    Delete { key: String },
+    List { prefix: String, limit: Option<u32>, cursor: Option<String> },
+}
+
+/// Both in seconds, as the script gave them. The parent checks their range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum KvExpiry {
+    At(i64),
+    After(i64),
+}
+
+/// Metadata is JSON text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum KvReply {
+    Missing,
+    Found { value: Bytes, metadata: Option<String> },
+    Done,
+    Keys { keys: Vec<KvKey>, cursor: Option<String> },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KvKey {
+    pub name: String,
+    /// Seconds since the epoch.
+    pub expiration: Option<i64>,
+    pub metadata: Option<String>,
+}

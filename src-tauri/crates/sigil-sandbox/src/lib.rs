@@ -1,0 +1,5 @@
+//! Runs capabilities in a supervised child process.
+
+mod contract;
+
+pub use contract::*;
