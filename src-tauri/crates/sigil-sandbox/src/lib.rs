@@ -1,5 +1,11 @@
 //! Runs capabilities in a supervised child process.
+//!
+//! `parent` is the handle that the rest of the product holds, `child` is the process itself, and
+//! `wire` is all that the two have in common. `docs/sandbox.md` explains the design.
 
 mod contract;
+mod parent;
+mod wire;
 
 pub use contract::*;
+pub use parent::{Instance, Sandbox};

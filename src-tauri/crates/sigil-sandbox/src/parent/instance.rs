@@ -1,0 +1,126 @@
+//! A loaded capability, as its callers see it.
+
+use std::sync::Arc;
+
+use http::{Method, Request, Response};
+use tokio::time::timeout;
+
+use super::process::Process;
+use super::resident::{Answer, Resident};
+use super::{Sandbox, head, outgoing};
+use crate::wire::{Command, Id, Payload, START, WireRequest};
+use crate::{Body, Failure, Host, Limits, Program};
+
+/// One capability's JavaScript runtime. Dropping it unloads it, under any call still in flight.
+pub struct Instance {
+    resident: Arc<Resident>,
+    process: Arc<Process>,
+    _keeps_the_child_alive: Sandbox,
+}
+
+impl Instance {
+    pub(super) fn new(sandbox: Sandbox, process: Arc<Process>, resident: Arc<Resident>) -> Self {
+        Self { resident, process, _keeps_the_child_alive: sandbox }
+    }
+
+    pub(super) async fn start(
+        &self,
+        program: Program,
+        limits: Limits,
+        host: Arc<dyn Host>,
+    ) -> Result<(), Failure> {
+        let started = async {
+            let call = self.resident.reserve(host, limits).await?;
+            let start = Command::Start { program: Box::new(program), limits };
+            let (_, answer) = self.resident.begin(call, |_| (START, start))?;
+            wait_for(answer).await.map(drop)
+        };
+        match timeout(limits.timeout, started).await {
+            // The process was lost first, and "may be made again" is advice for calls.
+            Ok(Err(Failure::NotRunning)) => Err(self.resident.cause()),
+            Ok(result) => result,
+            Err(_) => Err(Failure::TimedOut(limits.timeout)),
+        }
+    }
+
+    /// Runs the handler on `request`, whose URI must be absolute.
+    ///
+    /// Dropping the future or the response's body cancels the call. A call that never reaches the
+    /// script drops `host` without telling it [`Host::finished`].
+    pub async fn call(
+        &self,
+        request: Request<Body>,
+        limits: Limits,
+        host: Arc<dyn Host>,
+    ) -> Result<Response<Body>, Failure> {
+        timeout(limits.timeout, self.exchange(request, limits, host))
+            .await
+            .unwrap_or(Err(Failure::TimedOut(limits.timeout)))
+    }
+
+    /// False once it has passed a limit or lost its process.
+    pub fn is_running(&self) -> bool {
+        self.resident.is_running()
+    }
+
+    /// As last reported; small changes are not.
+    pub fn memory_bytes(&self) -> u64 {
+        self.resident.memory_bytes()
+    }
+
+    async fn exchange(
+        &self,
+        request: Request<Body>,
+        limits: Limits,
+        host: Arc<dyn Host>,
+    ) -> Result<Response<Body>, Failure> {
+        let (parts, body) = request.into_parts();
+        let mut call = self.resident.reserve(host, limits).await?;
+        call.is_head = parts.method == Method::HEAD;
+        let body = outgoing::gather(body).await;
+        let mut request = WireRequest {
+            method: parts.method.as_str().to_owned(),
+            url: parts.uri.to_string(),
+            headers: head::flatten(&parts.headers),
+            body: Payload::Empty,
+        };
+
+        let mut pump = None;
+        let (id, answer) = self.resident.begin(call, |tables| {
+            (request.body, pump) = body.announce(tables, None);
+            let call = tables.next_id();
+            (call, Command::Call { call, limits, request })
+        })?;
+        if let Some(pump) = pump {
+            tokio::spawn(pump.run(self.resident.clone()));
+        }
+
+        let waiting = CancelOnDrop { resident: &self.resident, call: id };
+        let response = wait_for(answer).await;
+        // From here on, dropping the body is what cancels.
+        std::mem::forget(waiting);
+        response
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.process.remove(self.resident.id);
+        self.resident.unload();
+    }
+}
+
+async fn wait_for(answer: tokio::sync::oneshot::Receiver<Answer>) -> Answer {
+    answer.await.unwrap_or(Err(Failure::Interrupted))
+}
+
+struct CancelOnDrop<'a> {
+    resident: &'a Resident,
+    call: Id,
+}
+
+impl Drop for CancelOnDrop<'_> {
+    fn drop(&mut self) {
+        self.resident.cancel(self.call);
+    }
+}

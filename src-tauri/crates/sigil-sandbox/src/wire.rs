@@ -1,0 +1,191 @@
+//! The messages between the parent and the child.
+//!
+//! A small call is one [`Command::Call`] and one [`Report::Answered`]. Anything larger is a stream,
+//! whose sender may run at most [`WINDOW`] bytes ahead of its reader. So neither side ever has a
+//! reason to stop reading the pipe, and one slow body cannot hold up the others.
+
+pub mod frame;
+mod log_budget;
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+pub use self::log_budget::LogBudget;
+use crate::{KvReply, KvRequest, Limits, LogLevel, Program, Returned, ScriptError};
+
+/// Both sides must come from one release, since the encoding does not describe itself.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The largest piece of a stream, and the largest body that travels with its head.
+pub const CHUNK: usize = 64 << 10;
+
+/// How far the sender of a stream may run ahead.
+pub const WINDOW: usize = 4 * CHUNK;
+
+/// The most that the headers of a script's request or response may take up.
+pub const MAX_HEADERS: usize = 128 << 10;
+
+pub type InstanceId = u64;
+
+/// Names a call, a host operation or a stream within one instance. The parent counts through the
+/// even numbers and the child through the odd ones. A streamed response has its call's id.
+pub type Id = u64;
+
+/// The start of a module is treated as its first call.
+pub const START: Id = 0;
+
+#[derive(Serialize, Deserialize)]
+pub enum ToChild {
+    Ping,
+    Unload(InstanceId),
+    Instance(InstanceId, Command),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Command {
+    Start {
+        program: Box<Program>,
+        limits: Limits,
+    },
+    Call {
+        call: Id,
+        limits: Limits,
+        request: WireRequest,
+    },
+    /// Nobody waits for the call's response any more.
+    Cancel {
+        call: Id,
+    },
+    Reply {
+        op: Id,
+        result: Result<Reply, String>,
+    },
+    Flow {
+        stream: Id,
+        flow: Flow,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum ToParent {
+    /// Stays the first variant, in this shape, so that any two releases can tell that they differ.
+    Hello {
+        version: String,
+        confined: bool,
+    },
+    Pong,
+    /// A thread is caught in native code, and only the end of the process will free it.
+    Stuck,
+    Instance(InstanceId, Report),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Report {
+    /// The head of a response whose body follows as a stream.
+    Head {
+        call: Id,
+        head: ResponseHead,
+        length: Option<u64>,
+    },
+    /// The caller has heard all there is. `finished` stands in for a [`Report::Finished`].
+    Answered {
+        call: Id,
+        outcome: Outcome,
+        finished: Option<Duration>,
+    },
+    Finished {
+        call: Id,
+        cpu_time: Duration,
+    },
+    Log {
+        call: Id,
+        level: LogLevel,
+        message: String,
+    },
+    Op {
+        call: Id,
+        op: Id,
+        request: Op,
+    },
+    CancelOp {
+        op: Id,
+    },
+    Flow {
+        stream: Id,
+        flow: Flow,
+    },
+    Resized(u64),
+    /// `culprit` was running at the time. Calls after `last_begun` never reached the script.
+    Stopped {
+        breach: Breach,
+        culprit: Option<(Id, Duration)>,
+        last_begun: Id,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Outcome {
+    Started,
+    Whole(ResponseHead, Bytes),
+    StreamEnded,
+    Failed(ScriptError),
+}
+
+/// The limit that an instance passed.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Breach {
+    Cpu(Duration),
+    Memory(u64),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Op {
+    Fetch(WireRequest),
+    Kv { binding: String, request: KvRequest },
+    Dependency { name: String, input: Bytes },
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Fetch(ResponseHead, Payload),
+    Kv(KvReply),
+    Dependency(Returned),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Flow {
+    Data(Bytes),
+    End,
+    Error(String),
+    /// From the reader: it has taken this many more bytes.
+    Credit(u32),
+    /// From the reader: it wants no more.
+    Close,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct WireRequest {
+    pub method: String,
+    pub url: String,
+    pub headers: HeaderBlock,
+    pub body: Payload,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ResponseHead {
+    pub status: u16,
+    pub headers: HeaderBlock,
+}
+
+/// Names and values in turn, each followed by a line feed. As one string it crosses into the
+/// engine in one step, and a script that never looks at it never pays for splitting it.
+pub type HeaderBlock = String;
+
+#[derive(Serialize, Deserialize)]
+pub enum Payload {
+    Empty,
+    Whole(Bytes),
+    Stream { stream: Id, length: Option<u64> },
+}
