@@ -3,9 +3,13 @@
 //! `parent` is the handle that the rest of the product holds, `child` is the process itself, and
 //! `wire` is all that the two have in common. `docs/sandbox.md` explains the design.
 
+#[cfg(feature = "engine")]
+mod child;
 mod contract;
 mod parent;
 mod wire;
 
+#[cfg(feature = "engine")]
+pub use child::run_child;
 pub use contract::*;
 pub use parent::{Instance, Sandbox};

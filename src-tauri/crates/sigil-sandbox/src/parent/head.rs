@@ -64,7 +64,8 @@ fn parse(block: &str) -> Result<HeaderMap, String> {
     let mut headers = HeaderMap::new();
     let mut lines = block.split_terminator('\n');
     while let (Some(name), Some(value)) = (lines.next(), lines.next()) {
-        let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::try_from(value))
+        let (Ok(name), Ok(value)) =
+            (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes()))
         else {
             return Err(format!(
                 "TypeError: the header {name:?} has a character that HTTP forbids"

@@ -3,7 +3,8 @@
 
 const MAX_MESSAGES: u32 = 1000;
 const MAX_BYTES: usize = 256 << 10;
-const MAX_MESSAGE: usize = 16 << 10;
+/// More than the product keeps of a message, so that a secret is masked before any cut can split it.
+const MAX_MESSAGE: usize = 20 << 10;
 const CUT: &str = "… (cut short)";
 const SPENT: &str = "This call has logged as much as it may; the rest of its output is dropped.";
 

@@ -1,0 +1,67 @@
+import type { ReadableStream } from "web-streams-polyfill";
+
+import { isWhole, type Whole } from "../shared/source.ts";
+import type { Contents } from "./contents.ts";
+import { hasHeader, Headers, headersFrom } from "./headers.ts";
+
+declare const native: {
+  encode(text: string): Uint8Array<ArrayBuffer>;
+  /** As UTF-8, less a byte order mark, with U+FFFD for whatever is malformed. */
+  decode(content: Whole): string;
+};
+
+export let contentsOf: (body: Body) => Contents | null;
+
+/** What `Request` and `Response` have in common. */
+export class Body {
+  readonly #contents: Contents | null;
+
+  static {
+    contentsOf = (body) => body.#contents;
+  }
+
+  constructor(contents: Contents | null) {
+    if (new.target === Body) throw new TypeError("Illegal constructor");
+    this.#contents = contents;
+  }
+
+  get body(): ReadableStream | null {
+    return this.#contents?.stream ?? null;
+  }
+
+  get bodyUsed(): boolean {
+    return this.#contents?.used ?? false;
+  }
+
+  async text(): Promise<string> {
+    return native.decode(await this.#readAll());
+  }
+
+  async json(): Promise<unknown> {
+    return JSON.parse(native.decode(await this.#readAll())) as unknown;
+  }
+
+  async bytes(): Promise<Uint8Array<ArrayBuffer>> {
+    const content = this.#contents?.take() ?? "";
+    if (typeof content === "string") return native.encode(content);
+    // A clone may hold the same bytes.
+    return content instanceof Uint8Array ? content.slice() : load("pipes").collect(content);
+  }
+
+  async arrayBuffer(): Promise<ArrayBuffer> {
+    return (await this.bytes()).buffer;
+  }
+
+  #readAll(): Whole | Promise<Uint8Array> {
+    const content = this.#contents?.take() ?? "";
+    return isWhole(content) ? content : load("pipes").collect(content);
+  }
+}
+
+/** The headers of a new request or response, with the body's own type unless they give one. */
+export function headersFor(init: unknown, type: string | undefined): Headers {
+  if (init === undefined) return headersFrom(type ? `content-type\n${type}\n` : "", false);
+  const headers = new Headers(init);
+  if (type && !hasHeader(headers, "content-type")) headers.set("content-type", type);
+  return headers;
+}

@@ -1,0 +1,141 @@
+import type { AbortSignal } from "../events/abort.ts";
+import { isObject, toOptions, toText } from "../shared/webidl.ts";
+import { Body, contentsOf, headersFor } from "./body.ts";
+import { Contents } from "./contents.ts";
+import { cloneHeaders, type Headers, TOKEN } from "./headers.ts";
+
+declare const native: {
+  /** The URL in its standard form, or nothing if it does not parse. */
+  normalizeUrl(url: string): string | undefined;
+};
+
+/** A request that was given no signal makes one only when a script asks for it. */
+export class Cancellation {
+  #cancelled = false;
+  #controller: InstanceType<Groups["events"]["AbortController"]> | undefined;
+
+  get signal(): AbortSignal {
+    this.#controller ??= new (load("events").AbortController)();
+    if (this.#cancelled) this.#controller.abort();
+    return this.#controller.signal;
+  }
+
+  cancel(): void {
+    this.#cancelled = true;
+    this.#controller?.abort();
+  }
+}
+
+interface Fields {
+  method: string;
+  url: string;
+  headers: Headers;
+  contents: Contents | null;
+  redirect: string;
+  signal?: AbortSignal | undefined;
+  cancellation?: Cancellation | undefined;
+  cf?: unknown;
+}
+
+/** In place of the constructor's first argument, says that the second is the finished fields. */
+const READY = {};
+
+/** The signal that the script gave, if it gave one. */
+export let signalOf: (request: Request) => AbortSignal | undefined;
+let fieldsOf: (value: unknown) => Fields | undefined;
+
+export class Request extends Body {
+  readonly #fields: Fields;
+
+  static {
+    fieldsOf = (value) => (isObject(value) && #fields in value ? value.#fields : undefined);
+    signalOf = (request) => request.#fields.signal;
+  }
+
+  constructor(input: unknown, init?: unknown) {
+    const fields = input === READY ? (init as Fields) : combine(input, init);
+    super(fields.contents);
+    this.#fields = fields;
+  }
+
+  get method(): string {
+    return this.#fields.method;
+  }
+
+  get url(): string {
+    return this.#fields.url;
+  }
+
+  get headers(): Headers {
+    return this.#fields.headers;
+  }
+
+  get redirect(): string {
+    return this.#fields.redirect;
+  }
+
+  get signal(): AbortSignal {
+    return this.#fields.signal ?? (this.#fields.cancellation ??= new Cancellation()).signal;
+  }
+
+  get cf(): unknown {
+    return this.#fields.cf;
+  }
+
+  clone(): Request {
+    const contents = contentsOf(this)?.clone() ?? null;
+    return requestFrom({ ...this.#fields, contents, headers: cloneHeaders(this.#fields.headers) });
+  }
+}
+
+export function requestFrom(fields: Fields): Request {
+  return new Request(READY, fields);
+}
+
+function combine(input: unknown, init: unknown): Fields {
+  const base = fieldsOf(input);
+  const url = base?.url ?? toUrl(input);
+  const template = fieldsOf(init);
+  const options: Record<string, unknown> = template ? { ...template } : toOptions(init);
+
+  const method = options.method === undefined ? (base?.method ?? "GET") : toMethod(options.method);
+  const redirect = options.redirect === undefined ? (base?.redirect ?? "follow") : toRedirect(options.redirect);
+  const signal = options.signal === undefined ? base?.signal : toSignal(options.signal);
+
+  const given = options.body;
+  const inherited = given === undefined ? (template ?? base)?.contents : undefined;
+  if ((method === "GET" || method === "HEAD") && (inherited ?? given ?? null) !== null) {
+    throw new TypeError("Request with a GET or HEAD method cannot have a body.");
+  }
+  if (inherited?.used) throw new TypeError("Cannot reconstruct a Request with a used body.");
+  const contents = inherited ? new Contents(inherited.take()) : Contents.extract(given);
+  const headers = headersFor(options.headers ?? base?.headers, contents?.type);
+
+  const cancellation = options.signal === null ? undefined : (template ?? base)?.cancellation;
+  return { method, url, headers, contents, redirect, signal, cancellation, cf: options.cf ?? base?.cf };
+}
+
+export function toUrl(value: unknown): string {
+  const text = toText(value);
+  const url = native.normalizeUrl(text);
+  if (url === undefined) throw new TypeError(`Invalid URL: ${text}`);
+  return url;
+}
+
+function toMethod(value: unknown): string {
+  const method = toText(value);
+  if (!TOKEN.test(method)) throw new TypeError(`Invalid HTTP method string: ${method}`);
+  return method.toUpperCase();
+}
+
+function toRedirect(value: unknown): string {
+  const mode = toText(value);
+  if (mode === "follow" || mode === "manual" || mode === "error") return mode;
+  throw new TypeError('Invalid redirect value. Use "follow", "manual" or "error".');
+}
+
+function toSignal(value: unknown): AbortSignal | undefined {
+  if (value === null) return undefined;
+  if (value instanceof load("events").AbortSignal) return value;
+  throw new TypeError("The signal is not an AbortSignal.");
+}

@@ -1,0 +1,56 @@
+// Timers belong to the call that sets them, and end with it.
+
+import type { AbortSignal } from "../events/abort.ts";
+
+declare const native: {
+  /** The timer's id, or nothing if the call has as many as it may. */
+  set(callback: () => void, milliseconds: number, repeats: boolean): number | undefined;
+  clear(timer: number): void;
+};
+
+function schedule(callback: unknown, delay: unknown, args: unknown[], repeats: boolean): number {
+  if (typeof callback !== "function") throw new TypeError("A timer's callback must be a function.");
+  const fire = () => void Reflect.apply(callback, globalThis, args);
+  const timer = native.set(fire, Number(delay), repeats);
+  if (timer === undefined) {
+    throw new DOMException("You have exceeded the number of active timeouts you may set.", "QuotaExceededError");
+  }
+  return timer;
+}
+
+function setTimeout(callback: unknown, delay?: unknown, ...args: unknown[]): number {
+  return schedule(callback, delay, args, false);
+}
+
+function setInterval(callback: unknown, delay?: unknown, ...args: unknown[]): number {
+  return schedule(callback, delay, args, true);
+}
+
+function clearTimeout(timer?: unknown): void {
+  const id = Number(timer);
+  if (Number.isSafeInteger(id) && id > 0) native.clear(id);
+}
+
+const scheduler = {
+  wait(delay: unknown, options?: { signal?: AbortSignal }): Promise<void> {
+    return new Promise((resolve, reject: (reason: unknown) => void) => {
+      const signal = options?.signal;
+      signal?.throwIfAborted();
+      const timer = setTimeout(() => {
+        unfollow?.();
+        resolve();
+      }, delay);
+      const unfollow =
+        signal &&
+        load("events").follow(signal, (reason) => {
+          clearTimeout(timer);
+          reject(reason);
+        });
+    });
+  },
+};
+
+const group = { setTimeout, setInterval, clearTimeout, clearInterval: clearTimeout, scheduler };
+
+export type Group = typeof group;
+provide(group);

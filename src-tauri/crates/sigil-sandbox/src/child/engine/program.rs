@@ -1,0 +1,99 @@
+//! Compiles the author's text and sets it running.
+
+use std::rc::Rc;
+
+use rquickjs::convert::List;
+use rquickjs::{Ctx, Error, Exception, Function, Module, Object, Persistent, Result};
+
+use super::exception::{self, SourceMap};
+use super::{Shared, groups};
+use crate::{Binding, Program, ScriptError, Source};
+
+/// On the body's first line, so that lines need no correcting, even in a script's own `error.stack`.
+const FUNCTION: (&str, &str) = ("export default async function execute(input, deps, env) {", "\n}");
+
+/// A second setting for the body, only ever compiled. After a brace that closes the function early,
+/// this one demands a comma or another brace, and the first allows neither. So a text that parses in
+/// both is a function body and nothing more.
+const METHOD: (&str, &str) = ("export default {        async execute(input, deps, env) {", "\n}}");
+
+const _: () = assert!(FUNCTION.0.len() == METHOD.0.len());
+
+const IMPORT: (&str, &str) = (
+    "Cannot import \"",
+    "\": a capability is one module, with no imports. Bundle what it needs into its code.",
+);
+
+/// The outcome arrives later, through the `core` group, unless the text does not compile.
+pub fn start(
+    ctx: &Ctx<'_>,
+    shared: &Rc<Shared>,
+    program: &Program,
+) -> std::result::Result<(), ScriptError> {
+    let (text, prefix) = match &program.source {
+        Source::Module(text) => (text, 0),
+        Source::Execute(text) => (text, FUNCTION.0.len()),
+    };
+    shared.source_map.get_or_init(|| SourceMap::new(&program.name, text, prefix));
+    let describe = |error| shared.describe(ctx, exception::caught(ctx, error));
+    let compile = |(before, after): (&str, &str)| {
+        Module::declare(ctx.clone(), program.name.as_str(), [before, text, after].concat())
+            .map_err(describe)
+    };
+
+    let module = match &program.source {
+        Source::Module(_) => compile(("", "")).map_err(|error| place_import(error, text))?,
+        Source::Execute(_) => match (compile(METHOD), compile(FUNCTION)) {
+            (Ok(_), Ok(module)) => module,
+            (Err(first), Err(second)) if first == second => return Err(first),
+            (Err(error), _) | (_, Err(error)) => {
+                let message =
+                    "SyntaxError: a '}' closes the function before the end of its body".into();
+                return Err(ScriptError { message, ..error });
+            }
+        },
+    };
+    run(ctx, shared, module, program).map_err(describe)
+}
+
+fn run<'js>(
+    ctx: &Ctx<'js>,
+    shared: &Rc<Shared>,
+    module: Module<'js>,
+    program: &Program,
+) -> Result<()> {
+    let core = groups::load(ctx, shared, "core")?;
+    shared.dispatch.replace(Some(Persistent::save(ctx, core.get::<_, Function>("dispatch")?)));
+
+    let (mut texts, mut stores) = (Vec::new(), Vec::new());
+    for binding in &program.bindings {
+        match binding {
+            Binding::Text { name, value } => texts.push(List((name, value))),
+            Binding::Kv { name } => stores.push(name),
+        }
+    }
+    let settings = Object::new(ctx.clone())?;
+    settings.set("isExecute", matches!(program.source, Source::Execute(_)))?;
+    settings.set("texts", texts)?;
+    settings.set("stores", stores)?;
+    settings.set("dependencies", &program.dependencies)?;
+
+    let (module, evaluation) = module.eval()?;
+    core.get::<_, Function>("start")?.call((evaluation, module.namespace()?, settings))
+}
+
+pub fn refuse_import(ctx: &Ctx<'_>, name: &str) -> Error {
+    Exception::throw_message(ctx, &[IMPORT.0, name, IMPORT.1].concat())
+}
+
+/// The engine does not say where an import stands, so its name is looked for in the text.
+fn place_import(error: ScriptError, text: &str) -> ScriptError {
+    let name = error.message.split_once(IMPORT.0).and_then(|(_, rest)| rest.strip_suffix(IMPORT.1));
+    let found = name.and_then(|name| {
+        ['"', '\''].iter().filter_map(|quote| text.find(&format!("{quote}{name}{quote}"))).min()
+    });
+    let Some(before) = found.map(|offset| &text[..offset]) else { return error };
+    let line = before.matches('\n').count() + 1;
+    let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
+    ScriptError { line: line.try_into().ok(), column: column.try_into().ok(), ..error }
+}

@@ -1,0 +1,103 @@
+//! Sets QuickJS up for one instance, and holds the few raw calls that rquickjs does not wrap.
+
+#![allow(unsafe_code)]
+
+use std::rc::Rc;
+
+use rquickjs::loader::{ImportAttributes, Loader, Resolver};
+use rquickjs::{Context, Ctx, Error, Module, Result, qjs};
+
+use super::{Shared, program};
+use crate::child::heap::{Heap, Reins};
+
+/// Deeper recursion throws a `RangeError`.
+pub const MAX_STACK: usize = 4 << 20;
+
+pub struct Runtime {
+    context: Context,
+    reins: Rc<Reins>,
+}
+
+impl Runtime {
+    pub fn new(shared: &Rc<Shared>) -> Result<Self> {
+        let reins = Rc::new(Reins::default());
+        let heap = Heap::new(shared.governor.clone(), reins.clone());
+        let runtime = rquickjs::Runtime::new_with_alloc(heap)?;
+        runtime.set_max_stack_size(MAX_STACK);
+        runtime.set_loader(NoImports, NoImports);
+
+        let (governor, held) = (shared.governor.clone(), reins.clone());
+        runtime.set_interrupt_handler(Some(Box::new(move || {
+            governor.outbox().flush_if_due();
+            let halted = governor.is_halted();
+            if halted {
+                held.forbid_calls();
+            }
+            halted
+        })));
+
+        let shared = shared.clone();
+        runtime.set_host_promise_rejection_tracker(Some(Box::new(
+            move |ctx, promise, reason, handled| {
+                shared.rejections.track(&ctx, promise, reason, handled)
+            },
+        )));
+
+        let context = Context::full(&runtime)?;
+        // SAFETY: the context keeps the runtime alive, and `drop` releases the reins before it goes.
+        // Only the runtime's own heap and interrupt handler hold them.
+        unsafe { reins.attach(context.get_runtime_ptr()) };
+        Ok(Self { context, reins })
+    }
+
+    pub fn enter<T>(&self, work: impl FnOnce(Ctx<'_>) -> T) -> T {
+        // SAFETY: the runtime is alive, and no other thread is using it.
+        unsafe { qjs::JS_UpdateStackTop(self.context.get_runtime_ptr()) };
+        self.context.with(work)
+    }
+}
+
+impl Drop for Runtime {
+    fn drop(&mut self) {
+        self.reins.release();
+    }
+}
+
+/// Runs one promise job, if there is one. rquickjs can only drain the queue, which a script that
+/// keeps refilling it would never let end.
+pub fn run_job(ctx: &Ctx<'_>) -> Option<Result<()>> {
+    let mut job_context = std::ptr::null_mut();
+    // SAFETY: `ctx` proves that the runtime is alive and entered. It has only this one context, so
+    // that is where a failed job leaves its exception.
+    let status = unsafe {
+        qjs::JS_ExecutePendingJob(qjs::JS_GetRuntime(ctx.as_raw().as_ptr()), &mut job_context)
+    };
+    (status != 0).then_some(if status > 0 { Ok(()) } else { Err(Error::Exception) })
+}
+
+/// The engine resolves a name before it looks among the modules that it has, so this also keeps
+/// scripts from importing ours.
+struct NoImports;
+
+impl Resolver for NoImports {
+    fn resolve<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        _: &str,
+        name: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> Result<String> {
+        Err(program::refuse_import(ctx, name))
+    }
+}
+
+impl Loader for NoImports {
+    fn load<'js>(
+        &mut self,
+        ctx: &Ctx<'js>,
+        name: &str,
+        _: Option<ImportAttributes<'js>>,
+    ) -> Result<Module<'js>> {
+        Err(program::refuse_import(ctx, name))
+    }
+}

@@ -1,0 +1,113 @@
+//! Operations that the parent carries out: `fetch`, KV and dependencies.
+//!
+//! A call runs a few at a time and the rest wait here, where their memory counts against the
+//! instance that asked and not against the parent.
+
+use super::tasks::{Kind, Task};
+use super::{Callback, Signal, State, Wakeup};
+use crate::KvRequest;
+use crate::child::governor::Charge;
+use crate::wire::{Flow, Id, Op, Payload, Reply, Report, WINDOW, WireRequest};
+
+const MAX_RUNNING: u32 = 32;
+
+/// In the life of one call, as on Cloudflare's paid plans.
+const MAX_OPS: u32 = 10_000;
+
+pub struct Operation {
+    /// Until it is sent.
+    request: Option<Op>,
+    on_reply: Callback,
+    /// Kept until the reply, since the parent holds the request until then.
+    _charge: Charge,
+}
+
+impl Operation {
+    pub fn is_running(&self) -> bool {
+        self.request.is_none()
+    }
+}
+
+impl State {
+    pub fn begin_op(&mut self, request: Op, on_reply: Callback) -> Result<Id, String> {
+        let call = self.calls.get_mut(&self.current).filter(|call| call.ops_begun < MAX_OPS);
+        let call = call.ok_or_else(|| {
+            format!(
+                "Too many subrequests: one call may make {MAX_OPS} to fetch, KV and dependencies."
+            )
+        })?;
+        call.ops_begun += 1;
+        let charge = Charge::new(&self.governor, size_of::<Task>() + size(&request));
+        let id = self.new_id();
+        let op = Operation { request: Some(request), on_reply, _charge: charge };
+        self.add_task(self.current, id, Kind::Op(op));
+        self.run_queued_ops(self.current);
+        Ok(id)
+    }
+
+    pub fn cancel_op(&mut self, id: Id) {
+        if let Some(task) = self.cancel_task(id) {
+            self.run_queued_ops(task.owner);
+        }
+    }
+
+    pub fn complete_op(&mut self, id: Id, result: Result<Reply, String>) {
+        let owner = self.tasks.get(&id).map(|task| task.owner);
+        if let Ok(Reply::Fetch(_, Payload::Stream { stream, .. })) = result {
+            match owner {
+                Some(owner) => self.open_inflow(owner, stream),
+                None => self.report_flow(stream, Flow::Close),
+            }
+        }
+        self.deliver(id, result);
+        if let Some(owner) = owner {
+            self.run_queued_ops(owner);
+        }
+    }
+
+    pub(super) fn run_queued_ops(&mut self, owner: Id) {
+        while !self.governor.is_halted()
+            && let Some(call) =
+                self.calls.get_mut(&owner).filter(|call| call.ops_running < MAX_RUNNING)
+            && let Some(id) = call.ops_queued.pop_front()
+        {
+            let Some(Task { kind: Kind::Op(op), .. }) = self.tasks.get_mut(&id) else { continue };
+            let Some(request) = op.request.take() else { continue };
+            call.ops_running += 1;
+            let upload = match request {
+                Op::Fetch(WireRequest { body: Payload::Stream { stream, .. }, .. }) => Some(stream),
+                _ => None,
+            };
+            match (self.governor.try_report(Report::Op { call: owner, op: id, request }), upload) {
+                (Err(error), _) => self.deliver(id, Err(format!("This cannot be sent: {error}."))),
+                (Ok(()), Some(stream)) => self.grant(stream, WINDOW),
+                (Ok(()), None) => {}
+            }
+        }
+    }
+
+    fn deliver(&mut self, id: Id, result: Result<Reply, String>) {
+        if let Some(Task { owner, kind: Kind::Op(op), .. }) = self.remove_task(id) {
+            let signal = Signal::Reply(result);
+            self.wakeups.push_back(Wakeup { call: owner, callback: op.on_reply, signal });
+        }
+    }
+}
+
+fn size(request: &Op) -> usize {
+    let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+    match request {
+        Op::Fetch(WireRequest { method, url, headers, body }) => {
+            let body = if let Payload::Whole(bytes) = body { bytes.len() } else { 0 };
+            method.len() + url.len() + headers.len() + body
+        }
+        Op::Dependency { input, .. } => input.len(),
+        Op::Kv { request, .. } => match request {
+            KvRequest::Get { key } | KvRequest::Delete { key } => key.len(),
+            KvRequest::Put { key, value, metadata, .. } => {
+                key.len() + value.len() + length(metadata)
+            }
+            KvRequest::List { prefix, cursor, .. } => prefix.len() + length(cursor),
+        },
+    }
+}

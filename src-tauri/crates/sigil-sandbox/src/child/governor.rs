@@ -1,0 +1,172 @@
+//! One instance's limits, and its voice towards the parent. Any thread may use it.
+//!
+//! A breach is reported the moment that it is seen, and is final. The script may catch the error
+//! that it gets, but the parent has stopped listening by then.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::cpu_clock::CpuClock;
+use super::outbox::Outbox;
+use crate::wire::frame::FrameError;
+use crate::wire::{Breach, Id, InstanceId, Report, ToParent};
+
+pub struct Governor {
+    id: InstanceId,
+    outbox: &'static Outbox,
+    halted: AtomicBool,
+    memory_used: AtomicUsize,
+    memory_limit: AtomicUsize,
+    turns: Mutex<Turns>,
+}
+
+#[derive(Default)]
+struct Turns {
+    running: Option<Turn>,
+    last_begun: Id,
+}
+
+/// One unbroken run of JavaScript, charged to one call.
+struct Turn {
+    call: Id,
+    clock: CpuClock,
+    began: Duration,
+    spent_before: Duration,
+    limit: Duration,
+}
+
+impl Turn {
+    fn spent(&self) -> Duration {
+        self.spent_before + self.clock.read().saturating_sub(self.began)
+    }
+}
+
+impl Governor {
+    pub fn new(id: InstanceId, memory_limit: u64, outbox: &'static Outbox) -> Arc<Self> {
+        let (halted, memory_used, unset, turns) = Default::default();
+        let governor = Self { id, outbox, halted, memory_used, memory_limit: unset, turns };
+        governor.set_memory_limit(memory_limit);
+        Arc::new(governor)
+    }
+
+    pub fn id(&self) -> InstanceId {
+        self.id
+    }
+
+    pub fn outbox(&self) -> &'static Outbox {
+        self.outbox
+    }
+
+    /// For a report whose size is known to be within a frame's.
+    pub fn report(&self, report: Report) {
+        self.outbox.send(&ToParent::Instance(self.id, report));
+    }
+
+    pub fn try_report(&self, report: Report) -> Result<(), FrameError> {
+        self.outbox.try_send(&ToParent::Instance(self.id, report))
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.halted.load(Relaxed)
+    }
+
+    /// Stops the instance without a word, for a parent that has already forgotten it.
+    pub fn halt(&self) {
+        self.halted.store(true, Relaxed);
+    }
+
+    /// Returns false if the instance has stopped, and then no script may run.
+    pub fn begin_turn(&self, call: Id, spent_before: Duration, limit: Duration) -> bool {
+        let clock = CpuClock::of_this_thread();
+        let turn = Turn { call, clock, began: clock.read(), spent_before, limit };
+        let mut turns = self.turns.lock();
+        if self.is_halted() {
+            return false;
+        }
+        turns.last_begun = turns.last_begun.max(call);
+        turns.running = Some(turn);
+        true
+    }
+
+    /// Returns all that the call has spent so far.
+    pub fn end_turn(&self) -> Duration {
+        let spent = self.check_cpu();
+        self.turns.lock().running = None;
+        spent
+    }
+
+    pub fn check_cpu(&self) -> Duration {
+        let turns = self.turns.lock();
+        let Some(turn) = &turns.running else { return Duration::ZERO };
+        let spent = turn.spent();
+        if spent > turn.limit {
+            self.stop(&turns, Breach::Cpu(turn.limit));
+        }
+        spent
+    }
+
+    pub fn memory_used(&self) -> usize {
+        self.memory_used.load(Relaxed)
+    }
+
+    pub fn memory_limit(&self) -> usize {
+        self.memory_limit.load(Relaxed)
+    }
+
+    pub fn set_memory_limit(&self, bytes: u64) {
+        self.memory_limit.store(usize::try_from(bytes).unwrap_or(usize::MAX), Relaxed);
+    }
+
+    /// Counts memory that is about to be used, and stops the instance if that is too much.
+    pub fn take_memory(&self, bytes: usize) {
+        if self.memory_used.fetch_add(bytes, Relaxed) + bytes > self.memory_limit() {
+            self.run_out_of_memory();
+        }
+    }
+
+    pub fn return_memory(&self, bytes: usize) {
+        self.memory_used.fetch_sub(bytes, Relaxed);
+    }
+
+    pub fn run_out_of_memory(&self) {
+        self.stop(&self.turns.lock(), Breach::Memory(self.memory_limit() as u64));
+    }
+
+    /// Takes the locked turns, so that no call can begin between the halt and the report.
+    fn stop(&self, turns: &Turns, breach: Breach) {
+        if self.halted.swap(true, Relaxed) {
+            return;
+        }
+        let culprit = turns.running.as_ref().map(|turn| (turn.call, turn.spent()));
+        self.report(Report::Stopped { breach, culprit, last_begun: turns.last_begun });
+        self.outbox.flush();
+    }
+}
+
+/// Memory outside the engine's heap that counts towards an instance's limit while this lives.
+pub struct Charge {
+    governor: Arc<Governor>,
+    bytes: usize,
+}
+
+impl Charge {
+    pub fn new(governor: &Arc<Governor>, bytes: usize) -> Self {
+        governor.take_memory(bytes);
+        Self { governor: governor.clone(), bytes }
+    }
+
+    pub fn set(&mut self, bytes: usize) {
+        self.governor.return_memory(std::mem::replace(&mut self.bytes, bytes));
+        self.governor.take_memory(bytes);
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.governor.return_memory(self.bytes);
+    }
+}

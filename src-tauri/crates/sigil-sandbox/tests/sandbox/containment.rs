@@ -1,0 +1,282 @@
+//! Each way of running away fails that capability alone, while a neighbour in its process goes on.
+
+use std::time::Duration;
+
+use http::Response;
+use sigil_sandbox::{Binding, Failure, KvReply, Limits, Program, Sandbox};
+
+use crate::rig::*;
+
+const CPU: Duration = Duration::from_millis(150);
+const MEMORY: u64 = 16 * MB;
+
+struct Street {
+    sandbox: Sandbox,
+    neighbour: Rig,
+}
+
+impl Street {
+    async fn new() -> Self {
+        let sandbox = sandbox();
+        let neighbour = module(&handler("return new Response('fine')"));
+        Self { neighbour: Rig::load(&sandbox, neighbour, LIMITS).await.unwrap(), sandbox }
+    }
+
+    async fn move_in(&self, body: &str, limits: Limits) -> Rig {
+        let program =
+            Program { bindings: vec![Binding::Kv { name: "KV".into() }], ..module(&handler(body)) };
+        Rig { limits, ..Rig::load(&self.sandbox, program, LIMITS).await.unwrap() }
+    }
+
+    async fn check_neighbour(&self) {
+        assert_eq!(self.neighbour.text("/").await, "fine");
+    }
+}
+
+async fn check_stopped(bodies: &[&str], limits: Limits, cause: Failure) {
+    let street = Street::new().await;
+    for body in bodies {
+        let rig = street.move_in(body, limits).await;
+        assert_eq!(rig.get("/").await.err().as_ref(), Some(&cause), "{body}");
+        assert_eq!(rig.seen.stops.drain(), std::slice::from_ref(&cause), "{body}");
+        assert!(!rig.instance.is_running());
+        assert_eq!(rig.get("/").await.err(), Some(Failure::NotRunning));
+        street.check_neighbour().await;
+    }
+}
+
+async fn check_cpu(bodies: &[&str]) {
+    check_stopped(bodies, Limits { cpu_time: CPU, ..LIMITS }, Failure::CpuLimit(CPU)).await;
+}
+
+async fn check_memory(bodies: &[&str]) {
+    check_stopped(bodies, Limits { memory_bytes: MEMORY, ..LIMITS }, Failure::MemoryLimit(MEMORY))
+        .await;
+}
+
+/// The call fails with an ordinary error, and the instance is still there for the next.
+async fn check_thrown(body: &str, message: &str) {
+    let street = Street::new().await;
+    let rig = street.move_in(body, LIMITS).await;
+    for _ in 0..2 {
+        let error = script_error(rig.get("/").await);
+        assert!(error.message.contains(message), "{body}: {error:?}");
+    }
+    street.check_neighbour().await;
+}
+
+#[tokio::test]
+async fn endless_loops() {
+    check_cpu(&[
+        "for (;;);",
+        "for (;;) try { for (;;); } catch {} finally { continue; }",
+        "for (;;) new Promise(() => { for (;;); });",
+        "throw { get message() { for (;;); } };",
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn endless_loops_of_promises_and_timers() {
+    check_cpu(&[
+        "for (;;) await 0;",
+        "const again = () => queueMicrotask(again); again(); return new Response('too late');",
+        "const again = () => new Promise(() => { for (;;); }).catch(again); again();",
+        "for (;;) await sleep(0);",
+        "for (let i = 0; i < 100; i++) setInterval(() => {}); await sleep(1e9);",
+        "for (;;) console.log('flood');",
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn runaway_regular_expressions() {
+    check_cpu(&["/^(a+)+$/.test('a'.repeat(64) + '!');"]).await;
+}
+
+#[tokio::test]
+async fn loops_of_slow_native_calls() {
+    check_cpu(&[
+        "const big = new Uint8Array(2e7); for (;;) big.fill(1).includes(2);",
+        "const big = new Uint8Array(2e6); for (;;) crypto.subtle.digest('SHA-512', big);",
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn allocation_without_end() {
+    check_memory(&[
+        "const kept = []; for (;;) kept.push({ index: kept.length });",
+        "let list; for (;;) list = { list };",
+        "const kept = []; for (;;) kept.push('x'.repeat(1e5) + kept.length);",
+        "const kept = []; for (;;) kept.push(new Uint8Array(1e6));",
+        "const kept = new Map(); for (;;) kept.set(kept.size, sleep);",
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn allocation_whose_error_is_caught() {
+    check_memory(&[
+        "try { new ArrayBuffer(1e9); } catch {} return new Response('survived');",
+        "const kept = []; for (;;) try { kept.push([kept.length]); } catch {}",
+        "await new Promise(() => new ArrayBuffer(1e9)).catch(() => {}); return new Response('survived');",
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn allocation_in_native_buffers() {
+    check_memory(&[
+        "const value = new Uint8Array(1e6); for (;;) env.KV.put('key', value);",
+        "const text = 'x'.repeat(1e6), kept = []; for (;;) kept.push(new TextEncoder().encode(text));",
+        "new TextDecoder().decode(new Uint8Array(1e7).fill(255));",
+        "await new Response(new ReadableStream({ pull: (c) => c.enqueue(new Uint8Array(1e5)) })).text();",
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn garbage_in_cycles_does_not_count_against_a_heap_that_is_mostly_full() {
+    let mut rig = Rig::handler(
+        "const kept = new Uint8Array(12e6);
+         for (let i = 0; i < 2000; i++) { const cycle = { bytes: new Uint8Array(1e5) }; cycle.self = cycle; }
+         return new Response(kept.length);",
+    )
+    .await;
+    rig.limits.memory_bytes = MEMORY;
+    assert_eq!(rig.text("/").await, "12000000");
+}
+
+#[tokio::test]
+async fn deep_recursion() {
+    for body in [
+        "const down = () => down() + 1; down();",
+        "const down = () => [1].map(down); down();",
+        "let nested = []; for (let i = 0; i < 2e5; i++) nested = [nested]; JSON.stringify(nested);",
+        "JSON.parse('['.repeat(1e6));",
+    ] {
+        check_thrown(body, "Maximum call stack size exceeded").await;
+    }
+}
+
+#[tokio::test]
+async fn promises_that_never_settle() {
+    check_thrown("await new Promise(() => {});", "will never answer").await;
+    check_thrown(
+        "await sleep(1); await new Response(new ReadableStream()).text();",
+        "will never answer",
+    )
+    .await;
+
+    let rig = Rig::handler("return new Response(new ReadableStream())").await;
+    let failure = failure_of(rig.get("/").await.unwrap().into_body()).await;
+    assert!(failure.to_string().contains("will never end"), "{failure}");
+}
+
+#[tokio::test]
+async fn timer_floods() {
+    check_thrown("for (;;) setTimeout(() => {}, 1e6);", "QuotaExceededError").await;
+}
+
+#[tokio::test]
+async fn host_call_floods_reach_the_host_a_few_at_a_time_and_then_throw() {
+    let street = Street::new().await;
+    let rig = street
+        .move_in(
+            "await Promise.all(Array.from({ length: 10001 }, () => env.KV.get('key')));",
+            LIMITS,
+        )
+        .await;
+    assert!(script_error(rig.get("/").await).message.contains("Too many subrequests"));
+    rig.seen.ended.next().await;
+    assert!(rig.seen.kv.drain().len() <= 32);
+    street.check_neighbour().await;
+}
+
+#[tokio::test]
+async fn host_calls_that_wait_their_turn_are_all_served() {
+    let street = Street::new().await;
+    let body = "return new Response((await Promise.all(Array.from({ length: 500 }, () => env.KV.get('key')))).length);";
+    let rig = street.move_in(body, LIMITS).await;
+    let call = rig.begin("/");
+    for _ in 0..500 {
+        rig.seen.kv.next().await.answer(KvReply::Missing);
+    }
+    assert_eq!(text(call).await, "500");
+}
+
+#[tokio::test]
+async fn responses_that_are_never_read_cannot_hold_connections_without_end() {
+    let rig = Rig::handler("for (;;) await fetch('http://api.test/');").await;
+    let call = rig.begin("/");
+    let mut upstreams = Vec::new();
+    for _ in 0..256 {
+        let (upstream, body) = piped();
+        upstreams.push(upstream);
+        rig.seen.fetches.next().await.answer(Response::new(body));
+    }
+    assert!(script_error(call.await.unwrap()).message.contains("Too many requests are open"));
+    for upstream in upstreams {
+        upstream.closed().await;
+    }
+}
+
+#[tokio::test]
+async fn a_neighbour_answers_while_more_capabilities_spin_than_there_are_cores() {
+    let street = Street::new().await;
+    let mut spinning = Vec::new();
+    for _ in 0..std::thread::available_parallelism().unwrap().get().min(8) + 2 {
+        let rig = street.move_in("console.log('spinning'); for (;;);", LIMITS).await;
+        let call = rig.begin("/");
+        rig.next_log().await;
+        spinning.push((rig, call));
+    }
+    street.check_neighbour().await;
+    assert!(spinning.iter().all(|(_, call)| !call.is_finished()));
+}
+
+#[tokio::test]
+async fn only_the_call_that_passed_the_limit_is_blamed() {
+    let mut rig =
+        Rig::handler("await fetch('http://api.test/'); console.log('spinning'); for (;;);").await;
+    let bystander = rig.begin("/");
+    let _held = rig.seen.fetches.next().await;
+    rig.limits.cpu_time = CPU;
+    let culprit = rig.begin("/");
+    rig.seen.fetches.next().await.answer(ok(""));
+    rig.next_log().await;
+    let queued = rig.begin("/");
+
+    assert_eq!(culprit.await.unwrap().err(), Some(Failure::CpuLimit(CPU)));
+    assert_eq!(bystander.await.unwrap().err(), Some(Failure::Interrupted));
+    assert_eq!(queued.await.unwrap().err(), Some(Failure::NotRunning));
+}
+
+#[tokio::test]
+async fn cpu_time_is_counted_for_each_call_and_not_while_it_waits() {
+    let mut rig = Rig::handler(
+        "await sleep(path.slice(1)); for (let i = 0; i < 2e5; i++); return new Response()",
+    )
+    .await;
+    rig.limits.cpu_time = CPU;
+    rig.text(&format!("/{}", 2 * CPU.as_millis())).await;
+    let mut spent = Duration::ZERO;
+    while spent < 2 * CPU {
+        rig.text("/0").await;
+        spent += rig.seen.ended.next().await.unwrap();
+    }
+    assert!(rig.instance.is_running());
+}
+
+#[tokio::test]
+async fn the_observer_hears_of_growth_and_of_shrinking() {
+    let rig = Rig::handler(
+        "globalThis.kept = new Uint8Array(Number(path.slice(1))); return new Response()",
+    )
+    .await;
+    rig.text("/20000000").await;
+    assert!(rig.seen.sizes.next().await > 20_000_000 && rig.instance.memory_bytes() > 20_000_000);
+    rig.text("/0").await;
+    assert!(rig.seen.sizes.next().await < MB);
+}
