@@ -1,1 +1,25 @@
+//! The decisions of Sigil Console: names, the scheduler, breakers and quotas.
+//!
+//! Nothing here does I/O or reads a clock. Each type is told the time and returns a decision, and
+//! the runtime acts on it.
 
+mod breaker;
+mod cooldown;
+mod heat;
+mod names;
+mod scheduler;
+mod thrash;
+mod time;
+
+pub use breaker::{
+    Breaker, BreakerFigures, BreakerPolicy, BreakerState, OpenReason, Outcome, Rejected, Ticket,
+};
+pub use cooldown::Cooldown;
+pub use heat::Heat;
+pub use names::{AgentName, CapabilityId, NameError};
+pub use scheduler::{
+    Action, Admission, CapabilityType, Eviction, EvictionCause, Occupancy, PageInCause, Policy,
+    Profile, Scheduler, SlotState, SlotView, VictimClass, WaiterId,
+};
+pub use thrash::{ThrashDetector, ThrashPolicy, Thrashing};
+pub use time::Timestamp;

@@ -1,0 +1,182 @@
+//! Names, checked once where they enter.
+//!
+//! Neither half of a full name may hold two hyphens in a row or end in one, so `{agent}--{name}`
+//! splits in exactly one way.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+const SEPARATOR: &str = "--";
+const OWNER: &str = "owner";
+const AGENT_LIMIT: usize = 20;
+const NAME_LIMIT: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AgentName(Arc<str>);
+
+impl AgentName {
+    pub fn parse(text: &str) -> Result<Self, NameError> {
+        check(text, "an agent", AGENT_LIMIT)?;
+        Ok(Self(text.into()))
+    }
+
+    /// The owner's own namespace.
+    pub fn owner() -> Self {
+        Self(OWNER.into())
+    }
+
+    pub fn is_owner(&self) -> bool {
+        &*self.0 == OWNER
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A capability's full name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct CapabilityId(Arc<str>);
+
+impl CapabilityId {
+    pub fn new(agent: &AgentName, name: &str) -> Result<Self, NameError> {
+        check(name, "a capability", NAME_LIMIT)?;
+        Ok(Self([agent.as_str(), SEPARATOR, name].concat().into()))
+    }
+
+    /// Reads a full name, or a short one as `caller`'s own.
+    pub fn resolve(text: &str, caller: &AgentName) -> Result<Self, NameError> {
+        if text.contains(SEPARATOR) { text.parse() } else { Self::new(caller, text) }
+    }
+
+    pub fn agent(&self) -> AgentName {
+        AgentName(self.halves().0.into())
+    }
+
+    pub fn belongs_to(&self, agent: &AgentName) -> bool {
+        self.halves().0 == agent.as_str()
+    }
+
+    pub fn shares_agent_with(&self, other: &Self) -> bool {
+        self.halves().0 == other.halves().0
+    }
+
+    pub fn short_name(&self) -> &str {
+        self.halves().1
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn halves(&self) -> (&str, &str) {
+        self.0.split_once(SEPARATOR).unwrap_or_default()
+    }
+}
+
+/// Reads a full name.
+impl FromStr for CapabilityId {
+    type Err = NameError;
+
+    fn from_str(text: &str) -> Result<Self, NameError> {
+        let (agent, name) = text.split_once(SEPARATOR).unwrap_or(("", text));
+        check(agent, "an agent", AGENT_LIMIT)?;
+        check(name, "a capability", NAME_LIMIT)?;
+        Ok(Self(text.into()))
+    }
+}
+
+impl TryFrom<String> for CapabilityId {
+    type Error = NameError;
+
+    fn try_from(text: String) -> Result<Self, NameError> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for AgentName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl fmt::Display for CapabilityId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "{shown:?} cannot name {what}: use 1 to {limit} lower-case letters and digits, with single \
+     hyphens inside.{}",
+    .suggestion.as_ref().map(|name| format!(" Try {name:?}.")).unwrap_or_default()
+)]
+pub struct NameError {
+    shown: String,
+    what: &'static str,
+    limit: usize,
+    suggestion: Option<String>,
+}
+
+fn check(text: &str, what: &'static str, limit: usize) -> Result<(), NameError> {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.bytes().all(|b| b.is_ascii_lowercase() || b.is_ascii_digit())
+    };
+    if text.len() <= limit && text.split('-').all(is_word) {
+        return Ok(());
+    }
+    let shown: String = text.chars().take(2 * NAME_LIMIT).collect();
+    Err(NameError { suggestion: nearest_name(&shown, limit), shown, what, limit })
+}
+
+fn nearest_name(text: &str, limit: usize) -> Option<String> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let mut name = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    name.truncate(limit);
+    Some(name.trim_end_matches('-').to_owned()).filter(|name| !name.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn resolve(text: &str) -> Result<CapabilityId, NameError> {
+        CapabilityId::resolve(text, &AgentName::parse("alice").unwrap())
+    }
+
+    #[test]
+    fn a_short_name_is_the_callers_own() {
+        assert_eq!(resolve("ocr-2").unwrap().as_str(), "alice--ocr-2");
+        let other = resolve("my-bot--ocr").unwrap();
+        assert_eq!((other.agent().as_str(), other.short_name()), ("my-bot", "ocr"));
+    }
+
+    #[test]
+    fn malformed_names_are_refused() {
+        for text in ["", "-a", "a-", "A", "a_b", "a b", "é", "a---b", "a--b--c", "--a", "a--", ".."]
+        {
+            assert!(resolve(text).is_err(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn each_half_has_its_own_length() {
+        assert!(resolve(&format!("{}--{}", "a".repeat(20), "b".repeat(40))).is_ok());
+        assert!(resolve(&format!("{}--b", "a".repeat(21))).is_err());
+        assert!(resolve(&"b".repeat(41)).is_err());
+    }
+
+    #[test]
+    fn a_refusal_suggests_a_name_that_works() {
+        let suggestion = |text: &str| resolve(text).unwrap_err().suggestion;
+        assert_eq!(suggestion("a.b:c").as_deref(), Some("a-b-c"));
+        assert_eq!(suggestion(" My_Tool! ").as_deref(), Some("my-tool"));
+        assert_eq!(suggestion(&format!("{}.b", "a".repeat(39))), Some("a".repeat(39)));
+        assert_eq!(suggestion("工具"), None);
+    }
+}
