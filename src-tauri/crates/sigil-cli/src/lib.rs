@@ -1,1 +1,139 @@
+//! The `sigil` program. `serve` runs the app; every other command is a client of its port.
 
+mod client;
+mod commands;
+mod failure;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use client::Client;
+use commands::{agent, capability, deploy, grant, invoke, logs, secret, serve, status};
+use failure::{EXIT_CODES, Failure};
+use output::Output;
+
+/// Deploy small JavaScript tools for your agents, and call them through one local port.
+#[derive(Parser)]
+#[command(name = "sigil", bin_name = "sigil", version, after_help = EXIT_CODES)]
+struct Arguments {
+    /// Print JSON, errors included, on standard output
+    #[arg(long, global = true)]
+    json: bool,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run Sigil Console without a window
+    Serve(serve::Serve),
+    /// Print the HTTP API as an OpenAPI document
+    Openapi,
+    #[command(flatten)]
+    Remote(Remote),
+}
+
+/// The commands that need a running app.
+#[derive(Subcommand)]
+enum Remote {
+    /// Show slots, breakers and whatever needs your attention
+    Status,
+    /// Open the console in a browser
+    Open(status::Open),
+    /// Deploy a capability, or a new version of one
+    Deploy(Box<deploy::Deploy>),
+    /// Call a capability and print its answer
+    Invoke(invoke::Invoke),
+    /// List capabilities, or search them
+    List(capability::List),
+    /// Show a capability and its source
+    Inspect(capability::Inspect),
+    /// Page a capability out; its code is kept
+    Evict(capability::Target),
+    /// Page a capability in
+    Warm(capability::Target),
+    /// Move a capability to the trash
+    Remove(capability::Remove),
+    /// List the versions of a capability
+    Versions(capability::Target),
+    /// Go back to an earlier version, or bring a capability out of the trash
+    Restore(deploy::Restore),
+    /// List the removed capabilities that can be restored
+    Trash,
+    /// Show a capability's console output and exceptions
+    Logs(logs::Logs),
+    /// Manage agents and their tokens
+    Agent {
+        #[command(subcommand)]
+        command: Option<agent::Agent>,
+    },
+    /// See and answer what capabilities ask for
+    Grant {
+        #[command(subcommand)]
+        command: Option<grant::Grant>,
+    },
+    /// Manage secrets
+    Secret {
+        #[command(subcommand)]
+        command: Option<secret::Secret>,
+    },
+}
+
+pub fn main() -> ExitCode {
+    // Before any thread exists, so that the confinement covers them all.
+    if std::env::args_os().nth(1).is_some_and(|mode| mode == sigil_runtime::SANDBOX_MODE) {
+        return sigil_sandbox::run_child();
+    }
+    let Arguments { json, command } = Arguments::parse();
+    let output = Output { json };
+    match run(command, output) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(output),
+    }
+}
+
+fn run(command: Command, output: Output) -> Result<(), Failure> {
+    use tokio::runtime::Builder;
+    match command {
+        Command::Openapi => output.print_json(&sigil_runtime::openapi()),
+        Command::Serve(serve) => {
+            Builder::new_multi_thread().enable_all().build()?.block_on(serve.run(output))
+        }
+        Command::Remote(remote) => {
+            Builder::new_current_thread().enable_all().build()?.block_on(remote.run(output))
+        }
+    }
+}
+
+impl Remote {
+    async fn run(self, output: Output) -> Result<(), Failure> {
+        let client = &Client::connect().await?;
+        match self {
+            Self::Status => status::status(client, output).await,
+            Self::Open(open) => open.run(client, output).await,
+            Self::Deploy(deploy) => deploy.run(client, output).await,
+            Self::Invoke(invoke) => invoke.run(client, output).await,
+            Self::List(list) => list.run(client, output).await,
+            Self::Inspect(inspect) => inspect.run(client, output).await,
+            Self::Evict(target) => target.evict(client, output).await,
+            Self::Warm(target) => target.warm(client, output).await,
+            Self::Remove(remove) => remove.run(client, output).await,
+            Self::Versions(target) => target.versions(client, output).await,
+            Self::Restore(restore) => restore.run(client, output).await,
+            Self::Trash => capability::trash(client, output).await,
+            Self::Logs(logs) => logs.run(client, output).await,
+            Self::Agent { command } => {
+                command.unwrap_or(agent::Agent::List).run(client, output).await
+            }
+            Self::Grant { command } => {
+                command.unwrap_or(grant::Grant::List).run(client, output).await
+            }
+            Self::Secret { command } => {
+                command.unwrap_or(secret::Secret::List).run(client, output).await
+            }
+        }
+    }
+}

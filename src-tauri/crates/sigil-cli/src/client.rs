@@ -1,0 +1,106 @@
+//! Finds the running app, and talks to it.
+
+use std::time::Duration;
+
+use reqwest::{Method, RequestBuilder, Response};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sigil_runtime::{ApiError, CHALLENGE_HEADER, ERROR_HEADER, Home, Instance, PROOF_HEADER};
+use url::Url;
+
+use crate::failure::{Exit, Failure};
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Client {
+    http: reqwest::Client,
+    base: Url,
+    token: String,
+    /// The token is not the owner's file, so it may well be an agent's.
+    pub is_delegated: bool,
+}
+
+impl Client {
+    /// Sends no token until whatever is on the port has proved to be this home's app.
+    pub async fn connect() -> Result<Self, Failure> {
+        let home = Home::locate()?;
+        let not_running = |detail: &str| {
+            let sentence = format!(
+                "Sigil Console is not running for {}{detail}. Open the app, or run `sigil serve`.",
+                home.path().display()
+            );
+            Failure::new(Exit::NotRunning, "not_running", sentence)
+        };
+        let instance = Instance::of(&home)?.ok_or_else(|| not_running(""))?;
+        let base: Url = instance.url.parse().map_err(|_| not_running(""))?;
+        // Only plain HTTP is spoken, so the system's certificates need not be read.
+        let http = sigil_runtime::client_builder().tls_certs_only([]).build()?;
+
+        let challenge = Instance::new_challenge();
+        let health =
+            http.get(format!("{}/_health", instance.url)).header(CHALLENGE_HEADER, &challenge);
+        let answer = health.timeout(HANDSHAKE_TIMEOUT).send().await.map_err(|_| not_running(""))?;
+        let proof = answer.headers().get(PROOF_HEADER).and_then(|proof| proof.to_str().ok());
+        if proof.is_none() || proof != instance.proof(challenge.as_bytes()).as_deref() {
+            return Err(not_running(&format!(", and another program has {}", instance.url)));
+        }
+        // Read to its end, the connection that gave the proof is the one that is used next.
+        answer.bytes().await?;
+
+        let delegated = std::env::var("SIGIL_TOKEN").ok().filter(|token| !token.is_empty());
+        let is_delegated = delegated.is_some();
+        let token = delegated
+            .map_or_else(|| home.owner_token(), |token| Ok(Some(token)))?
+            .ok_or_else(|| {
+                Failure::new(
+                    Exit::NotAllowed,
+                    "unauthorized",
+                    "owner.token is missing. Restart the app for a new one.",
+                )
+            })?;
+        Ok(Self { http, base, token, is_delegated })
+    }
+
+    /// Each segment is escaped, so a name can never turn into another route.
+    pub fn url(&self, segments: &[&str]) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.extend(segments);
+        }
+        url
+    }
+
+    pub fn request(&self, method: Method, url: Url) -> RequestBuilder {
+        self.http.request(method, url).bearer_auth(&self.token)
+    }
+
+    /// A request to a route below `/_api`.
+    pub fn api(&self, method: Method, route: &[&str]) -> RequestBuilder {
+        self.request(method, self.url(&[&["_api"], route].concat()))
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, route: &[&str]) -> Result<T, Failure> {
+        receive(self.api(Method::GET, route)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(
+        &self,
+        route: &[&str],
+        body: &impl Serialize,
+    ) -> Result<T, Failure> {
+        receive(self.api(Method::POST, route).json(body)).await
+    }
+}
+
+pub async fn receive<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Failure> {
+    Ok(send(request).await?.json().await?)
+}
+
+/// Turns the app's own errors into failures. A capability's are its answer, and come back as they are.
+pub async fn send(request: RequestBuilder) -> Result<Response, Failure> {
+    let response = request.send().await?;
+    if response.headers().contains_key(ERROR_HEADER) {
+        return Err(response.json::<ApiError>().await?.into());
+    }
+    Ok(response)
+}

@@ -1,0 +1,66 @@
+use std::io::IsTerminal;
+use std::path::Path;
+
+use clap::Subcommand;
+use reqwest::Method;
+use sigil_runtime::wire::{Removed, SecretValue, Secrets};
+
+use super::read_text;
+use crate::client::{Client, receive};
+use crate::failure::Failure;
+use crate::output::{Output, relative, table};
+
+#[derive(Subcommand)]
+pub enum Secret {
+    /// List the secrets' names (the default)
+    List,
+    /// Set a secret, from a hidden prompt or from standard input
+    ///
+    /// The value is never an argument, so that it stays out of the shell's history.
+    Set { name: String },
+    /// Delete a secret that is granted to nobody
+    Remove { name: String },
+}
+
+impl Secret {
+    pub async fn run(self, client: &Client, output: Output) -> Result<(), Failure> {
+        match self {
+            Self::List => output.print(&client.get(&["secrets"]).await?, |secrets| {
+                pass_on_notice(secrets);
+                let rows = secrets
+                    .items
+                    .iter()
+                    .map(|it| [it.name.clone(), relative(it.updated_at), it.granted_to.join(", ")]);
+                table(["SECRET", "SET", "GRANTED TO"], rows, "No secrets yet.")
+            }),
+            Self::Set { name } => {
+                let value = SecretValue { value: ask_for_value(&name)? };
+                let request = client.api(Method::PUT, &["secrets", &name]).json(&value);
+                output.print(&receive(request).await?, |secrets| {
+                    pass_on_notice(secrets);
+                    format!("Set {name}.")
+                })
+            }
+            Self::Remove { name } => {
+                let request = client.api(Method::DELETE, &["secrets", &name]);
+                output.print(&receive(request).await?, |Removed { removed }| {
+                    format!("Deleted {removed}.")
+                })
+            }
+        }
+    }
+}
+
+pub fn ask_for_value(name: &str) -> Result<String, Failure> {
+    if std::io::stdin().is_terminal() {
+        return Ok(rpassword::prompt_password(format!("Value of {name}: "))?);
+    }
+    // `echo` and editors end a value with a newline that is no part of it.
+    Ok(read_text(Path::new("-"))?.trim_end_matches(['\r', '\n']).to_owned())
+}
+
+pub fn pass_on_notice(secrets: &Secrets) {
+    if let Some(notice) = &secrets.notice {
+        eprintln!("note: {notice}");
+    }
+}

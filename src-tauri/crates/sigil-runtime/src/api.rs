@@ -1,0 +1,112 @@
+//! The HTTP surface: one router, which the port and the window both use.
+//!
+//! Routes are grouped by who may call them, and each group is wrapped once, so that a route cannot
+//! forget its check. From the outside in: the request id and the Host and Origin checks; the token;
+//! the owner check; and, for changes, a task of their own.
+
+mod agents;
+mod assets;
+mod calls;
+mod capabilities;
+mod extract;
+mod gate;
+mod grants;
+mod metrics;
+mod monitor;
+mod openapi;
+mod settings;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::middleware::{from_fn, from_fn_with_state};
+use axum::routing::any;
+use http::{Method, Uri};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::console::Console;
+use crate::error::{ApiError, ErrorCode};
+use crate::text::shorten;
+pub(crate) use gate::{InProcess, REQUEST_ID_HEADER, bearer_token};
+pub use openapi::openapi;
+
+type Routes = OpenApiRouter<Arc<Console>>;
+type Shared = State<Arc<Console>>;
+
+pub(crate) fn router(console: Arc<Console>) -> Router {
+    let detached = |routes: Routes| {
+        Router::from(routes).route_layer(from_fn_with_state(console.clone(), gate::finish_changes))
+    };
+    Router::new()
+        .route("/run/{name}", any(calls::run))
+        .route("/run/{name}/", any(calls::run))
+        .route("/run/{name}/{*path}", any(calls::run))
+        .merge(detached(for_any_token()))
+        .merge(detached(for_the_owner()).route_layer(from_fn(gate::require_owner)))
+        .route_layer(from_fn_with_state(console.clone(), gate::authenticate))
+        .merge(without_token())
+        .merge(assets::routes())
+        .fallback(no_such_route)
+        .method_not_allowed_fallback(wrong_method)
+        .layer(from_fn(gate::admit))
+        .with_state(console)
+}
+
+fn without_token() -> Routes {
+    Routes::new().routes(routes!(monitor::health)).routes(routes!(agents::sign_in))
+}
+
+fn for_any_token() -> Routes {
+    Routes::new()
+        .routes(routes!(capabilities::deploy))
+        .routes(routes!(capabilities::restore))
+        .routes(routes!(capabilities::remove))
+        .routes(routes!(capabilities::query))
+        .routes(routes!(capabilities::inspect))
+        .routes(routes!(capabilities::versions))
+        .routes(routes!(capabilities::trash))
+        .routes(routes!(capabilities::evict))
+        .routes(routes!(capabilities::warm))
+        .routes(routes!(calls::deferred_call))
+        .routes(routes!(calls::trace))
+        .routes(routes!(calls::logs))
+        .routes(routes!(grants::grants))
+        .routes(routes!(metrics::metrics))
+        .routes(routes!(openapi::document))
+}
+
+fn for_the_owner() -> Routes {
+    Routes::new()
+        .routes(routes!(monitor::status))
+        .routes(routes!(monitor::events))
+        .routes(routes!(monitor::slots))
+        .routes(routes!(monitor::paging))
+        .routes(routes!(monitor::breakers))
+        .routes(routes!(monitor::reset_breakers))
+        .routes(routes!(monitor::hold_breakers))
+        .routes(routes!(agents::agents, agents::add_agent))
+        .routes(routes!(agents::change_agent, agents::remove_agent))
+        .routes(routes!(agents::rotate_token))
+        .routes(routes!(agents::revoke_token))
+        .routes(routes!(agents::sign_in_link))
+        .routes(routes!(settings::config, settings::save_config, settings::edit_config))
+        .routes(routes!(settings::check_config))
+        .routes(routes!(grants::approve))
+        .routes(routes!(grants::refuse))
+        .routes(routes!(grants::revoke))
+        .routes(routes!(grants::secrets))
+        .routes(routes!(grants::set_secret, grants::delete_secret))
+}
+
+async fn no_such_route(uri: Uri) -> ApiError {
+    let path = shorten(uri.path(), 100);
+    ErrorCode::NotFound.says(format!("There is no route {path}. Capabilities are at /run/NAME; /_api/openapi.json lists the rest."))
+}
+
+async fn wrong_method(method: Method, uri: Uri) -> ApiError {
+    let path = shorten(uri.path(), 100);
+    ErrorCode::MethodNotAllowed
+        .says(format!("{path} does not take {method}. The Allow header says what it takes."))
+}

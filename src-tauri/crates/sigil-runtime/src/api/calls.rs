@@ -1,0 +1,74 @@
+use axum::extract::{Request, State};
+use axum::response::Response;
+use axum::{Extension, Json};
+use http::StatusCode;
+use serde::Deserialize;
+use sigil_core::CapabilityId;
+use utoipa::IntoParams;
+
+use super::Shared;
+use super::extract::{Name, Params};
+use super::gate::RequestId;
+use crate::access::Caller;
+use crate::error::ApiResult;
+use crate::gateway;
+use crate::wire::*;
+
+pub(super) async fn run(
+    State(console): Shared,
+    caller: Caller,
+    Extension(id): Extension<RequestId>,
+    request: Request,
+) -> ApiResult<Response> {
+    // Cut from the raw path, so that the capability gets its part with the escapes that were sent.
+    let uri = request.uri().clone();
+    let rest = uri.path().strip_prefix("/run/").unwrap_or_default();
+    let (name, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    gateway::run(console, caller, name, path, id.0, request).await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct WhichCall {
+    call: String,
+}
+
+/// The state of a call made with `Prefer: respond-async`, and then its result.
+#[utoipa::path(get, path = "/_status/{name}", params(("name" = String, Path), WhichCall), responses(
+    (status = 200, body = AsyncCall, description = "It is done."),
+    (status = 202, body = AsyncCall, description = "It is warming or running."),
+))]
+pub(super) async fn deferred_call(
+    State(console): Shared,
+    caller: Caller,
+    Name(name): Name,
+    Params(which): Params<WhichCall>,
+) -> ApiResult<(StatusCode, Json<AsyncCall>)> {
+    let id = CapabilityId::resolve(&name, &caller.name)?;
+    let call = console.deferred.get(&caller, &id, &which.call, console.clock.wall())?;
+    Ok((
+        if call.status == AsyncStatus::Done { StatusCode::OK } else { StatusCode::ACCEPTED },
+        Json(call),
+    ))
+}
+
+/// How the recent call with this `X-Request-Id` went.
+#[utoipa::path(get, path = "/_api/calls/{request_id}", params(("request_id" = String, Path)), responses((status = 200, body = CallTrace)))]
+pub(super) async fn trace(
+    State(console): Shared,
+    caller: Caller,
+    Name(request_id): Name,
+) -> ApiResult<Json<CallTrace>> {
+    console.trace(&caller, &request_id).map(Json)
+}
+
+/// A capability's `console` output and exceptions.
+#[utoipa::path(get, path = "/_api/logs/{name}", params(("name" = String, Path), LogQuery), responses((status = 200, body = LogPage)))]
+pub(super) async fn logs(
+    State(console): Shared,
+    caller: Caller,
+    Name(name): Name,
+    Params(query): Params<LogQuery>,
+) -> ApiResult<Json<LogPage>> {
+    console.logs(&caller, &name, &query).await.map(Json)
+}

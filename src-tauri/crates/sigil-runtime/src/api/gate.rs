@@ -1,0 +1,140 @@
+//! What a request passes before any handler sees it.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use http::header::{AUTHORIZATION, HOST, HeaderMap, HeaderValue, ORIGIN};
+use http::uri::Authority;
+
+use super::Shared;
+use crate::access::Caller;
+use crate::error::{ApiResult, ErrorCode};
+
+pub(crate) const REQUEST_ID_HEADER: &str = "x-request-id";
+
+/// Marks a request from the window. Nothing that comes over the port can carry it.
+#[derive(Clone, Copy)]
+pub(crate) struct InProcess;
+
+#[derive(Clone)]
+pub(super) struct RequestId(pub Arc<str>);
+
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.trim().split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim_start())
+}
+
+/// Gives the request its id, and keeps web pages out.
+pub(super) async fn admit(mut request: Request, next: Next) -> Response {
+    let id = request_id(request.headers());
+    let header = HeaderValue::from_str(&id);
+    let verdict = if is_in_process(&request) { Ok(()) } else { check_provenance(&request) };
+    request.extensions_mut().insert(RequestId(id));
+    let mut response = match verdict {
+        Ok(()) => next.run(request).await,
+        Err(refusal) => refusal.into_response(),
+    };
+    if let Ok(header) = header {
+        response.headers_mut().insert(REQUEST_ID_HEADER, header);
+    }
+    response
+}
+
+pub(super) async fn authenticate(
+    State(console): Shared,
+    mut request: Request,
+    next: Next,
+) -> ApiResult<Response> {
+    let caller = match bearer_token(request.headers()) {
+        _ if is_in_process(&request) => Ok(Caller::owner()),
+        Some(token) => console.access.identify(token, console.clock.wall()).ok_or(
+            "This token is wrong, or has been revoked or rotated. Ask the owner for a new one.",
+        ),
+        None => Err(
+            "No token was sent. Add the header `Authorization: Bearer TOKEN`; the owner gets one with `sigil agent add NAME`.",
+        ),
+    };
+    request
+        .extensions_mut()
+        .insert(caller.map_err(|sentence| ErrorCode::Unauthorized.says(sentence))?);
+    Ok(next.run(request).await)
+}
+
+pub(super) async fn require_owner(request: Request, next: Next) -> ApiResult<Response> {
+    if !request.extensions().get::<Caller>().is_some_and(|caller| caller.name.is_owner()) {
+        return Err(ErrorCode::Forbidden.says(
+            "Only the owner may use this route. Ask them to do it in the window or with `sigil`.",
+        ));
+    }
+    Ok(next.run(request).await)
+}
+
+/// A client that hangs up drops its handler. A change must not stop between the registry and the
+/// catalog, so it runs as a task of its own, which quitting waits for.
+pub(super) async fn finish_changes(
+    State(console): Shared,
+    request: Request,
+    next: Next,
+) -> ApiResult<Response> {
+    if request.method().is_safe() {
+        return Ok(next.run(request).await);
+    }
+    let work = console.begin_work()?;
+    let change = async move {
+        let _work = work;
+        next.run(request).await
+    };
+    Ok(tokio::spawn(change).await?)
+}
+
+fn is_in_process(request: &Request) -> bool {
+    request.extensions().get::<InProcess>().is_some()
+}
+
+/// The caller's own id is kept, if it is fit for a log and a URL.
+fn request_id(headers: &HeaderMap) -> Arc<str> {
+    let is_plain = |id: &&str| {
+        (1..=128).contains(&id.len())
+            && id.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.:".contains(&b))
+    };
+    let sent =
+        headers.get(REQUEST_ID_HEADER).and_then(|value| value.to_str().ok()).filter(is_plain);
+    sent.map_or_else(|| format!("{:016x}", rand::random::<u64>()).into(), Arc::from)
+}
+
+/// The Host check defeats DNS rebinding. Any port passes it, so that an SSH tunnel works.
+fn check_provenance(request: &Request) -> ApiResult<()> {
+    let headers = request.headers();
+    let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let host = text(HOST.as_str()).unwrap_or_default();
+    if !is_loopback(host)
+        || request.uri().authority().is_some_and(|authority| !is_loopback(authority.as_str()))
+    {
+        return Err(ErrorCode::ForeignHost
+            .says("The Host header does not name this machine. Use 127.0.0.1 or localhost."));
+    }
+    let is_other_origin =
+        text(ORIGIN.as_str()).is_some_and(|origin| origin.strip_prefix("http://") != Some(host));
+    // An image or a script tag sends no Origin, but the browser still says where it comes from.
+    let is_other_site = matches!(text("sec-fetch-site"), Some("cross-site" | "same-site"));
+    let opens_console =
+        text("sec-fetch-dest") == Some("document") && request.uri().path().starts_with("/_console");
+    if is_other_origin || is_other_site && !opens_console {
+        return Err(ErrorCode::ForeignOrigin.says(
+            "Web pages cannot call Sigil Console. Call it from a program, with no Origin header.",
+        ));
+    }
+    Ok(())
+}
+
+fn is_loopback(host: &str) -> bool {
+    Authority::try_from(host).is_ok_and(|authority| {
+        let name = authority.host().trim_matches(['[', ']']);
+        !host.contains('@')
+            && (name.eq_ignore_ascii_case("localhost")
+                || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
+    })
+}

@@ -1,0 +1,41 @@
+use axum::Json;
+use axum::extract::State;
+use tokio::task::spawn_blocking;
+
+use super::Shared;
+use super::extract::Payload;
+use crate::console::Console;
+use crate::error::ApiResult;
+use crate::wire::*;
+
+/// The config file, and the settings in force.
+#[utoipa::path(get, path = "/_api/config", responses((status = 200, body = ConfigView)))]
+pub(super) async fn config(State(console): Shared) -> ApiResult<Json<ConfigView>> {
+    Ok(Json(spawn_blocking(move || console.config()).await?))
+}
+
+/// Replace the config file, if the text is valid and the file has not changed since it was read.
+#[utoipa::path(put, path = "/_api/config", request_body = ConfigSave, responses((status = 200, body = ConfigView)))]
+pub(super) async fn save_config(
+    State(console): Shared,
+    Payload(save): Payload<ConfigSave>,
+) -> ApiResult<Json<ConfigView>> {
+    spawn_blocking(move || console.save_config(&save)).await?.map(Json)
+}
+
+/// Change single settings.
+#[utoipa::path(patch, path = "/_api/config", request_body = ConfigEdit, responses((status = 200, body = ConfigView)))]
+pub(super) async fn edit_config(
+    State(console): Shared,
+    Payload(edit): Payload<ConfigEdit>,
+) -> ApiResult<Json<ConfigView>> {
+    spawn_blocking(move || console.edit_config(&edit)).await?.map(Json)
+}
+
+/// Check the text of a config file, and change nothing.
+#[utoipa::path(post, path = "/_api/config/check", request_body = ConfigText, responses((status = 200, body = ConfigVerdict)))]
+pub(super) async fn check_config(
+    Payload(draft): Payload<ConfigText>,
+) -> ApiResult<Json<ConfigVerdict>> {
+    Ok(Json(spawn_blocking(move || Console::check_config(&draft.text)).await?))
+}

@@ -1,0 +1,230 @@
+//! The capabilities' breakers: one for each version and calling agent, so that a mended deploy works
+//! at once and one agent's bad calls shut nobody else out.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sigil_core::{AgentName, Breaker, BreakerPolicy, BreakerState, CapabilityId, Outcome, Ticket};
+
+use crate::capability::Version;
+use crate::clock::Clock;
+use crate::config::Settings;
+use crate::error::{ApiResult, ErrorCode, whole_seconds};
+use crate::events::Events;
+use crate::text::shorten;
+use crate::wire::{BreakerView, Event, Layer};
+
+pub(crate) struct Breakers {
+    table: Mutex<HashMap<CapabilityId, Vec<Arc<Guarded>>>>,
+    settings: Settings,
+    clock: Clock,
+    events: Events,
+}
+
+/// One breaker, and what it guards.
+struct Guarded {
+    version: Arc<Version>,
+    caller: AgentName,
+    state: Mutex<State>,
+}
+
+struct State {
+    breaker: Breaker,
+    last_error: Option<String>,
+}
+
+/// Leave for one call. Dropped unsettled, as when the caller hangs up, it counts as neutral.
+pub(crate) struct Permit {
+    breakers: Arc<Breakers>,
+    guarded: Arc<Guarded>,
+    ticket: Option<Ticket>,
+}
+
+impl Breakers {
+    pub fn new(settings: Settings, clock: Clock, events: Events) -> Arc<Self> {
+        Arc::new(Self { table: Mutex::default(), settings, clock, events })
+    }
+
+    pub fn admit(
+        self: &Arc<Self>,
+        version: &Arc<Version>,
+        caller: &AgentName,
+    ) -> ApiResult<Permit> {
+        let guarded = self.guarded(version, caller);
+        let rejected = match self
+            .change(&guarded, |state, policy| state.breaker.admit(policy, self.clock.now()))
+        {
+            Ok(ticket) => {
+                return Ok(Permit { breakers: self.clone(), guarded, ticket: Some(ticket) });
+            }
+            Err(rejected) => rejected,
+        };
+        let advice = match rejected.retry_after {
+            Some(wait) => {
+                format!("Deploy a mended version, or try again in {} s.", whole_seconds(wait))
+            }
+            None => "Ask the owner to reset it.".to_owned(),
+        };
+        let sentence =
+            format!("The breaker of {} is open: {}. {advice}", version.id, rejected.reason);
+        let error = ErrorCode::BreakerOpen.says(sentence).in_layer(Layer::Capability);
+        Err(rejected.retry_after.into_iter().fold(error, |error, wait| error.retry_in(wait)))
+    }
+
+    /// Those that are not closed first.
+    pub fn views(&self, target: Option<&CapabilityId>) -> Vec<BreakerView> {
+        let view = |guarded: &Arc<Guarded>| self.view(guarded, &mut guarded.state.lock());
+        let mut views: Vec<_> = self.select(target, None).iter().map(view).collect();
+        let order = |view: &BreakerView| {
+            (view.state == BreakerState::Closed, view.target.clone(), view.caller.clone())
+        };
+        views.sort_by_cached_key(order);
+        views
+    }
+
+    pub fn hold_open(&self, version: &Arc<Version>, callers: &[AgentName]) {
+        for caller in callers {
+            self.guarded(version, caller);
+            for guarded in self.select(Some(&version.id), Some(caller)) {
+                self.change(&guarded, |state, _| state.breaker.hold_open());
+            }
+        }
+    }
+
+    pub fn reset(&self, id: &CapabilityId, caller: Option<&AgentName>) {
+        self.select(Some(id), caller).iter().for_each(|guarded| self.close(guarded));
+    }
+
+    /// Something that the capability relies on has been mended, so its failures are out of date.
+    pub fn forgive(&self, id: &CapabilityId) {
+        let is_held = |guarded: &Guarded| guarded.state.lock().breaker.is_held();
+        self.select(Some(id), None).iter().filter(|it| !is_held(it)).for_each(|it| self.close(it));
+    }
+
+    /// A new version starts clean, but does not escape the owner's hold.
+    pub fn supersede(&self, version: &Arc<Version>) {
+        let earlier = self.table.lock().remove(&version.id).unwrap_or_default();
+        let held = earlier.iter().filter(|guarded| guarded.state.lock().breaker.is_held());
+        self.hold_open(version, &held.map(|guarded| guarded.caller.clone()).collect::<Vec<_>>());
+    }
+
+    pub fn forget(&self, id: &CapabilityId) {
+        self.table.lock().remove(id);
+    }
+
+    pub fn forget_caller(&self, caller: &AgentName) {
+        self.table
+            .lock()
+            .values_mut()
+            .for_each(|all| all.retain(|guarded| guarded.caller != *caller));
+    }
+
+    pub fn wake(&self) {
+        for guarded in self.select(None, None) {
+            self.change(&guarded, |state, _| state.breaker.wake(self.clock.now()));
+        }
+    }
+
+    fn close(&self, guarded: &Guarded) {
+        self.change(guarded, |state, _| {
+            state.breaker.reset(self.clock.now());
+            state.last_error = None;
+        });
+    }
+
+    fn guarded(&self, version: &Arc<Version>, caller: &AgentName) -> Arc<Guarded> {
+        let mut table = self.table.lock();
+        let all = table.entry(version.id.clone()).or_default();
+        if let Some(guarded) =
+            all.iter().find(|it| it.version.number == version.number && it.caller == *caller)
+        {
+            return guarded.clone();
+        }
+        let state = Mutex::new(State { breaker: Breaker::new(self.clock.now()), last_error: None });
+        let guarded = Arc::new(Guarded { version: version.clone(), caller: caller.clone(), state });
+        all.push(guarded.clone());
+        guarded
+    }
+
+    fn select(
+        &self,
+        target: Option<&CapabilityId>,
+        caller: Option<&AgentName>,
+    ) -> Vec<Arc<Guarded>> {
+        let table = self.table.lock();
+        let lists: Vec<_> = match target {
+            Some(id) => table.get(id).into_iter().collect(),
+            None => table.values().collect(),
+        };
+        let all = lists.into_iter().flatten();
+        all.filter(|guarded| caller.is_none_or(|caller| guarded.caller == *caller))
+            .cloned()
+            .collect()
+    }
+
+    /// Every change of state is published from here.
+    fn change<T>(
+        &self,
+        guarded: &Guarded,
+        change: impl FnOnce(&mut State, &BreakerPolicy) -> T,
+    ) -> T {
+        let mut state = guarded.state.lock();
+        let epoch = state.breaker.epoch();
+        let result = change(&mut state, &self.policy(guarded));
+        if state.breaker.epoch() != epoch {
+            let breaker = self.view(guarded, &mut state);
+            tracing::info!(breaker.target, breaker.caller, ?breaker.state, breaker.reason, "breaker changed");
+            self.events.publish(Event::Breaker { breaker });
+        }
+        result
+    }
+
+    fn view(&self, guarded: &Guarded, state: &mut State) -> BreakerView {
+        let policy = self.policy(guarded);
+        let figures = state.breaker.figures(&policy, self.clock.now());
+        BreakerView {
+            layer: Layer::Capability,
+            target: guarded.version.id.to_string(),
+            version: guarded.version.number,
+            caller: guarded.caller.to_string(),
+            state: figures.state,
+            reason: figures.reason.map(|reason| reason.to_string()),
+            held: state.breaker.is_held(),
+            retry_at: figures.next_probe_in.map(|wait| (self.clock.wall() + wait).0),
+            consecutive_failures: figures.consecutive_failures,
+            failure_threshold: policy.consecutive_failures,
+            window_calls: figures.window_calls,
+            window_failures: figures.window_failures,
+            last_error: state.last_error.clone(),
+        }
+    }
+
+    fn policy(&self, guarded: &Guarded) -> BreakerPolicy {
+        let config = self.settings.load();
+        config.breaker_policy(guarded.version.manifest.timeout(&config))
+    }
+}
+
+impl Permit {
+    /// `error` is what the owner is shown of a failure.
+    pub fn settle(&mut self, outcome: Outcome, error: &str) {
+        let Some(ticket) = self.ticket.take() else { return };
+        self.breakers.change(&self.guarded, |state, policy| {
+            if outcome == Outcome::Failure {
+                state.last_error = Some(shorten(error, 500).into_owned());
+            }
+            state.breaker.record(ticket, outcome, policy, self.breakers.clock.now());
+        });
+    }
+
+    pub fn is_probe(&self) -> bool {
+        self.ticket.as_ref().is_some_and(Ticket::is_probe)
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        self.settle(Outcome::Neutral, "");
+    }
+}

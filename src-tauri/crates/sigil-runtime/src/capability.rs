@@ -1,0 +1,207 @@
+//! A capability as the runtime holds it: everything but its source, which stays in the registry
+//! until a page-in needs it.
+
+mod draft;
+mod input;
+mod resource;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use sigil_core::{CapabilityId, CapabilityType, Heat, Profile, Timestamp};
+
+use crate::config::Config;
+use crate::error::ApiResult;
+pub(crate) use draft::Draft;
+use input::InputSchema;
+pub(crate) use resource::{Binding, HostPort, Resource, check_binding_name};
+
+/// A snapshot. A change makes a new one, and calls in flight keep the old.
+#[derive(Clone, Debug)]
+pub(crate) struct Capability {
+    pub id: CapabilityId,
+    pub created_at: Timestamp,
+    pub serving: Option<Arc<Version>>,
+    /// A version that lacks a grant. The one that serves goes on serving meanwhile.
+    pub pending: Option<Pending>,
+    pub expires_at: Option<Timestamp>,
+    pub grants: BTreeMap<Resource, Grant>,
+    /// Shared between snapshots.
+    pub usage: Arc<Mutex<Usage>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pending {
+    pub version: Arc<Version>,
+    pub refused: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Grant {
+    /// It also holds for calls that come from other agents.
+    pub public: bool,
+    pub granted_at: Timestamp,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    pub last_access: Timestamp,
+    pub access_count: u64,
+    pub heat: Heat,
+    pub unsaved: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Version {
+    pub id: CapabilityId,
+    pub number: u32,
+    /// Of the manifest and the source.
+    pub digest: String,
+    pub created_at: Timestamp,
+    pub manifest: Manifest,
+    input_schema: OnceLock<ApiResult<InputSchema>>,
+}
+
+/// All that a deploy says, apart from the source. It is stored as this JSON, so a field may be
+/// added, with a default, but never renamed or dropped.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Manifest {
+    #[serde(rename = "type")]
+    pub kind: CapabilityType,
+    pub ttl_seconds: Option<u64>,
+    pub form: Form,
+    pub schema: Option<Value>,
+    pub requires: Vec<Requirement>,
+    pub bindings: Vec<Binding>,
+    pub hosts: Vec<HostPort>,
+    pub timeout_ms: Option<u64>,
+    pub public: bool,
+    pub description: String,
+    pub tags: Vec<String>,
+    pub examples: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Form {
+    #[default]
+    Module,
+    Execute,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Requirement {
+    /// As the author wrote it, and so the key in `deps`.
+    pub alias: String,
+    pub id: CapabilityId,
+    /// Set for another agent's capability.
+    pub pin: Option<Pin>,
+}
+
+/// The digest guards against a name that was deleted and used again, whose numbers start over.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Pin {
+    pub version: u32,
+    pub digest: String,
+}
+
+impl Capability {
+    pub fn new(id: CapabilityId, now: Timestamp) -> Self {
+        Self {
+            id,
+            created_at: now,
+            serving: None,
+            pending: None,
+            expires_at: None,
+            grants: BTreeMap::new(),
+            usage: Arc::new(Mutex::new(Usage { last_access: now, ..Usage::default() })),
+        }
+    }
+
+    /// The version that serves or, if none does yet, the one that waits.
+    pub fn shown(&self) -> Option<&Arc<Version>> {
+        self.versions().next()
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &Arc<Version>> {
+        self.serving.iter().chain(self.pending.iter().map(|pending| &pending.version))
+    }
+
+    pub fn is_public(&self) -> bool {
+        self.serving.as_ref().is_some_and(|version| version.manifest.public)
+    }
+
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|end| end <= now)
+    }
+
+    pub fn profile(&self) -> Profile {
+        let kind = self.shown().map(|version| version.manifest.kind).unwrap_or_default();
+        Profile { kind, expires_at: self.expires_at }
+    }
+
+    /// What `manifest` uses without leave. `exposed` says that other agents' calls can reach it.
+    pub fn ungranted(&self, manifest: &Manifest, exposed: bool) -> Vec<Resource> {
+        let is_granted = |resource: &Resource| {
+            self.grants.get(resource).is_some_and(|grant| grant.public || !exposed)
+        };
+        manifest.resources().filter(|resource| !is_granted(resource)).collect()
+    }
+}
+
+impl Version {
+    pub fn new(
+        id: CapabilityId,
+        number: u32,
+        digest: String,
+        created_at: Timestamp,
+        manifest: Manifest,
+    ) -> Self {
+        Self { id, number, digest, created_at, manifest, input_schema: OnceLock::new() }
+    }
+
+    /// The `input` of an `execute` capability, from a call's JSON body and its query string.
+    pub fn input(&self, body: Option<Value>, query: &str) -> ApiResult<Value> {
+        let compile = || InputSchema::compile(self.manifest.schema.as_ref());
+        let schema = self.input_schema.get_or_init(compile).as_ref().map_err(Clone::clone)?;
+        schema.prepare(body, query)
+    }
+}
+
+impl Manifest {
+    pub fn digest(&self, source: &str) -> String {
+        let manifest = serde_json::to_vec(self).unwrap_or_default();
+        hex::encode(Sha256::new().chain_update(manifest).chain_update(source).finalize())
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.bindings.iter().filter_map(|binding| match binding {
+            Binding::Secret(name) => Some(name.as_str()),
+            Binding::Kv(_) => None,
+        })
+    }
+
+    /// What it needs a grant for.
+    pub fn resources(&self) -> impl Iterator<Item = Resource> {
+        let secrets = self.secrets().map(|name| Resource::Secret(name.to_owned()));
+        secrets.chain(self.hosts.iter().cloned().map(Resource::Host))
+    }
+
+    /// The owner's ceiling also binds what was deployed before it was lowered.
+    pub fn timeout(&self, config: &Config) -> Duration {
+        let asked = self.timeout_ms.map_or(config.local.timeout.0, Duration::from_millis);
+        asked.min(config.local.max_timeout.0)
+    }
+
+    pub fn ttl(&self, config: &Config) -> Option<Duration> {
+        let ephemeral = &config.ephemeral;
+        let asked = self.ttl_seconds.map_or(ephemeral.default_ttl.0, Duration::from_secs);
+        (self.kind == CapabilityType::Ephemeral).then(|| asked.min(ephemeral.max_ttl.0))
+    }
+}

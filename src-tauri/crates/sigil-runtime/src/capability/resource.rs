@@ -1,0 +1,154 @@
+//! The things outside itself that a capability can ask for, and how they are written.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use url::{Host, Url};
+
+use crate::text::shorten;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) enum Binding {
+    Kv(String),
+    Secret(String),
+}
+
+/// In the form that the URL parser gives it, so that two spellings of one address are equal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct HostPort {
+    pub host: Host,
+    pub port: u16,
+}
+
+/// What the owner grants.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Resource {
+    Secret(String),
+    Host(HostPort),
+}
+
+pub(crate) fn check_binding_name(name: &str) -> Result<(), String> {
+    let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
+    if is_identifier && name.len() <= 64 && !["deps", "__proto__"].contains(&name) {
+        return Ok(());
+    }
+    Err(format!(
+        "{:?} cannot be a name in `env`: use up to 64 letters, digits and underscores, as in API_KEY",
+        shorten(name, 70)
+    ))
+}
+
+impl Binding {
+    pub fn name(&self) -> &str {
+        let (Self::Kv(name) | Self::Secret(name)) = self;
+        name
+    }
+}
+
+impl FromStr for Binding {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let shown = shorten(text, 70);
+        let binding = match text.split_once(':') {
+            Some(("KV", name)) => Self::Kv(name.to_owned()),
+            Some(("SECRET", name)) => Self::Secret(name.to_owned()),
+            Some((kind @ ("MODEL" | "D1" | "R2"), _)) => {
+                return Err(format!(
+                    "{shown:?} cannot be bound: there are no {kind} bindings here"
+                ));
+            }
+            _ => return Err(format!("{shown:?} is not a binding: write KV:NAME or SECRET:NAME")),
+        };
+        check_binding_name(binding.name()).map(|()| binding)
+    }
+}
+
+impl HostPort {
+    pub fn of(url: &Url) -> Option<Self> {
+        Some(Self { host: url.host()?.to_owned(), port: url.port_or_known_default()? })
+    }
+}
+
+impl FromStr for HostPort {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = || {
+            let (host, port) =
+                text.rsplit_once(':').filter(|_| text.len() <= 260 && !text.contains('*'))?;
+            Some(Self {
+                host: Host::parse(host).ok()?,
+                port: port.parse().ok().filter(|port| *port != 0)?,
+            })
+        };
+        parse().ok_or_else(|| {
+            format!("{:?} is not a host and port: write it as in 127.0.0.1:8080", shorten(text, 70))
+        })
+    }
+}
+
+impl FromStr for Resource {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once(':') {
+            Some(("SECRET", name)) => {
+                check_binding_name(name).map(|()| Self::Secret(name.to_owned()))
+            }
+            Some(("HOST", host)) => host.parse().map(Self::Host),
+            _ => Err(format!(
+                "{:?} is not a grant: write SECRET:NAME or HOST:host:port",
+                shorten(text, 70)
+            )),
+        }
+    }
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Kv(name) => write!(f, "KV:{name}"),
+            Self::Secret(name) => write!(f, "SECRET:{name}"),
+        }
+    }
+}
+
+impl fmt::Display for HostPort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.host, self.port)
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Secret(name) => write!(f, "SECRET:{name}"),
+            Self::Host(host) => write!(f, "HOST:{host}"),
+        }
+    }
+}
+
+macro_rules! stored_as_text {
+    ($($type:ty),*) => {$(
+        impl TryFrom<String> for $type {
+            type Error = String;
+
+            fn try_from(text: String) -> Result<Self, String> {
+                text.parse()
+            }
+        }
+
+        impl From<$type> for String {
+            fn from(value: $type) -> Self {
+                value.to_string()
+            }
+        }
+    )*};
+}
+
+stored_as_text!(Binding, HostPort);

@@ -1,0 +1,200 @@
+//! The settings, as an immutable snapshot. `config/defaults.yaml` explains each one.
+
+mod edit;
+mod file;
+mod parse;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use serde::{Deserialize, Serialize};
+use sigil_core::{BreakerPolicy, ThrashPolicy, VictimClass};
+
+use crate::values::{Count, Span};
+pub(crate) use edit::edit;
+pub(crate) use file::ConfigFile;
+pub(crate) use parse::parse;
+pub(crate) use watch::ConfigWatcher;
+
+/// The snapshot in force. Reading it takes no lock.
+pub(crate) type Settings = Arc<ArcSwap<Config>>;
+
+/// What the editor shows while there is no file.
+const TEMPLATE: &str = include_str!("config/defaults.yaml");
+
+/// Declares a section of the file, with each key's default beside it.
+macro_rules! section {
+    ($name:ident { $($key:ident: $type:ty = $default:expr,)* }) => {
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub(crate) struct $name {
+            $(pub $key: $type,)*
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+section!(Config {
+    backend: BackendKind = BackendKind::Local,
+    listen: ListenAddress = ListenAddress((Ipv4Addr::LOCALHOST, 7445).into()),
+    drain_timeout: Span<0> = Span::seconds(30),
+    local: LocalConfig = Default::default(),
+    eviction: EvictionConfig = Default::default(),
+    scheduler: SchedulerConfig = Default::default(),
+    prewarm: PrewarmConfig = Default::default(),
+    agents: AgentsConfig = Default::default(),
+    ephemeral: EphemeralConfig = Default::default(),
+    breaker: BreakerConfig = Default::default(),
+    limits: LimitsConfig = Default::default(),
+    history: HistoryConfig = Default::default(),
+});
+
+section!(LocalConfig {
+    slots: Count = Count(440),
+    total_memory_mb: Count = Count(1024),
+    memory_mb: Count = Count(128),
+    cpu_time: Span = Span::seconds(2),
+    slow_call: Span = Span(Duration::from_millis(300)),
+    timeout: Span = Span::seconds(30),
+    max_timeout: Span = Span::seconds(600),
+});
+
+section!(EvictionConfig { priority: VictimOrder = VictimOrder(VictimClass::DEFAULT_ORDER) });
+
+section!(SchedulerConfig {
+    queue_limit: Count<0> = Count(1024),
+    queue_timeout: Span = Span::seconds(30),
+    yield_after: Span<0> = Span::seconds(1),
+    save_every: Span<100> = Span::seconds(5),
+    thrash_returns: Count<1, 1000> = Count(20),
+    thrash_window: Span = Span::seconds(60),
+});
+
+section!(PrewarmConfig {
+    count: Count<0> = Count(20),
+    every: Span<1000> = Span::seconds(3600),
+    half_life: Span = Span::seconds(86_400),
+});
+
+section!(AgentsConfig {
+    max_agents: Count<0> = Count(8),
+    deploy_cooldown: Span<0> = Span::seconds(5),
+    kv_quota_mb: Count = Count(100),
+});
+
+section!(EphemeralConfig {
+    max_per_agent: Count<0> = Count(20),
+    default_ttl: Span<1000> = Span::seconds(3600),
+    max_ttl: Span<1000> = Span::seconds(86_400),
+});
+
+section!(BreakerConfig {
+    consecutive_failures: Count = Count(5),
+    failure_percent: Count<1, 100> = Count(50),
+    min_calls: Count = Count(10),
+    window: Span = Span::seconds(60),
+    open_for: Span = Span::seconds(10),
+    max_open_for: Span = Span::seconds(300),
+});
+
+section!(LimitsConfig {
+    code_mb: Count<1, 32> = Count(10),
+    body_mb: Count = Count(100),
+    json_depth: Count<8, 256> = Count(128),
+    dependency_depth: Count<1, 64> = Count(16),
+});
+
+section!(HistoryConfig {
+    versions: Count = Count(20),
+    trash: Span<0> = Span::seconds(7 * 86_400),
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum BackendKind {
+    Local,
+}
+
+impl Config {
+    pub fn thrash_policy(&self) -> ThrashPolicy {
+        ThrashPolicy {
+            returns: self.scheduler.thrash_returns.get(),
+            window: self.scheduler.thrash_window.0,
+        }
+    }
+
+    /// A probe is an ordinary call, so it is overdue only once that would have timed out.
+    pub fn breaker_policy(&self, call_timeout: Duration) -> BreakerPolicy {
+        let breaker = &self.breaker;
+        BreakerPolicy {
+            consecutive_failures: breaker.consecutive_failures.0 as u32,
+            failure_rate: breaker.failure_percent.0 as f64 / 100.0,
+            min_calls: breaker.min_calls.0 as u32,
+            window: breaker.window.0,
+            open_for: breaker.open_for.0,
+            max_open_for: breaker.max_open_for.0,
+            probe_deadline: self.scheduler.queue_timeout.0 + call_timeout,
+        }
+    }
+}
+
+/// A loopback address and a port. Port 0 picks a free one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub struct ListenAddress(pub(crate) SocketAddr);
+
+impl FromStr for ListenAddress {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let bare_port = text.strip_prefix("localhost:").unwrap_or(text).parse::<u16>();
+        let address =
+            bare_port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse());
+        match address {
+            Ok::<SocketAddr, _>(address) if address.ip().is_loopback() => Ok(Self(address)),
+            Ok(address) => Err(format!(
+                "{address} can be reached from other machines, and tokens would travel in the \
+                 clear; use a loopback address such as 127.0.0.1:{}",
+                address.port()
+            )),
+            Err(_) => Err(format!("expected an address such as 127.0.0.1:7445, found {text:?}")),
+        }
+    }
+}
+
+impl TryFrom<serde_json::Value> for ListenAddress {
+    type Error = String;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, String> {
+        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+    }
+}
+
+/// Every class, once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<VictimClass>")]
+pub(crate) struct VictimOrder(pub [VictimClass; 4]);
+
+impl TryFrom<Vec<VictimClass>> for VictimOrder {
+    type Error = &'static str;
+
+    fn try_from(order: Vec<VictimClass>) -> Result<Self, Self::Error> {
+        let is_complete = VictimClass::DEFAULT_ORDER.iter().all(|class| order.contains(class));
+        let order = order.try_into().ok().filter(|_| is_complete);
+        order
+            .map(Self)
+            .ok_or("expected ephemeral_expired, ephemeral, normal and persistent, once each")
+    }
+}

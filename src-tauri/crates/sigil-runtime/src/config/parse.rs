@@ -1,0 +1,210 @@
+//! From the text of `config.yaml` to a [`Config`], or to a problem with its line, key and remedy.
+//!
+//! The YAML is first read as plain data, noting the line of every key. Whatever goes wrong later
+//! has a key, and so a line.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+use serde_saphyr::{Spanned, UserMessageFormatter};
+
+use super::Config;
+use crate::json::{self, Misfit};
+use crate::wire::ConfigProblem;
+
+pub(super) const ROOT: &str = "sigil";
+const WORKER_POOL: &str = "worker_pool";
+/// The sections that may also stand under `worker_pool`.
+const MOVABLE: [&str; 3] = ["eviction", "agents", "ephemeral"];
+
+pub(crate) fn parse(text: &str) -> Result<Config, ConfigProblem> {
+    let tree: Option<Node> =
+        serde_saphyr::from_str(text).map_err(|error| not_yaml(text, &error))?;
+    let mut lines = HashMap::new();
+    let value = tree.map_or(Value::Null, |tree| tree.into_value("", &mut lines));
+    read(value).map_err(|misfit| locate(misfit, &lines))
+}
+
+fn read(file: Value) -> Result<Config, Misfit> {
+    let mut settings = match file {
+        Value::Null => Map::new(),
+        Value::Object(mut file) => {
+            let settings = file.remove(ROOT);
+            if let Some(stray) = file.keys().next() {
+                let advice = "Every setting belongs under `sigil:`, indented.";
+                return Err(misfit(stray, "there is no such key at the top", advice));
+            }
+            section(settings, ROOT)?
+        }
+        _ => return Err(misfit("", "expected keys with values", "Begin the file with `sigil:`.")),
+    };
+    let pool = section(settings.remove(WORKER_POOL), "sigil.worker_pool")?;
+    for (key, value) in pool {
+        let path = format!("{ROOT}.{WORKER_POOL}.{key}");
+        if !MOVABLE.contains(&key.as_str()) {
+            return Err(misfit(
+                &path,
+                "there is no such key",
+                "Use one of: eviction, agents, ephemeral.",
+            ));
+        }
+        if settings.insert(key.clone(), value).is_some() {
+            return Err(misfit(
+                &path,
+                &format!("`{key}` is set under `sigil` too"),
+                "Keep one of the two.",
+            ));
+        }
+    }
+    let config: Config = json::fit(settings.into())
+        .map_err(|misfit| Misfit { path: format!("{ROOT}.{}", misfit.path), ..misfit })?;
+    if config.local.timeout.0 > config.local.max_timeout.0 {
+        let advice = "Lower it, or raise `max_timeout`.";
+        return Err(misfit("sigil.local.timeout", "it is above `max_timeout`", advice));
+    }
+    Ok(config)
+}
+
+fn section(value: Option<Value>, path: &str) -> Result<Map<String, Value>, Misfit> {
+    match value {
+        None => Ok(Map::new()),
+        Some(Value::Object(keys)) => Ok(keys),
+        Some(_) => {
+            Err(misfit(path, "expected keys with values", "Put each on a line below, indented."))
+        }
+    }
+}
+
+fn misfit(path: &str, problem: &str, suggestion: &str) -> Misfit {
+    Misfit { path: path.into(), problem: problem.into(), suggestion: Some(suggestion.into()) }
+}
+
+fn locate(misfit: Misfit, lines: &HashMap<String, u32>) -> ConfigProblem {
+    let key = misfit.path.split('[').next().unwrap_or_default().to_owned();
+    let moved = key.replacen(ROOT, "sigil.worker_pool", 1);
+    let key = if !lines.contains_key(&key) && lines.contains_key(&moved) { moved } else { key };
+    // A key that is at fault for being left at its default is found by its section.
+    let line = lines.get(&key).or_else(|| lines.get(key.rsplit_once('.')?.0)).copied();
+    let suggestion = misfit.suggestion.or_else(|| default_advice(&misfit.path));
+    ConfigProblem {
+        message: misfit.problem,
+        line,
+        key: Some(key).filter(|key| !key.is_empty()),
+        suggestion,
+    }
+}
+
+fn default_advice(path: &str) -> Option<String> {
+    let defaults = serde_json::to_value(Config::default()).ok()?;
+    let default = defaults.pointer(&path.strip_prefix(ROOT)?.replace('.', "/"))?;
+    Some(match default {
+        Value::Object(_) => "Put each of its keys on a line below, indented.".to_owned(),
+        _ => format!("Leave it out for the default, {}.", default.to_string().replace('"', "")),
+    })
+}
+
+fn not_yaml(text: &str, error: &serde_saphyr::Error) -> ConfigProblem {
+    let line = error.location().and_then(|location| u32::try_from(location.line()).ok());
+    let message = error.without_snippet().render_with_formatter(&UserMessageFormatter);
+    let (message, _) = message.split_once(" at line ").unwrap_or((&message, ""));
+    let suggestion = if text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
+        "Indent with spaces: YAML allows no tabs there."
+    } else {
+        "Check the indentation, colons, brackets and quotes on that line and the one before."
+    };
+    ConfigProblem {
+        message: message.to_owned(),
+        line,
+        key: None,
+        suggestion: Some(suggestion.into()),
+    }
+}
+
+impl fmt::Display for ConfigProblem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("config.yaml")?;
+        if let Some(line) = self.line {
+            write!(f, ", line {line}")?;
+        }
+        if let Some(key) = &self.key {
+            write!(f, ", {key}")?;
+        }
+        write!(f, ": {}.", self.message)?;
+        self.suggestion.iter().try_for_each(|suggestion| write!(f, " {suggestion}"))
+    }
+}
+
+/// YAML as plain data, whose keys know their lines.
+enum Node {
+    Scalar(Value),
+    List(Vec<Node>),
+    Keys(Vec<(Spanned<String>, Node)>),
+}
+
+impl Node {
+    /// A key with nothing after it, such as a section whose lines are all commented out, is absent.
+    fn into_value(self, path: &str, lines: &mut HashMap<String, u32>) -> Value {
+        match self {
+            Self::Scalar(value) => value,
+            Self::List(items) => {
+                items.into_iter().map(|item| item.into_value(path, lines)).collect()
+            }
+            Self::Keys(entries) => {
+                let entries = entries.into_iter().map(|(key, node)| {
+                    let path = format!("{path}.{}", key.value).trim_start_matches('.').to_owned();
+                    lines.insert(path.clone(), key.referenced.line() as u32);
+                    (key.value, node.into_value(&path, lines))
+                });
+                Value::Object(entries.filter(|(_, value)| !value.is_null()).collect())
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
+    }
+}
+
+struct NodeVisitor;
+
+macro_rules! scalars {
+    ($($method:ident($type:ty))*) => {$(
+        fn $method<E: de::Error>(self, value: $type) -> Result<Node, E> {
+            Ok(Node::Scalar(value.into()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a plain value, a list, or keys with values")
+    }
+
+    scalars!(visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str));
+
+    fn visit_unit<E: de::Error>(self) -> Result<Node, E> {
+        Ok(Node::Scalar(Value::Null))
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Node, E> {
+        self.visit_unit()
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut keys: A) -> Result<Node, A::Error> {
+        std::iter::from_fn(|| keys.next_entry().transpose())
+            .collect::<Result<_, _>>()
+            .map(Node::Keys)
+    }
+}

@@ -1,0 +1,119 @@
+//! The facade that every handler goes through. Each module below adds one topic's operations.
+//!
+//! A change is checked, committed to the registry, and only then shown in the catalog, all under one
+//! lock. Calls never take that lock.
+
+mod agents;
+mod authority;
+mod breakers;
+mod deploy;
+mod discovery;
+mod grants;
+mod housekeeping;
+mod lifecycle;
+mod paging;
+mod removal;
+mod requires;
+mod secrets;
+mod settings;
+mod status;
+mod views;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sigil_core::{CapabilityId, Cooldown, Timestamp};
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::Home;
+use crate::access::{Access, Caller};
+use crate::backend::Backend;
+use crate::breakers::Breakers;
+use crate::capability::{Capability, Version};
+use crate::catalog::Catalog;
+use crate::clock::Clock;
+use crate::config::{ConfigFile, ListenAddress, Settings};
+use crate::error::{ApiError, ApiResult, ErrorCode};
+use crate::events::Events;
+use crate::gateway::Deferred;
+use crate::journal::Journal;
+use crate::outbound::Outbound;
+use crate::port::Port;
+use crate::registry::Registry;
+use crate::secrets::Vault;
+use crate::slots::Slots;
+use crate::traffic::Traffic;
+use crate::wire::{CapabilityChange, Event};
+
+pub(crate) struct Console {
+    pub clock: Clock,
+    pub settings: Settings,
+    pub events: Events,
+    pub port: Port,
+    pub access: Access,
+    pub registry: Registry,
+    pub catalog: Arc<Catalog>,
+    pub backend: Arc<dyn Backend>,
+    pub slots: Arc<Slots>,
+    pub breakers: Arc<Breakers>,
+    pub journal: Arc<Journal>,
+    pub traffic: Traffic,
+    pub deferred: Deferred,
+    pub outbound: Outbound,
+    /// Cancelled when the app begins to quit.
+    pub draining: CancellationToken,
+    home: Home,
+    started_at: Timestamp,
+    vault: Arc<Vault>,
+    config_file: Mutex<ConfigFile>,
+    listen_override: Option<ListenAddress>,
+    /// The lock on changes. The cooldown is inside because only a change may read or start it.
+    changes: tokio::sync::Mutex<Cooldown>,
+    /// Bounds the code being checked at once, which runs outside the slots.
+    checks: Semaphore,
+    /// The calls and changes in progress.
+    work: TaskTracker,
+}
+
+impl Console {
+    /// A capability that the caller may find and call.
+    pub fn visible(&self, caller: &Caller, name: &str) -> ApiResult<Arc<Capability>> {
+        let id = CapabilityId::resolve(name, &caller.name)?;
+        let capability = self.catalog.get(&id, self.clock.wall());
+        capability
+            .filter(|capability| caller.can_see(capability))
+            .ok_or_else(|| ApiError::no_such_capability(&id))
+    }
+
+    /// A capability that the caller may change, or look inside.
+    pub fn controlled(&self, caller: &Caller, name: &str) -> ApiResult<Arc<Capability>> {
+        caller.require_full_token()?;
+        let capability = self.visible(caller, name)?;
+        if !caller.controls(&capability.id) {
+            let id = &capability.id;
+            let sentence =
+                format!("{id} belongs to {}. Others may call it, but not manage it.", id.agent());
+            return Err(ErrorCode::Forbidden.says(sentence));
+        }
+        Ok(capability)
+    }
+
+    pub fn serving(&self, capability: &Capability) -> ApiResult<Arc<Version>> {
+        capability
+            .serving
+            .clone()
+            .ok_or_else(|| ErrorCode::GrantMissing.says(self.why_waiting(capability)))
+    }
+
+    /// A bare path while no port is open.
+    fn url_of(&self, id: &CapabilityId) -> String {
+        format!("{}/run/{id}", self.port.status().url.unwrap_or_default())
+    }
+
+    fn announce(&self, id: &CapabilityId, change: CapabilityChange) {
+        tracing::info!(capability = %id, ?change, "capability changed");
+        self.events.publish(Event::Capability { capability: id.to_string(), change });
+    }
+}

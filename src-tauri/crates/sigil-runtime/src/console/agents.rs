@@ -1,0 +1,149 @@
+//! Agents and their tokens. Only the owner gets here.
+
+use sigil_core::AgentName;
+
+use super::Console;
+use crate::access::{Agent, hash, new_token};
+use crate::error::{ApiResult, ErrorCode};
+use crate::wire::{
+    AgentToken, AgentView, BrowserToken, CapabilityChange, Event, NewAgent, Removed, SignInLink,
+};
+
+impl Console {
+    pub fn agents(&self) -> Vec<AgentView> {
+        let capabilities = self.catalog.all(self.clock.wall());
+        let view = |agent: Agent| AgentView {
+            agent: agent.name.to_string(),
+            created_at: agent.created_at.0,
+            invoke_only: agent.invoke_only,
+            revoked: agent.token_hash.is_none(),
+            capabilities: capabilities.iter().filter(|it| it.id.belongs_to(&agent.name)).count(),
+        };
+        self.access.agents().into_iter().map(view).collect()
+    }
+
+    pub async fn add_agent(&self, new: NewAgent) -> ApiResult<AgentToken> {
+        let name = AgentName::parse(&new.name)?;
+        let _changing = self.changes.lock().await;
+        if name.is_owner() {
+            return Err(ErrorCode::InvalidName
+                .says("\"owner\" is the owner's own namespace. Choose another name."));
+        }
+        if self.access.agent(&name).is_some() {
+            let sentence = format!(
+                "There is an agent {name} already. Choose another name, or rotate its token."
+            );
+            return Err(ErrorCode::AlreadyExists.says(sentence));
+        }
+        let limit = self.settings.load().agents.max_agents.get();
+        if self.access.count() >= limit {
+            let sentence = format!(
+                "The limit of {limit} agents is reached. Remove one, or raise agents.max_agents."
+            );
+            return Err(ErrorCode::QuotaExceeded.says(sentence));
+        }
+        let agent = Agent {
+            name,
+            token_hash: None,
+            invoke_only: new.invoke_only,
+            created_at: self.clock.wall(),
+        };
+        self.issue_token(agent).await
+    }
+
+    pub async fn rotate_token(&self, name: &str) -> ApiResult<AgentToken> {
+        let _changing = self.changes.lock().await;
+        self.issue_token(self.agent(name)?).await
+    }
+
+    pub async fn revoke_token(&self, name: &str) -> ApiResult<AgentView> {
+        self.change_agent(name, |agent| agent.token_hash = None).await
+    }
+
+    pub async fn limit_agent(&self, name: &str, invoke_only: bool) -> ApiResult<AgentView> {
+        self.change_agent(name, |agent| agent.invoke_only = invoke_only).await
+    }
+
+    pub async fn remove_agent(&self, name: &str, force: bool) -> ApiResult<Removed> {
+        let mut cooldown = self.changes.lock().await;
+        let name = self.agent(name)?.name;
+        let mut capabilities = self.catalog.all(self.clock.wall());
+        capabilities.retain(|capability| capability.id.belongs_to(&name));
+        if !force && !(capabilities.is_empty() && self.registry.kv_is_empty(&name).await?) {
+            return Err(ErrorCode::InUse.says(format!(
+                "{name} has capabilities or KV data. Use `force` to move the former to the trash and \
+                 delete the latter for good, or just revoke its token."
+            )));
+        }
+        for capability in capabilities {
+            self.registry.move_to_trash(&capability.id, self.clock.wall()).await?;
+            self.forget(&capability.id, CapabilityChange::Removed).await;
+        }
+        self.registry.delete_agent(&name).await?;
+        self.access.remove(&name);
+        self.breakers.forget_caller(&name);
+        cooldown.forget(&name);
+        tracing::info!(agent = %name, "agent removed");
+        self.events.publish(Event::Agents);
+        Ok(Removed { removed: name.to_string() })
+    }
+
+    pub fn sign_in_link(&self) -> ApiResult<SignInLink> {
+        let url = self.port.status().url.ok_or_else(|| {
+            ErrorCode::InUse.says("No port is open, so a browser cannot connect. Choose another address to listen on.")
+        })?;
+        Ok(SignInLink {
+            url: format!(
+                "{url}/_console/#code={}",
+                self.access.issue_sign_in_code(self.clock.wall())
+            ),
+        })
+    }
+
+    pub fn sign_in(&self, code: &str) -> ApiResult<BrowserToken> {
+        let token = self.access.redeem_sign_in_code(code, self.clock.wall());
+        let refusal =
+            "This sign-in link has been used or has expired. Run `sigil open` for a new one.";
+        Ok(BrowserToken { token: token.ok_or_else(|| ErrorCode::Unauthorized.says(refusal))? })
+    }
+
+    pub(super) fn agent(&self, name: &str) -> ApiResult<Agent> {
+        let name = AgentName::parse(name)?;
+        self.access.agent(&name).ok_or_else(|| no_such_agent(&name))
+    }
+
+    async fn change_agent(
+        &self,
+        name: &str,
+        change: impl FnOnce(&mut Agent),
+    ) -> ApiResult<AgentView> {
+        let _changing = self.changes.lock().await;
+        let mut agent = self.agent(name)?;
+        change(&mut agent);
+        self.store_agent(agent.clone()).await?;
+        self.agents()
+            .into_iter()
+            .find(|view| view.agent == name)
+            .ok_or_else(|| no_such_agent(&agent.name))
+    }
+
+    async fn issue_token(&self, agent: Agent) -> ApiResult<AgentToken> {
+        let issued = AgentToken { agent: agent.name.to_string(), token: new_token() };
+        self.store_agent(Agent { token_hash: Some(hash(&issued.token)), ..agent }).await?;
+        Ok(issued)
+    }
+
+    async fn store_agent(&self, agent: Agent) -> ApiResult<()> {
+        self.registry.save_agent(&agent).await?;
+        tracing::info!(agent = %agent.name, revoked = agent.token_hash.is_none(), agent.invoke_only, "agent changed");
+        self.access.put(agent);
+        self.events.publish(Event::Agents);
+        Ok(())
+    }
+}
+
+fn no_such_agent(name: &AgentName) -> crate::ApiError {
+    ErrorCode::NotFound.says(format!(
+        "There is no agent {name}. The owner can add it with `sigil agent add {name}`."
+    ))
+}

@@ -1,0 +1,94 @@
+//! What happens by the clock: saving, sweeping, prewarming, and noticing that the laptop has slept.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Console;
+use crate::error::ApiResult;
+use crate::registry::Statistics;
+use crate::slots::History;
+use crate::wire::AlertCode;
+
+const LONGEST_TICK: Duration = Duration::from_secs(5);
+/// The wall clock running ahead of the steady one by this much means that the machine has slept.
+const SLEEP_GAP: Duration = Duration::from_secs(10);
+const TIDY_EVERY: Duration = Duration::from_secs(3600);
+
+impl Console {
+    /// Prewarms at once, and returns the loop that does the rest.
+    pub(super) fn keep_house(self: &Arc<Self>) -> impl Future<Output = ()> + use<> {
+        let this = self.clone();
+        let (mut ticked, mut ticked_wall) = (self.clock.now(), self.clock.wall());
+        let (mut saved, mut prewarmed, mut tidied) = (ticked, ticked, None);
+        self.slots.prewarm();
+        async move {
+            loop {
+                let tick = this.settings.load().scheduler.save_every.0.min(LONGEST_TICK);
+                this.clock.sleep_until(ticked + tick).await;
+                let (config, now, wall) =
+                    (this.settings.load_full(), this.clock.now(), this.clock.wall());
+                if wall.since(ticked_wall) > now - ticked + SLEEP_GAP {
+                    tracing::info!("the machine has slept");
+                    this.breakers.wake();
+                }
+                (ticked, ticked_wall) = (now, wall);
+
+                this.deferred.prune(wall);
+                this.slots.history.review_thrashing();
+                if this.port.has_problem() {
+                    this.apply_settings();
+                }
+                let tidy = tidied.is_none_or(|tidied| now - tidied >= TIDY_EVERY);
+                // The registry has logged any failure, and the next tick tries again.
+                if this.sweep(tidy).await.is_ok() && tidy {
+                    tidied = Some(now);
+                }
+                if now - prewarmed >= config.prewarm.every.0 {
+                    prewarmed = now;
+                    this.slots.prewarm();
+                }
+                if now - saved >= config.scheduler.save_every.0 {
+                    saved = now;
+                    this.save_statistics().await;
+                }
+            }
+        }
+    }
+
+    pub(super) async fn save_statistics(&self) {
+        let history = &self.slots.history;
+        let (paging, used) = (history.take_unsaved(), self.catalog.take_unsaved());
+        if paging.is_none() && used.is_empty() {
+            return;
+        }
+        // Until the save is through, all of it is still owed: it can fail, or be cut off by a quit.
+        let owed = scopeguard::guard((), |()| {
+            history.note_reordering();
+            used.iter().for_each(|capability| self.catalog.record_use(capability, |_| {}));
+        });
+        let statistics = Statistics {
+            residents: self.slots.look(|scheduler| scheduler.residents()),
+            eviction_count: history.eviction_count(),
+            paging: paging.unwrap_or_default(),
+        };
+        let result = self.registry.save_statistics(&statistics, &used, History::LENGTH).await;
+        if result.is_ok() {
+            scopeguard::ScopeGuard::into_inner(owed);
+            history.mark_saved(&statistics.paging);
+        }
+        let message = result.err().map(|error| {
+            format!("Call counts and history cannot be saved: {error}. Check the disk that holds SIGIL_HOME.")
+        });
+        self.events.set_alert(AlertCode::SaveFailed, message, self.clock.wall());
+    }
+
+    async fn sweep(&self, also_tidy: bool) -> ApiResult<()> {
+        let _changing = self.changes.lock().await;
+        self.sweep_expired().await?;
+        if also_tidy {
+            self.registry.empty_trash(self.trash_horizon()).await?;
+            self.registry.kv_delete_expired(self.clock.wall()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,138 @@
+//! Putting the console together, and taking it apart in order.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use super::Console;
+use crate::access::Access;
+use crate::backend::{Backend, LocalBackend};
+use crate::breakers::Breakers;
+use crate::catalog::Catalog;
+use crate::config::{ConfigFile, ConfigWatcher};
+use crate::error::{ApiError, ApiResult};
+use crate::events::Events;
+use crate::journal::Journal;
+use crate::port::Port;
+use crate::registry::{Registry, RegistryError};
+use crate::secrets::{KeyKeeper, Vault};
+use crate::slots::{History, Slots};
+use crate::{Options, StartError};
+
+const CONCURRENT_CHECKS: usize = 4;
+
+impl Console {
+    /// Also starts the background tasks, which end when the set is dropped.
+    pub async fn open(options: Options) -> Result<(Arc<Self>, JoinSet<()>), StartError> {
+        let Options { home, sigil_program, listen, strict, use_keychain, clock } = options;
+        let config_file = ConfigFile::open(&home);
+        if let Some(problem) = config_file.problem().filter(|_| strict) {
+            return Err(StartError::Config(problem.clone()));
+        }
+        let (settings, events) = (config_file.settings(), Events::new());
+        let port = Port::new(home.clone(), events.clone());
+        port.listen_on(listen.unwrap_or(settings.load().listen).0)
+            .or_else(|problem| if strict { Err(problem) } else { Ok(()) })?;
+        let owner_token = home.ensure_owner_token().map_err(|error| home.unusable(error))?;
+
+        let file = home.database_file();
+        let unusable = |error: RegistryError| StartError::Database {
+            file: file.clone(),
+            problem: error.to_string(),
+        };
+        let registry = Registry::open(&file).await.map_err(unusable)?;
+        let access = Access::new(&owner_token, registry.agents().await.map_err(unusable)?);
+        let catalog = Arc::new(Catalog::default());
+        for capability in registry.capabilities().await.map_err(unusable)? {
+            catalog.put(capability);
+        }
+        let statistics = registry.statistics().await.map_err(unusable)?;
+        let keeper = KeyKeeper::new(home.secret_key_file(), use_keychain);
+        let vault = Arc::new(Vault::open(registry.clone(), keeper).await.map_err(unusable)?);
+
+        let journal = Arc::new(Journal::new(clock.clone(), vault.clone()));
+        let backend: Arc<dyn Backend> = Arc::new(LocalBackend::new(
+            sigil_program,
+            settings.clone(),
+            registry.clone(),
+            vault.clone(),
+            journal.clone(),
+        ));
+        let history = History::new(
+            statistics.paging,
+            statistics.eviction_count,
+            settings.clone(),
+            clock.clone(),
+            events.clone(),
+        );
+        let console = Arc::new(Self {
+            slots: Slots::new(
+                backend.clone(),
+                catalog.clone(),
+                settings.clone(),
+                clock.clone(),
+                history,
+            ),
+            breakers: Breakers::new(settings.clone(), clock.clone(), events.clone()),
+            started_at: clock.wall(),
+            config_file: Mutex::new(config_file),
+            listen_override: listen,
+            checks: Semaphore::new(CONCURRENT_CHECKS),
+            traffic: Default::default(),
+            deferred: Default::default(),
+            outbound: Default::default(),
+            draining: Default::default(),
+            changes: Default::default(),
+            work: Default::default(),
+            clock,
+            settings,
+            events,
+            port,
+            access,
+            registry,
+            catalog,
+            backend,
+            journal,
+            home,
+            vault,
+        });
+
+        let mut background = JoinSet::new();
+        background.spawn(console.slots.restore(statistics.residents));
+        background.spawn(console.keep_house());
+        background.spawn(
+            console.clone().follow_config_file(ConfigWatcher::new(&console.home.config_file())),
+        );
+        let this = console.clone();
+        background.spawn(async move { this.traffic.report(&this.events).await });
+        Ok((console, background))
+    }
+
+    /// Draining waits for the token.
+    pub fn begin_work(&self) -> ApiResult<TaskTrackerToken> {
+        let token = self.work.token();
+        if self.draining.is_cancelled() { Err(ApiError::draining()) } else { Ok(token) }
+    }
+
+    pub async fn drain(&self, deadline: Instant) {
+        tracing::info!(running = self.work.len(), "draining");
+        self.draining.cancel();
+        self.work.close();
+        tokio::select! {
+            () = self.work.wait() => {}
+            () = self.clock.sleep_until(deadline) => tracing::warn!(running = self.work.len(), "cutting calls short"),
+        }
+    }
+
+    pub async fn close(&self) {
+        // First, while the residents are still there to be recorded.
+        self.save_statistics().await;
+        self.backend.shutdown().await;
+        self.registry.close().await;
+        tracing::info!("stopped");
+    }
+}

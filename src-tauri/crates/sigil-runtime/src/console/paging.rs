@@ -1,0 +1,85 @@
+//! Slots, as callers see and move them.
+
+use std::time::Duration;
+
+use sigil_core::{Eviction, PageInCause};
+
+use super::Console;
+use crate::access::Caller;
+use crate::backend::InvokeError;
+use crate::error::{ApiResult, ErrorCode};
+use crate::wire::{Paged, Slot, Slots};
+
+impl Console {
+    pub fn slot_map(&self) -> Slots {
+        let now = self.clock.wall();
+        let (policy, occupancy, next_victim, slots) = self.slots.look(|scheduler| {
+            (
+                *scheduler.policy(),
+                scheduler.occupancy(),
+                scheduler.next_victim(now),
+                scheduler.slots(now),
+            )
+        });
+        let items = slots.into_iter().map(|slot| Slot {
+            capability: slot.id.to_string(),
+            kind: slot.kind,
+            state: slot.state,
+            in_flight: slot.in_flight,
+            memory_bytes: slot.memory_bytes,
+            last_access: self
+                .catalog
+                .get(&slot.id, now)
+                .map_or(now, |it| it.usage.lock().last_access)
+                .0,
+        });
+        Slots {
+            total_slots: Some(policy.slots),
+            used_slots: occupancy.used,
+            memory_bytes: occupancy.memory_bytes,
+            memory_budget_bytes: policy.memory_budget,
+            queued: occupancy.queued,
+            next_victim: next_victim.map(|id| id.to_string()),
+            items: items.collect(),
+        }
+    }
+
+    pub async fn evict(&self, caller: &Caller, name: &str) -> ApiResult<Paged> {
+        let id = &self.controlled(caller, name)?.id;
+        let eviction = self.slots.evict(id).await;
+        if eviction == Eviction::Busy {
+            let sentence = format!(
+                "{id} is running a call, and is never evicted under one. Try again when it has ended."
+            );
+            return Err(ErrorCode::CapabilityBusy.says(sentence).retry_in(Duration::from_secs(1)));
+        }
+        Ok(Paged {
+            capability: id.to_string(),
+            deployed: false,
+            changed: eviction == Eviction::Begun,
+            evicted: None,
+        })
+    }
+
+    pub async fn warm(&self, caller: &Caller, name: &str) -> ApiResult<Paged> {
+        let capability = self.controlled(caller, name)?;
+        let (id, version) = (&capability.id, self.serving(&capability)?);
+        if !capability.ungranted(&version.manifest, false).is_empty() {
+            return Err(ErrorCode::GrantMissing.says(self.why_waiting(&capability)));
+        }
+        let patience = self.settings.load().scheduler.queue_timeout.0;
+        let page_in = async {
+            let lease = self.slots.acquire(&capability, PageInCause::Warm, patience).await?;
+            self.backend.deploy(&version, &self.slots.observer).await.map(|_| lease)
+        };
+        let lease = page_in.await.map_err(|error| match error {
+            InvokeError::Refused(refusal) => refusal,
+            InvokeError::Failed(failure) => ErrorCode::CapabilityError
+                .says(format!("{id} did not start: {failure}. Mend it and deploy again.")),
+        })?;
+        let now = self.clock.wall();
+        self.catalog.record_use(&capability, |usage| usage.last_access = now);
+        let evicted = lease.evicted.as_ref().map(ToString::to_string);
+        Ok(Paged { capability: id.to_string(), deployed: true, changed: lease.paged_in, evicted })
+    }
+}

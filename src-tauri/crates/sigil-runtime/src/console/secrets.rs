@@ -1,0 +1,77 @@
+//! Secrets, as the owner manages them. Nothing here reads a value back.
+
+use sigil_core::CapabilityId;
+
+use super::Console;
+use crate::capability::Resource;
+use crate::error::{ApiResult, ErrorCode};
+use crate::secrets::KeyPlace;
+use crate::text::shorten;
+use crate::wire::{Event, KeyStore, Removed, SecretView, Secrets};
+
+impl Console {
+    pub fn secrets(&self) -> Secrets {
+        let key_store = self.vault.place().map(|place| match place {
+            KeyPlace::Keychain { .. } => KeyStore::Keychain,
+            KeyPlace::File => KeyStore::File,
+        });
+        let notice = (key_store == Some(KeyStore::File)).then(|| {
+            format!(
+                "The key to these secrets is in {}, not in a keychain. Whoever can read that file and \
+                 the database can read them.",
+                self.home.secret_key_file().display()
+            )
+        });
+        let view = |(name, updated_at): (String, sigil_core::Timestamp)| SecretView {
+            granted_to: self.holders_of(&name).iter().map(CapabilityId::to_string).collect(),
+            updated_at: updated_at.0,
+            name,
+        };
+        Secrets { key_store, notice, items: self.vault.list().into_iter().map(view).collect() }
+    }
+
+    /// Capabilities that hold it get the new value at their next call.
+    pub async fn set_secret(&self, name: &str, value: &str) -> ApiResult<()> {
+        self.vault.set(name, value, self.clock.wall()).await?;
+        // A wrong key is the likeliest reason that they were failing.
+        for holder in self.holders_of(name) {
+            self.breakers.forgive(&holder);
+            self.own_dependents(&holder)
+                .iter()
+                .for_each(|dependent| self.breakers.forgive(&dependent.id));
+        }
+        tracing::info!(secret = name, "secret set");
+        self.events.publish(Event::Secrets);
+        Ok(())
+    }
+
+    pub async fn delete_secret(&self, name: &str) -> ApiResult<Removed> {
+        let _changing = self.changes.lock().await;
+        if !self.vault.contains(name) {
+            return Err(ErrorCode::NotFound.says(format!(
+                "There is no secret {:?}. See `sigil secret list`.",
+                shorten(name, 70)
+            )));
+        }
+        if let Some(holder) = self.holders_of(name).first() {
+            return Err(ErrorCode::InUse
+                .says(format!("{name} is granted to {holder}. Revoke that grant first.")));
+        }
+        self.vault.delete(name).await?;
+        tracing::info!(secret = name, "secret deleted");
+        self.events.publish(Event::Secrets);
+        Ok(Removed { removed: name.to_owned() })
+    }
+
+    fn holders_of(&self, name: &str) -> Vec<CapabilityId> {
+        let resource = Resource::Secret(name.to_owned());
+        let all = self.catalog.all(self.clock.wall());
+        let mut holders: Vec<_> = all
+            .iter()
+            .filter(|it| it.grants.contains_key(&resource))
+            .map(|it| it.id.clone())
+            .collect();
+        holders.sort();
+        holders
+    }
+}

@@ -1,0 +1,45 @@
+use sigil_core::BreakerState;
+
+use super::Console;
+use crate::wire::{Health, Status};
+
+impl Console {
+    pub fn health(&self) -> Health {
+        let (total, used) =
+            self.slots.look(|scheduler| (scheduler.policy().slots, scheduler.occupancy().used));
+        Health {
+            backend: self.backend.status().name.to_owned(),
+            total_slots: Some(total),
+            used_slots: used,
+            agents: self.access.count(),
+            lru_enabled: true,
+            eviction_count: self.slots.history.eviction_count(),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        let now = self.clock.wall();
+        let (breakers, pending) = (self.breakers.views(None), self.catalog.pending(now));
+        Status {
+            health: self.health(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            home: self.home.path().display().to_string(),
+            started_at: self.started_at.0,
+            listener: self.port.status(),
+            capabilities: self.catalog.count(now),
+            open_breakers: breakers
+                .iter()
+                .filter(|view| view.state != BreakerState::Closed)
+                .count(),
+            grant_requests: pending
+                .iter()
+                .flat_map(|it| &it.pending)
+                .filter(|pending| !pending.refused)
+                .count(),
+            totals: self.traffic.totals(),
+            sandbox_pid: self.backend.status().process_id,
+            config_problem: self.config_file.lock().problem().cloned(),
+            alerts: self.events.alerts(),
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! One capability, looked at closely: its source, versions, log and calls.
+
+use std::time::Duration;
+
+use sigil_core::CapabilityId;
+
+use super::Console;
+use crate::access::Caller;
+use crate::capability::{Capability, Form, Version};
+use crate::clock::{milliseconds, rfc3339};
+use crate::error::{ApiError, ApiResult, ErrorCode};
+use crate::wire::{
+    CallTrace, CapabilityDetail, CapabilityItem, CapabilityStatus, LogPage, LogQuery, VersionItem,
+};
+
+const LONGEST_LOG_WAIT: Duration = Duration::from_secs(60);
+
+impl Console {
+    pub async fn inspect(
+        &self,
+        caller: &Caller,
+        name: &str,
+        number: Option<u32>,
+    ) -> ApiResult<CapabilityDetail> {
+        let capability = self.visible(caller, name)?;
+        let id = &capability.id;
+        let shown = capability.shown().ok_or_else(|| ApiError::no_such_capability(id))?;
+        let older;
+        let version = match number.filter(|number| *number != shown.number) {
+            // Being public now says nothing about what earlier versions held.
+            Some(number) => {
+                older = self.stored_version(&self.controlled(caller, name)?.id, number).await?;
+                &older
+            }
+            None => &**shown,
+        };
+        let manifest = &version.manifest;
+        let source = self.source_of(version).await?;
+        let (code, execute) =
+            if manifest.form == Form::Module { (Some(source), None) } else { (None, Some(source)) };
+        let dependents =
+            self.direct_dependents(id).into_iter().filter(|dependent| caller.can_see(dependent));
+        Ok(CapabilityDetail {
+            item: self.item(&capability, version, true),
+            url: self.url_of(id),
+            updated_at: version.created_at.0,
+            code,
+            execute,
+            requires: manifest.requires.iter().map(|required| required.alias.clone()).collect(),
+            required_by: dependents.map(|dependent| dependent.id.to_string()).collect(),
+            bindings: manifest.bindings.iter().map(ToString::to_string).collect(),
+            hosts: manifest.hosts.iter().map(ToString::to_string).collect(),
+            ttl: manifest.ttl_seconds,
+            timeout: manifest.timeout_ms.map(|timeout| timeout as f64 / 1000.0),
+            grant_request: self.grant_request(&capability).filter(|_| caller.controls(id)),
+        })
+    }
+
+    pub async fn versions(&self, caller: &Caller, name: &str) -> ApiResult<Vec<VersionItem>> {
+        let capability = self.controlled(caller, name)?;
+        let serving = capability.serving.as_ref().map(|version| version.number);
+        let items =
+            self.registry.versions(&capability.id).await?.into_iter().map(|record| VersionItem {
+                version: record.version.number,
+                created_at: record.version.created_at.0,
+                deployed_by: record.deployed_by,
+                serving: serving == Some(record.version.number),
+                source_bytes: record.source_bytes,
+                description: record.version.manifest.description,
+            });
+        Ok(items.collect())
+    }
+
+    pub async fn logs(&self, caller: &Caller, name: &str, query: &LogQuery) -> ApiResult<LogPage> {
+        let id = &self.controlled(caller, name)?.id;
+        let deadline =
+            self.clock.now() + Duration::from_secs(query.wait.unwrap_or(0)).min(LONGEST_LOG_WAIT);
+        loop {
+            let written = self.journal.written();
+            let page = self.journal.read(id, query);
+            if !page.items.is_empty() {
+                return Ok(page);
+            }
+            tokio::select! {
+                biased;
+                () = self.clock.sleep_until(deadline) => return Ok(page),
+                () = self.draining.cancelled() => return Ok(page),
+                () = written => {}
+            }
+        }
+    }
+
+    pub fn trace(&self, caller: &Caller, request_id: &str) -> ApiResult<CallTrace> {
+        let trace = self.traffic.find(|trace| {
+            *trace.request_id == *request_id
+                && (trace.caller == caller.name || caller.controls(&trace.id))
+        });
+        let trace = trace.ok_or_else(|| {
+            ErrorCode::NotFound
+                .says("No recent call has that request id. Only the last thousand are kept.")
+        })?;
+        let query = LogQuery { request_id: Some(request_id.to_owned()), ..LogQuery::default() };
+        let may_read_log = self.controlled(caller, trace.id.as_str()).is_ok();
+        Ok(CallTrace {
+            request_id: request_id.to_owned(),
+            at: trace.at.0,
+            capability: trace.id.to_string(),
+            version: trace.version,
+            caller: trace.caller.to_string(),
+            status: trace.status.as_u16(),
+            code: trace.code,
+            cold_start: trace.cold == Some(true),
+            duration_ms: milliseconds(trace.took),
+            logs: if may_read_log {
+                self.journal.read(&trace.id, &query).items
+            } else {
+                Vec::new()
+            },
+        })
+    }
+
+    /// `in_full` adds the schema and the examples.
+    pub(super) fn item(
+        &self,
+        capability: &Capability,
+        version: &Version,
+        in_full: bool,
+    ) -> CapabilityItem {
+        let (manifest, usage) = (&version.manifest, *capability.usage.lock());
+        let is_callable = capability
+            .serving
+            .as_ref()
+            .is_some_and(|it| capability.ungranted(&it.manifest, false).is_empty());
+        CapabilityItem {
+            capability: capability.id.to_string(),
+            agent: capability.id.agent().to_string(),
+            kind: manifest.kind,
+            status: match &capability.pending {
+                Some(pending) if !is_callable && pending.refused => CapabilityStatus::Refused,
+                Some(_) if !is_callable => CapabilityStatus::Waiting,
+                _ => CapabilityStatus::Serving,
+            },
+            deployed: self.slots.is_resident(&capability.id),
+            public: manifest.public,
+            version: version.number,
+            description: manifest.description.clone(),
+            tags: manifest.tags.clone(),
+            access_count: usage.access_count,
+            last_access: usage.last_access.0,
+            created_at: capability.created_at.0,
+            expires_at: capability.expires_at.map(rfc3339),
+            examples: in_full.then(|| manifest.examples.clone()),
+            schema: manifest.schema.clone().filter(|_| in_full),
+            score: None,
+        }
+    }
+
+    pub(super) async fn stored_version(
+        &self,
+        id: &CapabilityId,
+        number: u32,
+    ) -> ApiResult<Version> {
+        self.registry.version(id, number).await?.ok_or_else(|| no_such_version(id, number))
+    }
+
+    pub(super) async fn source_of(&self, version: &Version) -> ApiResult<String> {
+        self.registry
+            .source(version)
+            .await?
+            .ok_or_else(|| no_such_version(&version.id, version.number))
+    }
+}
+
+fn no_such_version(id: &CapabilityId, number: u32) -> ApiError {
+    ErrorCode::NotFound.says(format!(
+        "{id} has no version {number}. See those that are kept at /_api/versions/{id}."
+    ))
+}

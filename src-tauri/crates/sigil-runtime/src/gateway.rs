@@ -1,0 +1,197 @@
+//! The path of a call to a capability.
+//!
+//! The steps run from the cheapest refusal to the dearest, and everything that can be the caller's
+//! mistake comes before the scheduler, so that a bad call never costs anybody their slot:
+//! visibility, grants, input, breaker, slot, and only then the code.
+
+mod deferred;
+mod dependency;
+mod failure;
+mod host;
+mod request;
+mod response;
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use http::{HeaderValue, Request};
+use sigil_core::{AgentName, PageInCause};
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use crate::access::Caller;
+use crate::backend::{Answer, Invocation};
+use crate::breakers::Permit;
+use crate::capability::{Capability, Version};
+use crate::console::Console;
+use crate::error::{ApiResult, ErrorCode};
+use crate::journal::Scribe;
+use crate::traffic::Trace;
+pub(crate) use deferred::Deferred;
+pub(crate) use failure::placed;
+use host::{CallHost, Tenancy};
+use request::Prepared;
+
+const COLD_START_HEADER: &str = "x-sigil-cold-start";
+
+/// A call from outside, and whatever it calls in turn.
+struct Origin {
+    console: Arc<Console>,
+    caller: AgentName,
+    request_id: Arc<str>,
+    /// Draining waits for this.
+    _work: TaskTrackerToken,
+}
+
+/// A version that is about to be run.
+#[derive(Clone)]
+struct Target {
+    capability: Arc<Capability>,
+    version: Arc<Version>,
+    /// The call comes from, or through, an agent other than the author.
+    exposed: bool,
+    scribe: Scribe,
+}
+
+/// Answers `/run/{name}`. `path` is what follows the name, as it was sent.
+pub(crate) async fn run(
+    console: Arc<Console>,
+    caller: Caller,
+    name: &str,
+    path: &str,
+    request_id: Arc<str>,
+    request: Request<Body>,
+) -> ApiResult<Response> {
+    let work = console.begin_work()?;
+    let capability = console.visible(&caller, name)?;
+    let version = console.serving(&capability)?;
+    let exposed = !caller.controls(&capability.id);
+    let origin = Arc::new(Origin { console, caller: caller.name, request_id, _work: work });
+    let target = origin.target(capability, version, exposed);
+
+    let began = origin.console.clock.now();
+    let admission = async {
+        target.require_grants()?;
+        let deferral = deferred::Deferral::wanted(&origin, &target, request.headers())?;
+        let prepared =
+            request::prepare(&origin, &target.version, path, request, deferral.is_some()).await?;
+        Ok((deferral, prepared, origin.console.breakers.admit(&target.version, &origin.caller)?))
+    };
+    let answer = match admission.await {
+        Ok((Some(deferral), prepared, permit)) => {
+            return deferral.start(origin, target, prepared, permit);
+        }
+        Ok((None, prepared, permit)) => origin.call(&target, prepared, permit, || {}).await,
+        Err(refusal) => (Err(refusal), None),
+    };
+    Ok(origin.conclude(&target, answer, began))
+}
+
+/// A response or our refusal, and, if the code ran, whether it had to be paged in.
+type Attempt = (ApiResult<Response<sigil_sandbox::Body>>, Option<bool>);
+
+impl Origin {
+    fn target(&self, capability: Arc<Capability>, version: Arc<Version>, exposed: bool) -> Target {
+        let scribe = Scribe::new(
+            self.console.journal.clone(),
+            version.clone(),
+            Some(self.request_id.clone()),
+        );
+        Target { capability, version, exposed, scribe }
+    }
+
+    /// Takes a slot, tells `seated`, and runs the code.
+    async fn call(
+        self: &Arc<Self>,
+        target: &Target,
+        prepared: Prepared,
+        mut permit: Permit,
+        seated: impl FnOnce(),
+    ) -> Attempt {
+        let console = &self.console;
+        let patience = console.settings.load().scheduler.queue_timeout.0;
+        let lease =
+            match console.slots.acquire(&target.capability, PageInCause::Call, patience).await {
+                Ok(lease) => lease,
+                Err(error) => return (Err(target.fail(&mut permit, &error)), None),
+            };
+        seated();
+        let paged_in = lease.paged_in;
+        let tenancy = Arc::new(Tenancy { origin: self.clone(), lease });
+        match execute(&tenancy, target, 0, prepared, permit).await {
+            Ok(Answer { response, cold }) => (Ok(response), Some(paged_in || cold)),
+            Err(error) => (Err(error), Some(paged_in)),
+        }
+    }
+
+    fn conclude(
+        &self,
+        target: &Target,
+        (result, cold): Attempt,
+        began: std::time::Instant,
+    ) -> Response {
+        let code = result.as_ref().err().map(|error| error.code);
+        let mut response = result.map(|response| response.map(Body::new)).into_response();
+        if cold == Some(true) {
+            response.headers_mut().insert(COLD_START_HEADER, HeaderValue::from_static("true"));
+        }
+        self.console.traffic.record(Trace {
+            request_id: self.request_id.clone(),
+            at: self.console.clock.wall(),
+            id: target.version.id.clone(),
+            version: target.version.number,
+            caller: self.caller.clone(),
+            status: response.status(),
+            code,
+            cold,
+            took: self.console.clock.now() - began,
+        });
+        response
+    }
+}
+
+impl Target {
+    /// Checked at every call, so that a revocation needs no redeploy.
+    fn require_grants(&self) -> ApiResult<()> {
+        let Some(missing) = self.capability.ungranted(&self.version.manifest, self.exposed).pop()
+        else {
+            return Ok(());
+        };
+        let id = &self.version.id;
+        Err(ErrorCode::GrantMissing.says(if self.exposed {
+            format!("{id} lacks a grant that it needs to serve other agents. Ask the owner to approve it.")
+        } else {
+            format!("{id} lacks the grant {missing}. Ask the owner to approve it with `sigil grant approve {id}`.")
+        }))
+    }
+}
+
+/// Runs a capability, or at a `depth` above zero a dependency, in the slot that `tenancy` holds.
+async fn execute(
+    tenancy: &Arc<Tenancy>,
+    target: &Target,
+    depth: usize,
+    prepared: Prepared,
+    mut permit: Permit,
+) -> ApiResult<Answer> {
+    let console = &tenancy.origin.console;
+    let invocation = Invocation {
+        slot: &tenancy.lease.id,
+        version: &target.version,
+        request: prepared.request,
+        host: CallHost::begin(tenancy.clone(), target.clone(), depth),
+        observer: &console.slots.observer,
+    };
+    let answer = console.backend.invoke(invocation).await;
+    // Whatever the code made of a body that was too long or broke off, the fault is the caller's.
+    if let Some(fault) = prepared.body_fault.get() {
+        return Err(fault.clone());
+    }
+    match answer {
+        Ok(answer) => {
+            let response = response::relay(answer.response, target, permit, prepared.body_fault);
+            Ok(Answer { response, ..answer })
+        }
+        Err(error) => Err(target.fail(&mut permit, &error)),
+    }
+}

@@ -1,0 +1,59 @@
+//! `await deps[name](input)`.
+//!
+//! A dependency is a call like any other, with its own grants, input check, breaker and log. Only the
+//! scheduler is left out: it runs in its parent's slot.
+
+use bytes::Bytes;
+use sigil_sandbox::Returned;
+
+use super::host::CallHost;
+use super::{execute, request, response};
+use crate::error::{ApiResult, ErrorCode};
+use crate::json;
+use crate::text::shorten;
+
+const RESULT_BYTES: usize = 25 << 20;
+
+pub(super) async fn call(parent: &CallHost, alias: &str, input: Bytes) -> ApiResult<Returned> {
+    let origin = &parent.tenancy.origin;
+    let (console, author) = (&origin.console, &parent.target.version);
+    let requirement = author.manifest.requires.iter().find(|required| required.alias == alias);
+    let requirement = requirement.ok_or_else(|| {
+        ErrorCode::MissingDependency
+            .says(format!("{} does not list that name in `requires`.", author.id))
+    })?;
+    let limit = console.settings.load().limits.dependency_depth.get();
+    if parent.depth >= limit {
+        return Err(ErrorCode::DependencyTooDeep.says(format!(
+            "{} is more than {limit} dependencies deep, the limit (limits.dependency_depth).",
+            requirement.id
+        )));
+    }
+    let (capability, version) = console.resolve(&author.id, requirement).await?;
+    let exposed = parent.target.exposed || !capability.id.shares_agent_with(&author.id);
+    let target = origin.target(capability, version, exposed);
+    target.require_grants()?;
+    let prepared = request::for_dependency(origin, &target.version, input).await?;
+    let permit = console.breakers.admit(&target.version, &origin.caller)?;
+
+    let answer = execute(&parent.tenancy, &target, parent.depth + 1, prepared, permit).await?;
+    let (head, body) = answer.response.into_parts();
+    let bytes =
+        response::collect(axum::body::Body::new(body), RESULT_BYTES, "a dependency can return")
+            .await?;
+    if !head.status.is_success() {
+        let text = target.scribe.mask(String::from_utf8_lossy(&bytes).into_owned());
+        let sentence =
+            format!("{} answered {}: {}", requirement.id, head.status, shorten(&text, 500));
+        return Err(ErrorCode::CapabilityError.says(sentence));
+    }
+    let is_binary = head
+        .headers
+        .get(http::header::CONTENT_TYPE)
+        .is_some_and(|it| it == "application/octet-stream");
+    Ok(match str::from_utf8(&bytes) {
+        Ok(_) if json::is_declared(&head.headers) => Returned::Json(bytes),
+        Ok(text) if !is_binary => Returned::Text(text.to_owned()),
+        _ => Returned::Bytes(bytes),
+    })
+}

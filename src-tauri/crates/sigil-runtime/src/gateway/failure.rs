@@ -1,0 +1,74 @@
+//! One failure, told three ways: to the breaker, to the author's log, and to the caller.
+
+use std::time::Duration;
+
+use sigil_sandbox::{Failure, LogLevel, ScriptError};
+
+use super::Target;
+use crate::backend::InvokeError;
+use crate::breakers::Permit;
+use crate::error::{ApiError, ErrorCode};
+use crate::text::shorten;
+use crate::wire::Layer;
+
+const MESSAGE_BYTES: usize = 2000;
+
+impl Target {
+    pub(super) fn fail(&self, permit: &mut Permit, error: &InvokeError) -> ApiError {
+        let failure = match error {
+            InvokeError::Failed(failure) => failure,
+            InvokeError::Refused(refusal) => return refusal.clone(),
+        };
+        let entry = match failure {
+            Failure::Script(ScriptError { message, stack: Some(stack), .. }) => {
+                format!("Uncaught {message}\n{stack}")
+            }
+            Failure::Script(script) => format!("Uncaught {}", placed(script, &script.message)),
+            other => format!("The call failed: {other}."),
+        };
+        self.scribe.write(LogLevel::Error, entry);
+        let refusal = self.explain(failure).in_layer(Layer::Capability);
+        permit.settle(error.outcome(), &refusal.error);
+        refusal
+    }
+
+    fn explain(&self, failure: &Failure) -> ApiError {
+        let id = &self.version.id;
+        let (code, advice) = match failure {
+            Failure::Script(script) => {
+                let message = self.scribe.mask(script.message.clone());
+                let message = placed(script, &shorten(&message, MESSAGE_BYTES));
+                let error = ErrorCode::CapabilityError.says(format!(
+                    "{id} threw {message}. Its log has more; mend it and deploy again."
+                ));
+                return ApiError { line: script.line, column: script.column, ..error };
+            }
+            Failure::CpuLimit(_) => (
+                ErrorCode::CpuLimit,
+                "Look for an endless loop, or have the owner raise local.cpu_time.",
+            ),
+            Failure::MemoryLimit(_) => (
+                ErrorCode::MemoryLimit,
+                "Hold less at once, or have the owner raise local.memory_mb.",
+            ),
+            Failure::TimedOut(_) => {
+                (ErrorCode::Timeout, "If it needs longer, deploy it with a `timeout`.")
+            }
+            Failure::NotRunning | Failure::Interrupted | Failure::Process(_) => {
+                let sentence = format!("{id} failed: {failure}. The next call starts it again.");
+                return ErrorCode::SandboxFailed.says(sentence).retry_in(Duration::from_secs(1));
+            }
+        };
+        code.says(format!("{id} was stopped: {failure}. {advice}"))
+    }
+}
+
+/// A message, with where in the author's text it arose.
+pub(crate) fn placed(script: &ScriptError, message: &str) -> String {
+    let message = message.trim_end_matches('.');
+    match (script.line, script.column) {
+        (Some(line), Some(column)) => format!("{message} (line {line}, column {column})"),
+        (Some(line), None) => format!("{message} (line {line})"),
+        (None, _) => message.to_owned(),
+    }
+}

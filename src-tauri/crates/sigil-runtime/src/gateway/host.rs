@@ -1,0 +1,115 @@
+//! Every way out of the sandbox, for one call.
+//!
+//! The sandbox names what it wants, and is believed in nothing else: whose store, which grants and
+//! which dependencies all come from the version that we chose to run.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, Response};
+use sigil_sandbox::{Body, Host, KvReply, KvRequest, LogLevel, Returned};
+
+use super::{Origin, Target, dependency};
+use crate::capability::{Binding, HostPort, Resource};
+use crate::kv;
+use crate::outbound::Reach;
+use crate::registry::KvStore;
+use crate::slots::Lease;
+
+/// The slot that a call and its dependencies run in. It is held until the last of them is over.
+pub(super) struct Tenancy {
+    pub lease: Lease,
+    pub origin: Arc<Origin>,
+}
+
+pub(super) struct CallHost {
+    pub tenancy: Arc<Tenancy>,
+    pub target: Target,
+    /// How many dependency calls lie between it and the caller.
+    pub depth: usize,
+}
+
+impl CallHost {
+    pub fn begin(tenancy: Arc<Tenancy>, target: Target, depth: usize) -> Arc<Self> {
+        let console = &tenancy.origin.console;
+        let (now, half_life) = (console.clock.wall(), console.settings.load().prewarm.half_life.0);
+        console.catalog.record_use(&target.capability, |usage| {
+            usage.last_access = now;
+            usage.access_count += 1;
+            // A dependency needs no slot of its own, so it is not worth prewarming.
+            if depth == 0 {
+                usage.heat.count_call(now, half_life);
+            }
+        });
+        console.traffic.stir();
+        Arc::new(Self { tenancy, target, depth })
+    }
+}
+
+impl Target {
+    /// Asks the catalog afresh, so that a revocation also stops a call that is running.
+    pub(super) fn is_granted(&self, origin: &Origin, host: &HostPort) -> bool {
+        let console = &origin.console;
+        let manifest = &self.version.manifest;
+        manifest.hosts.contains(host)
+            && console.catalog.get(&self.version.id, console.clock.wall()).is_some_and(
+                |capability| {
+                    !capability
+                        .ungranted(manifest, self.exposed)
+                        .contains(&Resource::Host(host.clone()))
+                },
+            )
+    }
+}
+
+#[async_trait]
+impl Host for CallHost {
+    fn log(&self, level: LogLevel, message: String) {
+        self.target.scribe.write(level, message);
+    }
+
+    fn finished(&self, cpu_time: Duration) {
+        let local = &self.tenancy.origin.console.settings.load().local;
+        if cpu_time >= local.slow_call.0 && cpu_time < local.cpu_time.0 {
+            let (used, limit) = (cpu_time.as_millis(), local.cpu_time.0.as_millis());
+            self.log(
+                LogLevel::Warn,
+                format!("A slow call: it used {used} ms of CPU time, and the limit is {limit} ms."),
+            );
+        }
+    }
+
+    async fn fetch(&self, request: Request<Body>) -> Result<Response<Body>, String> {
+        let origin = &self.tenancy.origin;
+        let our_port = origin.console.port.number();
+        let reach = |host: &HostPort| {
+            Reach::of(self.target.is_granted(origin, host), Some(host.port) == our_port)
+        };
+        origin.console.outbound.send(request, reach).await
+    }
+
+    async fn kv(&self, binding: String, request: KvRequest) -> Result<KvReply, String> {
+        let (console, version) = (&self.tenancy.origin.console, &self.target.version);
+        if !version.manifest.bindings.contains(&Binding::Kv(binding.clone())) {
+            return Err(format!("{} has no such KV binding.", version.id));
+        }
+        let store = KvStore { agent: &version.id.agent(), name: &binding };
+        let quota = console.settings.load().agents.kv_quota_mb.megabytes();
+        kv::serve(&console.registry, store, request, quota, console.clock.wall()).await
+    }
+
+    async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String> {
+        dependency::call(self, &name, input).await.map_err(|error| error.error)
+    }
+}
+
+impl Drop for CallHost {
+    fn drop(&mut self) {
+        let console = &self.tenancy.origin.console;
+        let now = console.clock.wall();
+        console.catalog.record_use(&self.target.capability, |usage| usage.last_access = now);
+        console.traffic.stir();
+    }
+}

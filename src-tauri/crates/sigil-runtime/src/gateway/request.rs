@@ -1,0 +1,171 @@
+//! Turns a caller's request into the one that the capability sees.
+
+use std::sync::{Arc, OnceLock};
+
+use axum::body::Body;
+use bytes::Bytes;
+use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use http::request::Parts;
+use http::{Method, Request, Uri};
+use http_body::Body as _;
+use http_body_util::BodyExt;
+
+use super::Origin;
+use crate::api::{REQUEST_ID_HEADER, bearer_token};
+use crate::backend::CallBody;
+use crate::body::{BodyLimit, weigh};
+use crate::capability::{Form, Version};
+use crate::error::{ApiError, ApiResult, ErrorCode};
+use crate::json;
+
+/// A capability sees itself at the root of a host of its own, as a Worker does, so that its routing
+/// does not depend on its name or on our port.
+const HOST: &str = "capability.localhost";
+const CALLER_HEADER: &str = "x-sigil-caller";
+/// A body of up to this length is read first, and travels to the sandbox with the head.
+const SMALL_BODY: u64 = 64 << 10;
+/// The body of a call that is answered later has to be held until then.
+const DEFERRED_BODY: BodyLimit = BodyLimit { bytes: 4 << 20, origin: "for Prefer: respond-async" };
+
+/// Set if the caller's body fails while the capability is reading it.
+pub(super) type BodyFault = Arc<OnceLock<ApiError>>;
+
+pub(super) struct Prepared {
+    pub request: Request<CallBody>,
+    pub body_fault: BodyFault,
+}
+
+pub(super) async fn prepare(
+    origin: &Origin,
+    version: &Arc<Version>,
+    path: &str,
+    request: Request<Body>,
+    is_deferred: bool,
+) -> ApiResult<Prepared> {
+    let (mut head, body) = request.into_parts();
+    let mut limit = BodyLimit::of(&origin.console.settings.load());
+    if is_deferred && DEFERRED_BODY.bytes < limit.bytes {
+        limit = DEFERRED_BODY;
+    }
+    head.uri = inner_uri(path, head.uri.query())?;
+    head.extensions.clear();
+    drop_credentials(&mut head.headers);
+    drop_reserved_headers(&mut head.headers);
+    introduce(origin, &mut head.headers);
+
+    let is_small = body.size_hint().upper().is_some_and(|length| length <= SMALL_BODY);
+    if is_small || is_deferred || version.manifest.form == Form::Execute {
+        return whole(origin, version, head, limit.read(body).await?).await;
+    }
+    let body_fault = BodyFault::default();
+    let fault = body_fault.clone();
+    let body = limit
+        .apply(body)?
+        .map_err(move |error| fault.get_or_init(|| limit.explain(&*error)).clone().into());
+    Ok(Prepared {
+        request: Request::from_parts(head, CallBody::Streamed(body.boxed_unsync())),
+        body_fault,
+    })
+}
+
+/// The request that `deps[name](input)` makes.
+pub(super) async fn for_dependency(
+    origin: &Origin,
+    version: &Arc<Version>,
+    input: Bytes,
+) -> ApiResult<Prepared> {
+    let (mut head, ()) = Request::new(()).into_parts();
+    head.uri = inner_uri("", None)?;
+    as_json_post(&mut head);
+    introduce(origin, &mut head.headers);
+    // `deps[name]()` means no input, as a call with no body does.
+    let is_nothing = input == "null" && version.manifest.form == Form::Execute;
+    whole(origin, version, head, if is_nothing { Bytes::new() } else { input }).await
+}
+
+/// Drops what belongs to one connection, and our own headers, which neither side may forge.
+pub(super) fn drop_reserved_headers(headers: &mut HeaderMap) {
+    let listed = headers.get_all(header::CONNECTION).iter().filter_map(|value| value.to_str().ok());
+    let listed = listed
+        .flat_map(|names| names.split(','))
+        .filter_map(|name| name.trim().parse::<HeaderName>().ok());
+    let is_reserved = |name: &&HeaderName| {
+        let name = name.as_str();
+        name.starts_with("x-sigil-")
+            || name.starts_with("proxy-")
+            || matches!(
+                name,
+                "connection"
+                    | "keep-alive"
+                    | "te"
+                    | "trailer"
+                    | "transfer-encoding"
+                    | "upgrade"
+                    | "expect"
+            )
+    };
+    let reserved: Vec<_> = headers.keys().filter(is_reserved).cloned().chain(listed).collect();
+    reserved.into_iter().for_each(|name| drop(headers.remove(name)));
+}
+
+async fn whole(
+    origin: &Origin,
+    version: &Arc<Version>,
+    mut head: Parts,
+    mut body: Bytes,
+) -> ApiResult<Prepared> {
+    if version.manifest.form == Form::Execute {
+        let depth = origin.console.settings.load().limits.json_depth.get();
+        let (version, uri) = (version.clone(), head.uri.clone());
+        body = weigh(body.len(), move || {
+            let sent =
+                (!body.trim_ascii().is_empty()).then(|| json::parse(&body, depth)).transpose()?;
+            Ok(version.input(sent, uri.query().unwrap_or_default())?.to_string().into())
+        })
+        .await?;
+        as_json_post(&mut head);
+    }
+    Ok(Prepared {
+        request: Request::from_parts(head, CallBody::Whole(body)),
+        body_fault: BodyFault::default(),
+    })
+}
+
+fn as_json_post(head: &mut Parts) {
+    head.method = Method::POST;
+    head.headers.remove(header::CONTENT_LENGTH);
+    head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+}
+
+fn inner_uri(path: &str, query: Option<&str>) -> ApiResult<Uri> {
+    let path = if path.is_empty() { "/" } else { path };
+    let mark = if query.is_some() { "?" } else { "" };
+    ["http://", HOST, path, mark, query.unwrap_or_default()].concat().try_into().map_err(|error| {
+        ErrorCode::InvalidRequest
+            .says(format!("The URL cannot be passed on: {error}. Shorten or encode it."))
+    })
+}
+
+/// Some clients send their token twice, as in `x-api-key`.
+fn drop_credentials(headers: &mut HeaderMap) {
+    let Some(token) = bearer_token(headers) else { return };
+    let holds_token =
+        |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).contains(token);
+    let names: Vec<_> = headers
+        .iter()
+        .filter(|(_, value)| holds_token(value))
+        .map(|(name, _)| name.clone())
+        .collect();
+    names.into_iter().for_each(|name| drop(headers.remove(name)));
+}
+
+fn introduce(origin: &Origin, headers: &mut HeaderMap) {
+    headers.insert(header::HOST, HeaderValue::from_static(HOST));
+    for (name, text) in
+        [(CALLER_HEADER, origin.caller.as_str()), (REQUEST_ID_HEADER, &origin.request_id)]
+    {
+        if let Ok(value) = HeaderValue::from_str(text) {
+            headers.insert(name, value);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Passes a capability's response on, and tells its breaker how it went.
+
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use http::Response;
+use http_body::{Body as _, Frame, SizeHint};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use sigil_core::Outcome;
+use sigil_sandbox::{Body, BoxError, Failure};
+
+use super::Target;
+use super::request::{BodyFault, drop_reserved_headers};
+use crate::backend::InvokeError;
+use crate::breakers::Permit;
+use crate::error::{ApiError, ApiResult, ErrorCode};
+use crate::text::megabytes;
+
+pub(super) fn relay(
+    mut response: Response<Body>,
+    target: &Target,
+    mut permit: Permit,
+    body_fault: BodyFault,
+) -> Response<Body> {
+    drop_reserved_headers(response.headers_mut());
+    let is_whole = response.body().size_hint().exact().is_some();
+    if response.status().is_server_error() {
+        permit.settle(
+            Outcome::Failure,
+            &format!("{} answered {}.", target.version.id, response.status()),
+        );
+    } else if is_whole || permit.is_probe() {
+        // A stream is otherwise judged at its end, but nobody else gets through while a probe is out.
+        permit.settle(Outcome::Success, "");
+    }
+    if is_whole {
+        return response;
+    }
+    response.map(|body| Watched { body, target: target.clone(), permit, body_fault }.boxed_unsync())
+}
+
+/// Reads a response that has to be held whole. `purpose` completes "the most that…".
+pub(super) async fn collect(
+    body: axum::body::Body,
+    limit: usize,
+    purpose: &str,
+) -> ApiResult<Bytes> {
+    let error = match Limited::new(body, limit).collect().await {
+        Ok(collected) => return Ok(collected.to_bytes()),
+        Err(error) => error,
+    };
+    if error.is::<LengthLimitError>() {
+        let limit = megabytes(limit as u64);
+        return Err(ErrorCode::TooLarge
+            .says(format!("The answer is over {limit}, the most that {purpose}.")));
+    }
+    let mut causes =
+        std::iter::successors(Some(&*error as &dyn std::error::Error), |&error| error.source());
+    let ours = causes.find_map(|cause| cause.downcast_ref::<ApiError>()).cloned();
+    Err(ours.unwrap_or_else(|| {
+        ErrorCode::CapabilityError.says(format!("The answer broke off: {error}."))
+    }))
+}
+
+struct Watched {
+    body: Body,
+    target: Target,
+    permit: Permit,
+    body_fault: BodyFault,
+}
+
+impl http_body::Body for Watched {
+    type Data = Bytes;
+    type Error = BoxError;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
+        let Self { body, target, permit, body_fault } = &mut *self;
+        Poll::Ready(match ready!(Pin::new(body).poll_frame(context)) {
+            Some(Ok(frame)) => Some(Ok(frame)),
+            Some(Err(error)) => Some(Err(match (body_fault.get(), error.downcast::<Failure>()) {
+                (Some(fault), _) => fault.clone().into(),
+                (None, Ok(failure)) => target.fail(permit, &InvokeError::Failed(*failure)).into(),
+                (None, Err(other)) => other,
+            })),
+            None => {
+                permit.settle(Outcome::Success, "");
+                None
+            }
+        })
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}

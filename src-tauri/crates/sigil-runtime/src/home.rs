@@ -1,0 +1,106 @@
+//! The folder that holds one installation's state.
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::StartError;
+use crate::access::new_token;
+use crate::files::{read_if_present, write_atomically};
+use crate::text::decode_text;
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+/// Keeps other instances out of a home. The OS lets go of it when the process dies.
+#[derive(Debug)]
+pub(crate) struct HomeLock {
+    _file: File,
+}
+
+impl Home {
+    /// `SIGIL_HOME`, or the OS's per-user data folder.
+    pub fn locate() -> Result<Self, StartError> {
+        let chosen = std::env::var_os("SIGIL_HOME").filter(|path| !path.is_empty());
+        let usual = || Some(directories::BaseDirs::new()?.data_local_dir().join("sigil-console"));
+        chosen.map(PathBuf::from).or_else(usual).map(Self::at).ok_or(StartError::NoHome)
+    }
+
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        Self(std::path::absolute(&path).unwrap_or(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// `None` until the app has run once.
+    pub fn owner_token(&self) -> io::Result<Option<String>> {
+        let bytes = read_if_present(&self.owner_token_file())?.unwrap_or_default();
+        let token = decode_text(&bytes).unwrap_or_default().trim().to_owned();
+        Ok(Some(token).filter(|token| !token.is_empty()))
+    }
+
+    pub(crate) fn config_file(&self) -> PathBuf {
+        self.0.join("config.yaml")
+    }
+
+    pub(crate) fn last_good_config_file(&self) -> PathBuf {
+        self.0.join("config.last-good.yaml")
+    }
+
+    pub(crate) fn database_file(&self) -> PathBuf {
+        self.0.join("sigil.db")
+    }
+
+    pub(crate) fn instance_file(&self) -> PathBuf {
+        self.0.join("instance.json")
+    }
+
+    pub(crate) fn secret_key_file(&self) -> PathBuf {
+        self.0.join("secrets.key")
+    }
+
+    pub(crate) fn log_folder(&self) -> PathBuf {
+        self.0.join("logs")
+    }
+
+    pub(crate) fn create(&self) -> io::Result<()> {
+        let mut builder = DirBuilder::new();
+        // On Windows the per-user folders are private already.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&self.0)
+    }
+
+    pub(crate) fn lock(&self) -> Result<HomeLock, StartError> {
+        let open =
+            || File::options().create(true).write(true).truncate(false).open(self.0.join("lock"));
+        let file = self.create().and_then(|()| open()).map_err(|error| self.unusable(error))?;
+        match file.try_lock() {
+            Ok(()) => Ok(HomeLock { _file: file }),
+            Err(TryLockError::WouldBlock) => {
+                Err(StartError::AlreadyRunning { home: self.0.clone() })
+            }
+            Err(TryLockError::Error(error)) => Err(self.unusable(error)),
+        }
+    }
+
+    pub(crate) fn ensure_owner_token(&self) -> io::Result<String> {
+        if let Some(token) = self.owner_token()? {
+            return Ok(token);
+        }
+        let token = new_token();
+        write_atomically(&self.owner_token_file(), token.as_bytes())?;
+        Ok(token)
+    }
+
+    pub(crate) fn unusable(&self, source: io::Error) -> StartError {
+        StartError::Home { home: self.0.clone(), source }
+    }
+
+    fn owner_token_file(&self) -> PathBuf {
+        self.0.join("owner.token")
+    }
+}

@@ -1,0 +1,114 @@
+//! Reads JSON, and says in a person's words why it does not fit a type.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::error::{ApiResult, ErrorCode};
+use crate::text::{decode_text, nearest, shorten};
+
+/// Parses a request's body, whatever its content type claims: curl's default is a form.
+pub(crate) fn parse(bytes: &[u8], max_depth: usize) -> ApiResult<Value> {
+    let text = decode_text(bytes)
+        .ok_or_else(|| ErrorCode::InvalidJson.says("The body is not UTF-8 text. Send JSON."))?;
+    if nests_deeper_than(&text, max_depth) {
+        return Err(ErrorCode::InvalidJson.says(format!(
+            "The JSON is nested more than {max_depth} levels deep, which is the limit \
+             (limits.json_depth). Flatten it."
+        )));
+    }
+    parse_trusted(&text).map_err(|error| {
+        ErrorCode::InvalidJson
+            .says(format!("The body is not valid JSON: {error}. Mend it and send it again."))
+    })
+}
+
+/// For text whose depth has been checked, now or before it was stored.
+pub(crate) fn parse_trusted<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    deserializer.disable_recursion_limit();
+    let value = Deserialize::deserialize(&mut deserializer)?;
+    deserializer.end()?;
+    Ok(value)
+}
+
+pub(crate) fn nests_deeper_than(text: &str, limit: usize) -> bool {
+    let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
+    text.bytes().any(|byte| {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = in_string,
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > limit
+    })
+}
+
+pub(crate) fn is_declared(headers: &http::HeaderMap) -> bool {
+    let content_type =
+        headers.get(http::header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let essence = content_type.and_then(|text| text.split(';').next()).unwrap_or_default();
+    let essence = essence.trim().to_ascii_lowercase();
+    essence == "application/json" || essence.ends_with("+json")
+}
+
+/// Why a value does not fit a type.
+#[derive(Debug)]
+pub(crate) struct Misfit {
+    /// As in `local.slots`; empty for the whole value.
+    pub path: String,
+    pub problem: String,
+    pub suggestion: Option<String>,
+}
+
+pub(crate) fn fit<T: DeserializeOwned>(value: Value) -> Result<T, Misfit> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let path = shorten(error.path().to_string().trim_matches('.'), 120).into_owned();
+        let message = error.into_inner().to_string();
+        let (problem, suggestion) = explain(&message);
+        Misfit { path, problem, suggestion }
+    })
+}
+
+/// serde puts names in backticks: first the one it met, then those it knows.
+fn explain(message: &str) -> (String, Option<String>) {
+    let mut names = message.split('`').skip(1).step_by(2);
+    let problem = match names.next() {
+        Some(_) if message.starts_with("unknown field") => "there is no such key".to_owned(),
+        Some(met) if message.starts_with("unknown variant") => {
+            format!("there is no such value as `{}`", shorten(met, 60))
+        }
+        _ => {
+            let (start, _) = message.split_once("expected struct").unwrap_or((message, ""));
+            let ending = if start == message { "" } else { "expected keys with values" };
+            return (format!("{}{ending}", shorten(start, 300)), None);
+        }
+    };
+    let met = message.split('`').nth(1).unwrap_or_default();
+    let known: Vec<&str> = names.take(40).collect();
+    let suggestion = match nearest(met, known.iter().copied()) {
+        Some(name) => format!("Did you mean `{name}`?"),
+        None => format!("Use one of: {}.", shorten(&known.join(", "), 300)),
+    };
+    (problem, Some(suggestion))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nesting_is_allowed_up_to_the_limit() {
+        let nested = |depth: usize| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        assert!(parse(nested(128).as_bytes(), 128).is_ok());
+        assert!(parse(nested(129).as_bytes(), 128).unwrap_err().error.contains("json_depth"));
+    }
+
+    #[test]
+    fn brackets_inside_strings_do_not_nest() {
+        assert!(parse(br#"["[[\"[[", "\\", "{{"]"#, 1).is_ok());
+    }
+}

@@ -1,0 +1,101 @@
+//! The truth about what exists, in SQLite. No other module holds SQL.
+//!
+//! Every commit is synced before it returns, so what has been acknowledged survives a power cut.
+//! One connection writes, which spares writers from ever meeting SQLite's busy lock.
+
+mod agents;
+mod capabilities;
+mod kv;
+mod secrets;
+mod statistics;
+mod versions;
+
+use std::path::Path;
+
+use sqlx::migrate::MigrateError;
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{SqliteExecutor, SqlitePool};
+
+use crate::error::{ApiError, ErrorCode};
+pub(crate) use capabilities::NewVersion;
+pub(crate) use kv::{KvEntry, KvStore};
+pub(crate) use secrets::SealedSecret;
+pub(crate) use statistics::Statistics;
+
+#[derive(Clone)]
+pub(crate) struct Registry {
+    writer: SqlitePool,
+    readers: SqlitePool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum RegistryError {
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error("a newer version of Sigil Console has written it; install that version again")]
+    FromTheFuture,
+    #[error(transparent)]
+    Migration(MigrateError),
+    #[error("it holds a record that cannot be read ({0})")]
+    Unreadable(String),
+}
+
+type Result<T> = std::result::Result<T, RegistryError>;
+
+impl Registry {
+    pub async fn open(file: &Path) -> Result<Self> {
+        let options = SqliteConnectOptions::new()
+            .filename(file)
+            .create_if_missing(true)
+            .journal_mode(SqliteJournalMode::Wal)
+            .synchronous(SqliteSynchronous::Full)
+            // On macOS a plain sync stops at the drive's cache.
+            .pragma("fullfsync", "on")
+            .pragma("journal_size_limit", "16777216");
+        let pool = |size| {
+            SqlitePoolOptions::new()
+                .max_connections(size)
+                .test_before_acquire(false)
+                .idle_timeout(None)
+                .max_lifetime(None)
+        };
+        let writer = pool(1).connect_with(options.clone()).await?;
+        sqlx::migrate!().run(&writer).await.map_err(|error| match error {
+            MigrateError::VersionMissing(_) => RegistryError::FromTheFuture,
+            other => RegistryError::Migration(other),
+        })?;
+        Ok(Self { writer, readers: pool(2).connect_lazy_with(options.pragma("query_only", "on")) })
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writer.close().await;
+    }
+
+    async fn meta(&self, key: &str) -> Result<Option<String>> {
+        let query = sqlx::query_scalar("SELECT value FROM meta WHERE key = ?").bind(key);
+        Ok(query.fetch_optional(&self.readers).await?)
+    }
+}
+
+async fn set_meta(executor: impl SqliteExecutor<'_>, key: &str, value: &str) -> Result<()> {
+    sqlx::query("INSERT OR REPLACE INTO meta VALUES (?, ?)")
+        .bind(key)
+        .bind(value)
+        .execute(executor)
+        .await?;
+    Ok(())
+}
+
+fn unreadable(error: impl std::fmt::Display) -> RegistryError {
+    RegistryError::Unreadable(error.to_string())
+}
+
+impl From<RegistryError> for ApiError {
+    fn from(error: RegistryError) -> Self {
+        tracing::error!(%error, "the database failed");
+        ErrorCode::StorageFailed.says(format!(
+            "The database failed, and nothing was changed: {error}. Check the disk that holds SIGIL_HOME."
+        ))
+    }
+}

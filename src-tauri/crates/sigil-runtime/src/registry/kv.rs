@@ -1,0 +1,115 @@
+use sigil_core::{AgentName, Timestamp};
+use sqlx::SqliteExecutor;
+
+use super::{Registry, Result};
+
+/// What a row costs on disk beyond its contents, so that empty values count too.
+const ROW_OVERHEAD: usize = 64;
+
+/// One of one agent's stores. Every statement here is confined to it.
+#[derive(Clone, Copy)]
+pub(crate) struct KvStore<'a> {
+    pub agent: &'a AgentName,
+    pub name: &'a str,
+}
+
+pub(crate) struct KvEntry<'a> {
+    pub key: &'a str,
+    pub value: &'a [u8],
+    pub metadata: Option<&'a str>,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Registry {
+    /// The value and its metadata.
+    pub async fn kv_get(
+        &self,
+        store: KvStore<'_>,
+        key: &str,
+        now: Timestamp,
+    ) -> Result<Option<(Vec<u8>, Option<String>)>> {
+        let query = sqlx::query_as(
+            "SELECT value, metadata FROM kv WHERE agent = ? AND store = ? AND key = ?
+             AND (expires_at IS NULL OR expires_at > ?)",
+        );
+        let query = query.bind(store.agent.as_str()).bind(store.name).bind(key).bind(now.0);
+        Ok(query.fetch_optional(&self.readers).await?)
+    }
+
+    /// Returns false, having changed nothing, if the agent would pass its quota.
+    pub async fn kv_put(
+        &self,
+        store: KvStore<'_>,
+        entry: KvEntry<'_>,
+        quota: u64,
+        now: Timestamp,
+    ) -> Result<bool> {
+        let bytes =
+            ROW_OVERHEAD + entry.key.len() + entry.value.len() + entry.metadata.map_or(0, str::len);
+        let mut transaction = self.writer.begin().await?;
+        delete_expired(&mut *transaction, now).await?;
+        delete(&mut *transaction, store, entry.key).await?;
+        let used = sqlx::query_scalar("SELECT bytes FROM kv_usage WHERE agent = ?")
+            .bind(store.agent.as_str());
+        let used: u64 = used.fetch_optional(&mut *transaction).await?.unwrap_or(0);
+        if used + bytes as u64 > quota {
+            transaction.rollback().await?;
+            return Ok(false);
+        }
+        sqlx::query("INSERT INTO kv VALUES (?, ?, ?, ?, ?, ?, ?)")
+            .bind(store.agent.as_str())
+            .bind(store.name)
+            .bind(entry.key)
+            .bind(bytes as i64)
+            .bind(entry.expires_at.map(|end| end.0))
+            .bind(entry.metadata)
+            .bind(entry.value)
+            .execute(&mut *transaction)
+            .await?;
+        transaction.commit().await?;
+        Ok(true)
+    }
+
+    pub async fn kv_delete(&self, store: KvStore<'_>, key: &str) -> Result<()> {
+        delete(&self.writer, store, key).await
+    }
+
+    /// Keys that come after `after`, in the order of their bytes, each with its expiry and metadata.
+    pub async fn kv_list(
+        &self,
+        store: KvStore<'_>,
+        prefix: &str,
+        after: &str,
+        limit: u32,
+        now: Timestamp,
+    ) -> Result<Vec<(String, Option<i64>, Option<String>)>> {
+        // No UTF-8 holds the byte FF, so the range covers exactly the keys with this prefix.
+        let query = sqlx::query_as(
+            "SELECT key, expires_at, metadata FROM kv WHERE agent = ?1 AND store = ?2
+             AND key >= max(?3, ?4) AND key != ?4 AND key < ?3 || CAST(x'FF' AS TEXT)
+             AND (expires_at IS NULL OR expires_at > ?5) ORDER BY key LIMIT ?6",
+        );
+        let query = query.bind(store.agent.as_str()).bind(store.name).bind(prefix).bind(after);
+        Ok(query.bind(now.0).bind(limit).fetch_all(&self.readers).await?)
+    }
+
+    pub async fn kv_is_empty(&self, agent: &AgentName) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT NOT EXISTS (SELECT 1 FROM kv WHERE agent = ?)");
+        Ok(query.bind(agent.as_str()).fetch_one(&self.readers).await?)
+    }
+
+    pub async fn kv_delete_expired(&self, now: Timestamp) -> Result<()> {
+        delete_expired(&self.writer, now).await
+    }
+}
+
+async fn delete(executor: impl SqliteExecutor<'_>, store: KvStore<'_>, key: &str) -> Result<()> {
+    let query = sqlx::query("DELETE FROM kv WHERE agent = ? AND store = ? AND key = ?");
+    query.bind(store.agent.as_str()).bind(store.name).bind(key).execute(executor).await?;
+    Ok(())
+}
+
+async fn delete_expired(executor: impl SqliteExecutor<'_>, now: Timestamp) -> Result<()> {
+    sqlx::query("DELETE FROM kv WHERE expires_at <= ?").bind(now.0).execute(executor).await?;
+    Ok(())
+}

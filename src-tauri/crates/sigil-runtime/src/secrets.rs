@@ -1,0 +1,187 @@
+//! Secrets, encrypted in the registry under one key that is kept elsewhere.
+//!
+//! The key is fetched at first use, never at start-up: a keychain may prompt, or hang.
+
+mod key;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use chacha20poly1305::aead::{Aead, KeyInit, Payload};
+use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use parking_lot::RwLock;
+use sigil_core::Timestamp;
+
+use crate::capability::check_binding_name;
+use crate::error::{ApiResult, ErrorCode};
+use crate::registry::{Registry, RegistryError, SealedSecret};
+pub(crate) use key::{KeyKeeper, KeyPlace};
+
+const VALUE_BYTES: usize = 64 << 10;
+const SECRET_LIMIT: usize = 1000;
+/// Calls that began before a change still hold the old value, which must stay masked.
+const VALUES_MASKED: usize = 3;
+const NONCE_BYTES: usize = 24;
+
+pub(crate) struct Vault {
+    registry: Registry,
+    keeper: KeyKeeper,
+    state: RwLock<State>,
+    /// Held across a change, so that a key is never replaced while a secret is sealed with it.
+    changing: tokio::sync::Mutex<()>,
+}
+
+struct State {
+    place: Option<KeyPlace>,
+    secrets: BTreeMap<String, Entry>,
+    changes: u64,
+}
+
+struct Entry {
+    secret: SealedSecret,
+    revision: u64,
+    /// The values that have been handed to a capability, newest first.
+    revealed: VecDeque<String>,
+}
+
+impl Vault {
+    pub async fn open(registry: Registry, keeper: KeyKeeper) -> Result<Self, RegistryError> {
+        let entry = |secret: SealedSecret| {
+            (secret.name.clone(), Entry { secret, revision: 0, revealed: [].into() })
+        };
+        let secrets = registry.secrets().await?.into_iter().map(entry).collect();
+        let state = State { place: registry.key_place().await?, secrets, changes: 0 };
+        Ok(Self { registry, keeper, state: RwLock::new(state), changing: Default::default() })
+    }
+
+    pub fn place(&self) -> Option<KeyPlace> {
+        self.state.read().place.clone()
+    }
+
+    /// Each name, with when it was last set.
+    pub fn list(&self) -> Vec<(String, Timestamp)> {
+        self.state
+            .read()
+            .secrets
+            .iter()
+            .map(|(name, entry)| (name.clone(), entry.secret.updated_at))
+            .collect()
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.state.read().secrets.contains_key(name)
+    }
+
+    /// Rises when any of these secrets changes.
+    pub fn revision<'a>(&self, names: impl Iterator<Item = &'a str>) -> u64 {
+        names
+            .filter_map(|name| Some(self.state.read().secrets.get(name)?.revision))
+            .max()
+            .unwrap_or(0)
+    }
+
+    pub async fn set(&self, name: &str, value: &str, now: Timestamp) -> ApiResult<()> {
+        check_binding_name(name)
+            .map_err(|problem| ErrorCode::InvalidName.says(format!("{problem}.")))?;
+        if value.is_empty() || value.len() > VALUE_BYTES {
+            let sentence =
+                format!("The value of {name} must be 1 byte to {} kB long.", VALUE_BYTES >> 10);
+            return Err(ErrorCode::InvalidRequest.says(sentence).about("value"));
+        }
+        let _changing = self.changing.lock().await;
+        let count = self.state.read().secrets.len();
+        if count >= SECRET_LIMIT && !self.contains(name) {
+            let sentence = format!("There are {SECRET_LIMIT} secrets already. Delete one first.");
+            return Err(ErrorCode::QuotaExceeded.says(sentence));
+        }
+        let place = match self.place() {
+            Some(place) if count > 0 => place,
+            earlier => self.keeper.make_key(earlier).await?,
+        };
+        let nonce: [u8; NONCE_BYTES] = rand::random();
+        let payload = Payload { msg: value.as_bytes(), aad: name.as_bytes() };
+        let sealed = self.cipher(&place).await?.encrypt(&XNonce::from(nonce), payload);
+        let sealed =
+            sealed.map_err(|_| ErrorCode::Internal.says("The secret could not be encrypted."))?;
+        let secret = SealedSecret {
+            name: name.to_owned(),
+            updated_at: now,
+            sealed: [&nonce, &*sealed].concat(),
+        };
+        self.registry.save_secret(&secret, &place).await?;
+
+        let mut state = self.state.write();
+        state.place = Some(place);
+        state.changes += 1;
+        let revealed = state.secrets.remove(name).map(|entry| entry.revealed).unwrap_or_default();
+        let entry = Entry { secret, revision: state.changes, revealed };
+        state.secrets.insert(name.to_owned(), entry);
+        Ok(())
+    }
+
+    pub async fn delete(&self, name: &str) -> ApiResult<()> {
+        let _changing = self.changing.lock().await;
+        self.registry.delete_secret(name).await?;
+        self.state.write().secrets.remove(name);
+        Ok(())
+    }
+
+    /// For a capability that has been granted it. No interface shows the result.
+    pub async fn reveal(&self, name: &str) -> ApiResult<String> {
+        let sealed = self.state.read().secrets.get(name).map(|entry| entry.secret.sealed.clone());
+        let (Some(sealed), Some(place)) = (sealed, self.place()) else {
+            let sentence = format!(
+                "The secret {name} has no value. The owner can set one with `sigil secret set {name}`."
+            );
+            return Err(ErrorCode::GrantMissing.says(sentence));
+        };
+        let cipher = self.cipher(&place).await?;
+        let open = |(nonce, msg): (&[u8; NONCE_BYTES], &[u8])| {
+            let value =
+                cipher.decrypt(&XNonce::from(*nonce), Payload { msg, aad: name.as_bytes() });
+            String::from_utf8(value.ok()?).ok()
+        };
+        let value = sealed.split_first_chunk().and_then(open).ok_or_else(|| {
+            ErrorCode::SecretsLocked.says(format!(
+                "The secret {name} does not open with the stored key. The owner has to set it again."
+            ))
+        })?;
+        if let Some(entry) = self.state.write().secrets.get_mut(name)
+            && !entry.revealed.contains(&value)
+        {
+            entry.revealed.truncate(VALUES_MASKED - 1);
+            entry.revealed.push_front(value.clone());
+        }
+        Ok(value)
+    }
+
+    /// Hides the named secrets, as they are and as they look inside JSON or a URL. Hiding any others
+    /// would let a capability test guesses at them.
+    pub fn mask<'a>(&self, mut text: String, names: impl Iterator<Item = &'a str>) -> String {
+        let state = self.state.read();
+        let entries = names.filter_map(|name| state.secrets.get_key_value(name));
+        let mut spellings: Vec<_> = entries
+            .flat_map(|(name, entry)| {
+                entry.revealed.iter().flat_map(|value| spellings(value)).map(move |it| (it, name))
+            })
+            .collect();
+        // Longest first, or a secret that holds another would be left half shown.
+        spellings.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
+        spellings.dedup();
+        for (spelling, name) in spellings {
+            if text.contains(&spelling) {
+                text = text.replace(&spelling, &format!("[secret {name}]"));
+            }
+        }
+        text
+    }
+
+    async fn cipher(&self, place: &KeyPlace) -> ApiResult<XChaCha20Poly1305> {
+        Ok(XChaCha20Poly1305::new(&self.keeper.key(place).await?.into()))
+    }
+}
+
+fn spellings(value: &str) -> [String; 4] {
+    let json = serde_json::Value::from(value).to_string();
+    let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    [value.to_owned(), json[1..json.len() - 1].to_owned(), form.replace('+', "%20"), form]
+}

@@ -1,0 +1,252 @@
+//! Drives the scheduler: takes its decisions under one lock, and carries them out on the backend.
+//!
+//! Loads and unloads run as tasks of their own, so a caller that hangs up strands nobody who shares
+//! its page-in.
+
+mod history;
+mod lease;
+mod paging;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use sigil_core::{
+    Action, Admission, CapabilityId, Eviction, EvictionCause, PageInCause, Policy, Scheduler,
+    SlotState, Timestamp, WaiterId,
+};
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, oneshot};
+
+use crate::backend::{Backend, InvokeError, SlotObserver};
+use crate::capability::Capability;
+use crate::catalog::Catalog;
+use crate::clock::Clock;
+use crate::config::{Config, Settings};
+use crate::error::{ApiError, ErrorCode};
+use crate::wire::Layer;
+pub(crate) use history::History;
+pub(crate) use lease::Lease;
+use lease::Waiting;
+
+type Reply = oneshot::Sender<Result<Lease, InvokeError>>;
+
+pub(crate) struct Slots {
+    state: Mutex<State>,
+    backend: Arc<dyn Backend>,
+    catalog: Arc<Catalog>,
+    settings: Settings,
+    clock: Clock,
+    /// A lease can be dropped on any thread.
+    runtime: Handle,
+    unloaded: Notify,
+    pub observer: Arc<dyn SlotObserver>,
+    pub history: History,
+}
+
+struct State {
+    scheduler: Scheduler,
+    waiters: HashMap<WaiterId, Reply>,
+}
+
+impl Slots {
+    pub fn new(
+        backend: Arc<dyn Backend>,
+        catalog: Arc<Catalog>,
+        settings: Settings,
+        clock: Clock,
+        history: History,
+    ) -> Arc<Self> {
+        let scheduler = Scheduler::new(policy(&*backend, &settings.load()));
+        Arc::new_cyclic(|slots| Self {
+            state: Mutex::new(State { scheduler, waiters: HashMap::new() }),
+            backend,
+            catalog,
+            settings,
+            clock,
+            runtime: Handle::current(),
+            unloaded: Notify::new(),
+            observer: Arc::new(Observer(slots.clone())),
+            history,
+        })
+    }
+
+    pub fn apply_settings(self: &Arc<Self>) {
+        let policy = policy(&*self.backend, &self.settings.load());
+        self.step(|state, now| state.scheduler.set_policy(policy, now));
+    }
+
+    /// Pages the capability in if need be. `patience` is how long to wait for a slot to come free.
+    pub async fn acquire(
+        self: &Arc<Self>,
+        capability: &Capability,
+        cause: PageInCause,
+        patience: Duration,
+    ) -> Result<Lease, InvokeError> {
+        let id = &capability.id;
+        let mut deadline = self.clock.now() + patience;
+        let mut receiver = None;
+        let admission = self.step(|state, now| {
+            let admission = state.scheduler.acquire(id, capability.profile(), cause, now);
+            if let Admission::Wait(waiter) = admission {
+                let (sender, reply) = oneshot::channel();
+                state.waiters.insert(waiter, sender);
+                receiver = Some(reply);
+            }
+            admission
+        });
+        let (waiter, mut reply) = match (admission, receiver) {
+            (Admission::Hit, _) => return Ok(Lease::new(self.clone(), id.clone(), false, None)),
+            (Admission::Wait(waiter), Some(reply)) => (waiter, reply),
+            _ => return Err(no_slot(ErrorCode::QueueFull, id, "the queue for them is full").into()),
+        };
+        let _waiting = Waiting { slots: self, id, waiter };
+        loop {
+            tokio::select! {
+                biased;
+                answer = &mut reply => {
+                    return answer.unwrap_or_else(|_| Err(ApiError::draining().into()));
+                }
+                () = self.clock.sleep_until(deadline) => {}
+            }
+            if self.step(|state, now| state.scheduler.expire(id, waiter, now)) {
+                return Err(no_slot(ErrorCode::QueueTimeout, id, "none came free in time").into());
+            }
+            // It is being loaded, or evicted before it can be. Only the latter can lead to the queue.
+            deadline = self.clock.now() + Duration::from_secs(1);
+        }
+    }
+
+    /// Returns once it is out.
+    pub async fn evict(self: &Arc<Self>, id: &CapabilityId) -> Eviction {
+        let eviction = self.step(|state, now| state.scheduler.evict(id, now));
+        self.wait_while_evicting(id).await;
+        eviction
+    }
+
+    /// Returns once it is out or, if calls are using it, at once.
+    pub async fn retire(self: &Arc<Self>, id: &CapabilityId, cause: EvictionCause) {
+        self.step(|state, now| state.scheduler.retire(id, cause, now));
+        self.wait_while_evicting(id).await;
+    }
+
+    /// Pages in the most called capabilities, the hottest first.
+    pub fn prewarm(self: &Arc<Self>) {
+        let (config, now) = (self.settings.load(), self.clock.wall());
+        let heat = |capability: &Capability| {
+            capability.usage.lock().heat.at(now, config.prewarm.half_life.0)
+        };
+        let callable = |capability: &Arc<Capability>| {
+            capability
+                .serving
+                .as_ref()
+                .is_some_and(|it| capability.ungranted(&it.manifest, false).is_empty())
+        };
+        let all = self.catalog.all(now).into_iter().filter(callable);
+        let mut ranking: Vec<_> =
+            all.map(|it| (heat(&it), it)).filter(|(heat, _)| *heat > 0.0).collect();
+        ranking.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.id.cmp(&b.1.id)));
+        let heats: HashMap<_, _> =
+            ranking.iter().map(|(heat, capability)| (&capability.id, *heat)).collect();
+        for (heat, capability) in ranking.iter().take(config.prewarm.count.get()) {
+            let is_colder =
+                |other: &CapabilityId| heats.get(other).is_none_or(|other| other < heat);
+            self.step(|state, now| {
+                state.scheduler.prewarm(&capability.id, capability.profile(), is_colder, now)
+            });
+        }
+    }
+
+    /// Asks the scheduler a question.
+    pub fn look<T>(&self, question: impl FnOnce(&mut Scheduler) -> T) -> T {
+        question(&mut self.state.lock().scheduler)
+    }
+
+    pub fn is_resident(&self, id: &CapabilityId) -> bool {
+        self.look(|scheduler| scheduler.state_of(id)) == Some(SlotState::Resident)
+    }
+
+    async fn wait_while_evicting(&self, id: &CapabilityId) {
+        loop {
+            let unloaded = self.unloaded.notified();
+            if self.look(|scheduler| scheduler.state_of(id)) != Some(SlotState::Evicting) {
+                return;
+            }
+            unloaded.await;
+        }
+    }
+
+    /// One transition of the scheduler, and then, with the lock released, what follows from it.
+    fn step<T>(self: &Arc<Self>, transition: impl FnOnce(&mut State, Timestamp) -> T) -> T {
+        let now = self.clock.wall();
+        let mut state = self.state.lock();
+        let result = transition(&mut state, now);
+        let actions = state.scheduler.take_actions();
+        let with_reply = |action| match action {
+            Action::Grant { waiter, .. } => (action, state.waiters.remove(&waiter)),
+            other => (other, None),
+        };
+        let actions: Vec<_> = actions.into_iter().map(with_reply).collect();
+        drop(state);
+        for (action, reply) in actions {
+            self.perform(action, reply);
+        }
+        result
+    }
+
+    fn perform(self: &Arc<Self>, action: Action, reply: Option<Reply>) {
+        match action {
+            Action::Load { id, cause, evicted } => {
+                drop(self.runtime.spawn(self.clone().load(id, cause, evicted)))
+            }
+            Action::Unload { id, cause, successor } => {
+                drop(self.runtime.spawn(self.clone().unload(id, cause, successor)));
+            }
+            Action::Grant { id, paged_in, evicted, .. } => {
+                // If the waiter has gone, the lease is dropped here, which ends it.
+                let lease = Lease::new(self.clone(), id, paged_in, evicted);
+                if let Some(reply) = reply {
+                    drop(reply.send(Ok(lease)));
+                }
+            }
+        }
+    }
+}
+
+fn policy(backend: &dyn Backend, config: &Config) -> Policy {
+    let capacity = backend.capacity(config);
+    Policy {
+        slots: capacity.slots,
+        safety_margin: capacity.safety_margin,
+        memory_budget: capacity.memory_budget,
+        victim_order: config.eviction.priority.0,
+        queue_limit: config.scheduler.queue_limit.get(),
+        yield_after: config.scheduler.yield_after.0,
+    }
+}
+
+fn no_slot(code: ErrorCode, id: &CapabilityId, what: &str) -> ApiError {
+    code.says(format!(
+        "{id} cannot be paged in: every slot is running a call, and {what}. Try again, or have the \
+         owner raise local.slots."
+    ))
+    .in_layer(Layer::Scheduler)
+    .retry_in(Duration::from_secs(1))
+}
+
+struct Observer(Weak<Slots>);
+
+impl SlotObserver for Observer {
+    fn resized(&self, slot: &CapabilityId, memory_bytes: u64) {
+        if let Some(slots) = self.0.upgrade() {
+            slots.step(|state, now| state.scheduler.resized(slot, memory_bytes, now));
+        }
+    }
+
+    fn stopped(&self, slot: &CapabilityId) {
+        if let Some(slots) = self.0.upgrade() {
+            slots.step(|state, now| state.scheduler.retire(slot, EvictionCause::Stopped, now));
+        }
+    }
+}

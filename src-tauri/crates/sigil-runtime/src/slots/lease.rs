@@ -1,0 +1,49 @@
+use std::sync::Arc;
+
+use sigil_core::{CapabilityId, WaiterId};
+
+use super::Slots;
+
+/// Keeps a capability from eviction for as long as it lives.
+pub(crate) struct Lease {
+    slots: Arc<Slots>,
+    pub id: CapabilityId,
+    pub paged_in: bool,
+    /// Who left to make room.
+    pub evicted: Option<CapabilityId>,
+}
+
+impl Lease {
+    pub(super) fn new(
+        slots: Arc<Slots>,
+        id: CapabilityId,
+        paged_in: bool,
+        evicted: Option<CapabilityId>,
+    ) -> Self {
+        Self { slots, id, paged_in, evicted }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.slots.step(|state, now| state.scheduler.release(&self.id, now));
+        self.slots.history.note_reordering();
+    }
+}
+
+/// Takes a waiter out of the queue when its caller hangs up.
+pub(super) struct Waiting<'a> {
+    pub slots: &'a Arc<Slots>,
+    pub id: &'a CapabilityId,
+    pub waiter: WaiterId,
+}
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.slots.step(|state, now| {
+            if state.waiters.remove(&self.waiter).is_some() {
+                state.scheduler.cancel(self.id, self.waiter, now);
+            }
+        });
+    }
+}

@@ -1,0 +1,48 @@
+//! The JSON that the API reads and writes.
+//!
+//! These types yield the OpenAPI document, which yields the window's TypeScript. They are views:
+//! private state can change without touching them. Times are milliseconds since the epoch, except
+//! `expires_at`, which is RFC 3339.
+
+mod agents;
+mod breakers;
+mod calls;
+mod capabilities;
+mod config;
+mod deploy;
+mod events;
+mod grants;
+mod slots;
+mod status;
+
+pub use agents::*;
+pub use breakers::*;
+pub use calls::*;
+pub use capabilities::*;
+pub use config::*;
+pub use deploy::*;
+pub use events::*;
+pub use grants::*;
+pub use slots::*;
+pub use status::*;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+/// A whole list.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Items<T> {
+    pub items: Vec<T>,
+}
+
+impl<T> From<Vec<T>> for Items<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items }
+    }
+}
+
+/// Names what is gone.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Removed {
+    pub removed: String,
+}

@@ -1,0 +1,47 @@
+use serde::{Deserialize, Serialize};
+use sigil_core::BreakerState;
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct BreakerView {
+    pub layer: Layer,
+    /// A capability's full name.
+    pub target: String,
+    pub version: u32,
+    /// The calling agent: each has its own breaker.
+    pub caller: String,
+    pub state: BreakerState,
+    /// Why it opened. Null while it is closed.
+    #[schema(required)]
+    pub reason: Option<String>,
+    /// Whether the owner holds it open.
+    pub held: bool,
+    /// When an open breaker lets its next probe through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_at: Option<i64>,
+    pub consecutive_failures: u32,
+    /// The number of failures in a row that opens it.
+    pub failure_threshold: u32,
+    /// Calls counted in the current window.
+    pub window_calls: u32,
+    pub window_failures: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<String>,
+}
+
+/// The part of a request's path that a breaker or a refusal belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Layer {
+    Connection,
+    Capability,
+    Scheduler,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BreakerTarget {
+    pub target: String,
+    /// Absent, the breakers of every agent that may call it.
+    pub caller: Option<String>,
+}

@@ -1,0 +1,45 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Alert, BreakerView, PagingRecord, Totals};
+
+/// Something changed. Single calls are not events: `activity` sums them up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    /// Events may have been missed, so read everything again. Every stream opens with this.
+    Sync,
+    Capability {
+        capability: String,
+        change: CapabilityChange,
+    },
+    Paging {
+        record: PagingRecord,
+    },
+    Breaker {
+        breaker: BreakerView,
+    },
+    Alert {
+        alert: Alert,
+    },
+    /// Calls began or ended. At most two a second.
+    Activity {
+        totals: Totals,
+    },
+    Agents,
+    Config,
+    Grants,
+    Secrets,
+    /// The listener changed, or an alert ended.
+    Status,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CapabilityChange {
+    Deployed,
+    Waiting,
+    Refused,
+    Removed,
+    Expired,
+}

@@ -1,0 +1,98 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Grants {
+    pub requests: Vec<GrantRequest>,
+    pub granted: Vec<GrantView>,
+}
+
+/// What one version of a capability asks the owner for.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct GrantRequest {
+    pub capability: String,
+    pub version: u32,
+    pub description: String,
+    pub requested_at: i64,
+    /// The owner said no. It can still be approved.
+    pub refused: bool,
+    pub needs: Vec<Need>,
+    /// Names this set of needs, for the approval to quote.
+    pub fingerprint: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Need {
+    /// Who would hold the grant: the capability itself, or a dependency that it makes public.
+    pub capability: String,
+    /// `SECRET:NAME` or `HOST:host:port`.
+    pub grant: String,
+    /// Other agents' calls would use it too.
+    pub public: bool,
+    /// The name of a secret that has no value yet. The approval must bring one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_secret: Option<String>,
+    /// What approving means, in words for the owner.
+    pub prompt: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct GrantView {
+    pub capability: String,
+    pub grant: String,
+    pub public: bool,
+    pub granted_at: i64,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Approval {
+    pub capability: String,
+    /// The version that the owner looked at. If the agent has deployed another since, nothing is granted.
+    pub version: u32,
+    /// The request's `fingerprint`. If given, nothing is granted when the needs have changed since.
+    pub fingerprint: Option<String>,
+    /// Values for the secrets that are new, by name.
+    #[serde(default)]
+    pub secrets: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Revocation {
+    pub capability: String,
+    pub grant: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Secrets {
+    /// Where the key that encrypts them is. Absent until the first secret is set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key_store: Option<KeyStore>,
+    /// What the owner should know about that place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
+    pub items: Vec<SecretView>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum KeyStore {
+    Keychain,
+    File,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SecretView {
+    pub name: String,
+    pub updated_at: i64,
+    pub granted_to: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SecretValue {
+    pub value: String,
+}

@@ -1,0 +1,80 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::ConfigProblem;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Health {
+    pub backend: String,
+    /// Null when unlimited.
+    #[schema(required)]
+    pub total_slots: Option<usize>,
+    pub used_slots: usize,
+    pub agents: usize,
+    pub lru_enabled: bool,
+    pub eviction_count: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Status {
+    #[serde(flatten)]
+    pub health: Health,
+    pub version: String,
+    pub home: String,
+    pub started_at: i64,
+    pub listener: ListenerStatus,
+    pub capabilities: usize,
+    pub open_breakers: usize,
+    /// Capabilities that wait for the owner's approval.
+    pub grant_requests: usize,
+    pub totals: Totals,
+    /// Absent until something runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sandbox_pid: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub config_problem: Option<ConfigProblem>,
+    pub alerts: Vec<Alert>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ListenerStatus {
+    /// As in `http://127.0.0.1:7445`. Absent while no port is open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// Why the configured address is not the one in use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
+    /// An address that was free just now, to offer as `listen`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<String>,
+}
+
+/// Counted since the app started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Totals {
+    /// Calls to capabilities, refused ones included.
+    pub calls: u64,
+    /// Those that found their capability running.
+    pub hits: u64,
+    /// Those that had to page it in.
+    pub cold_starts: u64,
+    /// Those that were answered with a 5xx.
+    pub failures: u64,
+}
+
+/// Something that the owner should act on. It stays while its cause lasts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Alert {
+    pub code: AlertCode,
+    pub message: String,
+    pub at: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AlertCode {
+    /// Capabilities keep evicting one another.
+    Thrashing,
+    /// Counts and history cannot be written to disk.
+    SaveFailed,
+}
