@@ -10,7 +10,6 @@ mod confine;
 mod cpu_clock;
 mod engine;
 mod governor;
-mod heap;
 mod outbox;
 mod pool;
 mod watchdog;

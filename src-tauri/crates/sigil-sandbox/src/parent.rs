@@ -14,6 +14,9 @@ mod process;
 mod reports;
 mod resident;
 mod spawn;
+mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

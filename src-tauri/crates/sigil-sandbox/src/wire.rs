@@ -147,6 +147,30 @@ pub enum Op {
     Dependency { name: String, input: Bytes },
 }
 
+impl Op {
+    /// What it takes up in memory, give or take its fixed parts.
+    pub fn size(&self) -> usize {
+        let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+        match self {
+            Self::Fetch(WireRequest { method, url, headers, body }) => {
+                let body = if let Payload::Whole(bytes) = body { bytes.len() } else { 0 };
+                method.len() + url.len() + headers.len() + body
+            }
+            Self::Dependency { name, input } => name.len() + input.len(),
+            Self::Kv { binding, request } => {
+                let request = match request {
+                    KvRequest::Get { key } | KvRequest::Delete { key } => key.len(),
+                    KvRequest::Put { key, value, metadata, .. } => {
+                        key.len() + value.len() + length(metadata)
+                    }
+                    KvRequest::List { prefix, cursor, .. } => prefix.len() + length(cursor),
+                };
+                binding.len() + request
+            }
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Fetch(ResponseHead, Payload),
@@ -179,8 +203,8 @@ pub struct ResponseHead {
     pub headers: HeaderBlock,
 }
 
-/// Names and values in turn, each followed by a line feed. As one string it crosses into the
-/// engine in one step, and a script that never looks at it never pays for splitting it.
+/// `\nname:value` for each header, with names in lower case. As one string it crosses into the engine
+/// in one step, and serves as it is for the `Headers` class to search.
 pub type HeaderBlock = String;
 
 #[derive(Serialize, Deserialize)]

@@ -5,18 +5,18 @@
 // each file declares as far as it uses them. None of the three is reachable from a script.
 
 interface Groups {
-  console: import("./console/index.ts").Group;
-  core: import("./core/index.ts").Group;
-  crypto: import("./crypto/index.ts").Group;
-  deps: import("./deps/index.ts").Group;
-  encoding: import("./encoding/index.ts").Group;
-  events: import("./events/index.ts").Group;
-  fetch: import("./fetch/index.ts").Group;
-  kv: import("./kv/index.ts").Group;
-  pipes: import("./pipes/index.ts").Group;
-  streams: import("./streams/index.ts").Group;
-  timers: import("./timers/index.ts").Group;
-  url: import("./url/index.ts").Group;
+  console: import('./console/index.ts').Group;
+  core: import('./core/index.ts').Group;
+  crypto: import('./crypto/index.ts').Group;
+  deps: import('./deps/index.ts').Group;
+  encoding: import('./encoding/index.ts').Group;
+  events: import('./events/index.ts').Group;
+  fetch: import('./fetch/index.ts').Group;
+  kv: import('./kv/index.ts').Group;
+  pipes: import('./pipes/index.ts').Group;
+  streams: import('./streams/index.ts').Group;
+  timers: import('./timers/index.ts').Group;
+  url: import('./url/index.ts').Group;
 }
 
 /** What the group provides, running it first if it has not run in this instance. */

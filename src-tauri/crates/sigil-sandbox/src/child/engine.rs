@@ -7,8 +7,10 @@
 mod decompress;
 mod exception;
 mod groups;
+mod heap;
 mod native;
 mod program;
+mod reins;
 mod rejections;
 mod runtime;
 mod state;

@@ -18,13 +18,11 @@ pub fn flatten(headers: &HeaderMap) -> HeaderBlock {
     let size = headers.iter().map(|(name, value)| name.as_str().len() + value.len() + 2).sum();
     let mut block = String::with_capacity(size);
     for (name, value) in headers {
-        block.push_str(name.as_str());
-        block.push('\n');
+        block.extend(["\n", name.as_str(), ":"]);
         match str::from_utf8(value.as_bytes()) {
             Ok(text) => block.push_str(text),
             Err(_) => block.extend(value.as_bytes().iter().copied().map(char::from)),
         }
-        block.push('\n');
     }
     block
 }
@@ -62,8 +60,7 @@ fn parse(block: &str) -> Result<HeaderMap, String> {
         return Err(too_large());
     }
     let mut headers = HeaderMap::new();
-    let mut lines = block.split_terminator('\n');
-    while let (Some(name), Some(value)) = (lines.next(), lines.next()) {
+    for (name, value) in block.split('\n').filter_map(|line| line.split_once(':')) {
         let (Ok(name), Ok(value)) =
             (HeaderName::try_from(name), HeaderValue::from_bytes(value.as_bytes()))
         else {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
 use http_body::{Frame, SizeHint};
+use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use tokio::time::Sleep;
 
@@ -22,6 +23,10 @@ pub enum Origin {
         timeout: Duration,
     },
     Upload,
+}
+
+pub fn whole(bytes: Bytes) -> Body {
+    Full::new(bytes).map_err(BoxError::from).boxed_unsync()
 }
 
 pub fn open(resident: &Arc<Resident>, id: Id, length: Option<u64>, origin: Origin) -> (Feed, Body) {

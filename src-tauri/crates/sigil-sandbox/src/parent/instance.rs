@@ -6,7 +6,8 @@ use http::{Method, Request, Response};
 use tokio::time::timeout;
 
 use super::process::Process;
-use super::resident::{Answer, Resident};
+use super::resident::Resident;
+use super::tables::Answer;
 use super::{Sandbox, head, outgoing};
 use crate::wire::{Command, Id, Payload, START, WireRequest};
 use crate::{Body, Failure, Host, Limits, Program};
@@ -30,9 +31,9 @@ impl Instance {
         host: Arc<dyn Host>,
     ) -> Result<(), Failure> {
         let started = async {
-            let call = self.resident.reserve(host, limits).await?;
+            let (call, answer) = self.resident.reserve(host, limits).await?;
             let start = Command::Start { program: Box::new(program), limits };
-            let (_, answer) = self.resident.begin(call, |_| (START, start))?;
+            self.resident.begin(call, |_| (START, start))?;
             wait_for(answer).await.map(drop)
         };
         match timeout(limits.timeout, started).await {
@@ -75,7 +76,7 @@ impl Instance {
         host: Arc<dyn Host>,
     ) -> Result<Response<Body>, Failure> {
         let (parts, body) = request.into_parts();
-        let mut call = self.resident.reserve(host, limits).await?;
+        let (mut call, answer) = self.resident.reserve(host, limits).await?;
         call.is_head = parts.method == Method::HEAD;
         let body = outgoing::gather(body).await;
         let mut request = WireRequest {
@@ -86,7 +87,7 @@ impl Instance {
         };
 
         let mut pump = None;
-        let (id, answer) = self.resident.begin(call, |tables| {
+        let id = self.resident.begin(call, |tables| {
             (request.body, pump) = body.announce(tables, None);
             let call = tables.next_id();
             (call, Command::Call { call, limits, request })

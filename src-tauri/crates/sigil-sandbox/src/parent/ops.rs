@@ -1,16 +1,15 @@
 //! Carries out what a script asks of its [`Host`], each operation in a task of its own.
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use http::Request;
-use http_body_util::{BodyExt, Full};
 use tokio::sync::oneshot;
 
 use super::incoming::{self, Origin};
 use super::outgoing::Source;
 use super::resident::Resident;
+use super::tables::OpenOp;
 use super::{Violation, head};
 use crate::wire::{Command, Id, Op, Payload, Reply, ResponseHead, ToChild};
 use crate::{Body, Host, KvRequest};
@@ -27,20 +26,39 @@ enum Job {
     Dependency(String, Bytes),
 }
 
+enum Done {
+    Reply(Reply),
+    Fetched(ResponseHead, Source),
+}
+
+enum Denial {
+    /// Thrown in the script.
+    Refused(String),
+    Violation(&'static str),
+}
+
 impl Resident {
     pub fn begin_op(self: &Arc<Self>, call: Id, op: Id, request: Op) -> Result<(), Violation> {
-        let (cancel, cancelled) = oneshot::channel();
-        let admitted = match self.admit_op(call, op, cancel)? {
-            Ok(admitted) => self.prepare(request)?.map(|job| (admitted, job)),
-            Err(refusal) => Err(refusal.to_owned()),
-        };
-        let ((host, open), job) = match admitted {
-            Ok(admitted) => admitted,
-            Err(message) => {
-                self.tables.lock().work.ops.remove(&op);
-                return self.refuse(op, message);
+        match self.spawn_op(call, op, request) {
+            Ok(()) => Ok(()),
+            Err(Denial::Violation(what)) => Err(Violation(what)),
+            // A refusal cannot wait for room, so a child that asks without reading gets none.
+            Err(Denial::Refused(_)) if self.outbox.is_swamped() => {
+                Err(Violation("it kept asking, and did not read the answers"))
             }
-        };
+            Err(Denial::Refused(message)) => {
+                self.tables.lock().work.remove_op(op);
+                self.outbox.send(&self.reply_to(op, Err(message)));
+                Ok(())
+            }
+        }
+    }
+
+    fn spawn_op(self: &Arc<Self>, call: Id, op: Id, request: Op) -> Result<(), Denial> {
+        let (cancel, cancelled) = oneshot::channel();
+        let (host, open) =
+            self.admit(call, op, OpenOp { size: request.size(), _cancel: cancel })?;
+        let job = self.prepare(request)?;
         let resident = self.clone();
         tokio::spawn(async move {
             let done = async {
@@ -57,63 +75,48 @@ impl Resident {
         Ok(())
     }
 
-    #[expect(clippy::type_complexity, reason = "a violation, a refusal, or what the task holds")]
-    fn admit_op(
-        &self,
-        call: Id,
-        op: Id,
-        cancel: oneshot::Sender<()>,
-    ) -> Result<Result<(Arc<dyn Host>, Arc<()>), &'static str>, Violation> {
+    fn admit(&self, call: Id, id: Id, op: OpenOp) -> Result<(Arc<dyn Host>, Arc<()>), Denial> {
         let tables = &mut *self.tables.lock();
-        let Some(call) = tables.calls.get_mut(&call) else { return Ok(Err("The call has ended.")) };
+        let call = tables.calls.get_mut(&call);
+        let call = call.ok_or_else(|| Denial::Refused("The call has ended.".to_owned()))?;
         let open = call.open_ops.get_or_insert_default();
-        if Arc::strong_count(open) > MAX_OPEN_PER_CALL || tables.work.len() >= MAX_OPEN_PER_INSTANCE
+        if Arc::strong_count(open) > MAX_OPEN_PER_CALL
+            || tables.work.len() >= MAX_OPEN_PER_INSTANCE
+            || (tables.work.op_bytes() + op.size) as u64 > tables.memory_limit
         {
-            return Ok(Err(TOO_MANY));
+            return Err(Denial::Refused(TOO_MANY.to_owned()));
         }
-        match tables.work.ops.entry(op) {
-            Entry::Occupied(_) => return Err(Violation("it used an operation's id twice")),
-            Entry::Vacant(entry) => entry.insert(cancel),
-        };
-        Ok(Ok((call.host.clone(), open.clone())))
+        if !tables.work.insert_op(id, op) {
+            return Err(Denial::Violation("it used an operation's id twice"));
+        }
+        Ok((call.host.clone(), open.clone()))
     }
 
-    fn prepare(self: &Arc<Self>, request: Op) -> Result<Result<Job, String>, Violation> {
+    fn prepare(self: &Arc<Self>, request: Op) -> Result<Job, Denial> {
         let mut request = match request {
-            Op::Kv { binding, request } => return Ok(Ok(Job::Kv(binding, request))),
-            Op::Dependency { name, input } => return Ok(Ok(Job::Dependency(name, input))),
+            Op::Kv { binding, request } => return Ok(Job::Kv(binding, request)),
+            Op::Dependency { name, input } => return Ok(Job::Dependency(name, input)),
             Op::Fetch(request) => request,
         };
         let body = match std::mem::replace(&mut request.body, Payload::Empty) {
             Payload::Empty => Body::default(),
-            Payload::Whole(bytes) => {
-                Full::new(bytes).map_err(|never| match never {}).boxed_unsync()
-            }
+            Payload::Whole(bytes) => incoming::whole(bytes),
             Payload::Stream { stream, length } => {
                 let (feed, body) = incoming::open(self, stream, length, Origin::Upload);
                 if self.tables.lock().work.uploads.insert(stream, feed).is_some() {
-                    return Err(Violation("it used a stream's id twice"));
+                    return Err(Denial::Violation("it used a stream's id twice"));
                 }
                 body
             }
         };
-        Ok(head::request(&request, body).map(|request| Job::Fetch(Box::new(request))))
-    }
-
-    /// A refusal cannot wait for room, so a child that asks without reading must not get one.
-    fn refuse(&self, op: Id, message: String) -> Result<(), Violation> {
-        if self.outbox.is_swamped() {
-            return Err(Violation("it kept asking, and did not read the answers"));
-        }
-        self.outbox.send(&ToChild::Instance(self.id, Command::Reply { op, result: Err(message) }));
-        Ok(())
+        Ok(Job::Fetch(Box::new(head::request(&request, body).map_err(Denial::Refused)?)))
     }
 
     async fn reply(self: Arc<Self>, op: Id, result: Result<Done, String>, open: Arc<()>) {
         let mut pump = None;
         {
             let mut tables = self.tables.lock();
-            if tables.work.ops.remove(&op).is_none() {
+            if !tables.work.remove_op(op) {
                 return;
             }
             let result = result.map(|done| match done {
@@ -124,20 +127,20 @@ impl Resident {
                     Reply::Fetch(head, payload)
                 }
             });
-            let reply = |result| ToChild::Instance(self.id, Command::Reply { op, result });
-            if let Err(error) = self.outbox.try_send(&reply(result)) {
-                self.outbox.send(&reply(Err(error.to_string())));
+            if let Err(error) = self.outbox.try_send(&self.reply_to(op, result)) {
+                self.outbox.send(
+                    &self.reply_to(op, Err(format!("The answer cannot be passed on: {error}."))),
+                );
             }
         }
         if let Some(pump) = pump {
             pump.run(self).await;
         }
     }
-}
 
-enum Done {
-    Reply(Reply),
-    Fetched(ResponseHead, Source),
+    fn reply_to(&self, op: Id, result: Result<Reply, String>) -> ToChild {
+        ToChild::Instance(self.id, Command::Reply { op, result })
+    }
 }
 
 /// Takes the host by value, so that it is let go of before the script can hear the result.

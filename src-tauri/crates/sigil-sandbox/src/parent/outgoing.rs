@@ -8,7 +8,8 @@ use http_body_util::BodyExt;
 use tokio::sync::{Semaphore, oneshot};
 
 use super::Violation;
-use super::resident::{Resident, Tables};
+use super::resident::Resident;
+use super::tables::Tables;
 use crate::wire::{CHUNK, Flow, Id, Payload, WINDOW};
 use crate::{Body, BoxError};
 

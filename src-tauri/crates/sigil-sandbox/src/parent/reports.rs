@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use http_body_util::{BodyExt, Full};
-
 use super::incoming::{self, Origin};
-use super::resident::{Call, Caller, Resident};
+use super::resident::Resident;
+use super::tables::{Call, Caller};
 use super::{Violation, head};
 use crate::wire::{Breach, CHUNK, Flow, Id, Outcome, Report, ResponseHead, START};
 use crate::{Body, Failure, LogLevel, ScriptError};
@@ -24,7 +23,7 @@ impl Resident {
             Report::Finished { call, cpu_time } => drop(self.finish(call, cpu_time)),
             Report::Log { call, level, message } => self.log(call, level, message),
             Report::Op { call, op, request } => return self.begin_op(call, op, request),
-            Report::CancelOp { op } => drop(self.tables.lock().work.ops.remove(&op)),
+            Report::CancelOp { op } => _ = self.tables.lock().work.remove_op(op),
             Report::Flow { stream, flow } => return self.flow(stream, flow),
             Report::Resized(memory_bytes) => self.resize(memory_bytes),
             Report::Stopped { breach, culprit, last_begun } => {
@@ -78,7 +77,7 @@ impl Resident {
             (caller, Outcome::Failed(error)) => caller.fail(Failure::Script(error)),
             (Caller::Reading(feed), _) => feed.end(Ok(())),
             (Caller::Waiting(answer), Outcome::Whole(head, bytes)) => {
-                let body = Full::new(bytes).map_err(|never| match never {}).boxed_unsync();
+                let body = incoming::whole(bytes);
                 drop(answer.send(head::response(&head, body, is_head).map_err(script_failure)));
             }
             (Caller::Waiting(answer), _) => {

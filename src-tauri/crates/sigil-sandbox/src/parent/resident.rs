@@ -1,31 +1,23 @@
-//! What the parent remembers of one instance: its calls, and the operations and streams they began.
+//! The parent's side of one instance: beginning its calls, and ending them.
 //!
 //! Hosts, observers and bodies are other people's code, and dropping a host may well drop this very
 //! instance. So none of them is called or dropped while the tables are locked.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use http::Response;
 use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
+use tokio::sync::{Semaphore, oneshot};
 use tokio::time::Instant;
 
-use super::incoming::Feed;
 use super::outbox::Outbox;
-use super::outgoing::Valve;
-use crate::wire::{Command, Id, InstanceId, LogBudget, ToChild};
-use crate::{Body, Failure, Host, Limits, Observer};
+use super::tables::{Answer, Call, Caller, Tables};
+use crate::wire::{Command, Id, InstanceId, ToChild};
+use crate::{Failure, Host, Limits, Observer};
 
 /// Further calls wait their turn, within their timeout.
 const MAX_CALLS: usize = 4096;
-
-/// Added to a call's own limits before the parent stops waiting for the child to finish it.
-const GRACE: Duration = Duration::from_secs(5);
-
-pub type Answer = Result<Response<Body>, Failure>;
 
 pub struct Resident {
     pub id: InstanceId,
@@ -34,43 +26,6 @@ pub struct Resident {
     observer: Arc<dyn Observer>,
     places: Arc<Semaphore>,
     memory_bytes: AtomicU64,
-}
-
-#[derive(Default)]
-pub struct Tables {
-    pub calls: HashMap<Id, Call>,
-    pub work: Work,
-    /// Whether the observer listens, which it does from a successful start until the end.
-    pub observed: bool,
-    stopped: Option<Failure>,
-    last_id: Id,
-}
-
-/// Kept by instance and not by call, because the child may pass it from one call to another.
-/// Removing an entry cancels it.
-#[derive(Default)]
-pub struct Work {
-    pub ops: HashMap<Id, oneshot::Sender<()>>,
-    pub outgoing: HashMap<Id, Valve>,
-    pub uploads: HashMap<Id, Feed>,
-}
-
-pub struct Call {
-    pub host: Arc<dyn Host>,
-    pub limits: Limits,
-    pub is_head: bool,
-    pub caller: Caller,
-    pub logs: LogBudget,
-    /// Each open operation of the call holds a clone, which is how they are counted.
-    pub open_ops: Option<Arc<()>>,
-    _place: OwnedSemaphorePermit,
-}
-
-pub enum Caller {
-    Waiting(oneshot::Sender<Answer>),
-    Reading(Feed),
-    /// Answered or gone, since then. Only `waitUntil` keeps the call open.
-    Done(Instant),
 }
 
 impl Resident {
@@ -92,38 +47,35 @@ impl Resident {
         self.memory_bytes.load(Ordering::Relaxed)
     }
 
-    pub fn resize(&self, memory_bytes: u64) {
+    pub fn resize(&self, claimed: u64) {
+        let (memory_bytes, observed) = {
+            let tables = self.tables.lock();
+            (claimed.min(tables.memory_limit), tables.observed)
+        };
         self.memory_bytes.store(memory_bytes, Ordering::Relaxed);
-        let observed = self.tables.lock().observed;
         if observed {
             self.observer.resized(memory_bytes);
         }
     }
 
     /// Waits until there is room for one more call.
-    pub async fn reserve(&self, host: Arc<dyn Host>, limits: Limits) -> Result<Call, Failure> {
+    pub async fn reserve(
+        &self,
+        host: Arc<dyn Host>,
+        limits: Limits,
+    ) -> Result<(Call, oneshot::Receiver<Answer>), Failure> {
         let place = self.places.clone().acquire_owned().await.map_err(|_| Failure::NotRunning)?;
         self.outbox.room().await;
-        Ok(Call {
-            host,
-            limits,
-            is_head: false,
-            caller: Caller::Done(Instant::now()),
-            logs: LogBudget::default(),
-            open_ops: None,
-            _place: place,
-        })
+        Ok(Call::new(host, limits, place))
     }
 
     /// Sends the command that begins `call`. It is numbered and sent under one lock, so that the
     /// child sees calls in the order of their ids.
     pub fn begin(
         &self,
-        mut call: Call,
+        call: Call,
         command: impl FnOnce(&mut Tables) -> (Id, Command),
-    ) -> Result<(Id, oneshot::Receiver<Answer>), Failure> {
-        let (sender, receiver) = oneshot::channel();
-        call.caller = Caller::Waiting(sender);
+    ) -> Result<Id, Failure> {
         let mut tables = self.tables.lock();
         if tables.stopped.is_some() {
             return Err(Failure::NotRunning);
@@ -132,8 +84,9 @@ impl Resident {
         self.outbox
             .try_send(&ToChild::Instance(self.id, command))
             .map_err(|error| Failure::Process(error.to_string()))?;
+        tables.memory_limit = call.limits.memory_bytes;
         tables.calls.insert(id, call);
-        Ok((id, receiver))
+        Ok(id)
     }
 
     /// The caller has gone. The call stays until the child has finished it.
@@ -193,7 +146,7 @@ impl Resident {
 
     /// `verdict` gives each call in flight its failure and its CPU time.
     pub fn stop_with(&self, cause: &Failure, verdict: impl Fn(Id) -> (Failure, Duration)) {
-        let stopped = Tables { stopped: Some(cause.clone()), ..Tables::default() };
+        let stopped = Tables::stopped_by(cause.clone());
         let Tables { calls, work, observed, .. } =
             std::mem::replace(&mut *self.tables.lock(), stopped);
         self.places.close();
@@ -204,47 +157,6 @@ impl Resident {
         for (id, call) in calls {
             let (failure, cpu_time) = verdict(id);
             call.finish(cpu_time).fail(failure);
-        }
-    }
-}
-
-impl Tables {
-    pub fn next_id(&mut self) -> Id {
-        self.last_id += 2;
-        self.last_id
-    }
-}
-
-impl Work {
-    pub fn len(&self) -> usize {
-        self.ops.len() + self.outgoing.len() + self.uploads.len()
-    }
-}
-
-impl Call {
-    pub fn take_caller(&mut self) -> Caller {
-        let since = if let Caller::Done(since) = self.caller { since } else { Instant::now() };
-        std::mem::replace(&mut self.caller, Caller::Done(since))
-    }
-
-    fn finish(self, cpu_time: Duration) -> Caller {
-        self.host.finished(cpu_time);
-        self.caller
-    }
-
-    fn is_overdue(&self, now: Instant) -> bool {
-        let allowed =
-            self.limits.timeout.saturating_add(self.limits.cpu_time).saturating_add(GRACE);
-        matches!(self.caller, Caller::Done(since) if now.duration_since(since) > allowed)
-    }
-}
-
-impl Caller {
-    pub fn fail(self, failure: Failure) {
-        match self {
-            Self::Waiting(answer) => drop(answer.send(Err(failure))),
-            Self::Reading(feed) => feed.end(Err(failure)),
-            Self::Done(_) => {}
         }
     }
 }

@@ -96,11 +96,10 @@ async fn runaway_regular_expressions() {
 
 #[tokio::test]
 async fn loops_of_slow_native_calls() {
-    check_cpu(&[
-        "const big = new Uint8Array(2e7); for (;;) big.fill(1).includes(2);",
-        "const big = new Uint8Array(2e6); for (;;) crypto.subtle.digest('SHA-512', big);",
-    ])
-    .await;
+    // Each has a process to itself, since one whose thread stays busy is replaced in the end.
+    check_cpu(&["const big = new Uint8Array(2e7); for (;;) big.fill(1).includes(2);"]).await;
+    check_cpu(&["const big = new Uint8Array(2e5); for (;;) crypto.subtle.digest('SHA-512', big);"])
+        .await;
 }
 
 #[tokio::test]

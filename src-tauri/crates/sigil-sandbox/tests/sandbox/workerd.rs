@@ -61,3 +61,15 @@ async fn whole_capabilities() {
         assert_eq!(rig.logs(), [""; 0], "{name}");
     }
 }
+
+#[tokio::test]
+async fn single_expressions() {
+    let ours = Rig::module(include_str!("workerd/expressions.js")).await.text("/").await;
+    let recorded = include_str!("workerd/expressions.txt");
+    let differences: Vec<_> = (ours.lines().zip(recorded.lines()))
+        .filter(|(ours, recorded)| ours != recorded)
+        .map(|(ours, recorded)| format!("ours     {ours}\nworkerd  {recorded}"))
+        .collect();
+    assert!(differences.is_empty(), "\n{}", differences.join("\n"));
+    assert_eq!(ours.lines().count(), recorded.lines().count());
+}

@@ -1,9 +1,9 @@
 // `console`, whose output goes to the log of the call that is running.
 
-import { toText } from "../shared/webidl.ts";
-import { inspect } from "./inspect.ts";
+import { toText } from '../shared/webidl.ts';
+import { inspect } from './inspect.ts';
 
-type Level = "debug" | "info" | "warn" | "error";
+type Level = 'debug' | 'info' | 'warn' | 'error';
 
 declare const native: {
   log(level: Level, message: string): void;
@@ -13,29 +13,29 @@ const PLACEHOLDER = /%[sdifoOjc%]/g;
 
 function format(args: unknown[]): string {
   const [first, ...rest] = args;
-  if (typeof first !== "string" || rest.length === 0) return args.map(show).join(" ");
+  if (typeof first !== 'string' || rest.length === 0) return args.map(show).join(' ');
   const filled = first.replace(PLACEHOLDER, (placeholder) => {
-    if (placeholder === "%%") return "%";
+    if (placeholder === '%%') return '%';
     return rest.length > 0 ? fill(placeholder, rest.shift()) : placeholder;
   });
-  return [filled, ...rest.map(show)].join(" ");
+  return [filled, ...rest.map(show)].join(' ');
 }
 
 function show(value: unknown): string {
-  return typeof value === "string" ? value : inspect(value);
+  return typeof value === 'string' ? value : inspect(value);
 }
 
 function fill(placeholder: string, value: unknown): string {
   switch (placeholder) {
-    case "%s":
+    case '%s':
       return show(value);
-    case "%d":
-    case "%f":
-      return inspect(typeof value === "bigint" ? value : Number(show(value)));
-    case "%i":
+    case '%d':
+    case '%f':
+      return inspect(typeof value === 'bigint' ? value : Number(show(value)));
+    case '%i':
       return inspect(parseInt(show(value), 10));
-    case "%c":
-      return "";
+    case '%c':
+      return '';
     default:
       return inspect(value);
   }
@@ -47,14 +47,14 @@ function writer(level: Level): (...args: unknown[]) => void {
   };
 }
 
-const info = writer("info");
-const error = writer("error");
+const info = writer('info');
+const error = writer('error');
 const counts = new Map<string, number>();
 const stopwatches = new Map<string, number>();
 
-function timeLog(label: unknown = "default", ...args: unknown[]): void {
+function timeLog(label: unknown = 'default', ...args: unknown[]): void {
   const began = stopwatches.get(toText(label));
-  if (began !== undefined) info("%s: %dms", label, Date.now() - began, ...args);
+  if (began !== undefined) info('%s: %dms', label, Date.now() - began, ...args);
 }
 
 function group(...args: unknown[]): void {
@@ -62,10 +62,10 @@ function group(...args: unknown[]): void {
 }
 
 const console = {
-  debug: writer("debug"),
+  debug: writer('debug'),
   log: info,
   info,
-  warn: writer("warn"),
+  warn: writer('warn'),
   error,
   dir: (value: unknown) => {
     info(inspect(value));
@@ -74,20 +74,20 @@ const console = {
     info(value);
   },
   trace: (...args: unknown[]) => {
-    info(Object.assign(new Error(format(args)), { name: "Trace" }));
+    info(Object.assign(new Error(format(args)), { name: 'Trace' }));
   },
   assert: (condition: unknown, ...args: unknown[]) => {
-    if (!condition) error(args.length > 0 ? `Assertion failed: ${format(args)}` : "Assertion failed");
+    if (!condition) error(args.length > 0 ? `Assertion failed: ${format(args)}` : 'Assertion failed');
   },
-  count: (label: unknown = "default") => {
+  count: (label: unknown = 'default') => {
     const count = (counts.get(toText(label)) ?? 0) + 1;
     counts.set(toText(label), count);
-    info("%s: %d", label, count);
+    info('%s: %d', label, count);
   },
-  countReset: (label: unknown = "default") => void counts.delete(toText(label)),
-  time: (label: unknown = "default") => void stopwatches.set(toText(label), Date.now()),
+  countReset: (label: unknown = 'default') => void counts.delete(toText(label)),
+  time: (label: unknown = 'default') => void stopwatches.set(toText(label), Date.now()),
   timeLog,
-  timeEnd: (label: unknown = "default") => {
+  timeEnd: (label: unknown = 'default') => {
     timeLog(label);
     stopwatches.delete(toText(label));
   },
@@ -96,7 +96,7 @@ const console = {
   groupCollapsed: group,
   groupEnd: () => undefined,
   clear: () => undefined,
-  [Symbol.toStringTag]: "console",
+  [Symbol.toStringTag]: 'console',
 };
 
 export interface Group {

@@ -1,14 +1,16 @@
-import type { ReadableStream } from "web-streams-polyfill";
+import type { ReadableStream } from 'web-streams-polyfill';
 
-import { isWhole, type Whole } from "../shared/source.ts";
-import type { Contents } from "./contents.ts";
-import { hasHeader, Headers, headersFrom } from "./headers.ts";
+import { isWhole, type Whole } from '../shared/source.ts';
+import type { Contents } from './contents.ts';
+import { blockOf, Headers, headersFrom } from './headers.ts';
 
 declare const native: {
   encode(text: string): Uint8Array<ArrayBuffer>;
   /** As UTF-8, less a byte order mark, with U+FFFD for whatever is malformed. */
   decode(content: Whole): string;
 };
+
+const CONTENT_TYPE = '\ncontent-type:';
 
 export let contentsOf: (body: Body) => Contents | null;
 
@@ -21,7 +23,7 @@ export class Body {
   }
 
   constructor(contents: Contents | null) {
-    if (new.target === Body) throw new TypeError("Illegal constructor");
+    if (new.target === Body) throw new TypeError('Illegal constructor');
     this.#contents = contents;
   }
 
@@ -42,10 +44,10 @@ export class Body {
   }
 
   async bytes(): Promise<Uint8Array<ArrayBuffer>> {
-    const content = this.#contents?.take() ?? "";
-    if (typeof content === "string") return native.encode(content);
+    const content = this.#contents?.take() ?? '';
+    if (typeof content === 'string') return native.encode(content);
     // A clone may hold the same bytes.
-    return content instanceof Uint8Array ? content.slice() : load("pipes").collect(content);
+    return content instanceof Uint8Array ? content.slice() : load('pipes').collect(content);
   }
 
   async arrayBuffer(): Promise<ArrayBuffer> {
@@ -53,15 +55,13 @@ export class Body {
   }
 
   #readAll(): Whole | Promise<Uint8Array> {
-    const content = this.#contents?.take() ?? "";
-    return isWhole(content) ? content : load("pipes").collect(content);
+    const content = this.#contents?.take() ?? '';
+    return isWhole(content) ? content : load('pipes').collect(content);
   }
 }
 
 /** The headers of a new request or response, with the body's own type unless they give one. */
 export function headersFor(init: unknown, type: string | undefined): Headers {
-  if (init === undefined) return headersFrom(type ? `content-type\n${type}\n` : "", false);
-  const headers = new Headers(init);
-  if (type && !hasHeader(headers, "content-type")) headers.set("content-type", type);
-  return headers;
+  const block = init === undefined ? '' : blockOf(new Headers(init));
+  return headersFrom(type && !block.includes(CONTENT_TYPE) ? block + CONTENT_TYPE + type : block, false);
 }

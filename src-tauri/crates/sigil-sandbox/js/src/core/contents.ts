@@ -1,16 +1,17 @@
-import type { ReadableStream } from "web-streams-polyfill";
+import type { ReadableStream } from 'web-streams-polyfill';
 
-import { isWhole, type Source, type Whole } from "../shared/source.ts";
-import { isIterable, isObject, toText, viewOf } from "../shared/webidl.ts";
+import { isWhole, type Source, type Whole } from '../shared/source.ts';
+import { isIterable, isObject, toText, viewOf } from '../shared/webidl.ts';
 
 declare const native: {
   /** What the group provides, but only if it has already run. */
   loaded<Name extends keyof Groups>(name: Name): Groups[Name] | undefined;
 };
 
-export const PLAIN_TEXT = "text/plain;charset=UTF-8";
+export const PLAIN_TEXT = 'text/plain;charset=UTF-8';
 
-const USED = "Body has already been used. It can only be used once. Use tee() first if you need to read it twice.";
+const USED =
+  'Body has already been used. It can only be used once. Use tee() first if you need to read it twice.';
 
 /** A body that is not null. It turns into a stream only when a script asks for one. */
 export class Contents {
@@ -32,14 +33,14 @@ export class Contents {
     if (bytes) return new Contents(bytes.slice());
 
     // An object cannot be of a class whose group has never run.
-    const url = native.loaded("url");
+    const url = native.loaded('url');
     if (url && init instanceof url.URLSearchParams) {
-      return new Contents(init.toString(), "application/x-www-form-urlencoded;charset=UTF-8");
+      return new Contents(init.toString(), 'application/x-www-form-urlencoded;charset=UTF-8');
     }
     if (init instanceof String || !(Symbol.asyncIterator in init || isIterable(init))) {
       return new Contents(toText(init), PLAIN_TEXT);
     }
-    return Contents.#around(load("streams").adopt(init));
+    return Contents.#around(load('streams').adopt(init));
   }
 
   static #around(stream: ReadableStream): Contents {
@@ -49,7 +50,7 @@ export class Contents {
   }
 
   get used(): boolean {
-    return this.#stream ? load("streams").isDisturbed(this.#stream) : this.#content === undefined;
+    return this.#stream ? load('streams').isDisturbed(this.#stream) : this.#content === undefined;
   }
 
   get isEmpty(): boolean {
@@ -58,8 +59,8 @@ export class Contents {
 
   get stream(): ReadableStream {
     if (!this.#stream) {
-      const streams = load("streams");
-      this.#stream = streams.streamOf(this.#content ?? "");
+      const streams = load('streams');
+      this.#stream = streams.streamOf(this.#content ?? '');
       if (this.#content === undefined) streams.contentOf(this.#stream);
       this.#content = undefined;
     }
@@ -72,7 +73,7 @@ export class Contents {
     this.#content = undefined;
     if (content !== undefined) return content;
     if (this.used) throw new TypeError(USED);
-    return load("streams").contentOf(this.stream);
+    return load('streams').contentOf(this.stream);
   }
 
   clone(): Contents {

@@ -1,12 +1,12 @@
 // The engine's two ways in: the start of the module, and each call.
 
-import { isWhole, type Whole } from "../shared/source.ts";
-import { isObject } from "../shared/webidl.ts";
-import { Contents } from "./contents.ts";
-import { guardCodeGeneration } from "./globals.ts";
-import { blockOf, hasHeader, Headers, headersFrom } from "./headers.ts";
-import { Cancellation, type Request, requestFrom } from "./request.ts";
-import { type Fields, fieldsOf, jsonResponse, Response } from "./response.ts";
+import { isWhole, type Whole } from '../shared/source.ts';
+import { isObject } from '../shared/webidl.ts';
+import { Contents } from './contents.ts';
+import { guardCodeGeneration } from './globals.ts';
+import { blockOf, Headers, headersFrom } from './headers.ts';
+import { Cancellation, type Request, requestFrom } from './request.ts';
+import { type Fields, fieldsOf, jsonResponse, Response } from './response.ts';
 
 declare const native: {
   started(): void;
@@ -36,7 +36,11 @@ const endCodeGeneration = guardCodeGeneration();
 let handler: Handler;
 
 /** `evaluation` settles once the module's top level has run. */
-export async function start(evaluation: Promise<void>, exports: { default?: unknown }, program: Program): Promise<void> {
+export async function start(
+  evaluation: Promise<void>,
+  exports: { default?: unknown },
+  program: Program,
+): Promise<void> {
   try {
     await evaluation;
     endCodeGeneration();
@@ -57,12 +61,14 @@ export function dispatch(
   length: number | undefined,
 ): () => void {
   let contents = null;
-  if (method !== "GET" && method !== "HEAD") {
-    contents = new Contents(typeof body === "number" ? new (load("pipes").Inflow)(body, length) : (body ?? ""));
+  if (method !== 'GET' && method !== 'HEAD') {
+    contents = new Contents(
+      typeof body === 'number' ? new (load('pipes').Inflow)(body, length) : (body ?? ''),
+    );
   }
   const cancellation = new Cancellation();
   const headers = headersFrom(block, true);
-  void serve(call, requestFrom({ method, url, headers, contents, redirect: "manual", cancellation }));
+  void serve(call, requestFrom({ method, url, headers, contents, redirect: 'manual', cancellation }));
   return () => {
     cancellation.cancel();
   };
@@ -73,7 +79,7 @@ export class ExecutionContext {
   readonly props = {};
 
   constructor(key: unknown, call: number) {
-    if (key !== serve) throw new TypeError("Illegal constructor");
+    if (key !== serve) throw new TypeError('Illegal constructor');
     this.#call = call;
   }
 
@@ -99,12 +105,12 @@ async function releaseAfter(call: number, promise: unknown): Promise<void> {
 async function serve(call: number, request: Request): Promise<void> {
   try {
     const response = fieldsOf(await handler(request, new ExecutionContext(serve, call)));
-    if (!response) throw new TypeError("The fetch handler did not return a Response.");
-    if (response.status === 0) throw new TypeError("The fetch handler returned Response.error().");
+    if (!response) throw new TypeError('The fetch handler did not return a Response.');
+    if (response.status === 0) throw new TypeError('The fetch handler returned Response.error().');
     const block = blockOf(headersToSend(response));
-    const content = response.contents?.take() ?? "";
+    const content = response.contents?.take() ?? '';
     if (!(isWhole(content) && native.respond(call, response.status, block, content))) {
-      load("pipes").respond(call, response.status, block, content);
+      load('pipes').respond(call, response.status, block, content);
     }
   } catch (error) {
     native.fail(call, error);
@@ -116,32 +122,34 @@ async function serve(call: number, request: Request): Promise<void> {
  * fetched and decoded response can be passed on. Sending it plain gives the caller the same bytes.
  */
 function headersToSend({ headers, encoded }: Fields): Headers {
-  if (encoded || !hasHeader(headers, "content-encoding")) return headers;
+  if (encoded || !blockOf(headers).includes('\ncontent-encoding:')) return headers;
   const plain = new Headers(headers);
-  if (/^(gzip|br)$/.test(plain.get("content-encoding") ?? "")) plain.delete("content-encoding");
+  if (/^(gzip|br)$/.test(plain.get('content-encoding') ?? '')) plain.delete('content-encoding');
   return plain;
 }
 
 function handlerFor(exported: unknown, { isExecute, texts, stores, dependencies }: Program): Handler {
   const env: Record<string, unknown> = Object.fromEntries<unknown>([
     ...texts,
-    ...stores.map((name) => [name, load("kv").open(name)] as const),
+    ...stores.map((name) => [name, load('kv').open(name)] as const),
   ]);
-  const deps = Object.fromEntries(dependencies.map((name) => [name, load("deps").bind(name)]));
+  const deps = Object.fromEntries(dependencies.map((name) => [name, load('deps').bind(name)]));
 
   if (isExecute) {
     const execute = exported as (input: unknown, deps: object, env: object) => Promise<unknown>;
     return async (request) => {
-      const result = await execute(JSON.parse((await request.text()) || "{}"), deps, env);
-      if (typeof result === "string") return new Response(result);
+      const result = await execute(JSON.parse((await request.text()) || '{}'), deps, env);
+      if (typeof result === 'string') return new Response(result);
       if (fieldsOf(result)) return result;
       const json = JSON.stringify(result) as string | undefined;
-      return jsonResponse(json ?? "null", undefined);
+      return jsonResponse(json ?? 'null', undefined);
     };
   }
 
-  if (!isObject(exported) || !("fetch" in exported) || typeof exported.fetch !== "function") {
-    throw new TypeError("The module has no handler. Write: export default { fetch(request, env, ctx) { … } }");
+  if (!isObject(exported) || !('fetch' in exported) || typeof exported.fetch !== 'function') {
+    throw new TypeError(
+      'The module has no handler. Write: export default { fetch(request, env, ctx) { … } }',
+    );
   }
   if (dependencies.length > 0) env.deps = deps;
   const worker = exported as { fetch(request: Request, env: object, context: ExecutionContext): unknown };

@@ -1,30 +1,30 @@
 // The global object. A name from another group is an accessor until its first use.
 
 const LAZY: { [Name in keyof Groups]?: (keyof Groups[Name] & string)[] } = {
-  console: ["console"],
-  crypto: ["crypto", "Crypto", "CryptoKey", "SubtleCrypto"],
-  encoding: ["TextDecoder", "TextEncoder"],
-  events: ["AbortController", "AbortSignal", "Event", "EventTarget"],
-  fetch: ["fetch"],
+  console: ['console'],
+  crypto: ['crypto', 'Crypto', 'CryptoKey', 'SubtleCrypto'],
+  encoding: ['TextDecoder', 'TextEncoder'],
+  events: ['AbortController', 'AbortSignal', 'Event', 'EventTarget'],
+  fetch: ['fetch'],
   streams: [
-    "ByteLengthQueuingStrategy",
-    "CountQueuingStrategy",
-    "ReadableByteStreamController",
-    "ReadableStream",
-    "ReadableStreamBYOBReader",
-    "ReadableStreamBYOBRequest",
-    "ReadableStreamDefaultController",
-    "ReadableStreamDefaultReader",
-    "TextDecoderStream",
-    "TextEncoderStream",
-    "TransformStream",
-    "TransformStreamDefaultController",
-    "WritableStream",
-    "WritableStreamDefaultController",
-    "WritableStreamDefaultWriter",
+    'ByteLengthQueuingStrategy',
+    'CountQueuingStrategy',
+    'ReadableByteStreamController',
+    'ReadableStream',
+    'ReadableStreamBYOBReader',
+    'ReadableStreamBYOBRequest',
+    'ReadableStreamDefaultController',
+    'ReadableStreamDefaultReader',
+    'TextDecoderStream',
+    'TextEncoderStream',
+    'TransformStream',
+    'TransformStreamDefaultController',
+    'WritableStream',
+    'WritableStreamDefaultController',
+    'WritableStreamDefaultWriter',
   ],
-  timers: ["clearInterval", "clearTimeout", "scheduler", "setInterval", "setTimeout"],
-  url: ["URL", "URLSearchParams"],
+  timers: ['clearInterval', 'clearTimeout', 'scheduler', 'setInterval', 'setTimeout'],
+  url: ['URL', 'URLSearchParams'],
 };
 
 function define(name: string, value: unknown): unknown {
@@ -35,7 +35,7 @@ function define(name: string, value: unknown): unknown {
 
 export function installGlobals(eager: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(eager)) define(name, value);
-  define("self", globalThis);
+  define('self', globalThis);
 
   for (const [group, names] of Object.entries(LAZY)) {
     for (const name of names) {
@@ -59,23 +59,23 @@ export function installGlobals(eager: Record<string, unknown>): void {
  */
 export function guardCodeGeneration(): () => void {
   let allowed = true;
-  const check = () => {
-    if (!allowed) throw new EvalError("Code generation from strings disallowed for this context");
-  };
   const generate = (target: (...args: unknown[]) => object, args: unknown[]) => {
-    check();
+    if (!allowed) throw new EvalError('Code generation from strings disallowed for this context');
     return target(...args);
   };
-  const guard = (target: unknown) =>
-    new Proxy(target as () => object, { apply: (inner, _, args) => generate(inner, args), construct: generate });
+  const traps: ProxyHandler<() => object> = {
+    apply: (target, _, args) => generate(target, args),
+    construct: generate,
+  };
+  const guard = (target: unknown) => new Proxy(target as () => object, traps);
 
   /* eslint-disable @typescript-eslint/no-empty-function -- only their constructors are wanted */
   for (const sample of [function () {}, async function () {}, function* () {}, async function* () {}]) {
-    Object.defineProperty(Object.getPrototypeOf(sample), "constructor", { value: guard(sample.constructor) });
+    Object.defineProperty(Object.getPrototypeOf(sample), 'constructor', { value: guard(sample.constructor) });
   }
   /* eslint-enable @typescript-eslint/no-empty-function */
-  define("Function", Function.prototype.constructor);
-  define("eval", guard(eval));
+  define('Function', Function.prototype.constructor);
+  define('eval', guard(eval));
   return () => {
     allowed = false;
   };

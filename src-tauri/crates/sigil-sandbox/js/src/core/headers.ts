@@ -1,19 +1,19 @@
-import { isObject, toPairs, toText } from "../shared/webidl.ts";
+import { isObject, toPairs, toText } from '../shared/webidl.ts';
 
 export const TOKEN = /^[!#$%&'*+\-.^_`|~\w]+$/;
 const PADDING = /^[ \t\r\n]+|[ \t\r\n]+$/g;
-const FORBIDDEN = /[\0\r\n]/;
-const SET_COOKIE = "set-cookie";
+const SET_COOKIE = 'set-cookie';
 
-/** A block is the form in which headers cross to the engine: names and values, a line each. */
 export let headersFrom: (block: string, immutable: boolean) => Headers;
 export let blockOf: (headers: Headers) => string;
 export let cloneHeaders: (headers: Headers) => Headers;
 
 export class Headers {
-  /** Stands for the headers until they are first looked into. */
-  #block = "";
-  #map: Map<string, string[]> | undefined;
+  /**
+   * `\nname:value` for each header, with names in lower case. That is how headers cross to the
+   * parent, and for a few dozen the engine's own search is quicker than building any table.
+   */
+  #block = '';
   #immutable = false;
 
   static {
@@ -23,61 +23,60 @@ export class Headers {
       headers.#immutable = immutable;
       return headers;
     };
-    blockOf = (headers) => {
-      let block = headers.#block;
-      headers.#map?.forEach((values, name) => {
-        for (const value of values) block += `${name}\n${value}\n`;
-      });
-      return block;
-    };
-    cloneHeaders = (headers) => headersFrom(blockOf(headers), headers.#immutable);
+    blockOf = (headers) => headers.#block;
+    cloneHeaders = (headers) => headersFrom(headers.#block, headers.#immutable);
   }
 
   constructor(init?: unknown) {
     if (init === undefined) return;
-    if (!isObject(init)) throw new TypeError("Headers can only be made from a sequence or an object.");
+    if (!isObject(init)) throw new TypeError('Headers can only be made from a sequence or an object.');
     if (#block in init) {
-      this.#block = blockOf(init);
+      this.#block = init.#block;
     } else {
-      for (const [name, value] of toPairs(init, "Headers")) this.#block += `${toName(name)}\n${toValue(value)}\n`;
+      for (const pair of toPairs(init, 'Headers')) this.#block += toLabel(pair[0]) + toValue(pair[1]);
     }
   }
 
   get(name: unknown): string | null {
-    return this.#read().get(toName(name))?.join(", ") ?? null;
+    const values = valuesOf(this.#block, toLabel(name));
+    return values.length > 0 ? values.join(', ') : null;
   }
 
   getSetCookie(): string[] {
-    return [...(this.#read().get(SET_COOKIE) ?? [])];
+    return valuesOf(this.#block, toLabel(SET_COOKIE));
   }
 
   getAll(name: unknown): string[] {
-    if (toName(name) !== SET_COOKIE) throw new TypeError('getAll() can only be used with the header name "Set-Cookie".');
-    return this.getSetCookie();
+    if (toText(name).toLowerCase() === SET_COOKIE) return this.getSetCookie();
+    throw new TypeError('getAll() can only be used with the header name "Set-Cookie".');
   }
 
   has(name: unknown): boolean {
-    return this.#read().has(toName(name));
+    return this.#block.includes(toLabel(name));
   }
 
   set(name: unknown, value: unknown): void {
-    this.#write().set(toName(name), [toValue(value)]);
+    const label = toLabel(name);
+    const line = label + toValue(value);
+    this.#change(without(this.#block, label) + line);
   }
 
   append(name: unknown, value: unknown): void {
-    add(this.#write(), toName(name), toValue(value));
+    const line = toLabel(name) + toValue(value);
+    this.#change(this.#block + line);
   }
 
   delete(name: unknown): void {
-    this.#write().delete(toName(name));
+    const label = toLabel(name);
+    this.#change(without(this.#block, label));
   }
 
   forEach(callback: (value: string, name: string, headers: this) => void, thisArg?: unknown): void {
-    for (const [name, value] of this.#sorted()) callback.call(thisArg, value, name, this);
+    for (const [name, value] of sorted(this.#block)) callback.call(thisArg, value, name, this);
   }
 
   entries(): IteratorObject<[string, string]> {
-    return this.#sorted().values();
+    return sorted(this.#block).values();
   }
 
   keys(): IteratorObject<string> {
@@ -92,50 +91,55 @@ export class Headers {
     return this.entries();
   }
 
-  #read(): Map<string, string[]> {
-    if (this.#map) return this.#map;
-    const map = new Map<string, string[]>();
-    const lines = this.#block.split("\n");
-    for (let at = 1; at < lines.length; at += 2) add(map, lines[at - 1] ?? "", lines[at] ?? "");
-    this.#block = "";
-    return (this.#map = map);
-  }
-
-  #write(): Map<string, string[]> {
+  #change(block: string): void {
     if (this.#immutable) throw new TypeError("Can't modify immutable headers.");
-    return this.#read();
-  }
-
-  #sorted(): [string, string][] {
-    return [...this.#read()]
-      .sort(([left], [right]) => (left < right ? -1 : 1))
-      .flatMap(([name, values]) =>
-        (name === SET_COOKIE ? values : [values.join(", ")]).map((value): [string, string] => [name, value]),
-      );
+    this.#block = block;
   }
 }
 
-/** Whether the header is present, without splitting the block where a glance can tell. */
-export function hasHeader(headers: Headers, name: string): boolean {
-  const block = blockOf(headers);
-  return block.startsWith(`${name}\n`) || (block.includes(`\n${name}\n`) && headers.has(name));
+function endOfLine(block: string, from: number): number {
+  const end = block.indexOf('\n', from + 1);
+  return end < 0 ? block.length : end;
 }
 
-function add(map: Map<string, string[]>, name: string, value: string): void {
-  const values = map.get(name);
-  if (values) values.push(value);
-  else map.set(name, [value]);
+function valuesOf(block: string, label: string): string[] {
+  const values = [];
+  for (let at = block.indexOf(label); at >= 0; at = block.indexOf(label, at + 1)) {
+    values.push(block.slice(at + label.length, endOfLine(block, at)));
+  }
+  return values;
 }
 
-function toName(value: unknown): string {
+function without(block: string, label: string): string {
+  for (let at = block.indexOf(label); at >= 0; at = block.indexOf(label, at)) {
+    block = block.slice(0, at) + block.slice(endOfLine(block, at));
+  }
+  return block;
+}
+
+/** In the order of their names, with the values of each joined, except for cookies. */
+function sorted(block: string): [string, string][] {
+  const names = new Set(block.match(/\n[^:]+:/g)?.map((label) => label.slice(1, -1)));
+  return [...names].sort().flatMap((name) => {
+    const values = valuesOf(block, `\n${name}:`);
+    return (name === SET_COOKIE ? values : [values.join(', ')]).map((value): [string, string] => [
+      name,
+      value,
+    ]);
+  });
+}
+
+/** What a header's line begins with. */
+function toLabel(value: unknown): string {
   const name = toText(value);
-  if (!TOKEN.test(name)) throw new TypeError("Invalid header name.");
-  return name.toLowerCase();
+  if (!TOKEN.test(name)) throw new TypeError('Invalid header name.');
+  return `\n${name.toLowerCase()}:`;
 }
 
 function toValue(value: unknown): string {
   let text = toText(value);
-  if (text.trim() !== text) text = text.replace(PADDING, "");
-  if (FORBIDDEN.test(text)) throw new TypeError("Invalid header value.");
+  if (text.trim() !== text) text = text.replace(PADDING, '');
+  if (text.includes('\n') || text.includes('\r') || text.includes('\0'))
+    throw new TypeError('Invalid header value.');
   return text;
 }

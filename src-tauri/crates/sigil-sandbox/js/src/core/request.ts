@@ -1,8 +1,8 @@
-import type { AbortSignal } from "../events/abort.ts";
-import { isObject, toOptions, toText } from "../shared/webidl.ts";
-import { Body, contentsOf, headersFor } from "./body.ts";
-import { Contents } from "./contents.ts";
-import { cloneHeaders, type Headers, TOKEN } from "./headers.ts";
+import type { AbortSignal } from '../events/abort.ts';
+import { isObject, toOptions, toText } from '../shared/webidl.ts';
+import { Body, contentsOf, headersFor } from './body.ts';
+import { Contents } from './contents.ts';
+import { cloneHeaders, type Headers, TOKEN } from './headers.ts';
 
 declare const native: {
   /** The URL in its standard form, or nothing if it does not parse. */
@@ -12,10 +12,10 @@ declare const native: {
 /** A request that was given no signal makes one only when a script asks for it. */
 export class Cancellation {
   #cancelled = false;
-  #controller: InstanceType<Groups["events"]["AbortController"]> | undefined;
+  #controller: InstanceType<Groups['events']['AbortController']> | undefined;
 
   get signal(): AbortSignal {
-    this.#controller ??= new (load("events").AbortController)();
+    this.#controller ??= new (load('events').AbortController)();
     if (this.#cancelled) this.#controller.abort();
     return this.#controller.signal;
   }
@@ -98,16 +98,17 @@ function combine(input: unknown, init: unknown): Fields {
   const template = fieldsOf(init);
   const options: Record<string, unknown> = template ? { ...template } : toOptions(init);
 
-  const method = options.method === undefined ? (base?.method ?? "GET") : toMethod(options.method);
-  const redirect = options.redirect === undefined ? (base?.redirect ?? "follow") : toRedirect(options.redirect);
+  const method = options.method === undefined ? (base?.method ?? 'GET') : toMethod(options.method);
+  const redirect =
+    options.redirect === undefined ? (base?.redirect ?? 'follow') : toRedirect(options.redirect);
   const signal = options.signal === undefined ? base?.signal : toSignal(options.signal);
 
   const given = options.body;
   const inherited = given === undefined ? (template ?? base)?.contents : undefined;
-  if ((method === "GET" || method === "HEAD") && (inherited ?? given ?? null) !== null) {
-    throw new TypeError("Request with a GET or HEAD method cannot have a body.");
+  if ((method === 'GET' || method === 'HEAD') && (inherited ?? given ?? null) !== null) {
+    throw new TypeError('Request with a GET or HEAD method cannot have a body.');
   }
-  if (inherited?.used) throw new TypeError("Cannot reconstruct a Request with a used body.");
+  if (inherited?.used) throw new TypeError('Cannot reconstruct a Request with a used body.');
   const contents = inherited ? new Contents(inherited.take()) : Contents.extract(given);
   const headers = headersFor(options.headers ?? base?.headers, contents?.type);
 
@@ -130,12 +131,12 @@ function toMethod(value: unknown): string {
 
 function toRedirect(value: unknown): string {
   const mode = toText(value);
-  if (mode === "follow" || mode === "manual" || mode === "error") return mode;
+  if (mode === 'follow' || mode === 'manual' || mode === 'error') return mode;
   throw new TypeError('Invalid redirect value. Use "follow", "manual" or "error".');
 }
 
 function toSignal(value: unknown): AbortSignal | undefined {
   if (value === null) return undefined;
-  if (value instanceof load("events").AbortSignal) return value;
-  throw new TypeError("The signal is not an AbortSignal.");
+  if (value instanceof load('events').AbortSignal) return value;
+  throw new TypeError('The signal is not an AbortSignal.');
 }

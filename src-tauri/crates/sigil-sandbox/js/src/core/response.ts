@@ -1,8 +1,8 @@
-import { isObject, toOptions, toText } from "../shared/webidl.ts";
-import { Body, contentsOf, headersFor } from "./body.ts";
-import { Contents } from "./contents.ts";
-import { cloneHeaders, type Headers, headersFrom } from "./headers.ts";
-import { toUrl } from "./request.ts";
+import { isObject, toOptions, toText } from '../shared/webidl.ts';
+import { Body, contentsOf, headersFor } from './body.ts';
+import { Contents } from './contents.ts';
+import { cloneHeaders, type Headers, headersFrom } from './headers.ts';
+import { toUrl } from './request.ts';
 
 export interface Fields {
   status: number;
@@ -41,13 +41,15 @@ export class Response extends Body {
   static redirect(url: unknown, status: unknown = 302): Response {
     const code = Number(status);
     if (![301, 302, 303, 307, 308].includes(code)) {
-      throw new RangeError(`${code} is not a redirect status code. It must be one of: 301, 302, 303, 307, or 308.`);
+      throw new RangeError(
+        `${code} is not a redirect status code. It must be one of: 301, 302, 303, 307, or 308.`,
+      );
     }
-    return bodiless(code, `location\n${toUrl(url)}\n`);
+    return bodiless(code, headersFrom(`\nlocation:${toUrl(url)}`, true));
   }
 
   static error(): Response {
-    return bodiless(0, "");
+    return bodiless(0, headersFrom('', false));
   }
 
   get status(): number {
@@ -67,7 +69,7 @@ export class Response extends Body {
   }
 
   get url(): string {
-    return this.#fields.url ?? "";
+    return this.#fields.url ?? '';
   }
 
   get redirected(): boolean {
@@ -75,7 +77,7 @@ export class Response extends Body {
   }
 
   get type(): string {
-    return this.#fields.status === 0 ? "error" : "default";
+    return this.#fields.status === 0 ? 'error' : 'default';
   }
 
   clone(): Response {
@@ -89,33 +91,40 @@ export function fetchedResponse(fields: Fields): Response {
 }
 
 export function jsonResponse(json: string, init: unknown): Response {
-  return new Response(READY, combine(new Contents(json, "application/json"), init));
+  return new Response(READY, combine(new Contents(json, 'application/json'), init));
 }
 
-function bodiless(status: number, block: string): Response {
-  const headers = headersFrom(block, true);
-  return new Response(READY, { status, statusText: "", headers, contents: null, encoded: false });
+function bodiless(status: number, headers: Headers): Response {
+  return new Response(READY, { status, statusText: '', headers, contents: null, encoded: false });
 }
 
 function combine(contents: Contents | null, init: unknown): Fields {
   if (init === undefined) {
-    return { status: 200, statusText: "", headers: headersFor(undefined, contents?.type), contents, encoded: false };
+    return {
+      status: 200,
+      statusText: '',
+      headers: headersFor(undefined, contents?.type),
+      contents,
+      encoded: false,
+    };
   }
   const options = toOptions(init);
   const status = options.status === undefined ? 200 : Math.trunc(Number(options.status));
   if (!(status >= 200 && status <= 599)) {
-    throw new RangeError("Responses may only be constructed with status codes in the range 200 to 599, inclusive.");
+    throw new RangeError(
+      'Responses may only be constructed with status codes in the range 200 to 599, inclusive.',
+    );
   }
-  const statusText = options.statusText === undefined ? "" : toText(options.statusText);
-  if (statusText && /[\0\r\n]/.test(statusText)) throw new TypeError("Invalid statusText");
+  const statusText = options.statusText === undefined ? '' : toText(options.statusText);
+  if (statusText && /[\0\r\n]/.test(statusText)) throw new TypeError('Invalid statusText');
 
   const headers = headersFor(options.headers, contents?.type);
   if (contents && (status === 204 || status === 205 || status === 304)) {
     if (!contents.isEmpty) {
-      throw new TypeError("Response with null body status (101, 204, 205, or 304) cannot have a body.");
+      throw new TypeError('Response with null body status (101, 204, 205, or 304) cannot have a body.');
     }
     contents = null;
   }
-  const encoded = fieldsOf(init)?.encoded ?? options.encodeBody === "manual";
+  const encoded = fieldsOf(init)?.encoded ?? options.encodeBody === 'manual';
   return { status, statusText, headers, contents, encoded };
 }

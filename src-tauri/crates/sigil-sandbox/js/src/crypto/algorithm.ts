@@ -1,8 +1,8 @@
-import { isObject, toText } from "../shared/webidl.ts";
+import { isObject, toText } from '../shared/webidl.ts';
 
 export type Parameters = Record<string, unknown>;
 
-const HASHES = ["MD5", "SHA-1", "SHA-256", "SHA-384", "SHA-512"];
+const HASHES = ['MD5', 'SHA-1', 'SHA-256', 'SHA-384', 'SHA-512'];
 
 /** An algorithm is given as its name, or as an object with a name and parameters. */
 export function toParameters(algorithm: unknown): Parameters {
@@ -12,12 +12,11 @@ export function toParameters(algorithm: unknown): Parameters {
 /** The algorithm's name as `supported` spells it. */
 export function nameOf(algorithm: unknown, supported: string[]): string {
   const { name } = toParameters(algorithm);
-  if (name === undefined) throw new TypeError('Missing field "name" in "algorithm".');
   const found = supported.find((candidate) => candidate.toUpperCase() === toText(name).toUpperCase());
   if (found) return found;
   throw new DOMException(
-    `The algorithm "${toText(name)}" is not supported here. Supported: ${supported.join(", ")}.`,
-    "NotSupportedError",
+    `The algorithm "${toText(name)}" is not supported here. Supported: ${supported.join(', ')}.`,
+    'NotSupportedError',
   );
 }
 

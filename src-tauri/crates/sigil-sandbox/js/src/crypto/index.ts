@@ -1,8 +1,8 @@
 // Web Crypto, over the RustCrypto crates: random values, digests and HMAC.
 
-import { brand, toBytes } from "../shared/webidl.ts";
-import { CryptoKey } from "./key.ts";
-import { SubtleCrypto } from "./subtle.ts";
+import { brand, toBytes } from '../shared/webidl.ts';
+import { CryptoKey } from './key.ts';
+import { SubtleCrypto } from './subtle.ts';
 
 declare const native: {
   random(length: number): Uint8Array;
@@ -17,10 +17,13 @@ class Crypto {
   getRandomValues<View>(view: View): View {
     const bytes = toBytes(view);
     if (!INTEGER_ARRAY.test(Object.prototype.toString.call(view))) {
-      throw new DOMException("getRandomValues() needs an array of integers.", "TypeMismatchError");
+      throw new DOMException('getRandomValues() needs an array of integers.', 'TypeMismatchError');
     }
     if (bytes.length > MAX_RANDOM_BYTES) {
-      throw new DOMException(`getRandomValues() gives at most ${MAX_RANDOM_BYTES} bytes.`, "QuotaExceededError");
+      throw new DOMException(
+        `getRandomValues() gives at most ${MAX_RANDOM_BYTES} bytes.`,
+        'QuotaExceededError',
+      );
     }
     bytes.set(native.random(bytes.length));
     return view;
@@ -31,9 +34,11 @@ class Crypto {
     const VARIANT_AT = 8;
     return native
       .random(16)
-      .map((byte, at) => (at === VERSION_AT ? (byte & 0x0f) | 0x40 : at === VARIANT_AT ? (byte & 0x3f) | 0x80 : byte))
+      .map((byte, at) =>
+        at === VERSION_AT ? (byte & 0x0f) | 0x40 : at === VARIANT_AT ? (byte & 0x3f) | 0x80 : byte,
+      )
       .toHex()
-      .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+      .replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
   }
 }
 

@@ -20,18 +20,18 @@ export class CryptoKey {
   readonly usages: string[];
   readonly algorithm: KeyAlgorithm;
   readonly extractable: boolean;
-  readonly type = "secret";
+  readonly type = 'secret';
   readonly #material: Material;
 
   static {
     materialOf = (key) => {
-      if (!(key instanceof CryptoKey)) throw new TypeError("The key is not a CryptoKey.");
+      if (!(key instanceof CryptoKey)) throw new TypeError('The key is not a CryptoKey.');
       return key.#material;
     };
   }
 
   constructor(key: unknown, material: Material) {
-    if (key !== KEY) throw new TypeError("Illegal constructor");
+    if (key !== KEY) throw new TypeError('Illegal constructor');
     this.usages = [...material.usages];
     this.algorithm = { ...material.algorithm, hash: { ...material.algorithm.hash } };
     this.extractable = material.extractable;

@@ -1,7 +1,7 @@
 // `deps`: other capabilities, called as functions. The parent runs each in an instance of its own.
 
-import { ask, type OnReply } from "../shared/host.ts";
-import { toText } from "../shared/webidl.ts";
+import { ask, type OnReply } from '../shared/host.ts';
+import { toText } from '../shared/webidl.ts';
 
 declare const native: {
   /** The reply is either JSON text, or the value itself. */

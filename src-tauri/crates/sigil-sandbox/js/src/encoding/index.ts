@@ -1,6 +1,6 @@
 // The Encoding Standard, over the `encoding_rs` crate.
 
-import { brand, toBytes, toOptions, toText } from "../shared/webidl.ts";
+import { brand, toBytes, toOptions, toText } from '../shared/webidl.ts';
 
 /** Decodes the next piece of one text. Gives nothing if that is malformed and errors are fatal. */
 type Decode = (bytes: Uint8Array, last: boolean) => string | undefined;
@@ -12,9 +12,9 @@ declare const native: {
 };
 
 class TextEncoder {
-  readonly encoding = "utf-8";
+  readonly encoding = 'utf-8';
 
-  encode(input: unknown = ""): Uint8Array<ArrayBuffer> {
+  encode(input: unknown = ''): Uint8Array<ArrayBuffer> {
     return native.encode(toText(input));
   }
 
@@ -26,7 +26,10 @@ class TextEncoder {
     while (isContinuation(bytes[written] ?? 0)) written--;
     const fitting = bytes.subarray(0, written);
     room.set(fitting);
-    const read = fitting.reduce((units, byte) => units + (isContinuation(byte) ? 0 : byte >= 0xf0 ? 2 : 1), 0);
+    const read = fitting.reduce(
+      (units, byte) => units + (isContinuation(byte) ? 0 : byte >= 0xf0 ? 2 : 1),
+      0,
+    );
     return { read, written };
   }
 }
@@ -42,7 +45,7 @@ class TextDecoder {
   /** Kept between calls while a text arrives in pieces. */
   #decode: Decode | undefined;
 
-  constructor(label: unknown = "utf-8", options?: unknown) {
+  constructor(label: unknown = 'utf-8', options?: unknown) {
     const encoding = native.encodingName(toText(label));
     if (!encoding) throw new RangeError(`"${toText(label)}" is not a valid encoding.`);
     const { fatal, ignoreBOM } = toOptions(options);
@@ -69,7 +72,7 @@ class TextDecoder {
     const decode = this.#decode ?? native.decoder(this.#encoding, this.#fatal, this.#ignoreBom);
     const text = decode(bytes, last);
     this.#decode = last || text === undefined ? undefined : decode;
-    if (text === undefined) throw new TypeError("Failed to decode input.");
+    if (text === undefined) throw new TypeError('Failed to decode input.');
     return text;
   }
 }

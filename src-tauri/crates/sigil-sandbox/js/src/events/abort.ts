@@ -1,4 +1,4 @@
-import { Event, EventTarget } from "./target.ts";
+import { Event, EventTarget } from './target.ts';
 
 type Follower = (reason: unknown) => void;
 
@@ -20,17 +20,17 @@ export class AbortSignal extends EventTarget {
       signal.#followers.add(follower);
       return () => void signal.#followers.delete(follower);
     };
-    abort = (signal, reason = new DOMException("The operation was aborted", "AbortError")) => {
+    abort = (signal, reason = new DOMException('The operation was aborted', 'AbortError')) => {
       if (signal.aborted) return;
       signal.#reason = reason;
       for (const follower of signal.#followers) follower(reason);
       signal.#followers.clear();
-      signal.dispatchEvent(new Event("abort"));
+      signal.dispatchEvent(new Event('abort'));
     };
   }
 
   constructor(key: unknown) {
-    if (key !== KEY) throw new TypeError("Illegal constructor");
+    if (key !== KEY) throw new TypeError('Illegal constructor');
     super();
   }
 
@@ -43,8 +43,8 @@ export class AbortSignal extends EventTarget {
   static timeout(milliseconds: unknown): AbortSignal {
     const signal = new AbortSignal(KEY);
     // Made now, so that it points at the line that set the deadline.
-    const reason = new DOMException("The operation was aborted due to timeout", "TimeoutError");
-    load("timers").setTimeout(abort, milliseconds, signal, reason);
+    const reason = new DOMException('The operation was aborted due to timeout', 'TimeoutError');
+    load('timers').setTimeout(abort, milliseconds, signal, reason);
     return signal;
   }
 
@@ -75,8 +75,8 @@ export class AbortSignal extends EventTarget {
   }
 
   set onabort(handler: unknown) {
-    this.#onabort = typeof handler === "function" ? handler : null;
-    this.addEventListener("abort", callHandler);
+    this.#onabort = typeof handler === 'function' ? handler : null;
+    this.addEventListener('abort', callHandler);
   }
 
   throwIfAborted(): void {

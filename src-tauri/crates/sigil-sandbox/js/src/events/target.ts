@@ -1,5 +1,5 @@
-import { isObject, toOptions, toText } from "../shared/webidl.ts";
-import type { AbortSignal } from "./abort.ts";
+import { isObject, toOptions, toText } from '../shared/webidl.ts';
+import type { AbortSignal } from './abort.ts';
 
 interface Dispatch {
   target: EventTarget | null;
@@ -42,8 +42,9 @@ export class Event {
     return this.#prevented;
   }
 
+  /** As in workerd, it works on any event, cancelable or not. */
   preventDefault(): void {
-    this.#prevented = this.cancelable;
+    this.#prevented = true;
   }
 
   stopPropagation(): void {
@@ -67,7 +68,7 @@ export class EventTarget {
     const listeners = this.#listeners.get(toText(type)) ?? new Map<Callback, boolean>();
     if (listeners.has(callback)) return;
     this.#listeners.set(toText(type), listeners.set(callback, Boolean(once)));
-    if (signal) load("events").follow(signal, () => listeners.delete(callback));
+    if (signal) load('events').follow(signal, () => listeners.delete(callback));
   }
 
   removeEventListener(type: unknown, callback: Callback): void {
@@ -77,7 +78,8 @@ export class EventTarget {
   /** As in workerd, and unlike a browser, what a listener throws is thrown from here. */
   dispatchEvent(event: Event): boolean {
     const dispatch = dispatchOf(event);
-    if (dispatch.active) throw new DOMException("The event is already being dispatched.", "InvalidStateError");
+    if (dispatch.active)
+      throw new DOMException('The event is already being dispatched.', 'InvalidStateError');
     Object.assign(dispatch, { target: this, active: true, stopped: false });
     try {
       const listeners = this.#listeners.get(event.type) ?? new Map<Callback, boolean>();
@@ -85,7 +87,7 @@ export class EventTarget {
         if (dispatch.stopped) break;
         if (!listeners.has(callback)) continue;
         if (once) listeners.delete(callback);
-        if (typeof callback === "function") callback.call(this, event);
+        if (typeof callback === 'function') callback.call(this, event);
         else callback.handleEvent(event);
       }
     } finally {

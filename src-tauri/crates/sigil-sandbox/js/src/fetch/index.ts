@@ -1,20 +1,20 @@
 // `fetch`. Redirects are followed here, so that the parent judges every hop.
 
-import type { Headers } from "../core/headers.ts";
-import type { Response } from "../core/response.ts";
-import type { AbortSignal } from "../events/abort.ts";
-import { isWhole } from "../shared/source.ts";
-import { type Fetched, type Hop, send } from "./hop.ts";
+import type { Headers } from '../core/headers.ts';
+import type { Response } from '../core/response.ts';
+import type { AbortSignal } from '../events/abort.ts';
+import { isWhole } from '../shared/source.ts';
+import { type Fetched, type Hop, send } from './hop.ts';
 
-const core = load("core");
-const { Inflow } = load("pipes");
-const { URL } = load("url");
+const core = load('core');
+const { Inflow } = load('pipes');
+const { URL } = load('url');
 
 const MAX_REDIRECTS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const BODILESS = [204, 205, 304];
-const CREDENTIALS = ["authorization", "cookie", "proxy-authorization"];
-const ABOUT_THE_BODY = ["content-encoding", "content-language", "content-location", "content-type"];
+const CREDENTIALS = ['authorization', 'cookie', 'proxy-authorization'];
+const ABOUT_THE_BODY = ['content-encoding', 'content-language', 'content-location', 'content-type'];
 
 async function fetch(input: unknown, init?: { encodeResponseBody?: unknown }): Promise<Response> {
   const request = new core.Request(input, init);
@@ -29,14 +29,15 @@ async function fetch(input: unknown, init?: { encodeResponseBody?: unknown }): P
   for (let redirects = 0; ; redirects++) {
     const fetched = await send(hop, signal);
     const headers = core.headersFrom(fetched.headers, true);
-    const location = REDIRECTS.includes(fetched.status) ? headers.get("location") : null;
-    if (location === null || request.redirect === "manual") {
-      const encoded = init?.encodeResponseBody === "manual";
+    const location = REDIRECTS.includes(fetched.status) ? headers.get('location') : null;
+    if (location === null || request.redirect === 'manual') {
+      const encoded = init?.encodeResponseBody === 'manual';
       return toResponse(hop, fetched, headers, { encoded, redirected: redirects > 0, signal });
     }
     discard(fetched);
-    if (request.redirect === "error") throw new TypeError('The response is a redirect, and the mode is "error".');
-    if (redirects === MAX_REDIRECTS) throw new TypeError("Too many redirects.");
+    if (request.redirect === 'error')
+      throw new TypeError('The response is a redirect, and the mode is "error".');
+    if (redirects === MAX_REDIRECTS) throw new TypeError('Too many redirects.');
     hop = redirect(hop, fetched.status, location);
   }
 }
@@ -44,9 +45,10 @@ async function fetch(input: unknown, init?: { encodeResponseBody?: unknown }): P
 /** As in workerd, a user name and password in the URL are not sent. */
 function toTarget(url: string, base?: string): InstanceType<typeof URL> {
   const target = new URL(url, base);
-  if (target.protocol !== "http:" && target.protocol !== "https:") throw new TypeError(`Fetch API cannot load: ${url}`);
-  if (target.username || target.password) target.username = target.password = "";
-  if (target.href.includes("#")) target.hash = "";
+  if (target.protocol !== 'http:' && target.protocol !== 'https:')
+    throw new TypeError(`Fetch API cannot load: ${url}`);
+  if (target.username || target.password) target.username = target.password = '';
+  if (target.href.includes('#')) target.hash = '';
   return target;
 }
 
@@ -54,12 +56,14 @@ function redirect(hop: Hop, status: number, location: string): Hop {
   const next = { ...hop, url: toTarget(location, hop.url.href), headers: new core.Headers(hop.headers) };
   if (next.url.origin !== hop.url.origin) for (const name of CREDENTIALS) next.headers.delete(name);
 
-  if (status === 303 ? hop.method !== "HEAD" : status < 303 && hop.method === "POST") {
+  if (status === 303 ? hop.method !== 'HEAD' : status < 303 && hop.method === 'POST') {
     for (const name of ABOUT_THE_BODY) next.headers.delete(name);
-    return { ...next, method: "GET", content: undefined };
+    return { ...next, method: 'GET', content: undefined };
   }
   if (hop.content !== undefined && !isWhole(hop.content)) {
-    throw new TypeError("A redirect asks for the request's body again, but it was a stream. Send a buffer instead.");
+    throw new TypeError(
+      "A redirect asks for the request's body again, but it was a stream. Send a buffer instead.",
+    );
   }
   return next;
 }
@@ -76,23 +80,23 @@ function toResponse(
 ): Response {
   const { status, statusText, stream, length } = fetched;
   const fields = { status, statusText, headers, encoded, redirected, url: hop.url.href };
-  if (hop.method === "HEAD" || BODILESS.includes(status)) {
+  if (hop.method === 'HEAD' || BODILESS.includes(status)) {
     discard(fetched);
     return core.fetchedResponse({ ...fields, contents: null });
   }
-  if (stream === undefined) return core.fetchedResponse({ ...fields, contents: new core.Contents("") });
+  if (stream === undefined) return core.fetchedResponse({ ...fields, contents: new core.Contents('') });
 
-  const named = encoded ? null : headers.get("content-encoding");
-  const encoding = named === "gzip" || named === "br" || named === "deflate" ? named : undefined;
+  const named = encoded ? null : headers.get('content-encoding');
+  const encoding = named === 'gzip' || named === 'br' || named === 'deflate' ? named : undefined;
   // workerd leaves deflate to the script, which tells by this header that there is work to do.
-  if (encoding === "deflate") fields.headers = without(headers, ["content-encoding", "content-length"]);
+  if (encoding === 'deflate') fields.headers = without(headers, ['content-encoding', 'content-length']);
 
   const body = new Inflow(stream, length, encoding);
   const cancel = (reason: unknown) => {
     body.cancel(reason);
   };
   if (signal?.aborted) cancel(signal.reason);
-  else if (signal) body.onEnd = load("events").follow(signal, cancel);
+  else if (signal) body.onEnd = load('events').follow(signal, cancel);
   return core.fetchedResponse({ ...fields, contents: new core.Contents(body) });
 }
 

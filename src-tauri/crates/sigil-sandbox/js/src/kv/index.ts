@@ -1,8 +1,8 @@
 // A KV binding, with the methods of Workers KV. The parent stores the values and applies the quota.
 
-import { ask, type OnReply } from "../shared/host.ts";
-import { isWhole, type Whole } from "../shared/source.ts";
-import { brand, isObject, toOptions, toText, viewOf } from "../shared/webidl.ts";
+import { ask, type OnReply } from '../shared/host.ts';
+import { isWhole, type Whole } from '../shared/source.ts';
+import { brand, isObject, toOptions, toText, viewOf } from '../shared/webidl.ts';
 
 /** Metadata is JSON text on this side. */
 interface Stored {
@@ -25,7 +25,13 @@ declare const native: {
   get(store: string, key: string, onReply: OnReply<Stored | undefined>): void;
   put(store: string, key: string, value: Whole, options: PutOptions, onReply: OnReply<undefined>): void;
   delete(store: string, key: string, onReply: OnReply<undefined>): void;
-  list(store: string, prefix: string, limit: number | undefined, cursor: string | undefined, onReply: OnReply<Page>): void;
+  list(
+    store: string,
+    prefix: string,
+    limit: number | undefined,
+    cursor: string | undefined,
+    onReply: OnReply<Page>,
+  ): void;
   decode(bytes: Uint8Array): string;
 };
 
@@ -41,14 +47,14 @@ const READERS: Record<string, ((bytes: Uint8Array<ArrayBuffer>) => unknown) | un
   text: (bytes) => native.decode(bytes),
   json: (bytes) => JSON.parse(native.decode(bytes)) as unknown,
   arrayBuffer: (bytes) => bytes.buffer,
-  stream: (bytes) => load("streams").streamOf(bytes),
+  stream: (bytes) => load('streams').streamOf(bytes),
 };
 
 class KvNamespace {
   readonly #store: string;
 
   constructor(key: unknown, store: string) {
-    if (key !== KEY) throw new TypeError("Illegal constructor");
+    if (key !== KEY) throw new TypeError('Illegal constructor');
     this.#store = store;
   }
 
@@ -85,14 +91,21 @@ class KvNamespace {
   async list(options?: unknown): Promise<object> {
     const { prefix, limit, cursor } = toOptions(options);
     const page = await ask<Page>((onReply) => {
-      native.list(this.#store, toText(prefix ?? ""), toInteger(limit), cursor ? toText(cursor) : undefined, onReply);
+      native.list(
+        this.#store,
+        toText(prefix ?? ''),
+        toInteger(limit),
+        cursor ? toText(cursor) : undefined,
+        onReply,
+      );
     });
     const keys = page.keys.map(({ name, expiration, metadata }) => ({
       name,
       ...(expiration !== undefined && { expiration }),
       ...(metadata !== undefined && { metadata: JSON.parse(metadata) as unknown }),
     }));
-    const rest = page.cursor === undefined ? { list_complete: true } : { list_complete: false, cursor: page.cursor };
+    const rest =
+      page.cursor === undefined ? { list_complete: true } : { list_complete: false, cursor: page.cursor };
     return { keys, ...rest, cacheStatus: null };
   }
 
@@ -100,11 +113,18 @@ class KvNamespace {
     const stored = await ask<Stored | undefined>((onReply) => {
       native.get(this.#store, toKey(key), onReply);
     });
-    return stored && { value: READERS[type]?.(stored.value), metadata: JSON.parse(stored.metadata ?? "null") };
+    return (
+      stored && { value: READERS[type]?.(stored.value), metadata: JSON.parse(stored.metadata ?? 'null') }
+    );
   }
 
-  async #readMany(keys: unknown[], type: string, pick: (entry: Entry | undefined) => unknown): Promise<Map<string, unknown>> {
-    if (type !== "text" && type !== "json") throw new TypeError('Several keys can be read only as "text" or "json".');
+  async #readMany(
+    keys: unknown[],
+    type: string,
+    pick: (entry: Entry | undefined) => unknown,
+  ): Promise<Map<string, unknown>> {
+    if (type !== 'text' && type !== 'json')
+      throw new TypeError('Several keys can be read only as "text" or "json".');
     if (keys.length === 0 || keys.length > MAX_BULK_KEYS) {
       throw new RangeError(`Between 1 and ${MAX_BULK_KEYS} keys can be read at once.`);
     }
@@ -115,15 +135,17 @@ class KvNamespace {
 
 function toKey(value: unknown): string {
   const key = toText(value);
-  if (key === "") throw new TypeError("Key name cannot be empty.");
-  if (key === "." || key === "..") throw new TypeError(`"${key}" is not allowed as a key name.`);
+  if (key === '') throw new TypeError('Key name cannot be empty.');
+  if (key === '.' || key === '..') throw new TypeError(`"${key}" is not allowed as a key name.`);
   return key;
 }
 
 function toType(options: unknown): string {
-  const type = toText((typeof options === "string" ? options : toOptions(options).type) ?? "text");
+  const type = toText((typeof options === 'string' ? options : toOptions(options).type) ?? 'text');
   if (Object.hasOwn(READERS, type)) return type;
-  throw new TypeError('Unknown response type. Possible types are "text", "arrayBuffer", "json", and "stream".');
+  throw new TypeError(
+    'Unknown response type. Possible types are "text", "arrayBuffer", "json", and "stream".',
+  );
 }
 
 function toInteger(value: unknown): number | undefined {
@@ -131,12 +153,14 @@ function toInteger(value: unknown): number | undefined {
 }
 
 async function readStream(value: object): Promise<Whole> {
-  const streams = load("streams");
+  const streams = load('streams');
   if (!(value instanceof streams.ReadableStream)) {
-    throw new TypeError("KV put() accepts only strings, ArrayBuffers, ArrayBufferViews, and ReadableStreams as values.");
+    throw new TypeError(
+      'KV put() accepts only strings, ArrayBuffers, ArrayBufferViews, and ReadableStreams as values.',
+    );
   }
   const content = streams.contentOf(streams.adopt(value));
-  return isWhole(content) ? content : load("pipes").collect(content);
+  return isWhole(content) ? content : load('pipes').collect(content);
 }
 
 brand({ KvNamespace });

@@ -1,18 +1,18 @@
 // Bodies that cross to and from the parent as streams.
 
-import type { Source } from "../shared/source.ts";
-import { viewOf } from "../shared/webidl.ts";
-import { Inflow } from "./inflow.ts";
-import { respond, sourceOf, upload } from "./outflow.ts";
+import type { Source } from '../shared/source.ts';
+import { viewOf } from '../shared/webidl.ts';
+import { Inflow } from './inflow.ts';
+import { respond, sourceOf, upload } from './outflow.ts';
 
 /** Reads a source to its end. */
 async function collect(source: Source): Promise<Uint8Array<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
   let length = 0;
-  for (let chunk; (chunk = await source.read()) !== null; ) {
+  for (let chunk; (chunk = await source.read()) !== null;) {
     const bytes = viewOf(chunk);
     if (!bytes) {
-      const error = new TypeError("This ReadableStream did not return bytes.");
+      const error = new TypeError('This ReadableStream did not return bytes.');
       source.cancel(error);
       throw error;
     }

@@ -1,4 +1,4 @@
-import type { Source } from "../shared/source.ts";
+import type { Source } from '../shared/source.ts';
 
 declare const native: {
   /** The next chunk, `null` at the end, or nothing if none has come yet. */

@@ -1,14 +1,20 @@
 // Bodies on their way to the parent. The source is read only as fast as the parent takes them.
 
-import { isWhole, type Source, type Whole } from "../shared/source.ts";
-import { viewOf } from "../shared/webidl.ts";
+import { isWhole, type Source, type Whole } from '../shared/source.ts';
+import { viewOf } from '../shared/webidl.ts';
 
 /** Told that there is room to write, or with `true` that the reader has gone. */
 type OnChange = (closed?: boolean) => void;
 
 declare const native: {
   /** False if nobody waits for the response. Otherwise its stream has the call's id. */
-  beginResponse(call: number, status: number, headers: string, length: number | undefined, onChange: OnChange): boolean;
+  beginResponse(
+    call: number,
+    status: number,
+    headers: string,
+    length: number | undefined,
+    onChange: OnChange,
+  ): boolean;
   /** A stream for `fetch` to send. It has no room until the request is under way. */
   beginUpload(onChange: OnChange): number;
   /** Returns how many of the bytes there was room for. */
@@ -48,7 +54,7 @@ export function upload(content: Whole | Source): Upload {
 
 export function sourceOf(content: Whole | Source): Source {
   if (!isWhole(content)) return content;
-  let bytes: Uint8Array | null = typeof content === "string" ? native.encode(content) : content;
+  let bytes: Uint8Array | null = typeof content === 'string' ? native.encode(content) : content;
   return {
     length: bytes.length,
     read() {
@@ -72,7 +78,7 @@ class Pump {
   }
 
   readonly onChange: OnChange = (closed) => {
-    if (closed) this.stop(new Error("The reader of this body has gone."));
+    if (closed) this.stop(new Error('The reader of this body has gone.'));
     else this.#resume?.();
   };
 
@@ -89,7 +95,7 @@ class Pump {
 
   async run(stream: number): Promise<void> {
     try {
-      for (let chunk; !this.#stopped && (chunk = await this.#source.read()) !== null; ) {
+      for (let chunk; !this.#stopped && (chunk = await this.#source.read()) !== null;) {
         await this.#write(stream, chunk);
       }
       this.#stopped = true;
@@ -101,8 +107,8 @@ class Pump {
   }
 
   async #write(stream: number, chunk: unknown): Promise<void> {
-    let bytes = typeof chunk === "string" ? native.encode(chunk) : viewOf(chunk);
-    if (!bytes) throw new TypeError("This ReadableStream did not return bytes.");
+    let bytes = typeof chunk === 'string' ? native.encode(chunk) : viewOf(chunk);
+    if (!bytes) throw new TypeError('This ReadableStream did not return bytes.');
     while (!this.#stopped) {
       const written = native.write(stream, bytes);
       if (written === bytes.length) return;

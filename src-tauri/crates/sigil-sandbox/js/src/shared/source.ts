@@ -13,5 +13,5 @@ export interface Source {
 export type Whole = string | Uint8Array;
 
 export function isWhole(content: unknown): content is Whole {
-  return typeof content === "string" || content instanceof Uint8Array;
+  return typeof content === 'string' || content instanceof Uint8Array;
 }

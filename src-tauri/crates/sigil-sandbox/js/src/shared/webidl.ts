@@ -2,11 +2,11 @@
 
 /** Converts as a template literal does, which unlike `String` refuses a symbol. */
 export function toText(value: unknown): string {
-  return typeof value === "string" ? value : "".concat(value as string);
+  return typeof value === 'string' ? value : ''.concat(value as string);
 }
 
 export function isObject(value: unknown): value is object {
-  return (typeof value === "object" && value !== null) || typeof value === "function";
+  return (typeof value === 'object' && value !== null) || typeof value === 'function';
 }
 
 export function isIterable(value: object): value is Iterable<unknown> {
@@ -16,7 +16,7 @@ export function isIterable(value: object): value is Iterable<unknown> {
 /** An options argument, which may be absent but not a primitive. */
 export function toOptions(value: unknown): Record<string, unknown> {
   if (value === undefined || value === null) return {};
-  if (!isObject(value)) throw new TypeError("The options must be an object.");
+  if (!isObject(value)) throw new TypeError('The options must be an object.');
   return value as Record<string, unknown>;
 }
 
@@ -28,7 +28,7 @@ export function viewOf(value: unknown): Uint8Array | undefined {
 
 export function toBytes(value: unknown): Uint8Array {
   const bytes = viewOf(value);
-  if (!bytes) throw new TypeError("The value is not an ArrayBuffer or a view of one.");
+  if (!bytes) throw new TypeError('The value is not an ArrayBuffer or a view of one.');
   return bytes;
 }
 
@@ -49,7 +49,7 @@ export function toPairs(init: object, owner: string): [unknown, unknown][] {
 /** Names each class after its key, for `Object.prototype.toString` and in spite of the bundler. */
 export function brand(classes: Record<string, { prototype: object }>): void {
   for (const [value, type] of Object.entries(classes)) {
-    Object.defineProperty(type, "name", { value });
+    Object.defineProperty(type, 'name', { value });
     Object.defineProperty(type.prototype, Symbol.toStringTag, { value, configurable: true });
   }
 }

@@ -1,8 +1,8 @@
 // Between bodies and the streams that scripts see.
 
-import { ReadableStream } from "web-streams-polyfill";
+import { ReadableStream } from 'web-streams-polyfill';
 
-import type { Source, Whole } from "../shared/source.ts";
+import type { Source, Whole } from '../shared/source.ts';
 
 /** What our own streams would read from. One that is passed on unread is bypassed altogether. */
 const origins = new WeakMap<ReadableStream, Whole | Source>();
@@ -17,7 +17,9 @@ export function isDisturbed(stream: ReadableStream): boolean {
 export function adopt(init: object): ReadableStream {
   if (!(init instanceof ReadableStream)) return ReadableStream.from(init as AsyncIterable<unknown>);
   if (isDisturbed(init)) {
-    throw new TypeError("This ReadableStream is disturbed (has already been read from), and cannot be used as a body.");
+    throw new TypeError(
+      'This ReadableStream is disturbed (has already been read from), and cannot be used as a body.',
+    );
   }
   return init;
 }
@@ -25,9 +27,10 @@ export function adopt(init: object): ReadableStream {
 export function streamOf(content: Whole | Source): ReadableStream {
   let source: Source | undefined;
   // A byte stream takes its chunks' buffers away, and a clone of the body may hold the same one.
-  const open = () => (source ??= load("pipes").sourceOf(content instanceof Uint8Array ? content.slice() : content));
+  const open = () =>
+    (source ??= load('pipes').sourceOf(content instanceof Uint8Array ? content.slice() : content));
   const stream = new ReadableStream({
-    type: "bytes",
+    type: 'bytes',
     async pull(controller) {
       let chunk;
       do chunk = (await open().read()) as Uint8Array<ArrayBuffer> | null;
@@ -49,7 +52,7 @@ export function streamOf(content: Whole | Source): ReadableStream {
 
 /** Locks the stream for good, and gives what it holds. */
 export function contentOf(stream: ReadableStream<unknown>): Whole | Source {
-  if (stream.locked) throw new TypeError("This ReadableStream is currently locked to a reader.");
+  if (stream.locked) throw new TypeError('This ReadableStream is currently locked to a reader.');
   const reader = stream.getReader();
   taken.add(stream);
   return (

@@ -14,11 +14,11 @@ import {
   WritableStream,
   WritableStreamDefaultController,
   WritableStreamDefaultWriter,
-} from "web-streams-polyfill";
+} from 'web-streams-polyfill';
 
-import { brand } from "../shared/webidl.ts";
-import { adopt, contentOf, isDisturbed, streamOf } from "./bodies.ts";
-import { TextDecoderStream, TextEncoderStream } from "./text.ts";
+import { brand } from '../shared/webidl.ts';
+import { adopt, contentOf, isDisturbed, streamOf } from './bodies.ts';
+import { TextDecoderStream, TextEncoderStream } from './text.ts';
 
 const classes = {
   ByteLengthQueuingStrategy,

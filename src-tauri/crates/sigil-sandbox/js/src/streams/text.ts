@@ -1,19 +1,20 @@
-import { TransformStream } from "web-streams-polyfill";
+import { TransformStream } from 'web-streams-polyfill';
 
-import type { TextDecoder } from "../encoding/index.ts";
-import { toBytes, toText } from "../shared/webidl.ts";
+import type { TextDecoder } from '../encoding/index.ts';
+import { toBytes, toText } from '../shared/webidl.ts';
 
 const ENDS_IN_HALF_A_PAIR = /[\uD800-\uDBFF]$/;
 
 export class TextEncoderStream extends TransformStream<unknown, Uint8Array> {
   constructor() {
-    const encoder = new (load("encoding").TextEncoder)();
-    let held = "";
+    const encoder = new (load('encoding').TextEncoder)();
+    let held = '';
     super({
       transform(chunk, controller) {
         const text = held + toText(chunk);
-        held = ENDS_IN_HALF_A_PAIR.test(text.slice(-1)) ? text.slice(-1) : "";
-        if (text.length > held.length) controller.enqueue(encoder.encode(text.slice(0, text.length - held.length)));
+        held = ENDS_IN_HALF_A_PAIR.test(text.slice(-1)) ? text.slice(-1) : '';
+        if (text.length > held.length)
+          controller.enqueue(encoder.encode(text.slice(0, text.length - held.length)));
       },
       flush(controller) {
         if (held) controller.enqueue(encoder.encode(held));
@@ -21,7 +22,7 @@ export class TextEncoderStream extends TransformStream<unknown, Uint8Array> {
     });
   }
 
-  readonly encoding = "utf-8";
+  readonly encoding = 'utf-8';
 }
 
 export class TextDecoderStream extends TransformStream<unknown, string> {
@@ -30,7 +31,7 @@ export class TextDecoderStream extends TransformStream<unknown, string> {
   readonly ignoreBOM: boolean;
 
   constructor(label?: unknown, options?: unknown) {
-    const decoder: TextDecoder = new (load("encoding").TextDecoder)(label, options);
+    const decoder: TextDecoder = new (load('encoding').TextDecoder)(label, options);
     super({
       transform(chunk, controller) {
         const text = decoder.decode(toBytes(chunk), { stream: true });

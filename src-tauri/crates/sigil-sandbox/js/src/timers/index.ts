@@ -1,6 +1,6 @@
 // Timers belong to the call that sets them, and end with it.
 
-import type { AbortSignal } from "../events/abort.ts";
+import type { AbortSignal } from '../events/abort.ts';
 
 declare const native: {
   /** The timer's id, or nothing if the call has as many as it may. */
@@ -9,11 +9,14 @@ declare const native: {
 };
 
 function schedule(callback: unknown, delay: unknown, args: unknown[], repeats: boolean): number {
-  if (typeof callback !== "function") throw new TypeError("A timer's callback must be a function.");
+  if (typeof callback !== 'function') throw new TypeError("A timer's callback must be a function.");
   const fire = () => void Reflect.apply(callback, globalThis, args);
   const timer = native.set(fire, Number(delay), repeats);
   if (timer === undefined) {
-    throw new DOMException("You have exceeded the number of active timeouts you may set.", "QuotaExceededError");
+    throw new DOMException(
+      'You have exceeded the number of active timeouts you may set.',
+      'QuotaExceededError',
+    );
   }
   return timer;
 }
@@ -32,21 +35,16 @@ function clearTimeout(timer?: unknown): void {
 }
 
 const scheduler = {
-  wait(delay: unknown, options?: { signal?: AbortSignal }): Promise<void> {
-    return new Promise((resolve, reject: (reason: unknown) => void) => {
-      const signal = options?.signal;
-      signal?.throwIfAborted();
-      const timer = setTimeout(() => {
-        unfollow?.();
-        resolve();
-      }, delay);
-      const unfollow =
-        signal &&
-        load("events").follow(signal, (reason) => {
-          clearTimeout(timer);
-          reject(reason);
-        });
-    });
+  async wait(delay: unknown, options?: { signal?: AbortSignal }): Promise<void> {
+    const signal = options?.signal;
+    signal?.throwIfAborted();
+    const { promise, resolve } = Promise.withResolvers();
+    const timer = setTimeout(resolve, delay);
+    const unfollow = signal && load('events').follow(signal, resolve);
+    await promise;
+    clearTimeout(timer);
+    unfollow?.();
+    signal?.throwIfAborted();
   },
 };
 

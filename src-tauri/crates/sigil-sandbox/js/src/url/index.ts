@@ -1,8 +1,8 @@
 // The URL Standard, over the `url` crate.
 
-import { brand } from "../shared/webidl.ts";
-import { URLSearchParams } from "./search-params.ts";
-import { URL } from "./url.ts";
+import { brand } from '../shared/webidl.ts';
+import { URLSearchParams } from './search-params.ts';
+import { URL } from './url.ts';
 
 const group = { URL, URLSearchParams };
 brand(group);

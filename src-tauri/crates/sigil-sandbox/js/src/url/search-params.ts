@@ -1,4 +1,4 @@
-import { isObject, toPairs, toText } from "../shared/webidl.ts";
+import { isObject, toPairs, toText } from '../shared/webidl.ts';
 
 declare const native: {
   parseQuery(query: string): Pair[];
@@ -25,9 +25,9 @@ export class URLSearchParams {
     };
   }
 
-  constructor(init: unknown = "") {
+  constructor(init: unknown = '') {
     this.#pairs = isObject(init)
-      ? toPairs(init, "URLSearchParams").map(([name, value]) => [toUnicode(name), toUnicode(value)])
+      ? toPairs(init, 'URLSearchParams').map(([name, value]) => [toUnicode(name), toUnicode(value)])
       : parse(toText(init));
   }
 
@@ -95,7 +95,7 @@ export class URLSearchParams {
   }
 
   toString(): string {
-    return this.#pairs.map(([name, value]) => `${native.escape(name)}=${native.escape(value)}`).join("&");
+    return this.#pairs.map(([name, value]) => `${native.escape(name)}=${native.escape(value)}`).join('&');
   }
 
   #keep(wanted: (pair: Pair) => boolean): void {
@@ -109,7 +109,7 @@ export class URLSearchParams {
 }
 
 function parse(search: string): Pair[] {
-  return native.parseQuery(search.startsWith("?") ? search.slice(1) : search);
+  return native.parseQuery(search.startsWith('?') ? search.slice(1) : search);
 }
 
 function toUnicode(value: unknown): string {

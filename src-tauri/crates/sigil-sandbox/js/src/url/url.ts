@@ -1,5 +1,5 @@
-import { toText } from "../shared/webidl.ts";
-import { attach, reload, URLSearchParams } from "./search-params.ts";
+import { toText } from '../shared/webidl.ts';
+import { attach, reload, URLSearchParams } from './search-params.ts';
 
 /** Both give the URL's parts in the order of `PARTS`, a line each, or nothing if it is invalid. */
 declare const native: {
@@ -8,17 +8,17 @@ declare const native: {
 };
 
 const PARTS = [
-  "href",
-  "origin",
-  "protocol",
-  "username",
-  "password",
-  "host",
-  "hostname",
-  "port",
-  "pathname",
-  "search",
-  "hash",
+  'href',
+  'origin',
+  'protocol',
+  'username',
+  'password',
+  'host',
+  'hostname',
+  'port',
+  'pathname',
+  'search',
+  'hash',
 ] as const;
 
 function parse(url: unknown, base: unknown): string | undefined {
@@ -45,12 +45,12 @@ export class URL {
         },
         set(this: URL, value: unknown) {
           this.#update(part, toText(value));
-          if (this.#params && (part === "href" || part === "search")) reload(this.#params, this.search);
+          if (this.#params && (part === 'href' || part === 'search')) reload(this.#params, this.search);
         },
         enumerable: true,
         configurable: true,
       };
-      if (part === "origin") delete accessors.set;
+      if (part === 'origin') delete accessors.set;
       Object.defineProperty(this.prototype, part, accessors);
     });
   }
@@ -69,7 +69,7 @@ export class URL {
 
   get searchParams(): URLSearchParams {
     return (this.#params ??= attach(new URLSearchParams(this.search), (query) => {
-      this.#update("search", query);
+      this.#update('search', query);
     }));
   }
 
@@ -87,6 +87,6 @@ export class URL {
 }
 
 function split(parts: string | undefined): string[] {
-  if (parts === undefined) throw new TypeError("Invalid URL string.");
-  return parts.split("\n");
+  if (parts === undefined) throw new TypeError('Invalid URL string.');
+  return parts.split('\n');
 }

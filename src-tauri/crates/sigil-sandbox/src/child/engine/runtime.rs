@@ -7,8 +7,9 @@ use std::rc::Rc;
 use rquickjs::loader::{ImportAttributes, Loader, Resolver};
 use rquickjs::{Context, Ctx, Error, Module, Result, qjs};
 
+use super::heap::Heap;
+use super::reins::Reins;
 use super::{Shared, program};
-use crate::child::heap::{Heap, Reins};
 
 /// Deeper recursion throws a `RangeError`.
 pub const MAX_STACK: usize = 4 << 20;

@@ -5,7 +5,6 @@
 
 use super::tasks::{Kind, Task};
 use super::{Callback, Signal, State, Wakeup};
-use crate::KvRequest;
 use crate::child::governor::Charge;
 use crate::wire::{Flow, Id, Op, Payload, Reply, Report, WINDOW, WireRequest};
 
@@ -37,7 +36,7 @@ impl State {
             )
         })?;
         call.ops_begun += 1;
-        let charge = Charge::new(&self.governor, size_of::<Task>() + size(&request));
+        let charge = Charge::new(&self.governor, size_of::<Task>() + request.size());
         let id = self.new_id();
         let op = Operation { request: Some(request), on_reply, _charge: charge };
         self.add_task(self.current, id, Kind::Op(op));
@@ -91,23 +90,5 @@ impl State {
             let signal = Signal::Reply(result);
             self.wakeups.push_back(Wakeup { call: owner, callback: op.on_reply, signal });
         }
-    }
-}
-
-fn size(request: &Op) -> usize {
-    let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
-    match request {
-        Op::Fetch(WireRequest { method, url, headers, body }) => {
-            let body = if let Payload::Whole(bytes) = body { bytes.len() } else { 0 };
-            method.len() + url.len() + headers.len() + body
-        }
-        Op::Dependency { input, .. } => input.len(),
-        Op::Kv { request, .. } => match request {
-            KvRequest::Get { key } | KvRequest::Delete { key } => key.len(),
-            KvRequest::Put { key, value, metadata, .. } => {
-                key.len() + value.len() + length(metadata)
-            }
-            KvRequest::List { prefix, cursor, .. } => prefix.len() + length(cursor),
-        },
     }
 }

@@ -5,23 +5,21 @@
 
 #![allow(unsafe_code)]
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
-use std::ptr::{self, NonNull};
+mod mappings;
+
+use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use dlmalloc::Dlmalloc;
-use memmap2::MmapMut;
 use rquickjs::allocator::Allocator;
-use rquickjs::qjs;
 
-use super::governor::Governor;
+use self::mappings::{Mappings, PAGE};
+use super::reins::Reins;
+use crate::child::governor::Governor;
 
 /// Holds a block's size, and keeps what follows it aligned as `malloc` would.
 const HEADER: usize = 16;
-
-const PAGE: usize = 4 << 10;
 
 /// Small blocks are carved from mappings of this size. Untouched pages cost nothing.
 const SEGMENT: usize = 1 << 20;
@@ -35,38 +33,6 @@ const TRIM_AFTER: usize = 4 * SEGMENT;
 /// An instance that has passed its limit is already stopped. It is still given this much, so that it
 /// unwinds by the engine's well-trodden paths and not by those for a failed allocation.
 const GRACE: usize = 4 << 20;
-
-/// Lets the heap and the interrupt handler steer the runtime that they serve.
-#[derive(Default)]
-pub struct Reins(Cell<Option<NonNull<qjs::JSRuntime>>>);
-
-impl Reins {
-    /// # Safety
-    /// The runtime must stay alive, and be used only by whoever uses `self`, until `release`.
-    pub unsafe fn attach(&self, runtime: *mut qjs::JSRuntime) {
-        self.0.set(NonNull::new(runtime));
-    }
-
-    pub fn release(&self) {
-        self.0.set(None);
-    }
-
-    /// Makes every further function call throw. A loop of slow native calls then reaches the next
-    /// interrupt at once, and a loop that swallows interrupts in a callee loses its callee.
-    pub fn forbid_calls(&self) {
-        if let Some(runtime) = self.0.get() {
-            // SAFETY: the runtime is alive and ours (see `attach`), and this only sets two fields.
-            unsafe { qjs::JS_SetMaxStackSize(runtime.as_ptr(), 1) };
-        }
-    }
-
-    fn collect_soon(&self) {
-        if let Some(runtime) = self.0.get() {
-            // SAFETY: the runtime is alive and ours (see `attach`), and this only sets a field.
-            unsafe { qjs::JS_SetGCThreshold(runtime.as_ptr(), 0) };
-        }
-    }
-}
 
 pub struct Heap {
     small: Dlmalloc<Mappings>,
@@ -214,57 +180,5 @@ unsafe impl Allocator for Heap {
     unsafe fn usable_size(data: *mut u8) -> usize {
         // SAFETY: the caller gives a live allocation of a heap.
         unsafe { size_of_block(data) - HEADER }
-    }
-}
-
-/// Anonymous mappings, by address.
-#[derive(Default)]
-struct Mappings(RefCell<BTreeMap<usize, MmapMut>>);
-
-impl Mappings {
-    fn map(&self, size: usize) -> *mut u8 {
-        let Ok(mut mapping) = MmapMut::map_anon(size) else { return ptr::null_mut() };
-        let start = mapping.as_mut_ptr();
-        self.0.borrow_mut().insert(start.addr(), mapping);
-        start
-    }
-
-    fn unmap(&self, start: *mut u8) -> bool {
-        self.0.borrow_mut().remove(&start.addr()).is_some()
-    }
-}
-
-// SAFETY: `alloc` gives zeroed, page-aligned memory that stays mapped until `free` or the drop.
-unsafe impl dlmalloc::Allocator for Mappings {
-    fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
-        // dlmalloc joins a new segment to its neighbour if the neighbour's flags, shifted right by
-        // one, equal the new one's. With these they never do, so a segment is always one mapping.
-        const NEVER_JOINED: u32 = 0b10;
-        (self.map(size), size, NEVER_JOINED)
-    }
-
-    fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
-        ptr::null_mut()
-    }
-
-    fn free_part(&self, _: *mut u8, _: usize, _: usize) -> bool {
-        false
-    }
-
-    fn free(&self, start: *mut u8, size: usize) -> bool {
-        let whole = self.0.borrow().get(&start.addr()).is_some_and(|mapping| mapping.len() == size);
-        whole && self.unmap(start)
-    }
-
-    fn can_release_part(&self, _: u32) -> bool {
-        true
-    }
-
-    fn allocates_zeros(&self) -> bool {
-        true
-    }
-
-    fn page_size(&self) -> usize {
-        PAGE
     }
 }

@@ -1,0 +1,64 @@
+//! The anonymous memory mappings that one heap owns, by address.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ptr;
+
+use memmap2::MmapMut;
+
+pub const PAGE: usize = 4 << 10;
+
+#[derive(Default)]
+pub struct Mappings(RefCell<BTreeMap<usize, MmapMut>>);
+
+impl Mappings {
+    /// Null if the OS refuses.
+    pub fn map(&self, size: usize) -> *mut u8 {
+        let Ok(mut mapping) = MmapMut::map_anon(size) else { return ptr::null_mut() };
+        // A huge page would make the untouched part of a small instance's segment resident.
+        #[cfg(target_os = "linux")]
+        let _ = mapping.advise(memmap2::Advice::NoHugePage);
+        let start = mapping.as_mut_ptr();
+        self.0.borrow_mut().insert(start.addr(), mapping);
+        start
+    }
+
+    pub fn unmap(&self, start: *mut u8) -> bool {
+        self.0.borrow_mut().remove(&start.addr()).is_some()
+    }
+}
+
+// SAFETY: `alloc` gives zeroed, page-aligned memory that stays mapped until `free` or the drop.
+unsafe impl dlmalloc::Allocator for Mappings {
+    fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
+        // dlmalloc joins a new segment to its neighbour if the neighbour's flags, shifted right by
+        // one, equal the new one's. With these they never do, so a segment is always one mapping.
+        const NEVER_JOINED: u32 = 0b10;
+        (self.map(size), size, NEVER_JOINED)
+    }
+
+    fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
+        ptr::null_mut()
+    }
+
+    fn free_part(&self, _: *mut u8, _: usize, _: usize) -> bool {
+        false
+    }
+
+    fn free(&self, start: *mut u8, size: usize) -> bool {
+        let whole = self.0.borrow().get(&start.addr()).is_some_and(|mapping| mapping.len() == size);
+        whole && self.unmap(start)
+    }
+
+    fn can_release_part(&self, _: u32) -> bool {
+        true
+    }
+
+    fn allocates_zeros(&self) -> bool {
+        true
+    }
+
+    fn page_size(&self) -> usize {
+        PAGE
+    }
+}

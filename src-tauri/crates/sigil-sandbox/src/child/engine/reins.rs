@@ -1,0 +1,40 @@
+//! Lets the heap and the interrupt handler steer the runtime that they serve, from inside its calls.
+
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use rquickjs::qjs;
+
+#[derive(Default)]
+pub struct Reins(Cell<Option<NonNull<qjs::JSRuntime>>>);
+
+impl Reins {
+    /// # Safety
+    /// The runtime must stay alive, and be used only by whoever uses `self`, until `release`.
+    pub unsafe fn attach(&self, runtime: *mut qjs::JSRuntime) {
+        self.0.set(NonNull::new(runtime));
+    }
+
+    pub fn release(&self) {
+        self.0.set(None);
+    }
+
+    /// Makes every further function call throw. A loop of slow native calls then reaches the next
+    /// interrupt at once, and a loop that swallows interrupts in a callee loses its callee.
+    pub fn forbid_calls(&self) {
+        if let Some(runtime) = self.0.get() {
+            // SAFETY: the runtime is alive and ours (see `attach`), and this only sets two fields.
+            unsafe { qjs::JS_SetMaxStackSize(runtime.as_ptr(), 1) };
+        }
+    }
+
+    /// Has the engine look for garbage cycles when it next makes an object.
+    pub fn collect_soon(&self) {
+        if let Some(runtime) = self.0.get() {
+            // SAFETY: the runtime is alive and ours (see `attach`), and this only sets a field.
+            unsafe { qjs::JS_SetGCThreshold(runtime.as_ptr(), 0) };
+        }
+    }
+}
