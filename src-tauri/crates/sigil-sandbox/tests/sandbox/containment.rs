@@ -279,3 +279,31 @@ async fn the_observer_hears_of_growth_and_of_shrinking() {
     rig.text("/0").await;
     assert!(rig.seen.sizes.next().await < MB);
 }
+
+#[tokio::test]
+async fn running_out_of_memory_at_any_point_in_any_api_harms_nobody_else() {
+    let street = Street::new().await;
+    let program = module(include_str!("workerd/expressions.js"));
+    let mut stopped = 0;
+    for memory_bytes in (0..4 * MB).step_by(24 << 10) {
+        let limits = Limits { memory_bytes, ..LIMITS };
+        let run =
+            async { Rig::load(&street.sandbox, program.clone(), limits).await?.get("/").await };
+        let Err(failure) = run.await else { break };
+        assert_eq!(failure, Failure::MemoryLimit(memory_bytes));
+        stopped += 1;
+    }
+    assert!(stopped > 20);
+    street.check_neighbour().await;
+}
+
+#[tokio::test]
+async fn an_api_that_fails_to_load_at_the_bottom_of_the_stack_loads_later() {
+    let rig = Rig::handler(
+        "const down = () => { try { return down(); } catch { return new URL('http://a.test/b').pathname; } };
+         return new Response(down());",
+    )
+    .await;
+    assert_eq!(rig.text("/").await, "/b");
+    assert_eq!(rig.logs(), [""; 0]);
+}

@@ -200,6 +200,12 @@ mod linux {
             rig.limits.cpu_time = Duration::from_millis(20);
             assert!(matches!(rig.get("/").await, Err(Failure::CpuLimit(_))));
         }
+        let unloaded = load(&sandbox, "console.log('spinning'); for (;;);").await.unwrap();
+        let call = unloaded.begin("/");
+        unloaded.next_log().await;
+        call.abort();
+        drop(unloaded);
+
         let only_its_own = || status(&sandbox, "Threads:") == 3;
         eventually("only the reader, the alarms and the watchdog remain", only_its_own).await;
         assert!(waiting.instance.is_running());
