@@ -1,0 +1,28 @@
+<script lang="ts">
+  import { connection } from '#api';
+  import ConfirmDialog from '#components/ConfirmDialog.svelte';
+  import Toasts from '#components/Toasts.svelte';
+  import Opening from './features/session/Opening.svelte';
+  import SignIn from './features/session/SignIn.svelte';
+  import StartFailure from './features/session/StartFailure.svelte';
+  import Console from './features/shell/Console.svelte';
+  import { theme } from './features/shell/theme.svelte';
+
+  void connection.open();
+
+  $effect(() => {
+    document.documentElement.dataset.theme = theme.choice;
+  });
+</script>
+
+{#if connection.state.is === 'opening'}
+  <Opening />
+{:else if connection.state.is === 'signed_out'}
+  <SignIn reason={connection.state.reason} />
+{:else if connection.state.is === 'failed'}
+  <StartFailure reason={connection.state.reason} />
+{:else}
+  <Console />
+{/if}
+<ConfirmDialog />
+<Toasts />

@@ -1,0 +1,5 @@
+export * as api from './routes';
+export { call, pathOf, type Answer, type Call } from './call';
+export { connection } from './connection.svelte';
+export { Failure } from './failure';
+export type * from './types';

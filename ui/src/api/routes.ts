@@ -1,0 +1,83 @@
+/** One function for each route of the owner API. The compiler checks them against the generated bindings. */
+
+import createClient from 'openapi-fetch';
+import type { paths } from './bindings/schema';
+import { connection } from './connection.svelte';
+import { Failure } from './failure';
+import { host } from './host';
+import type {
+  Approval,
+  BreakerTarget,
+  CapabilityQuery,
+  DeployRequest,
+  LogQuery,
+  NewAgent,
+  PagingQuery,
+} from './types';
+
+const { GET, POST, PUT, PATCH, DELETE } = createClient<paths>({
+  baseUrl: host.origin,
+  fetch: (request) => host.fetch(request),
+});
+
+async function answer<T>(asked: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {
+  const { data, error, response } = await asked;
+  if (data !== undefined) return data;
+  if (response.status === 401) connection.expire();
+  throw Failure.ofAnswer(response.status, error);
+}
+
+const items = async <T>(list: Promise<{ items: T[] }>) => (await list).items;
+const named = (name: string) => ({ params: { path: { name } } });
+
+export const status = () => answer(GET('/_api/status'));
+
+export const query = (query: CapabilityQuery) => answer(GET('/_api/query', { params: { query } }));
+export const inspect = (name: string, version?: number) =>
+  answer(GET('/_api/inspect/{name}', { params: { path: { name }, query: { version } } }));
+export const versions = (name: string) => items(answer(GET('/_api/versions/{name}', named(name))));
+export const trash = () => items(answer(GET('/_api/trash')));
+export const logs = (name: string, query: LogQuery, signal: AbortSignal) =>
+  answer(GET('/_api/logs/{name}', { params: { path: { name }, query }, signal }));
+
+export const deploy = (body: DeployRequest) => answer(POST('/_api/deploy', { body }));
+export const restore = (capability: string, version?: number) =>
+  answer(POST('/_api/restore', { body: { capability, version } }));
+export const remove = (capability: string, force: boolean) =>
+  answer(DELETE('/_api/remove', { body: { capability, force } }));
+
+export const slots = () => answer(GET('/_api/slots'));
+export const paging = (query: PagingQuery) => items(answer(GET('/_api/paging', { params: { query } })));
+export const evict = (capability: string) => answer(POST('/_api/evict', { body: { capability } }));
+export const warm = (capability: string) => answer(POST('/_api/warm', { body: { capability } }));
+
+export const breakers = () => items(answer(GET('/_api/breakers')));
+export const resetBreaker = (body: BreakerTarget) => items(answer(POST('/_api/breakers/reset', { body })));
+export const holdBreaker = (body: BreakerTarget) => items(answer(POST('/_api/breakers/hold', { body })));
+
+export const agents = () => items(answer(GET('/_api/agents')));
+export const addAgent = (body: NewAgent) => answer(POST('/_api/agents', { body }));
+export const limitAgent = (name: string, invokeOnly: boolean) =>
+  answer(PATCH('/_api/agents/{name}', { ...named(name), body: { invoke_only: invokeOnly } }));
+export const rotateToken = (name: string) => answer(POST('/_api/agents/{name}/rotate', named(name)));
+export const revokeToken = (name: string) => answer(POST('/_api/agents/{name}/revoke', named(name)));
+export const removeAgent = (name: string, force: boolean) =>
+  answer(DELETE('/_api/agents/{name}', { params: { path: { name }, query: { force } } }));
+
+export const config = () => answer(GET('/_api/config'));
+export const checkConfig = (text: string) => answer(POST('/_api/config/check', { body: { text } }));
+export const saveConfig = (text: string, revision: string) =>
+  answer(PUT('/_api/config', { body: { text, revision } }));
+export const editConfig = (set: Record<string, string | number | boolean>) =>
+  answer(PATCH('/_api/config', { body: { set } }));
+
+export const grants = () => answer(GET('/_api/grants'));
+export const approve = (body: Approval) => answer(POST('/_api/grants/approve', { body }));
+export const refuse = (capability: string) => answer(POST('/_api/grants/refuse', { body: { capability } }));
+export const revokeGrant = (capability: string, grant: string) =>
+  answer(POST('/_api/grants/revoke', { body: { capability, grant } }));
+
+export const secrets = () => answer(GET('/_api/secrets'));
+export const setSecret = (name: string, value: string) =>
+  answer(PUT('/_api/secrets/{name}', { ...named(name), body: { value } }));
+export const deleteSecret = (name: string) => answer(DELETE('/_api/secrets/{name}', named(name)));

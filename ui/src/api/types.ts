@@ -1,0 +1,37 @@
+import type { components, paths } from './bindings/schema';
+
+type Schemas = components['schemas'];
+type QueryOf<Path extends keyof paths> = paths[Path] extends { get: { parameters: { query?: infer Query } } }
+  ? Query
+  : never;
+
+export type AgentToken = Schemas['AgentToken'];
+export type AgentView = Schemas['AgentView'];
+export type ApiError = Schemas['ApiError'];
+export type Approval = Schemas['Approval'];
+export type BreakerState = Schemas['BreakerState'];
+export type BreakerTarget = Schemas['BreakerTarget'];
+export type BreakerView = Schemas['BreakerView'];
+export type CapabilityDetail = Schemas['CapabilityDetail'];
+export type CapabilityItem = Schemas['CapabilityItem'];
+export type CapabilityType = Schemas['CapabilityType'];
+export type ConfigProblem = Schemas['ConfigProblem'];
+export type ConfigView = Schemas['ConfigView'];
+export type Deployed = Schemas['Deployed'];
+export type DeployRequest = Schemas['DeployRequest'];
+export type EvictionCause = Schemas['EvictionCause'];
+export type GrantRequest = Schemas['GrantRequest'];
+export type GrantView = Schemas['GrantView'];
+export type LogEntry = Schemas['LogEntry'];
+export type NewAgent = Schemas['NewAgent'];
+export type PageInCause = Schemas['PageInCause'];
+export type PagingRecord = Schemas['PagingRecord'];
+export type RuntimeEvent = Schemas['Event'];
+export type SecretView = Schemas['SecretView'];
+export type Slot = Schemas['Slot'];
+export type Slots = Schemas['Slots'];
+export type Status = Schemas['Status'];
+
+export type CapabilityQuery = QueryOf<'/_api/query'>;
+export type LogQuery = QueryOf<'/_api/logs/{name}'>;
+export type PagingQuery = QueryOf<'/_api/paging'>;

@@ -1,0 +1,69 @@
+<!-- @component A modal form, open for as long as it is drawn. -->
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+
+  interface Props {
+    title: string;
+    /** Called for Escape. Without it, only the dialog's own buttons lead out. */
+    oncancel?: () => void;
+    onsubmit: () => unknown;
+    actions: Snippet;
+    children: Snippet;
+  }
+
+  const { title, oncancel, onsubmit, actions, children }: Props = $props();
+  const id = $props.id();
+
+  function show(dialog: HTMLDialogElement) {
+    const opener = document.activeElement;
+    dialog.showModal();
+    return () => {
+      if (opener instanceof HTMLElement) opener.focus();
+    };
+  }
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    onsubmit();
+  }
+</script>
+
+<!-- A browser closes a dialog on a second Escape whatever the page says, so one that must stay opens again. -->
+<dialog
+  aria-labelledby={id}
+  {@attach show}
+  onclose={({ currentTarget }) => (oncancel ? oncancel() : currentTarget.showModal())}
+>
+  <form class="stack" onsubmit={submit}>
+    <h2 {id}>{title}</h2>
+    {@render children()}
+    <footer class="row">{@render actions()}</footer>
+  </form>
+</dialog>
+
+<style>
+  dialog {
+    width: 480px;
+    margin-top: 14vh;
+    padding: 20px;
+    border: 1px solid var(--line-strong);
+    border-radius: 12px;
+    background: var(--raised);
+    box-shadow: var(--shadow);
+    color: inherit;
+    overflow-wrap: anywhere;
+  }
+
+  dialog::backdrop {
+    background: #0b0b1466;
+  }
+
+  h2 {
+    font-size: 15px;
+  }
+
+  footer {
+    justify-content: end;
+    margin-top: 6px;
+  }
+</style>

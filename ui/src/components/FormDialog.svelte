@@ -1,0 +1,34 @@
+<!-- @component A dialog that makes one change, and stays open to say why if it fails. -->
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+  import { Action } from '#lib/action.svelte';
+  import Button from './Button.svelte';
+  import Dialog from './Dialog.svelte';
+  import Notice from './Notice.svelte';
+  import Sentence from './Sentence.svelte';
+
+  interface Props {
+    title: string;
+    verb: string;
+    work: () => Promise<unknown>;
+    onclose: () => void;
+    children: Snippet;
+  }
+
+  const { title, verb, work, onclose, children }: Props = $props();
+  const action = new Action();
+
+  async function submit() {
+    await work();
+    onclose();
+  }
+</script>
+
+<Dialog {title} oncancel={onclose} onsubmit={() => action.run(submit)}>
+  {@render children()}
+  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  {#snippet actions()}
+    <Button onclick={onclose}>Cancel</Button>
+    <Button variant="primary" submit busy={action.busy}>{verb}</Button>
+  {/snippet}
+</Dialog>

@@ -1,0 +1,103 @@
+import { closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { javascript } from '@codemirror/lang-javascript';
+import { json } from '@codemirror/lang-json';
+import { yaml } from '@codemirror/lang-yaml';
+import { bracketMatching, indentOnInput } from '@codemirror/language';
+import { setDiagnostics } from '@codemirror/lint';
+import { searchKeymap } from '@codemirror/search';
+import { EditorState, Transaction } from '@codemirror/state';
+import {
+  drawSelection,
+  EditorView,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  placeholder,
+} from '@codemirror/view';
+import { theme } from './theme';
+
+const languages = { javascript, json, yaml };
+export type Language = keyof typeof languages;
+
+/** Lines and columns count from 1. */
+export interface Problem {
+  message: string;
+  line: number;
+  column?: number;
+}
+
+interface Options {
+  label: string;
+  language: Language;
+  readonly: boolean;
+  placeholder: string;
+  text: string;
+  /** Called for the owner's edits only. */
+  onchange: (text: string) => void;
+}
+
+/** Tab is left alone, so that the keyboard can always leave the editor. */
+export class Editor {
+  readonly #view: EditorView;
+  #text: string;
+
+  constructor(parent: HTMLElement, options: Options) {
+    this.#text = options.text;
+    const extensions = [
+      languages[options.language](),
+      theme,
+      lineNumbers(),
+      // Shows the characters that would make an agent's code read differently from how it runs.
+      highlightSpecialChars(),
+      drawSelection(),
+      history(),
+      indentOnInput(),
+      bracketMatching(),
+      closeBrackets(),
+      placeholder(options.placeholder),
+      keymap.of([...closeBracketsKeymap, ...defaultKeymap, ...searchKeymap, ...historyKeymap]),
+      EditorState.readOnly.of(options.readonly),
+      EditorView.lineWrapping,
+      EditorView.contentAttributes.of({ 'aria-label': options.label, tabindex: '0' }),
+      EditorView.cspNonce.of(document.getElementById('nonce-holder')?.nonce ?? ''),
+      EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+        if (!docChanged || transactions.some((change) => change.annotation(Transaction.remote))) return;
+        this.#text = state.doc.toString();
+        options.onchange(this.#text);
+      }),
+    ];
+    this.#view = new EditorView({ parent, doc: options.text, extensions });
+  }
+
+  show(text: string): void {
+    if (text === this.#text) return;
+    this.#text = text;
+    const changes = { from: 0, to: this.#view.state.doc.length, insert: text };
+    this.#view.dispatch({ changes, annotations: Transaction.remote.of(true) });
+  }
+
+  mark(problem: Problem | undefined): void {
+    const marks = problem
+      ? [{ ...this.#range(problem), severity: 'error' as const, message: problem.message }]
+      : [];
+    this.#view.dispatch(setDiagnostics(this.#view.state, marks));
+  }
+
+  goTo(problem: Problem): void {
+    this.#view.dispatch({ selection: { anchor: this.#range(problem).from }, scrollIntoView: true });
+    this.#view.focus();
+  }
+
+  destroy(): void {
+    this.#view.destroy();
+  }
+
+  /** From the problem to the end of its line. A parser may point just past the end of the text. */
+  #range({ line, column }: Problem): { from: number; to: number } {
+    const { doc } = this.#view.state;
+    const { from, to, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
+    const indent = text.length - text.trimStart().length;
+    return { from: from + (column && column <= text.length ? column - 1 : indent), to };
+  }
+}

@@ -1,0 +1,18 @@
+import type { LucideProps } from '@lucide/svelte';
+import type { Component } from 'svelte';
+
+export type Tone = 'neutral' | 'accent' | 'good' | 'warn' | 'bad';
+
+export type Icon = Component<LucideProps>;
+
+export interface Column {
+  label: string;
+  /** A number is pixels. Columns without one share what is left. */
+  width?: number | `${number}%`;
+  /** The label is for screen readers only. */
+  unlabelled?: boolean;
+  /** Its cells carry the class `end` too. */
+  end?: boolean;
+  /** Left out of a narrow table. Its cells carry the class `wide` too. */
+  wide?: boolean;
+}

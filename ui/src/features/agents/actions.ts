@@ -1,0 +1,42 @@
+import { api, type AgentToken, type AgentView } from '#api';
+import { act } from '#lib/action.svelte';
+import { confirm } from '#lib/confirm.svelte';
+import { plural } from '#lib/format';
+import { toasts } from '#lib/toasts.svelte';
+
+export async function rotate(
+  { agent, revoked }: AgentView,
+  show: (issued: AgentToken) => void,
+): Promise<void> {
+  const question = {
+    title: `Rotate the token of ${agent}?`,
+    consequence: 'Its present token stops working at once, and you will have to give it the new one.',
+    verb: 'Rotate',
+  };
+  if (revoked || (await confirm(question))) await act(async () => show(await api.rotateToken(agent)));
+}
+
+export async function revoke({ agent }: AgentView): Promise<void> {
+  const question = {
+    title: `Revoke the token of ${agent}?`,
+    consequence: 'The agent is locked out until you give it a new token. Its capabilities stay.',
+    verb: 'Revoke',
+  };
+  if (await confirm(question)) await act(() => api.revokeToken(agent));
+}
+
+export async function remove({ agent, capabilities }: AgentView): Promise<void> {
+  const owned =
+    capabilities > 0 ? ` The trash takes its ${plural(capabilities, 'capability', 'capabilities')}.` : '';
+  const question = {
+    title: `Remove ${agent}?`,
+    consequence: `Its token stops working, and its KV data is deleted for good.${owned}`,
+    verb: 'Remove',
+  };
+  if (!(await confirm(question))) return;
+  await act(async () => {
+    // Forced only if the question named capabilities, so that one deployed meanwhile is not lost unseen.
+    await api.removeAgent(agent, capabilities > 0);
+    toasts.say(`Removed ${agent}.`);
+  });
+}

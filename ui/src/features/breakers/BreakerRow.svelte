@@ -1,0 +1,110 @@
+<script lang="ts">
+  import { api, type BreakerView } from '#api';
+  import Button from '#components/Button.svelte';
+  import CapabilityLink from '#components/CapabilityLink.svelte';
+  import Meter from '#components/Meter.svelte';
+  import { act } from '#lib/action.svelte';
+  import { count, plural } from '#lib/format';
+  import Outlook from './Outlook.svelte';
+  import StateBadge from './StateBadge.svelte';
+
+  const { breaker }: { breaker: BreakerView } = $props();
+
+  const { target, caller, consecutive_failures: failures, failure_threshold: threshold } = $derived(breaker);
+  const closed = $derived(breaker.state === 'closed');
+  const which = $derived(`${target} for ${caller}`);
+</script>
+
+<li>
+  <div><StateBadge {breaker} /></div>
+  <div class="truncate">
+    <p class="truncate"><CapabilityLink name={target} tab="logs" /></p>
+    <p class="truncate muted small">Version {breaker.version}, called by {caller}</p>
+  </div>
+  <div class="figure small">
+    <p>{count(failures)} of {count(threshold)} failures in a row</p>
+    <Meter label="Failures in a row" value={failures} max={threshold} tone={closed ? 'warn' : 'bad'} />
+    <p class="muted truncate">
+      {count(breaker.window_failures)} of {plural(breaker.window_calls, 'recent call')} failed
+    </p>
+  </div>
+  <div class="actions row">
+    {#if !closed || failures > 0}
+      <Button small label="Reset {which}" onclick={() => act(() => api.resetBreaker({ target, caller }))}>
+        Reset
+      </Button>
+    {/if}
+    {#if !breaker.held}
+      <Button
+        small
+        variant="quiet"
+        label="Hold open {which}"
+        onclick={() => act(() => api.holdBreaker({ target, caller }))}
+      >
+        Hold open
+      </Button>
+    {/if}
+  </div>
+
+  {#if !closed || (failures > 0 && breaker.last_error)}
+    <div class="why">
+      {#if !closed}
+        <p class="row">
+          <span class="grow"><span class="muted">Why it opened:</span> {breaker.reason}</span>
+          <strong><Outlook {breaker} /></strong>
+        </p>
+      {/if}
+      {#if breaker.last_error}<pre class="muted">{breaker.last_error}</pre>{/if}
+    </div>
+  {/if}
+</li>
+
+<style>
+  li {
+    display: grid;
+    grid-template-columns: 76px minmax(0, 1fr) 164px 146px;
+    align-items: center;
+    gap: 8px 14px;
+    padding: 10px 14px;
+    border-bottom: 1px solid var(--line);
+  }
+
+  .figure {
+    display: grid;
+    gap: 2px;
+    font-variant-numeric: tabular-nums;
+  }
+
+  .actions {
+    justify-content: end;
+    gap: 4px;
+  }
+
+  .why {
+    display: grid;
+    grid-column: 2 / -1;
+    gap: 2px;
+    padding: 8px 10px;
+    border-radius: var(--radius);
+    background: var(--hover);
+  }
+
+  strong {
+    font-weight: 500;
+  }
+
+  pre {
+    max-height: 54px;
+    overflow: hidden;
+  }
+
+  @container page (width < 560px) {
+    li {
+      grid-template-columns: auto minmax(0, 1fr);
+    }
+
+    .why {
+      grid-column: 1 / -1;
+    }
+  }
+</style>

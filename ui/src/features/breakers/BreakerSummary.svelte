@@ -1,0 +1,45 @@
+<script lang="ts">
+  import CapabilityLink from '#components/CapabilityLink.svelte';
+  import Card from '#components/Card.svelte';
+  import Empty from '#components/Empty.svelte';
+  import Feed from '#components/Feed.svelte';
+  import Loaded from '#components/Loaded.svelte';
+  import { count } from '#lib/format';
+  import { to } from '#lib/router';
+  import { keyOf, liveBreakers } from './breakers';
+  import Outlook from './Outlook.svelte';
+  import StateBadge from './StateBadge.svelte';
+
+  const breakers = liveBreakers();
+  const total = $derived(breakers.value?.length ?? 0);
+  const tripped = $derived(breakers.value?.filter(({ state }) => state !== 'closed') ?? []);
+  const failing = $derived(
+    breakers.value?.filter(
+      ({ state, consecutive_failures }) => state === 'closed' && consecutive_failures > 0,
+    ) ?? [],
+  );
+  const troubled = $derived([...tripped, ...failing].slice(0, 4));
+</script>
+
+<Card
+  title="Breakers"
+  note={total > 0 ? `${count(total - tripped.length)} of ${count(total)} closed` : undefined}
+  flush
+>
+  {#snippet actions()}<a class="small" href={to.breakers}>All breakers</a>{/snippet}
+  <Loaded live={breakers} what="the breakers">
+    {#if troubled.length > 0}
+      <Feed items={troubled} key={keyOf}>
+        {#snippet headline({ target })}<CapabilityLink name={target} tab="logs" />{/snippet}
+        {#snippet detail(breaker)}
+          Called by {breaker.caller} ·
+          {#if breaker.state === 'closed'}{breaker.consecutive_failures} of {breaker.failure_threshold} failures
+            in a row{:else}<Outlook {breaker} />{/if}
+        {/snippet}
+        {#snippet aside(breaker)}<StateBadge {breaker} />{/snippet}
+      </Feed>
+    {:else}
+      <Empty title="No breaker is open" text="A capability that keeps failing is cut off, and shows here." />
+    {/if}
+  </Loaded>
+</Card>

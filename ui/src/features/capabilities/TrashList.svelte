@@ -1,0 +1,51 @@
+<script lang="ts">
+  import Trash from '@lucide/svelte/icons/trash';
+  import { api } from '#api';
+  import Button from '#components/Button.svelte';
+  import Card from '#components/Card.svelte';
+  import Empty from '#components/Empty.svelte';
+  import Loaded from '#components/Loaded.svelte';
+  import Table from '#components/Table.svelte';
+  import Time from '#components/Time.svelte';
+  import { Live } from '#lib/live.svelte';
+  import { restore } from './actions';
+
+  const trash = new Live(api.trash, ['agents', 'capability']);
+</script>
+
+<Card flush fill>
+  <Loaded live={trash} what="the trash">
+    {#snippet children(items)}
+      {#if items.length > 0}
+        <Table
+          label="Trash"
+          columns={[
+            { label: 'Capability' },
+            { label: 'Version', width: 70, end: true },
+            { label: 'Removed', width: 110, end: true },
+            { label: 'Deleted for good', width: 130, end: true },
+            { label: 'Actions', width: 104, unlabelled: true },
+          ]}
+          {items}
+          key={({ capability }) => capability}
+        >
+          {#snippet row({ capability, version, removed_at, purge_at })}
+            <td title={capability}>{capability}</td>
+            <td class="end">{version}</td>
+            <td class="end muted"><Time at={removed_at} /></td>
+            <td class="end muted"><Time at={purge_at} /></td>
+            <td class="end">
+              <Button small label="Restore {capability}" onclick={() => restore(capability)}>Restore</Button>
+            </td>
+          {/snippet}
+        </Table>
+      {:else}
+        <Empty
+          icon={Trash}
+          title="The trash is empty"
+          text="A removed capability waits here for a while, and can be restored."
+        />
+      {/if}
+    {/snippet}
+  </Loaded>
+</Card>

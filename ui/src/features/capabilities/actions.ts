@@ -1,0 +1,61 @@
+import { api, Failure, type Deployed } from '#api';
+import { act } from '#lib/action.svelte';
+import { confirm } from '#lib/confirm.svelte';
+import { go, to } from '#lib/router';
+import { toasts } from '#lib/toasts.svelte';
+
+const madeWay = (evicted: string | null | undefined) => (evicted ? ` ${evicted} made way.` : '');
+
+export function announce({ capability, version, status, evicted }: Deployed): void {
+  const news = {
+    deployed: `Deployed ${capability}, version ${version}.${madeWay(evicted)}`,
+    unchanged: `Nothing changed: ${capability} is serving this already.`,
+    waiting: `${capability} waits for your approval, under Grants and secrets.`,
+  };
+  toasts.say(news[status]);
+}
+
+export const evict = (name: string) =>
+  act(async () => {
+    await api.evict(name);
+    toasts.say(`Evicted ${name}. Its next call pages it in.`);
+  });
+
+export const warm = (name: string) =>
+  act(async () => {
+    const { evicted } = await api.warm(name);
+    toasts.say(`Paged in ${name}.${madeWay(evicted)}`);
+  });
+
+/** Without a version, from the trash. */
+export const restore = (name: string, version?: number) =>
+  act(async () => announce(await api.restore(name, version)));
+
+export async function remove(name: string): Promise<void> {
+  const question = {
+    title: `Remove ${name}?`,
+    consequence: 'Calls to it will fail. It can be restored from the trash for a while.',
+    verb: 'Remove',
+  };
+  if (!(await confirm(question))) return;
+  await act(async () => {
+    try {
+      await api.remove(name, false);
+    } catch (thrown) {
+      if (Failure.from(thrown).code !== 'in_use') throw thrown;
+      if (!(await confirmBreakingDependents(name))) return;
+      await api.remove(name, true);
+    }
+    toasts.say(`Moved ${name} to the trash.`);
+    go(to.capabilities);
+  });
+}
+
+async function confirmBreakingDependents(name: string): Promise<boolean> {
+  const { required_by } = await api.inspect(name);
+  return confirm({
+    title: `Other capabilities need ${name}`,
+    consequence: `These will fail without it: ${required_by.join(', ')}.`,
+    verb: 'Remove anyway',
+  });
+}

@@ -1,0 +1,85 @@
+<script lang="ts">
+  import SearchX from '@lucide/svelte/icons/search-x';
+  import Trash from '@lucide/svelte/icons/trash';
+  import { api } from '#api';
+  import Button from '#components/Button.svelte';
+  import Empty from '#components/Empty.svelte';
+  import Loaded from '#components/Loaded.svelte';
+  import Notice from '#components/Notice.svelte';
+  import Page from '#components/Page.svelte';
+  import Split from '#components/Split.svelte';
+  import Tabs from '#components/Tabs.svelte';
+  import { Live } from '#lib/live.svelte';
+  import { to } from '#lib/router';
+  import { remove } from '../actions';
+  import SlotButton from '../SlotButton.svelte';
+  import Facts from './Facts.svelte';
+  import Logs from './Logs.svelte';
+  import Source from './Source.svelte';
+  import TryIt from './TryIt.svelte';
+  import Versions from './Versions.svelte';
+
+  interface Props {
+    name: string;
+    tab?: string;
+    /** The version whose source is shown, if not the one that serves. */
+    version?: number;
+  }
+
+  const { name, tab = 'source', version }: Props = $props();
+
+  const detail = new Live(() => api.inspect(name), ['activity', 'capability', 'grants', 'paging']);
+  const parts = { source: 'Source', try: 'Try it', logs: 'Logs', versions: 'Versions' };
+</script>
+
+<Page title={name} parent={{ label: 'Capabilities', href: to.capabilities }}>
+  {#snippet actions()}
+    {#if detail.value}
+      <SlotButton item={detail.value} />
+      <Button href={to.edit(name)}>Edit</Button>
+      <Button icon={Trash} label="Remove {name}" onclick={() => remove(name)} />
+    {/if}
+  {/snippet}
+  {#snippet tabs()}
+    {#if detail.value}
+      <Tabs
+        label="Parts"
+        tabs={Object.entries(parts).map(([part, label]) => ({ label, href: to.capability(name, part) }))}
+        current={to.capability(name, tab)}
+      />
+    {/if}
+  {/snippet}
+
+  {#if detail.failure?.code === 'not_found'}
+    <Empty icon={SearchX} title="There is no such capability" text="It has been removed, or has expired.">
+      <Button href={to.trash}>Look in the trash</Button>
+    </Empty>
+  {:else}
+    <Loaded live={detail} what="the capability">
+      {#snippet children(capability)}
+        {const request = $derived(capability.grant_request)}
+        {#if request}
+          <Notice
+            tone="warn"
+            title="Version {request.version} {request.refused ? 'was refused.' : 'waits for your approval.'}"
+          >
+            It asks for {request.needs.map(({ grant }) => grant).join(', ')}.
+            {#snippet actions()}<Button small href={to.grants}>Review</Button>{/snippet}
+          </Notice>
+        {/if}
+        {#if tab === 'try'}
+          <TryIt {capability} />
+        {:else if tab === 'logs'}
+          <Logs {name} />
+        {:else if tab === 'versions'}
+          <Versions {name} />
+        {:else}
+          <Split>
+            <Source current={capability} {version} />
+            {#snippet side()}<Facts {capability} />{/snippet}
+          </Split>
+        {/if}
+      {/snippet}
+    </Loaded>
+  {/if}
+</Page>

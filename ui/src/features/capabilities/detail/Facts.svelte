@@ -1,0 +1,86 @@
+<script lang="ts">
+  import type { CapabilityDetail } from '#api';
+  import Badge from '#components/Badge.svelte';
+  import CapabilityLink from '#components/CapabilityLink.svelte';
+  import Card from '#components/Card.svelte';
+  import Time from '#components/Time.svelte';
+  import TypeMark from '#components/TypeMark.svelte';
+  import { count, duration } from '#lib/format';
+  import Standing from '../Standing.svelte';
+
+  const { capability }: { capability: CapabilityDetail } = $props();
+
+  const fullName = (name: string) => (name.includes('--') ? name : `${capability.agent}--${name}`);
+</script>
+
+{#snippet list(label: string, items: string[], look: 'badge' | 'link')}
+  {#if items.length > 0}
+    <dt>{label}</dt>
+    <dd class="several">
+      {#each new Set(items) as item (item)}
+        {#if look === 'link'}<CapabilityLink name={fullName(item)} />{:else}<Badge>{item}</Badge>{/if}
+      {/each}
+    </dd>
+  {/if}
+{/snippet}
+
+{#snippet time(label: string, at: number | string | null | undefined)}
+  {#if at}
+    <dt>{label}</dt>
+    <dd><Time {at} /></dd>
+  {/if}
+{/snippet}
+
+<Card title="About" fill prose>
+  {#if capability.description}<p>{capability.description}</p>{/if}
+  <dl>
+    <dt>State</dt>
+    <dd><Standing item={capability} /></dd>
+    <dt>Type</dt>
+    <dd><TypeMark type={capability.type} /></dd>
+    <dt>Callers</dt>
+    <dd>{capability.public ? 'Every agent' : `Only ${capability.agent}`}</dd>
+    <dt>Calls</dt>
+    <dd>{count(capability.access_count)}</dd>
+    {@render time('Last used', capability.last_access)}
+    {@render time('Deployed', capability.updated_at)}
+    {@render time('Created', capability.created_at)}
+    {@render time('Expires', capability.expires_at)}
+    {#if capability.timeout}
+      <dt>Timeout</dt>
+      <dd>{duration(capability.timeout * 1000)}</dd>
+    {/if}
+    {@render list('Bindings', capability.bindings, 'badge')}
+    {@render list('Hosts', capability.hosts, 'badge')}
+    {@render list('Requires', capability.requires, 'link')}
+    {@render list('Required by', capability.required_by, 'link')}
+    {@render list('Tags', capability.tags, 'badge')}
+  </dl>
+</Card>
+
+<style>
+  p {
+    overflow-wrap: anywhere;
+  }
+
+  dl {
+    display: grid;
+    grid-template-columns: 76px minmax(0, 1fr);
+    gap: 8px;
+    line-height: 20px;
+  }
+
+  dt {
+    color: var(--muted);
+  }
+
+  .several {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 4px;
+  }
+
+  .several > :global(a) {
+    flex-basis: 100%;
+  }
+</style>

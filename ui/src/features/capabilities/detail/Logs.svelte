@@ -1,0 +1,86 @@
+<script lang="ts">
+  import ArrowDown from '@lucide/svelte/icons/arrow-down';
+  import ScrollText from '@lucide/svelte/icons/scroll-text';
+  import Button from '#components/Button.svelte';
+  import Card from '#components/Card.svelte';
+  import Empty from '#components/Empty.svelte';
+  import Loaded from '#components/Loaded.svelte';
+  import { Tail } from './tail.svelte';
+
+  const { name }: { name: string } = $props();
+  const tail = new Tail(() => name);
+
+  const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+  const tones = { debug: 'neutral', info: 'neutral', warn: 'warn', error: 'bad' };
+
+  /** Scrolling up to read lets go of the newest entry, and scrolling to the end takes hold again. */
+  let following = $state(true);
+
+  function keepAtEnd(log: HTMLElement) {
+    if (tail.value && following) log.scrollTop = log.scrollHeight;
+  }
+
+  function noteScroll({ currentTarget: log }: { currentTarget: HTMLElement }) {
+    following = log.scrollHeight - log.scrollTop - log.clientHeight < 24;
+  }
+</script>
+
+<Card title="Logs" note={following && !tail.failure ? 'Following' : undefined} flush fill>
+  {#snippet actions()}
+    {#if !following}<Button small icon={ArrowDown} onclick={() => (following = true)}>Follow</Button>{/if}
+  {/snippet}
+  <Loaded live={tail} what="the logs">
+    {#snippet children(entries)}
+      {#if entries.length > 0}
+        <!-- svelte-ignore a11y_no_noninteractive_tabindex (WebKit lets the keyboard scroll only what it can focus) -->
+        <div
+          class="log mono"
+          role="log"
+          aria-label="Log entries"
+          tabindex="0"
+          onscroll={noteScroll}
+          {@attach keepAtEnd}
+        >
+          {#each entries as { id, at, level, version, request_id, message } (id)}
+            <div class="entry" data-tone={tones[level]}>
+              <time class="muted" title={new Date(at).toLocaleString()}>{clock.format(at)}</time>
+              <span class="muted" title={request_id && `Request ${request_id}`}>v{version}</span>
+              <span class="level">{level}</span>
+              <pre class="grow">{message}</pre>
+            </div>
+          {/each}
+        </div>
+      {:else}
+        <Empty
+          icon={ScrollText}
+          title="Nothing logged yet"
+          text="Its console output and its exceptions appear here as they happen."
+        />
+      {/if}
+    {/snippet}
+  </Loaded>
+</Card>
+
+<style>
+  .log {
+    flex: 1 1 0;
+    padding: 6px 0;
+    overflow-y: auto;
+    outline-offset: -2px;
+  }
+
+  .entry {
+    display: flex;
+    gap: 12px;
+    padding: 2px 14px;
+  }
+
+  .entry:not([data-tone='neutral']) {
+    background: color-mix(in srgb, var(--tint) 60%, transparent);
+  }
+
+  .level {
+    width: 5ch;
+    color: var(--ink);
+  }
+</style>

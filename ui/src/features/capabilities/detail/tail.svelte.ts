@@ -1,0 +1,44 @@
+import { api, connection, Failure, type LogEntry } from '#api';
+
+const MOST_KEPT = 1000;
+/** Gathers a flood of entries into a few redraws a second. */
+const REST_MS = 200;
+
+/** A capability's log, followed for as long as the component that made this lives. */
+export class Tail {
+  value = $state.raw<LogEntry[]>();
+  failure = $state.raw<Failure>();
+  #attempt = $state(0);
+
+  constructor(name: () => string) {
+    $effect(() => {
+      const [followed] = [name(), this.#attempt];
+      const following = new AbortController();
+      this.#follow(followed, following.signal).catch((thrown: unknown) => {
+        if (!following.signal.aborted) this.failure = Failure.from(thrown);
+      });
+      return () => following.abort();
+    });
+    $effect(() =>
+      connection.listen(({ event }) => {
+        if (event === 'sync' && this.failure) this.refresh();
+      }),
+    );
+  }
+
+  refresh(): void {
+    this.failure = undefined;
+    this.#attempt++;
+  }
+
+  async #follow(name: string, signal: AbortSignal): Promise<never> {
+    let { items, cursor } = await api.logs(name, {}, signal);
+    this.value = items;
+    for (;;) {
+      await new Promise((resolve) => setTimeout(resolve, REST_MS));
+      // The runtime holds this request until there is an entry.
+      ({ items, cursor } = await api.logs(name, { after: cursor, limit: MOST_KEPT, wait: 60 }, signal));
+      if (items.length > 0) this.value = [...this.value, ...items].slice(-MOST_KEPT);
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { examples } from '../examples/examples';
+import { fromRequest, toRequest, type Draft } from './draft';
+
+const typed = (fields: Partial<Draft>) => toRequest({ ...fromRequest({}), ...fields });
+
+test.each(examples)('the example $name comes through the editor unchanged', (example) => {
+  expect(toRequest(fromRequest(example))).toMatchObject(example);
+});
+
+test('only the form that is shown is sent', () => {
+  const both = { code: 'a module', execute: 'a body', schema: '{}' };
+  const { code, execute, schema } = typed({ ...both, form: 'code' });
+  expect([code, execute, schema]).toEqual(['a module', undefined, undefined]);
+  expect(typed({ ...both, form: 'execute' })).not.toHaveProperty('code');
+});
+
+test.each<[Partial<Draft>, object]>([
+  [{ name: '  ' }, { name: undefined }],
+  [{ tags: ' a, two words ,,' }, { tags: ['a', 'two words'] }],
+  [{ examples: '{"x": 1}' }, { examples: [{ x: 1 }] }],
+  [{ type: 'normal', ttl: '60' }, { ttl: undefined }],
+  [{ type: 'ephemeral', ttl: ' 60 ' }, { ttl: 60 }],
+  [{ timeout: '1.5' }, { timeout: 1.5 }],
+  [{ timeout: '300ms' }, { timeout: '300ms' }],
+])('%j is sent as %j', (fields, sent) => {
+  expect(typed(fields)).toMatchObject(sent);
+});
+
+test.each<[Partial<Draft>, string]>([
+  [{ schema: '{ type: object }' }, 'schema'],
+  [{ examples: '[1,' }, 'examples'],
+  [{ type: 'ephemeral', ttl: 'an hour' }, 'ttl'],
+])('%j is refused, naming the field', (fields, field) => {
+  expect(() => typed(fields)).toThrow(expect.objectContaining({ field }) as Error);
+});

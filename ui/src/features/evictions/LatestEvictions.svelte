@@ -1,0 +1,34 @@
+<script lang="ts">
+  import { api } from '#api';
+  import CapabilityLink from '#components/CapabilityLink.svelte';
+  import Card from '#components/Card.svelte';
+  import Empty from '#components/Empty.svelte';
+  import Feed from '#components/Feed.svelte';
+  import Loaded from '#components/Loaded.svelte';
+  import Time from '#components/Time.svelte';
+  import { Live } from '#lib/live.svelte';
+  import { to } from '#lib/router';
+  import Reason from './Reason.svelte';
+
+  const evictions = new Live(() => api.paging({ kind: 'eviction', limit: 4 }), ['paging']);
+</script>
+
+<Card title="Latest evictions" flush>
+  {#snippet actions()}<a class="small" href={to.evictions}>All evictions</a>{/snippet}
+  <Loaded live={evictions} what="the evictions">
+    {#snippet children(items)}
+      {#if items.length > 0}
+        <Feed {items} key={({ id }) => id}>
+          {#snippet headline({ capability })}<CapabilityLink name={capability} />{/snippet}
+          {#snippet detail(record)}<Reason {record} />{/snippet}
+          {#snippet aside({ at })}<Time {at} />{/snippet}
+        </Feed>
+      {:else}
+        <Empty
+          title="Nothing has been evicted"
+          text="When the slots are full, one capability makes way for the next."
+        />
+      {/if}
+    {/snippet}
+  </Loaded>
+</Card>

@@ -1,0 +1,16 @@
+export default {
+  fetch() {
+    const encoder = new TextEncoder();
+    let left = 5;
+
+    // `pull` runs when the caller is ready for more, and stops when the caller hangs up.
+    const lines = new ReadableStream({
+      async pull(stream) {
+        await new Promise((resolve) => setTimeout(resolve, 400));
+        stream.enqueue(encoder.encode(left > 0 ? `${left}\n` : 'Lift-off!\n'));
+        if (left-- === 0) stream.close();
+      },
+    });
+    return new Response(lines, { headers: { 'content-type': 'text/plain; charset=utf-8' } });
+  },
+};

@@ -1,0 +1,5 @@
+/** @param {{ fail: boolean }} input */
+export default function execute(input) {
+  if (input.fail) throw new Error('Failing, as asked.');
+  return { ok: true };
+}

@@ -1,0 +1,107 @@
+<script lang="ts">
+  import { api, type GrantRequest } from '#api';
+  import Badge from '#components/Badge.svelte';
+  import Button from '#components/Button.svelte';
+  import CapabilityLink from '#components/CapabilityLink.svelte';
+  import Notice from '#components/Notice.svelte';
+  import Sentence from '#components/Sentence.svelte';
+  import TextField from '#components/TextField.svelte';
+  import Time from '#components/Time.svelte';
+  import { act, Action } from '#lib/action.svelte';
+  import { to } from '#lib/router';
+  import { toasts } from '#lib/toasts.svelte';
+
+  const { request }: { request: GrantRequest } = $props();
+  const { capability, version, fingerprint, needs } = $derived(request);
+
+  const typed = $state<Record<string, string>>({});
+  const newSecrets = $derived([...new Set(needs.flatMap(({ new_secret }) => new_secret ?? []))]);
+  const action = new Action();
+
+  function approve(event: SubmitEvent) {
+    event.preventDefault();
+    const secrets = Object.fromEntries(newSecrets.map((name) => [name, typed[name] ?? '']));
+    void action.run(async () => {
+      const approved = await api.approve({ capability, version, fingerprint, secrets });
+      toasts.say(`Approved. ${approved.capability} is serving version ${approved.version}.`);
+    });
+  }
+</script>
+
+<form class="stack" aria-label="Request of {capability}" onsubmit={approve}>
+  <div>
+    <p class="row">
+      <CapabilityLink name={capability} tab="source" {version} />
+      <Badge tone={request.refused ? 'bad' : 'warn'}>{request.refused ? 'Refused' : 'Waiting'}</Badge>
+      <span class="when muted small">Version {version}, <Time at={request.requested_at} /></span>
+    </p>
+    {#if request.description}<p class="claim muted">Its author says: <q>{request.description}</q></p>{/if}
+  </div>
+
+  <ul>
+    {#each needs as need (`${need.capability} ${need.grant}`)}
+      <li>
+        <p class="row">
+          <code class="truncate">{need.grant}</code>
+          {#if need.public}<Badge tone="warn">For every agent’s calls</Badge>{/if}
+        </p>
+        <p><Sentence text={need.prompt} /></p>
+      </li>
+    {/each}
+  </ul>
+
+  {#each newSecrets as name (name)}
+    <TextField
+      label="Value of {name}"
+      hint="It is stored encrypted, and never shown again."
+      type="password"
+      required
+      bind:value={typed[name]}
+    />
+  {/each}
+  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+
+  <div class="row">
+    <Button variant="primary" submit busy={action.busy}>Approve</Button>
+    {#if !request.refused}<Button onclick={() => act(() => api.refuse(capability))}>Refuse</Button>{/if}
+    <Button variant="quiet" href={to.capability(capability, 'source', version)}>Read its code</Button>
+  </div>
+</form>
+
+<style>
+  form {
+    padding: 14px;
+    overflow-wrap: anywhere;
+  }
+
+  form:not(:last-child) {
+    border-bottom: 1px solid var(--line);
+  }
+
+  .when {
+    flex: none;
+    margin-left: auto;
+  }
+
+  .claim {
+    max-height: 4.5em;
+    overflow: hidden;
+  }
+
+  ul {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 10px;
+    padding: 10px 12px;
+    border-radius: var(--radius);
+    background: var(--hover);
+  }
+
+  code {
+    font-weight: 600;
+  }
+
+  form :global(input) {
+    max-width: 420px;
+  }
+</style>

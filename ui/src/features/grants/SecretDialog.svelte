@@ -1,0 +1,56 @@
+<script lang="ts">
+  import { api } from '#api';
+  import FormDialog from '#components/FormDialog.svelte';
+  import Notice from '#components/Notice.svelte';
+  import TextField from '#components/TextField.svelte';
+  import { toasts } from '#lib/toasts.svelte';
+
+  interface Props {
+    /** Absent for a new secret. */
+    replacing: string | undefined;
+    existing: string[];
+    onclose: () => void;
+  }
+
+  const { replacing, existing, onclose }: Props = $props();
+
+  let typedName = $state('');
+  let value = $state('');
+  const name = $derived(replacing ?? typedName.trim());
+  const exists = $derived(existing.includes(name));
+
+  async function save() {
+    await api.setSecret(name, value);
+    toasts.say(`Saved ${name}.`);
+  }
+</script>
+
+<FormDialog
+  title={replacing ? `Replace ${replacing}` : 'Add a secret'}
+  verb={exists ? 'Replace' : 'Save'}
+  work={save}
+  {onclose}
+>
+  {#if !replacing}
+    <TextField
+      label="Name"
+      hint="A capability asks for it with the binding SECRET:NAME."
+      placeholder="API_KEY"
+      mono
+      required
+      bind:value={typedName}
+    />
+  {/if}
+  <TextField
+    label="Value"
+    hint="It is stored encrypted, and never shown again."
+    type="password"
+    required
+    bind:value
+  />
+  {#if exists}
+    <Notice tone={replacing ? 'neutral' : 'warn'}>
+      The old value of {name} is lost, and capabilities get the new one without a redeploy.
+    </Notice>
+  {/if}
+</FormDialog>

@@ -1,0 +1,85 @@
+<script lang="ts">
+  import Plus from '@lucide/svelte/icons/plus';
+  import Button from '#components/Button.svelte';
+  import CopyButton from '#components/CopyButton.svelte';
+  import Figures from '#components/Figures.svelte';
+  import Loaded from '#components/Loaded.svelte';
+  import Notice from '#components/Notice.svelte';
+  import Page from '#components/Page.svelte';
+  import Sentence from '#components/Sentence.svelte';
+  import { count, percent, plural } from '#lib/format';
+  import { to } from '#lib/router';
+  import { useStatus } from '#lib/status';
+  import BreakerSummary from '../breakers/BreakerSummary.svelte';
+  import LatestEvictions from '../evictions/LatestEvictions.svelte';
+  import SlotsCard from '../slots/SlotsCard.svelte';
+  import FirstRun from './FirstRun.svelte';
+
+  const status = useStatus();
+  const url = $derived(status.value?.listener.url);
+
+  const alertTitles = { thrashing: 'Too few slots.', save_failed: 'History is not being saved.' };
+</script>
+
+<Page title="Overview">
+  {#snippet actions()}
+    {#if url}
+      <p class="address row">
+        <span class="muted small">Proxy</span>
+        <code>{url}</code>
+        <CopyButton text={url} what="the proxy address" />
+      </p>
+    {/if}
+    <Button icon={Plus} href={to.deploy}>New capability</Button>
+  {/snippet}
+
+  <Loaded live={status} what="the status">
+    {#snippet children({ alerts, totals, capabilities, agents, eviction_count })}
+      {#each alerts as { code, message } (code)}
+        <Notice tone="warn" title={alertTitles[code]}><Sentence text={message} /></Notice>
+      {/each}
+      <FirstRun {capabilities} calls={totals.calls} {url} />
+      <Figures
+        figures={[
+          { label: 'Capabilities', value: count(capabilities), note: plural(agents, 'agent') },
+          { label: 'Calls', value: count(totals.calls), note: 'since the start' },
+          {
+            label: 'Hit rate',
+            value: percent(totals.hits, totals.hits + totals.cold_starts),
+            note: plural(totals.cold_starts, 'cold start'),
+          },
+          {
+            label: 'Failures',
+            value: count(totals.failures),
+            note:
+              totals.failures > 0
+                ? `${percent(totals.failures, totals.calls)} of calls`
+                : 'answers with a 5xx',
+          },
+          { label: 'Evictions', value: count(eviction_count), note: 'for any cause' },
+        ]}
+      />
+      <SlotsCard />
+      <div class="pair">
+        <LatestEvictions />
+        <BreakerSummary />
+      </div>
+    {/snippet}
+  </Loaded>
+</Page>
+
+<style>
+  .address {
+    position: relative;
+    height: var(--control);
+    padding: 0 1px 0 10px;
+    border-radius: var(--radius);
+    background: var(--hover);
+  }
+
+  .pair {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(min(400px, 100%), 1fr));
+    gap: var(--gap);
+  }
+</style>

@@ -1,0 +1,68 @@
+<script lang="ts">
+  import CircleAlert from '@lucide/svelte/icons/circle-alert';
+  import { api } from '#api';
+  import Button from '#components/Button.svelte';
+  import Empty from '#components/Empty.svelte';
+  import { Live } from '#lib/live.svelte';
+  import { place } from '#lib/router';
+  import { shareStatus } from '#lib/status';
+  import Banners from './Banners.svelte';
+  import { sectionAt } from './sections';
+  import Sidebar from './Sidebar.svelte';
+
+  shareStatus(
+    new Live(api.status, [
+      'status',
+      'activity',
+      'agents',
+      'alert',
+      'breaker',
+      'capability',
+      'config',
+      'grants',
+      'paging',
+    ]),
+  );
+  const section = $derived(sectionAt(place()));
+</script>
+
+<div class="console">
+  <Sidebar current={section} />
+  <main>
+    <Banners />
+    {#key section}
+      <svelte:boundary>
+        <section.screen />
+        {#snippet failed(error, reset)}
+          <Empty icon={CircleAlert} tone="bad" title="This screen has a bug" text={String(error)}>
+            <Button onclick={reset}>Draw it again</Button>
+          </Empty>
+        {/snippet}
+      </svelte:boundary>
+    {/key}
+  </main>
+</div>
+
+<style>
+  .console {
+    display: grid;
+    grid-template: minmax(0, 1fr) / 208px minmax(0, 1fr);
+    height: 100vh;
+  }
+
+  main {
+    display: flex;
+    flex-direction: column;
+    margin: 8px 8px 8px 0;
+    overflow: hidden;
+    border: 1px solid var(--line);
+    border-radius: var(--radius-large);
+    background: var(--surface);
+  }
+
+  @media (width < 860px) {
+    .console {
+      grid-template-columns: 52px minmax(0, 1fr);
+    }
+  }
+</style>

@@ -1,0 +1,119 @@
+<script lang="ts">
+  import type { Slot } from '#api';
+  import { bytes } from '#lib/format';
+  import { activity } from './activity';
+
+  interface Props {
+    resident: Slot;
+    /** Large, with its name on it. */
+    tile: boolean;
+    victim: boolean;
+    selected: boolean;
+    onselect: () => void;
+  }
+
+  const { resident, tile, victim, selected, onselect }: Props = $props();
+
+  const [agent, name] = $derived(resident.capability.split('--'));
+  const doing = $derived(activity(resident));
+  const label = $derived(
+    [resident.capability, resident.type, doing, victim && 'next victim'].filter(Boolean).join(', '),
+  );
+</script>
+
+<div class={['cell', { tile, victim, selected, busy: doing }]} data-type={resident.type}>
+  <input type="radio" name="slot" checked={selected} aria-label={label} title={label} onchange={onselect} />
+  {#if tile}
+    <strong class="truncate" aria-hidden="true">{name}</strong>
+    <span class="muted small truncate" aria-hidden="true">
+      {agent} · {doing ?? bytes(resident.memory_bytes)}
+    </span>
+  {/if}
+</div>
+
+<style>
+  .cell {
+    position: relative;
+    display: grid;
+    aspect-ratio: 1;
+    border-radius: 25%;
+    background: var(--type);
+  }
+
+  input {
+    appearance: none;
+    position: absolute;
+    inset: 0;
+    width: 100%;
+    height: 100%;
+    margin: 0;
+    border-radius: inherit;
+    outline-offset: 3px;
+    cursor: pointer;
+  }
+
+  input:hover {
+    background: var(--pressed);
+  }
+
+  .victim {
+    box-shadow:
+      0 0 0 1px var(--raised),
+      0 0 0 2.5px var(--text);
+  }
+
+  .selected input {
+    box-shadow:
+      inset 0 0 0 2px var(--type),
+      inset 0 0 0 4px var(--raised);
+  }
+
+  .selected:not(.tile) {
+    scale: 1.25;
+  }
+
+  /* A call in flight. A still mark, since an animation would keep the window painting. */
+  .busy:not(.tile)::before {
+    content: '';
+    width: 36%;
+    height: 36%;
+    margin: auto;
+    border-radius: 50%;
+    background: var(--raised);
+  }
+
+  .tile {
+    min-width: 0;
+    padding: 8px 10px 8px 27px;
+    aspect-ratio: auto;
+    border-radius: 8px;
+    background: color-mix(in srgb, var(--type) 11%, var(--raised));
+  }
+
+  .tile::before {
+    content: '';
+    position: absolute;
+    top: 13px;
+    left: 11px;
+    width: 9px;
+    height: 9px;
+    border-radius: 2.5px;
+    background: var(--type);
+  }
+
+  .tile.victim {
+    box-shadow: 0 0 0 1.5px var(--text);
+  }
+
+  .tile.selected {
+    background: color-mix(in srgb, var(--type) 18%, var(--raised));
+  }
+
+  .tile.selected input {
+    box-shadow: inset 0 0 0 1.5px var(--type);
+  }
+
+  .tile input:hover {
+    background: var(--hover);
+  }
+</style>

@@ -1,0 +1,42 @@
+<script lang="ts">
+  import type { Slot } from '#api';
+  import Button from '#components/Button.svelte';
+  import CapabilityLink from '#components/CapabilityLink.svelte';
+  import Time from '#components/Time.svelte';
+  import { bytes } from '#lib/format';
+  import { to } from '#lib/router';
+  import { evict } from '../capabilities/actions';
+  import { activity } from './activity';
+
+  const { resident, empty }: { resident: Slot | undefined; empty: boolean } = $props();
+</script>
+
+<div class="row">
+  {#if resident}
+    {const doing = $derived(activity(resident))}
+    <CapabilityLink name={resident.capability} />
+    <span class="facts muted truncate">
+      {resident.type} · {bytes(resident.memory_bytes)} ·
+      {#if doing}{doing}{:else}used <Time at={resident.last_access} />{/if}
+    </span>
+    <Button small href={to.capability(resident.capability)}>Inspect</Button>
+    <Button small onclick={() => evict(resident.capability)}>Evict</Button>
+  {:else if empty}
+    <span class="muted">Every slot is free. A deploy or a call fills one.</span>
+  {:else}
+    <span class="muted">Select a slot to inspect or evict it.</span>
+  {/if}
+</div>
+
+<style>
+  div {
+    height: 43px;
+    padding: 0 14px;
+    border-top: 1px solid var(--line);
+    background: var(--sunken);
+  }
+
+  .facts {
+    flex: 1 1 auto;
+  }
+</style>

@@ -1,0 +1,9 @@
+import type { Slot } from '#api';
+import { plural } from '#lib/format';
+
+/** What a slot is doing, unless it is idle. */
+export function activity({ state, in_flight }: Slot): string | undefined {
+  if (state === 'loading') return 'paging in';
+  if (state === 'evicting') return 'being evicted';
+  return in_flight > 0 ? `${plural(in_flight, 'call')} running` : undefined;
+}

@@ -1,0 +1,20 @@
+import { expect, test } from 'vitest';
+import { bytes, duration, percent, relative } from './format';
+
+test.each([
+  [bytes(0), '0 B'],
+  [bytes(1536), '1.5 KB'],
+  [bytes(128 * 2 ** 20), '128 MB'],
+  [bytes(2 ** 42), '4,096 GB'],
+  [duration(0.04), '< 0.1 ms'],
+  [duration(1.26), '1.3 ms'],
+  [duration(999.7), '1 s'],
+  [percent(0, 0), '–'],
+  [percent(99_999, 100_000), '99.9%'],
+  [relative(0, 4000), 'just now'],
+  [relative(300, 0), 'just now'],
+  [relative(0, 3_599_000), '1 h ago'],
+  [relative(7 * 86_400_000 - 2000, 0), 'in 7 days'],
+])('%s', (written, expected) => {
+  expect(written).toBe(expected);
+});

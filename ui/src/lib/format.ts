@@ -1,0 +1,47 @@
+/** The console is written in English, so its numbers are too. Dates follow the owner's locale. */
+const digits = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
+
+export function count(value: number): string {
+  return digits.format(value);
+}
+
+export function plural(value: number, one: string, many = `${one}s`): string {
+  return `${count(value)} ${value === 1 ? one : many}`;
+}
+
+export function percent(part: number, whole: number): string {
+  // Rounded down, so that 100% means all of them.
+  return whole === 0 ? '–' : `${count(Math.floor((part / whole) * 1000) / 10)}%`;
+}
+
+export function bytes(value: number): string {
+  const units = ['B', 'KB', 'MB', 'GB'];
+  let unit = 0;
+  for (; value >= 1024 && unit < units.length - 1; unit++) value /= 1024;
+  return `${rounded(value)} ${units[unit] ?? ''}`;
+}
+
+/** How long something took. */
+export function duration(ms: number): string {
+  if (ms < 0.1) return '< 0.1 ms';
+  return ms < 999.5 ? `${rounded(ms)} ms` : `${rounded(ms / 1000)} s`;
+}
+
+/** A length of time in its largest whole unit. */
+export function span(ms: number): string {
+  const seconds = Math.max(0, Math.ceil(ms / 1000));
+  if (seconds < 60) return `${seconds} s`;
+  const minutes = Math.round(seconds / 60);
+  if (minutes < 60) return `${minutes} min`;
+  const hours = Math.round(minutes / 60);
+  return hours < 24 ? `${hours} h` : plural(Math.round(hours / 24), 'day');
+}
+
+export function relative(at: number, now: number): string {
+  if (at - now > 1000) return `in ${span(at - now)}`;
+  return now - at < 5000 ? 'just now' : `${span(now - at)} ago`;
+}
+
+function rounded(value: number): string {
+  return count(value < 10 ? value : Math.round(value));
+}

@@ -1,0 +1,37 @@
+export interface Toast {
+  id: number;
+  tone: 'good' | 'bad';
+  text: string;
+}
+
+const SHOWN_MS = 4500;
+const MOST_SHOWN = 3;
+
+class Toasts {
+  items = $state.raw<Toast[]>([]);
+  #count = 0;
+
+  say(text: string): void {
+    const id = this.#add('good', text);
+    setTimeout(() => this.dismiss(id), SHOWN_MS);
+  }
+
+  /** Stays until it is dismissed, since it names a next step. */
+  fail(text: string): void {
+    this.#add('bad', text);
+  }
+
+  dismiss(id: number): void {
+    this.items = this.items.filter((toast) => toast.id !== id);
+  }
+
+  #add(tone: Toast['tone'], text: string): number {
+    const id = ++this.#count;
+    this.items = [...this.items.filter((toast) => toast.text !== text), { id, tone, text }].slice(
+      -MOST_SHOWN,
+    );
+    return id;
+  }
+}
+
+export const toasts = new Toasts();

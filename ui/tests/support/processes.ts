@@ -1,0 +1,71 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { createServer, type AddressInfo, type Server } from 'node:net';
+import { join, resolve } from 'node:path';
+import { onTestFinished, vi } from 'vitest';
+
+const target = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, '../../../target');
+const built = process.env.SIGIL_BIN_DIR ?? join(target, 'debug');
+
+export const WINDOW = join(built, 'sigil-console');
+export const SIGIL = join(built, 'sigil');
+
+/** Tries until `attempt` stops throwing. */
+export function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
+  return vi.waitFor(attempt, { timeout: 30_000, interval: 50 });
+}
+
+export interface Started {
+  child: ChildProcess;
+  /** The processes that it, or a child of its own, started and that are still alive. Itself too. */
+  survivors: () => number[];
+  output: () => string;
+  /** Null if a signal ended it. */
+  exitCode: Promise<number | null>;
+}
+
+/** Runs a program in a session of its own, all of which ends with the test. */
+export function start(program: string, args: string[], env: NodeJS.ProcessEnv): Started {
+  const child = spawn(program, args, { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (data: Buffer) => (output += data.toString()));
+
+  const survivors = () => (child.pid === undefined ? [] : membersOf(child.pid));
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') console.error(`${program} wrote:\n${output}`);
+    await eventually(() => {
+      const left = survivors();
+      for (const pid of left) process.kill(pid, 'SIGKILL');
+      if (left.length > 0) throw new Error(`Still running: ${left.join(', ')}`);
+    });
+  });
+  const exitCode = once(child, 'exit').then(([code]) => code as number | null);
+  return { child, survivors, output: () => output, exitCode };
+}
+
+function membersOf(session: number): number[] {
+  return readdirSync('/proc')
+    .map(Number)
+    .filter((pid) => pid > 0 && sessionOf(pid) === session);
+}
+
+/** Undefined once the process has ended, whether or not its parent has noticed. */
+export function sessionOf(pid: number): number | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    const [state, , , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return state === 'Z' ? undefined : Number(session);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Holds a free port until it is closed or the test ends. */
+export async function takePort(): Promise<{ port: number; server: Server }> {
+  const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+  return { port: (server.address() as AddressInfo).port, server };
+}

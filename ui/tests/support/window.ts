@@ -1,0 +1,113 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { Builder, By, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
+import { expect, onTestFinished } from 'vitest';
+import type { Home } from './home';
+import { eventually, start, takePort, WINDOW } from './processes';
+
+/** The real window, used as its owner would: by the names of things, and waiting for what should appear. */
+export class Window {
+  private constructor(readonly driver: WebDriver) {}
+
+  static async open(home: Home): Promise<Window> {
+    const { port, server } = await takePort();
+    await once(server.close(), 'close');
+    start('WebKitWebDriver', [`--port=${port}`], { ...home.env, TAURI_WEBVIEW_AUTOMATION: 'true' });
+    const url = `http://127.0.0.1:${port}`;
+    await eventually(() => fetch(`${url}/status`));
+
+    const driver = await new Builder()
+      .disableEnvironmentOverrides()
+      .usingServer(url)
+      .withCapabilities({ browserName: 'wry', 'webkitgtk:browserOptions': { binary: WINDOW } })
+      .build();
+    onTestFinished(async ({ task }) => {
+      if (task.result?.state !== 'fail') return;
+      mkdirSync('test-results', { recursive: true });
+      writeFileSync(
+        `test-results/${task.name.replace(/\W+/g, '-')}.png`,
+        await driver.takeScreenshot(),
+        'base64',
+      );
+    });
+    return new Window(driver);
+  }
+
+  async goTo(screen: string): Promise<void> {
+    await this.#press(`//nav[@aria-label="Screens"]/a[contains(., "${screen}")]`);
+    await this.shows('h1', screen);
+  }
+
+  /** Clicks the button, link or radio button of that name. An open dialog hides the others. */
+  click(name: string): Promise<void> {
+    const named = `@aria-label="${name}" or (not(@aria-label) and normalize-space()="${name}")`;
+    return this.#press(`//*[self::button or self::a or self::input or self::label[input]][${named}]`);
+  }
+
+  async fill(label: string, text: string): Promise<void> {
+    const field = await this.#find(
+      `//input[@aria-label="${label}" or @id=//label[normalize-space()="${label}"]/@for]`,
+    );
+    await field.sendKeys(text);
+  }
+
+  /** Replaces what is in an editor, key by key. */
+  async write(label: string, text: string): Promise<void> {
+    const editor = await this.#find(`//*[@role="textbox" and @aria-label="${label}"]`);
+    await editor.click();
+    await this.driver.actions().keyDown(Key.CONTROL).sendKeys('a').keyUp(Key.CONTROL).perform();
+    await this.driver.actions().sendKeys(Key.BACK_SPACE, text.replaceAll('\n', Key.RETURN)).perform();
+  }
+
+  /** The text of everything that matches, with each run of white space as one space. */
+  text(selector: string): Promise<string> {
+    return this.driver.executeScript(
+      (wanted: string) =>
+        [...document.querySelectorAll<HTMLElement>(wanted)]
+          .map((found) => found.innerText)
+          .join(' ')
+          .replace(/\s+/g, ' ')
+          .trim(),
+      selector,
+    );
+  }
+
+  async shows(selector: string, expected: string | RegExp): Promise<void> {
+    await expect.poll(() => this.text(selector), { message: `the text of ${selector}` }).toMatch(expected);
+  }
+
+  async lacks(selector: string): Promise<void> {
+    await expect
+      .poll(() => this.driver.findElements(By.css(selector)), { message: selector })
+      .toHaveLength(0);
+  }
+
+  /** Clicks a copy button, and returns what another program then finds on the clipboard. */
+  async copy(what: string): Promise<string> {
+    await this.click(`Copy ${what}`);
+    await this.shows(`[aria-label="Copy ${what}"] + [role=status]`, 'Copied');
+    return (await promisify(execFile)('xclip', ['-out', '-selection', 'clipboard'])).stdout;
+  }
+
+  #press(path: string): Promise<void> {
+    return eventually(async () => {
+      const element = await this.#findNow(`${path}[not(@disabled or @aria-busy="true")]`);
+      await element.click();
+    });
+  }
+
+  #find(path: string): Promise<WebElement> {
+    return eventually(() => this.#findNow(path));
+  }
+
+  async #findNow(path: string): Promise<WebElement> {
+    const [element] = await this.driver.findElements(By.xpath(`${path}[ancestor::dialog or not(//dialog)]`));
+    if (!element) throw new Error(`Nothing on screen matches ${path}`);
+    return element;
+  }
+}
+
+/** The selector of a card, by its title. */
+export const card = (title: string) => `section[aria-label="${title}"]`;
