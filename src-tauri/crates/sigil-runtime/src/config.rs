@@ -30,7 +30,7 @@ const TEMPLATE: &str = include_str!("config/defaults.yaml");
 
 /// Declares a section of the file, with each key's default beside it.
 macro_rules! section {
-    ($name:ident { $($key:ident: $type:ty = $default:expr,)* }) => {
+    ($name:ident { $($key:ident: $type:ty = $default:expr),* $(,)? }) => {
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub(crate) struct $name {

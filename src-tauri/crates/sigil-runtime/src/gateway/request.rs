@@ -78,9 +78,7 @@ pub(super) async fn for_dependency(
     head.uri = inner_uri("", None)?;
     as_json_post(&mut head);
     introduce(origin, &mut head.headers);
-    // `deps[name]()` means no input, as a call with no body does.
-    let is_nothing = input == "null" && version.manifest.form == Form::Execute;
-    whole(origin, version, head, if is_nothing { Bytes::new() } else { input }).await
+    whole(origin, version, head, input).await
 }
 
 /// Drops what belongs to one connection, and our own headers, which neither side may forge.
