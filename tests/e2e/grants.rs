@@ -1,0 +1,74 @@
+use crate::support::*;
+
+fn wanting(secret: &str) -> Value {
+    json!({ "name": "tool", "bindings": [format!("SECRET:{secret}")], "execute": format!("return env.{secret}") })
+}
+
+#[tokio::test]
+async fn the_old_version_serves_while_a_new_one_waits_or_is_refused() {
+    let world = World::start("").await;
+    let alice = world.agent("alice").await;
+    alice.define("tool", "return 'old'").await;
+    let waiting = alice.deploy(wanting("KEY")).await.expect(202);
+    assert_eq!(alice.deploy(wanting("KEY")).await.expect(202)["version"], waiting["version"]);
+
+    let world = world.restart().await;
+    let (owner, alice) = (&world.owner, Caller::new(&world.owner.url, &alice.token));
+    assert_eq!(owner.get("/_api/status").await.json["grant_requests"], 1);
+    owner.approve(&waiting, json!({})).await.refused(400, "invalid_request");
+    owner.act("grants/refuse", "alice--tool").await.expect(200);
+    assert_eq!(owner.get("/_api/status").await.json["grant_requests"], 0);
+    assert!(alice.log("tool").await.contains("refused SECRET:KEY"));
+    assert_eq!(alice.inspect("tool").await.json["grant_request"]["refused"], true);
+    assert_eq!(alice.call("tool").await.ok(), "old");
+
+    assert_eq!(alice.define("tool", "return 'old'").await["version"], 1);
+    assert_eq!(owner.get("/_api/grants").await.json["requests"], json!([]));
+}
+
+#[tokio::test]
+async fn the_owner_approves_only_what_was_shown() {
+    let world = World::start("").await;
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    owner.set_secret("BANK", "hush").await.expect(200);
+    let shown = alice.deploy(wanting("WEATHER")).await.expect(202);
+    alice.deploy(wanting("BANK")).await.expect(202);
+    owner.approve(&shown, json!({ "WEATHER": "w" })).await.refused(409, "outdated");
+
+    // The same version asks for more once a public capability requires it.
+    alice.define("tool", "return 1").await;
+    alice.deploy(wanting("BANK")).await.expect(202);
+    let shown = owner.get("/_api/grants").await.json["requests"][0].clone();
+    alice.deploy(json!({ "name": "wrapper", "public": true, "requires": ["tool"], "execute": "return 1" })).await.expect(201);
+    let approval = json!({ "capability": "alice--tool", "version": shown["version"], "fingerprint": shown["fingerprint"] });
+    owner.post("/_api/grants/approve", approval).await.refused(409, "outdated");
+
+    assert_eq!(owner.get("/_api/grants").await.json["granted"], json!([]));
+    assert_eq!(column(&owner.get("/_api/secrets").await.json, "name"), ["BANK"]);
+}
+
+#[tokio::test]
+async fn a_revoked_grant_stops_calls_until_it_is_approved_again() {
+    let world = World::start("").await;
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    let waiting = alice.deploy(wanting("KEY")).await.expect(202);
+    owner.approve(&waiting, json!({ "KEY": "hush" })).await.expect(200);
+    alice
+        .deploy(json!({ "name": "parent", "requires": ["tool"], "execute": "return deps.tool()" }))
+        .await
+        .expect(201);
+    assert_eq!(alice.call("parent").await.ok(), "hush");
+
+    owner
+        .post("/_api/grants/revoke", json!({ "capability": "alice--tool", "grant": "SECRET:KEY" }))
+        .await
+        .expect(200);
+    alice.call("tool").await.refused(403, "grant_missing");
+    assert!(
+        alice.call("parent").await.refused(500, "capability_error").contains("lacks the grant")
+    );
+    assert_eq!(alice.inspect("tool").await.json["status"], "refused");
+
+    owner.approve(&waiting, json!({})).await.expect(200);
+    assert_eq!(alice.call("tool").await.ok(), "hush");
+}

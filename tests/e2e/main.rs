@@ -1,0 +1,25 @@
+//! Drives the real port, a real database and the real sandbox process.
+//!
+//! Most tests run the app in their own process, on a clock that they move. Those about the program
+//! itself start `sigil serve`.
+#![cfg(test)]
+
+mod access;
+mod authority;
+mod breakers;
+mod calls;
+mod cli;
+mod config;
+mod containment;
+mod deferred;
+mod dependencies;
+mod deploying;
+mod grants;
+mod kv;
+mod outbound;
+mod process;
+mod scheduling;
+mod secrets;
+mod story;
+mod support;
+mod versions;

@@ -1,0 +1,88 @@
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sigil_core::Timestamp;
+use sigil_runtime::{App, Home, ManualClock, Options};
+use tempfile::TempDir;
+
+use super::{Caller, Method, SIGIL, config_text, eventually};
+
+/// 2027-01-15T08:00:00Z.
+const DAWN: Timestamp = Timestamp(1_800_000_000_000);
+
+/// The app in this process, in a temporary home, on a clock that stands still until it is moved.
+pub struct World {
+    pub app: App,
+    pub clock: ManualClock,
+    pub owner: Caller,
+    pub home: TempDir,
+}
+
+impl World {
+    pub async fn start(settings: &str) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let text = config_text(&format!("listen: 127.0.0.1:0\n{settings}"));
+        std::fs::write(home.path().join("config.yaml"), text).unwrap();
+        Self::open(home, ManualClock::starting_at(DAWN)).await
+    }
+
+    pub async fn open(home: TempDir, clock: ManualClock) -> Self {
+        let mut options = Options::new(Home::at(home.path()), SIGIL.into());
+        options.clock = clock.clock();
+        options.use_keychain = false;
+        let app = App::start(options).await.unwrap();
+        let token = Home::at(home.path()).owner_token().unwrap().unwrap();
+        Self { owner: Caller::new(&app.url().unwrap_or_default(), &token), app, clock, home }
+    }
+
+    pub async fn restart(self) -> Self {
+        self.app.shutdown().await;
+        Self::open(self.home, self.clock).await
+    }
+
+    pub async fn agent(&self, name: &str) -> Caller {
+        self.owner.add_agent(name).await
+    }
+
+    pub fn pass(&self, span: Duration) {
+        self.clock.advance(span);
+    }
+
+    pub async fn set(&self, key: &str, value: Value) {
+        self.owner
+            .send(Method::PATCH, "/_api/config", json!({ "set": { key: value } }))
+            .await
+            .expect(200);
+    }
+
+    /// Page-ins or evictions as `name cause`, oldest first.
+    pub async fn paging(&self, kind: &str) -> Vec<String> {
+        let records =
+            self.owner.get(&format!("/_api/paging?kind={kind}&limit=2000")).await.expect(200);
+        let describe = |record: &Value| {
+            let (_, name) = record["capability"].as_str().unwrap().split_once("--").unwrap();
+            format!("{name} {}", record["cause"].as_str().unwrap())
+        };
+        records["items"].as_array().unwrap().iter().rev().map(describe).collect()
+    }
+
+    pub async fn until_queued(&self, calls: u64) {
+        eventually("calls queue", async || {
+            self.owner.get("/_api/slots").await.json["queued"] == calls
+        })
+        .await;
+    }
+
+    /// Until no call holds a slot, and no slot is between two residents.
+    pub async fn until_idle(&self) {
+        eventually("the slots are idle", async || {
+            let slots = self.owner.get("/_api/slots").await.json;
+            slots["items"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|slot| slot["in_flight"] == 0 && slot["state"] == "resident")
+        })
+        .await;
+    }
+}
