@@ -75,6 +75,6 @@
   }
 
   .fill .content {
-    overflow-y: auto;
+    overflow: hidden auto;
   }
 </style>

@@ -29,6 +29,10 @@ export class Home {
     writeFileSync(join(this.path, 'config.yaml'), text);
   }
 
+  get ownerToken(): string {
+    return this.#read('owner.token').trim();
+  }
+
   /** Keeps the app to this home and to the test's own display. It is given no D-Bus, and has to cope. */
   get env(): NodeJS.ProcessEnv {
     return {
@@ -43,9 +47,13 @@ export class Home {
     };
   }
 
-  /** Waits until something listens for this home. */
+  /** Waits until something answers for this home. */
   url(): Promise<string> {
-    return eventually(() => (JSON.parse(this.#read('instance.json')) as { url: string }).url);
+    return eventually(async () => {
+      const { url } = JSON.parse(this.#read('instance.json')) as { url: string };
+      await (await fetch(`${url}/_health`)).json();
+      return url;
+    });
   }
 
   /** A request over the port. */
@@ -53,7 +61,7 @@ export class Home {
     return fetch((await this.url()) + path, {
       method: method ?? (body === undefined ? 'GET' : 'POST'),
       headers: {
-        authorization: `Bearer ${token ?? this.#read('owner.token').trim()}`,
+        authorization: `Bearer ${token ?? this.ownerToken}`,
         'content-type': 'application/json',
       },
       body: body === undefined ? undefined : JSON.stringify(body),

@@ -11,7 +11,16 @@ import { eventually, start, takePort, WINDOW } from './processes';
 export class Window {
   private constructor(readonly driver: WebDriver) {}
 
-  static async open(home: Home): Promise<Window> {
+  static open(home: Home): Promise<Window> {
+    return Window.#drive(home, { browserName: 'wry', 'webkitgtk:browserOptions': { binary: WINDOW } });
+  }
+
+  /** A plain browser in the window's place: the one that comes with WebKitGTK. */
+  static browser(home: Home): Promise<Window> {
+    return Window.#drive(home, { browserName: 'MiniBrowser' });
+  }
+
+  static async #drive(home: Home, capabilities: object): Promise<Window> {
     const { port, server } = await takePort();
     await once(server.close(), 'close');
     start('WebKitWebDriver', [`--port=${port}`], { ...home.env, TAURI_WEBVIEW_AUTOMATION: 'true' });
@@ -21,7 +30,7 @@ export class Window {
     const driver = await new Builder()
       .disableEnvironmentOverrides()
       .usingServer(url)
-      .withCapabilities({ browserName: 'wry', 'webkitgtk:browserOptions': { binary: WINDOW } })
+      .withCapabilities(capabilities)
       .build();
     onTestFinished(async ({ task }) => {
       if (task.result?.state !== 'fail') return;

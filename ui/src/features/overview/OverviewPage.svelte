@@ -51,10 +51,7 @@
           {
             label: 'Failures',
             value: count(totals.failures),
-            note:
-              totals.failures > 0
-                ? `${percent(totals.failures, totals.calls)} of calls`
-                : 'answers with a 5xx',
+            note: totals.failures > 0 ? `${percent(totals.failures, totals.calls)} of calls` : '5xx answers',
           },
           { label: 'Evictions', value: count(eviction_count), note: 'for any cause' },
         ]}

@@ -62,14 +62,10 @@
       0 0 0 2.5px var(--text);
   }
 
-  .selected input {
-    box-shadow:
-      inset 0 0 0 2px var(--type),
-      inset 0 0 0 4px var(--raised);
-  }
-
   .selected:not(.tile) {
-    scale: 1.25;
+    box-shadow:
+      0 0 0 1.5px var(--raised),
+      0 0 0 3.5px var(--type);
   }
 
   /* A call in flight. A still mark, since an animation would keep the window painting. */
