@@ -80,6 +80,17 @@ async fn execute_gets_checked_input_and_its_result_is_sent_as_text_or_json() {
 }
 
 #[tokio::test]
+async fn a_redirect_to_itself_leads_back_through_our_port() {
+    let world = World::start("").await;
+    let code = handler("return Response.redirect(new URL('/next?x=1', request.url).href)");
+    world.owner.deploy(json!({ "name": "tool", "code": code })).await.expect(201);
+    assert_eq!(
+        world.owner.call("tool").await.header("location"),
+        Some("/run/owner--tool/next?x=1")
+    );
+}
+
+#[tokio::test]
 async fn bodies_stream_both_ways() {
     let world = World::start("").await;
     world

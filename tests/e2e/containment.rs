@@ -94,3 +94,22 @@ async fn killing_the_sandbox_fails_the_calls_in_flight_and_the_next_call_works()
     }
     assert_ne!(owner.sandbox_pid().await, killed);
 }
+
+#[tokio::test]
+async fn eviction_returns_the_memory() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    owner
+        .define(
+            "tool",
+            "globalThis.held = Array.from({ length: 64 }, () => new Uint8Array(1 << 20).fill(1))",
+        )
+        .await;
+    owner.call("tool").await.ok();
+    let sandbox = owner.sandbox_pid().await;
+    let resident_bytes = || look_up(sandbox, sysinfo::Process::memory).unwrap();
+    let before = resident_bytes();
+
+    owner.act("evict", "tool").await.expect(200);
+    eventually("the memory is returned", async || resident_bytes() + (60 << 20) < before).await;
+}

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 pub use caller::{Caller, Reply};
 pub use mock::Mock;
-pub use program::{Program, Server, is_alive, signal};
+pub use program::{Program, Server, is_alive, look_up, signal};
 pub use reqwest::Method;
 pub use serde_json::{Value, json};
 pub use world::World;

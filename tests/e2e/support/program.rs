@@ -124,7 +124,7 @@ pub fn is_alive(pid: u32) -> bool {
     look_up(pid, |process| process.status() != ProcessStatus::Zombie).unwrap_or(false)
 }
 
-fn look_up<T>(pid: u32, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
+pub fn look_up<T>(pid: u32, read: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
     let (mut system, pid) = (System::new().unwrap(), Pid::from_u32(pid));
     system.refresh_processes(ProcessesToUpdate::Some(&[pid]), true);
     system.process(pid).map(read)

@@ -26,6 +26,9 @@ pub(crate) trait Backend: Send + Sync {
     /// Whether the code parses and starts. It takes no slot and leaves nothing behind.
     async fn check(&self, draft: &Draft) -> Result<(), InvokeError>;
 
+    /// Whether it can be paged in on nobody's request, as by prewarming, without prompting the owner.
+    fn starts_quietly(&self, version: &Version) -> bool;
+
     /// Puts this version into the capability's slot, in place of any other. Returns the slot's memory.
     async fn deploy(
         &self,

@@ -137,6 +137,11 @@ impl Capability {
         self.serving.as_ref().is_some_and(|version| version.manifest.public)
     }
 
+    /// Whether a version serves, with all that its author's calls need.
+    pub fn is_callable(&self) -> bool {
+        self.serving.as_ref().is_some_and(|it| self.ungranted(&it.manifest, false).is_empty())
+    }
+
     pub fn has_expired(&self, now: Timestamp) -> bool {
         self.expires_at.is_some_and(|end| end <= now)
     }

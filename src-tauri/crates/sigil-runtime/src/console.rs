@@ -6,6 +6,7 @@
 mod agents;
 mod authority;
 mod breakers;
+mod commit;
 mod deploy;
 mod discovery;
 mod grants;

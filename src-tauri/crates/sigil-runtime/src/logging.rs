@@ -1,10 +1,13 @@
+use file_rotate::compression::Compression;
+use file_rotate::suffix::AppendCount;
+use file_rotate::{ContentLimit, FileRotate};
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
-use tracing_appender::rolling::{RollingFileAppender, Rotation};
 use tracing_subscriber::EnvFilter;
 
 use crate::Home;
 
-const DAYS_KEPT: usize = 7;
+const FILE_BYTES: usize = 5 << 20;
+const OLDER_FILES: usize = 4;
 /// Lines beyond these are dropped, so that a slow disk never holds up a request.
 const BUFFERED_LINES: usize = 4096;
 
@@ -13,26 +16,20 @@ pub struct LogGuard {
     _worker: Option<WorkerGuard>,
 }
 
-/// Sends the app's own log to one file a day under `logs/`. `SIGIL_LOG` sets the level.
+/// Sends the app's own log to `logs/sigil.log`, rotated by size. `SIGIL_LOG` sets the level.
 pub fn init_logging(home: &Home) -> LogGuard {
-    let files = home.create().map_err(|error| error.to_string()).and_then(|()| {
-        std::fs::create_dir_all(home.log_folder()).map_err(|error| error.to_string())?;
-        RollingFileAppender::builder()
-            .rotation(Rotation::DAILY)
-            .filename_prefix("sigil")
-            .filename_suffix("log")
-            .max_log_files(DAYS_KEPT)
-            .build(home.log_folder())
-            .map_err(|error| error.to_string())
-    });
     let builder = NonBlockingBuilder::default().buffered_lines_limit(BUFFERED_LINES);
-    let (writer, worker) = match files {
-        Ok(files) => builder.finish(files),
+    let folder = home.log_folder();
+    let (writer, worker) = match home.create().and_then(|()| std::fs::create_dir_all(&folder)) {
+        Ok(()) => builder.finish(FileRotate::new(
+            folder.join("sigil.log"),
+            AppendCount::new(OLDER_FILES),
+            ContentLimit::BytesSurpassed(FILE_BYTES),
+            Compression::None,
+            None,
+        )),
         Err(error) => {
-            eprintln!(
-                "Logging here, since {} cannot be used: {error}",
-                home.log_folder().display()
-            );
+            eprintln!("Logging here, since {} cannot be used: {error}", folder.display());
             builder.finish(std::io::stderr())
         }
     };

@@ -71,6 +71,11 @@ impl Vault {
         self.state.read().secrets.contains_key(name)
     }
 
+    /// Whether revealing a secret is sure to show the owner no prompt.
+    pub fn is_at_hand(&self) -> bool {
+        self.place().is_some_and(|place| self.keeper.is_at_hand(&place))
+    }
+
     /// Rises when any of these secrets changes.
     pub fn revision<'a>(&self, names: impl Iterator<Item = &'a str>) -> u64 {
         names

@@ -137,19 +137,14 @@ impl Slots {
         let heat = |capability: &Capability| {
             capability.usage.lock().heat.at(now, config.prewarm.half_life.0)
         };
-        let callable = |capability: &Arc<Capability>| {
-            capability
-                .serving
-                .as_ref()
-                .is_some_and(|it| capability.ungranted(&it.manifest, false).is_empty())
-        };
-        let all = self.catalog.all(now).into_iter().filter(callable);
+        let all = self.catalog.all(now).into_iter();
         let mut ranking: Vec<_> =
             all.map(|it| (heat(&it), it)).filter(|(heat, _)| *heat > 0.0).collect();
         ranking.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.id.cmp(&b.1.id)));
         let heats: HashMap<_, _> =
             ranking.iter().map(|(heat, capability)| (&capability.id, *heat)).collect();
-        for (heat, capability) in ranking.iter().take(config.prewarm.count.get()) {
+        let candidates = ranking.iter().filter(|(_, capability)| self.starts_unasked(capability));
+        for (heat, capability) in candidates.take(config.prewarm.count.get()) {
             let is_colder =
                 |other: &CapabilityId| heats.get(other).is_none_or(|other| other < heat);
             self.step(|state, now| {
@@ -165,6 +160,12 @@ impl Slots {
 
     pub fn is_resident(&self, id: &CapabilityId) -> bool {
         self.look(|scheduler| scheduler.state_of(id)) == Some(SlotState::Resident)
+    }
+
+    /// Whether to page it in with no call waiting for it.
+    fn starts_unasked(&self, capability: &Capability) -> bool {
+        capability.is_callable()
+            && capability.serving.iter().all(|it| self.backend.starts_quietly(it))
     }
 
     async fn wait_while_evicting(&self, id: &CapabilityId) {

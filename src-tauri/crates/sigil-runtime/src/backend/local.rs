@@ -156,6 +156,10 @@ impl Backend for LocalBackend {
         self.load(program, &draft.manifest, None, Arc::new(Unobserved)).await.map(drop)
     }
 
+    fn starts_quietly(&self, version: &Version) -> bool {
+        version.manifest.secrets().next().is_none() || self.vault.is_at_hand()
+    }
+
     async fn deploy(
         &self,
         version: &Arc<Version>,

@@ -69,7 +69,8 @@ impl Console {
         let name = self.agent(name)?.name;
         let mut capabilities = self.catalog.all(self.clock.wall());
         capabilities.retain(|capability| capability.id.belongs_to(&name));
-        if !force && !(capabilities.is_empty() && self.registry.kv_is_empty(&name).await?) {
+        let has_things = !capabilities.is_empty() || !self.registry.kv_is_empty(&name).await?;
+        if has_things && !force {
             return Err(ErrorCode::InUse.says(format!(
                 "{name} has capabilities or KV data. Use `force` to move the former to the trash and \
                  delete the latter for good, or just revoke its token."

@@ -1,26 +1,20 @@
 //! Deploying and restoring. Nothing changes until every check has passed.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use sigil_core::{AgentName, CapabilityId, Cooldown, PageInCause};
-use sigil_sandbox::{Failure, LogLevel};
+use sigil_core::{AgentName, CapabilityId, PageInCause};
+use sigil_sandbox::Failure;
 
 use super::Console;
 use crate::access::Caller;
 use crate::backend::InvokeError;
-use crate::capability::{Capability, Draft, Form, Pending, Version};
+use crate::capability::{Capability, Draft, Form};
 use crate::clock::rfc3339;
-use crate::error::{ApiError, ApiResult, ErrorCode, whole_seconds};
+use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::gateway::placed;
-use crate::journal::Scribe;
 use crate::outbound::is_local_port;
-use crate::registry::NewVersion;
 use crate::text::shorten;
-use crate::wire::{CapabilityChange, DeployRequest, DeployStatus, Deployed, Event, RestoreRequest};
-
-/// Of one agent's capabilities, so that it cannot bury the owner in prompts.
-const WAITING_LIMIT: usize = 20;
+use crate::wire::{DeployRequest, DeployStatus, Deployed, RestoreRequest};
 
 impl Console {
     pub async fn deploy(&self, caller: &Caller, request: DeployRequest) -> ApiResult<Deployed> {
@@ -110,154 +104,6 @@ impl Console {
         })
     }
 
-    /// With the lock on changes held.
-    async fn commit(
-        &self,
-        caller: &Caller,
-        mut draft: Draft,
-        cooldown: &mut Cooldown,
-    ) -> ApiResult<(Arc<Capability>, DeployStatus)> {
-        if !draft.id.agent().is_owner() {
-            self.agent(draft.id.agent().as_str())?;
-        }
-        self.sweep_expired().await?;
-        self.pin_requirements(&draft.id, &mut draft.manifest)?;
-        self.check_requirements(&draft.id, &draft.manifest).await?;
-
-        let now = self.clock.wall();
-        let earlier = self.catalog.get(&draft.id, now);
-        let mut capability =
-            earlier.as_deref().cloned().unwrap_or_else(|| Capability::new(draft.id.clone(), now));
-        let digest = draft.manifest.digest(&draft.source);
-        let known = capability.versions().find(|version| version.digest == digest).cloned();
-        // The owner's own code needs no prompt to the owner.
-        if draft.id.agent().is_owner() {
-            self.grant_what_exists(&mut capability, &draft.manifest);
-        }
-        let is_waiting = !self.wants(&capability, &draft.manifest).is_empty();
-        if let (Some(earlier), Some(known)) = (&earlier, &known) {
-            match &earlier.pending {
-                None if !is_waiting => return Ok((earlier.clone(), DeployStatus::Unchanged)),
-                Some(Pending { version, refused: false })
-                    if is_waiting && version.number == known.number =>
-                {
-                    return Ok((earlier.clone(), DeployStatus::Waiting));
-                }
-                _ => {}
-            }
-        }
-        self.require_rested(caller, cooldown)?;
-
-        let is_new = known.is_none();
-        let version = match known {
-            Some(version) => version,
-            None => {
-                let number = self.registry.next_version_number(&draft.id).await?;
-                Arc::new(Version::new(draft.id, number, digest, now, draft.manifest))
-            }
-        };
-        if is_waiting {
-            self.hold(&mut capability, &version)?;
-        } else {
-            self.promote(&mut capability, &version)?;
-        }
-        let new = is_new.then(|| NewVersion {
-            version: &version,
-            source: &draft.source,
-            deployed_by: &caller.name,
-            keep_last: self.settings.load().history.versions.get(),
-            keep_also: self.versions_in_use(&capability),
-        });
-        self.registry.save_capabilities(std::slice::from_ref(&capability), new).await?;
-        cooldown.start(&caller.name, self.clock.now());
-        Ok(self.publish(capability, earlier.as_deref()))
-    }
-
-    fn require_rested(&self, caller: &Caller, cooldown: &Cooldown) -> ApiResult<()> {
-        let pause = self.settings.load().agents.deploy_cooldown.0;
-        let Some(wait) = cooldown.remaining(&caller.name, pause, self.clock.now()) else {
-            return Ok(());
-        };
-        let sentence = format!(
-            "{} has just deployed, and waits {} between deploys. Try again in {} s.",
-            caller.name,
-            humantime::format_duration(pause),
-            whole_seconds(wait)
-        );
-        Err(ErrorCode::DeployCooldown.says(sentence).retry_in(wait))
-    }
-
-    fn hold(&self, capability: &mut Capability, version: &Arc<Version>) -> ApiResult<()> {
-        let waiting = self.catalog.pending(self.clock.wall());
-        if siblings(capability, &waiting).count() >= WAITING_LIMIT {
-            let sentence = format!(
-                "{WAITING_LIMIT} capabilities of this agent lack a grant already. Remove one, or wait for the owner."
-            );
-            return Err(ErrorCode::QuotaExceeded.says(sentence));
-        }
-        capability.pending = Some(Pending { version: version.clone(), refused: false });
-        Ok(())
-    }
-
-    /// Makes it the version that serves. An ephemeral's time starts here.
-    pub(super) fn promote(
-        &self,
-        capability: &mut Capability,
-        version: &Arc<Version>,
-    ) -> ApiResult<()> {
-        capability.pending = None;
-        if capability.serving.as_ref().is_some_and(|serving| serving.number == version.number) {
-            return Ok(());
-        }
-        let (config, now) = (self.settings.load(), self.clock.wall());
-        let (ttl, limit) = (version.manifest.ttl(&config), config.ephemeral.max_per_agent.get());
-        let live = self.catalog.ephemerals(now);
-        if ttl.is_some()
-            && capability.expires_at.is_none()
-            && siblings(capability, &live).count() >= limit
-        {
-            let error = ErrorCode::QuotaExceeded.says(format!(
-                "{} has {limit} live ephemeral capabilities, the limit (ephemeral.max_per_agent). Remove \
-                 one, or wait for one to expire.",
-                capability.id.agent()
-            ));
-            let first_end = siblings(capability, &live).filter_map(|other| other.expires_at).min();
-            return Err(first_end
-                .into_iter()
-                .fold(error, |error, end| error.retry_in(end.since(now))));
-        }
-        capability.serving = Some(version.clone());
-        capability.expires_at = ttl.map(|ttl| now + ttl);
-        Ok(())
-    }
-
-    /// Lets calls and windows see what has been committed.
-    pub(super) fn publish(
-        &self,
-        capability: Capability,
-        earlier: Option<&Capability>,
-    ) -> (Arc<Capability>, DeployStatus) {
-        let capability = self.catalog.put(capability);
-        let id = &capability.id;
-        if capability.pending.is_some()
-            || !capability.grants.is_empty()
-            || earlier.is_some_and(|it| it.pending.is_some())
-        {
-            self.events.publish(Event::Grants);
-        }
-        if let Some(pending) = &capability.pending {
-            self.tell_author(&pending.version, self.why_waiting(&capability));
-            self.announce(id, CapabilityChange::Waiting);
-            return (capability, DeployStatus::Waiting);
-        }
-        let now = self.clock.wall();
-        self.catalog.record_use(&capability, |usage| usage.last_access = now);
-        capability.serving.iter().for_each(|version| self.breakers.supersede(version));
-        self.own_dependents(id).iter().for_each(|dependent| self.breakers.forgive(&dependent.id));
-        self.announce(id, CapabilityChange::Deployed);
-        (capability, DeployStatus::Deployed)
-    }
-
     /// Pages a new version in, and says how things stand.
     pub(super) async fn report(&self, capability: &Capability, status: DeployStatus) -> Deployed {
         let evicted = match status {
@@ -290,17 +136,4 @@ impl Console {
         }
         lease.evicted.clone()
     }
-
-    pub(super) fn tell_author(&self, version: &Arc<Version>, message: String) {
-        Scribe::new(self.journal.clone(), version.clone(), None).write(LogLevel::Warn, message);
-    }
-}
-
-fn siblings<'a>(
-    capability: &'a Capability,
-    among: &'a [Arc<Capability>],
-) -> impl Iterator<Item = &'a Arc<Capability>> {
-    among
-        .iter()
-        .filter(|other| other.id.shares_agent_with(&capability.id) && other.id != capability.id)
 }

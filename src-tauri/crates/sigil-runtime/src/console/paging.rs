@@ -64,7 +64,7 @@ impl Console {
     pub async fn warm(&self, caller: &Caller, name: &str) -> ApiResult<Paged> {
         let capability = self.controlled(caller, name)?;
         let (id, version) = (&capability.id, self.serving(&capability)?);
-        if !capability.ungranted(&version.manifest, false).is_empty() {
+        if !capability.is_callable() {
             return Err(ErrorCode::GrantMissing.says(self.why_waiting(&capability)));
         }
         let patience = self.settings.load().scheduler.queue_timeout.0;

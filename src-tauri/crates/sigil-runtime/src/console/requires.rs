@@ -1,6 +1,7 @@
 //! The graph of `requires`: what a name leads to, and what may not be built.
 
 use std::collections::{BTreeMap, HashMap};
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use sigil_core::CapabilityId;
@@ -22,7 +23,7 @@ impl Console {
     ) -> ApiResult<(Arc<Capability>, Arc<Version>)> {
         let (capability, serving) = self
             .reachable(author, &required.id)
-            .ok_or_else(|| missing(&[author.clone()], &required.id))?;
+            .ok_or_else(|| missing(from_ref(author), &required.id))?;
         let Some(pin) = required
             .pin
             .as_ref()
@@ -51,7 +52,7 @@ impl Console {
         {
             let (_, version) = self
                 .reachable(id, &required.id)
-                .ok_or_else(|| missing(&[id.clone()], &required.id))?;
+                .ok_or_else(|| missing(from_ref(id), &required.id))?;
             required.pin = Some(Pin { version: version.number, digest: version.digest.clone() });
         }
         Ok(())
@@ -188,7 +189,7 @@ fn closure(
 fn missing(path: &[CapabilityId], id: &CapabilityId) -> ApiError {
     let sentence = format!(
         "A dependency is missing: {}. It has to be serving, and public if it is another agent's.",
-        shown(path, std::slice::from_ref(id))
+        shown(path, from_ref(id))
     );
     ErrorCode::MissingDependency.says(sentence).about("requires")
 }

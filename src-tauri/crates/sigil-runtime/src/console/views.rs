@@ -127,10 +127,7 @@ impl Console {
         in_full: bool,
     ) -> CapabilityItem {
         let (manifest, usage) = (&version.manifest, *capability.usage.lock());
-        let is_callable = capability
-            .serving
-            .as_ref()
-            .is_some_and(|it| capability.ungranted(&it.manifest, false).is_empty());
+        let is_callable = capability.is_callable();
         CapabilityItem {
             capability: capability.id.to_string(),
             agent: capability.id.agent().to_string(),

@@ -20,7 +20,7 @@ use crate::json;
 
 /// A capability sees itself at the root of a host of its own, as a Worker does, so that its routing
 /// does not depend on its name or on our port.
-const HOST: &str = "capability.localhost";
+pub(super) const HOST: &str = "capability.localhost";
 const CALLER_HEADER: &str = "x-sigil-caller";
 /// A body of up to this length is read first, and travels to the sandbox with the head.
 const SMALL_BODY: u64 = 64 << 10;

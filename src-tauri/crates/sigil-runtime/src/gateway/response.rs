@@ -5,13 +5,14 @@ use std::task::{Context, Poll, ready};
 
 use bytes::Bytes;
 use http::Response;
+use http::header::{HeaderMap, LOCATION};
 use http_body::{Body as _, Frame, SizeHint};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use sigil_core::Outcome;
+use sigil_core::{CapabilityId, Outcome};
 use sigil_sandbox::{Body, BoxError, Failure};
 
 use super::Target;
-use super::request::{BodyFault, drop_reserved_headers};
+use super::request::{BodyFault, HOST, drop_reserved_headers};
 use crate::backend::InvokeError;
 use crate::breakers::Permit;
 use crate::error::{ApiError, ApiResult, ErrorCode};
@@ -24,6 +25,7 @@ pub(super) fn relay(
     body_fault: BodyFault,
 ) -> Response<Body> {
     drop_reserved_headers(response.headers_mut());
+    relocate(response.headers_mut(), &target.version.id);
     let is_whole = response.body().size_hint().exact().is_some();
     if response.status().is_server_error() {
         permit.settle(
@@ -61,6 +63,16 @@ pub(super) async fn collect(
     Err(ours.unwrap_or_else(|| {
         ErrorCode::CapabilityError.says(format!("The answer broke off: {error}."))
     }))
+}
+
+/// A redirect to the host that only the capability knows is one to its own route on our port.
+fn relocate(headers: &mut HeaderMap, id: &CapabilityId) {
+    let location = headers.get(LOCATION).and_then(|value| value.to_str().ok());
+    let path =
+        location.and_then(|url| url.strip_prefix("http://")?.strip_prefix(HOST)?.strip_prefix('/'));
+    if let Some(Ok(location)) = path.map(|path| format!("/run/{id}/{path}").try_into()) {
+        headers.insert(LOCATION, location);
+    }
 }
 
 struct Watched {

@@ -61,6 +61,12 @@ impl KeyKeeper {
         )))
     }
 
+    /// Whether [`KeyKeeper::key`] is sure to show no prompt.
+    pub fn is_at_hand(&self, place: &KeyPlace) -> bool {
+        let has_key = |reading: &Reading| reading.peek().is_some_and(Result::is_ok);
+        *place == KeyPlace::File || self.reading.lock().as_ref().is_some_and(has_key)
+    }
+
     /// Only while no secret exists, since it replaces the key.
     pub async fn make_key(&self, earlier: Option<KeyPlace>) -> ApiResult<KeyPlace> {
         let key: Key = rand::random();

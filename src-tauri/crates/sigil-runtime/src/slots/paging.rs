@@ -28,14 +28,8 @@ impl Slots {
         self.step(|state, now| state.scheduler.restore(seats, now));
         let slots = self.clone();
         async move {
-            for capability in capabilities.iter().rev() {
-                // The keychain may prompt, which it must not do merely because the app has started.
-                if capability
-                    .shown()
-                    .is_some_and(|version| version.manifest.secrets().next().is_none())
-                {
-                    slots.revive(&capability.id).await;
-                }
+            for capability in capabilities.iter().rev().filter(|it| slots.starts_unasked(it)) {
+                slots.revive(&capability.id).await;
             }
         }
     }
