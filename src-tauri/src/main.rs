@@ -47,6 +47,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode, Box<dyn Error>> {
+    window::require_display()?;
     // Without a home there is still a window, which says why.
     let home = Home::locate().ok();
     // This also makes the home, and makes it private, so it comes before the window's own files.

@@ -10,6 +10,15 @@ const LABEL: &str = "main";
 /// `--canvas` in tokens.css. A webview is white until its page is drawn, which on a dark desktop is a flash.
 const DARK_CANVAS: Color = Color(0x0f, 0x10, 0x13, 0xff);
 
+/// Without one, GTK's start-up ends in a panic.
+pub fn require_display() -> Result<(), &'static str> {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(target_os = "linux") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
+        return Err("there is no display for a window. `sigil serve` runs without one.");
+    }
+    Ok(())
+}
+
 /// `storage` is where the webview keeps its own files; without it, the OS's folder for the app.
 pub fn open(app: &AppHandle, storage: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
     if app.asset_resolver().get("index.html".to_owned()).is_none() {

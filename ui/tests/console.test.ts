@@ -1,13 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHmac } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { Home } from './support/home';
-import { card, Window } from './support/window';
-
-async function open() {
-  const home = new Home();
-  return { home, window: await Window.open(home) };
-}
+import { card, openConsole, type Window } from './support/window';
 
 async function deployExample(window: Window, name: string) {
   await window.goTo('Capabilities');
@@ -17,7 +11,7 @@ async function deployExample(window: Window, name: string) {
 }
 
 test('add an agent, deploy an example, call it over the port, evict it and see why it left', async () => {
-  const { home, window } = await open();
+  const { home, window } = await openConsole();
   await window.goTo('Agents');
   await window.click('Add agent');
   await window.fill('Name', 'ada');
@@ -43,7 +37,7 @@ test('add an agent, deploy an example, call it over the port, evict it and see w
 });
 
 test('the guide leads from an empty console to a curl line that works', async () => {
-  const { window } = await open();
+  const { window } = await openConsole();
   await window.click('Add agent');
   await window.fill('Name', 'ada');
   await window.click('Add');
@@ -61,8 +55,8 @@ test('the guide leads from an empty console to a curl line that works', async ()
   await window.lacks(card('Get started'));
 });
 
-test('five throws open a breaker and no other, and a reset closes it', async () => {
-  const { home, window } = await open();
+test('five throws open a breaker and no other, and the owner can reset or hold one', async () => {
+  const { home, window } = await openConsole();
   await deployExample(window, 'flaky');
   await home.deploy({ name: 'steady', execute: 'return 1' });
   await window.goTo('Breakers');
@@ -79,10 +73,14 @@ test('five throws open a breaker and no other, and a reset closes it', async () 
   await window.click('Reset owner--flaky for owner');
   await window.shows('main dl', /^Open 0 /);
   expect(await home.json('/run/flaky?fail=false')).toEqual({ ok: true });
+
+  await window.click('Hold open owner--steady for owner');
+  await window.shows('main li:first-child', /^Held open owner--steady/);
+  expect((await home.ask('/run/steady')).status).toBe(503);
 });
 
 test('a grant is approved by typing its secret', async () => {
-  const { home, window } = await open();
+  const { home, window } = await openConsole();
   await deployExample(window, 'sign');
   await window.shows('aside nav', /Grants and secrets 1/);
 
@@ -97,7 +95,7 @@ test('a grant is approved by typing its secret', async () => {
 });
 
 test('own code is refused at its line, then deployed, logged, edited and restored', async () => {
-  const { home, window } = await open();
+  const { home, window } = await openConsole();
   await window.click('New capability');
   await window.fill('Name', 'mine');
   await window.write('Code', 'const a = 1;\nconst b = ;\nreturn a;');
@@ -132,7 +130,7 @@ test.each([
   ['word-count', /"words": 6, "commonest": \[ \{ "word": "to", "times": 2 \}/],
   ['countdown', '5 4 3 2 1 Lift-off!'],
 ])('the example %s answers a call from the window', async (name, answer) => {
-  const { window } = await open();
+  const { window } = await openConsole();
   await deployExample(window, name);
   await window.click(`Try owner--${name}`);
   await window.click('Send');
@@ -140,7 +138,7 @@ test.each([
 });
 
 test('the example notes remembers across an eviction', async () => {
-  const { home, window } = await open();
+  const { home, window } = await openConsole();
   await deployExample(window, 'notes');
   await home.json('/run/notes/milk', { method: 'PUT', body: { litres: 2 } });
 

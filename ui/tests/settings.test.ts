@@ -1,13 +1,12 @@
 import { expect, test } from 'vitest';
 import { Home } from './support/home';
 import { takePort } from './support/processes';
-import { card, Window } from './support/window';
+import { card, openConsole, Window } from './support/window';
 
 const withSlots = (slots: number | string) => `sigil: { listen: "127.0.0.1:0", local: { slots: ${slots} } }`;
 
 test('an edit is checked as it is typed, and takes effect when it is saved', async () => {
-  const home = new Home();
-  const window = await Window.open(home);
+  const { home, window } = await openConsole();
   await home.deploy({ name: 'first', execute: 'return 1' });
   await window.goTo('Settings');
 
@@ -26,8 +25,7 @@ test('an edit is checked as it is typed, and takes effect when it is saved', asy
 });
 
 test('a file that changes under an edit is replaced only when the owner says so', async () => {
-  const home = new Home();
-  const window = await Window.open(home);
+  const { home, window } = await openConsole();
   await window.goTo('Settings');
   await window.write('Configuration', withSlots(7));
 
@@ -41,8 +39,7 @@ test('a file that changes under an edit is replaced only when the owner says so'
 });
 
 test('an invalid file raises a banner, which goes when it is mended', async () => {
-  const home = new Home();
-  const window = await Window.open(home);
+  const { home, window } = await openConsole();
   await home.url();
 
   home.config = 'sigil:\n  listen: 127.0.0.1:0\n  local: { slot: 3 }\n';

@@ -1,11 +1,11 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Home } from './support/home';
 import { sessionOf, SIGIL, start, WINDOW } from './support/processes';
-import { card, Window } from './support/window';
+import { card, openConsole, Window } from './support/window';
 
 test('a second launch leaves the home to the first', async () => {
-  const home = new Home();
-  const window = await Window.open(home);
+  const { home, window } = await openConsole();
   await window.shows('h1', 'Overview');
 
   const second = start(WINDOW, [], home.env);
@@ -49,7 +49,7 @@ test('a quit signal lets a running call finish, and leaves no process behind', a
 });
 
 test('the page may use nothing of Tauri but our commands, and runs no inline script', async () => {
-  const window = await Window.open(new Home());
+  const { window } = await openConsole();
   await window.shows('h1', 'Overview');
 
   const refusal = await window.driver.executeScript(
@@ -62,4 +62,17 @@ test('the page may use nothing of Tauri but our commands, and runs no inline scr
     return 'ran' in window;
   `);
   expect(ran).toBe(false);
+});
+
+test('a home that cannot be used is explained in the window', async () => {
+  const home = new Home();
+  const file = join(home.path, 'config.yaml');
+  const window = await Window.open({ env: { ...home.env, SIGIL_HOME: file } });
+  await window.shows('[role=alert]', `${file} cannot be used`);
+});
+
+test('with no display, the way to run without one is named', async () => {
+  const app = start(WINDOW, [], { ...new Home().env, DISPLAY: undefined });
+  expect(await app.exitCode).toBe(1);
+  await expect.poll(app.output).toContain('sigil serve');
 });

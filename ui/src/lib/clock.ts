@@ -1,14 +1,13 @@
 import { createSubscriber } from 'svelte/reactivity';
+import { visible } from './visible';
 
 const subscribe = createSubscriber((update) => {
-  const timer = setInterval(() => {
-    if (!document.hidden) update();
-  }, 1000);
+  const timer = setInterval(update, 1000);
   return () => clearInterval(timer);
 });
 
-/** The time, as state that changes each second. The timer runs only while something shows it. */
+/** The time, as state that changes each second. The timer runs only while someone can see it. */
 export function now(): number {
-  subscribe();
+  if (visible()) subscribe();
   return Date.now();
 }

@@ -4,23 +4,23 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { Builder, By, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
 import { expect, onTestFinished } from 'vitest';
-import type { Home } from './home';
+import { Home } from './home';
 import { eventually, start, takePort, WINDOW } from './processes';
 
 /** The real window, used as its owner would: by the names of things, and waiting for what should appear. */
 export class Window {
   private constructor(readonly driver: WebDriver) {}
 
-  static open(home: Home): Promise<Window> {
+  static open(home: Pick<Home, 'env'>): Promise<Window> {
     return Window.#drive(home, { browserName: 'wry', 'webkitgtk:browserOptions': { binary: WINDOW } });
   }
 
   /** A plain browser in the window's place: the one that comes with WebKitGTK. */
-  static browser(home: Home): Promise<Window> {
+  static browser(home: Pick<Home, 'env'>): Promise<Window> {
     return Window.#drive(home, { browserName: 'MiniBrowser' });
   }
 
-  static async #drive(home: Home, capabilities: object): Promise<Window> {
+  static async #drive(home: Pick<Home, 'env'>, capabilities: object): Promise<Window> {
     const { port, server } = await takePort();
     await once(server.close(), 'close');
     start('WebKitWebDriver', [`--port=${port}`], { ...home.env, TAURI_WEBVIEW_AUTOMATION: 'true' });
@@ -45,14 +45,14 @@ export class Window {
   }
 
   async goTo(screen: string): Promise<void> {
-    await this.#press(`//nav[@aria-label="Screens"]/a[contains(., "${screen}")]`);
+    await this.#click(`//nav[@aria-label="Screens"]/a[contains(., "${screen}")]`);
     await this.shows('h1', screen);
   }
 
   /** Clicks the button, link or radio button of that name. An open dialog hides the others. */
   click(name: string): Promise<void> {
     const named = `@aria-label="${name}" or (not(@aria-label) and normalize-space()="${name}")`;
-    return this.#press(`//*[self::button or self::a or self::input or self::label[input]][${named}]`);
+    return this.#click(`//*[self::button or self::a or self::input or self::label[input]][${named}]`);
   }
 
   async fill(label: string, text: string): Promise<void> {
@@ -68,6 +68,10 @@ export class Window {
     await editor.click();
     await this.driver.actions().keyDown(Key.CONTROL).sendKeys('a').keyUp(Key.CONTROL).perform();
     await this.driver.actions().sendKeys(Key.BACK_SPACE, text.replaceAll('\n', Key.RETURN)).perform();
+  }
+
+  async press(key: string): Promise<void> {
+    await this.driver.actions().sendKeys(key).perform();
   }
 
   /** The text of everything that matches, with each run of white space as one space. */
@@ -100,7 +104,7 @@ export class Window {
     return (await promisify(execFile)('xclip', ['-out', '-selection', 'clipboard'])).stdout;
   }
 
-  #press(path: string): Promise<void> {
+  #click(path: string): Promise<void> {
     return eventually(async () => {
       const element = await this.#findNow(`${path}[not(@disabled or @aria-busy="true")]`);
       await element.click();
@@ -116,6 +120,11 @@ export class Window {
     if (!element) throw new Error(`Nothing on screen matches ${path}`);
     return element;
   }
+}
+
+export async function openConsole(): Promise<{ home: Home; window: Window }> {
+  const home = new Home();
+  return { home, window: await Window.open(home) };
 }
 
 /** The selector of a card, by its title. */

@@ -65,6 +65,9 @@
           A port has to be open first.
         {:else if token}
           Paste this into a terminal. It holds the agent’s token.
+        {:else if capability.agent === 'owner'}
+          Set <code>SIGIL_TOKEN</code> to what is in the file <code>owner.token</code>, then paste this into a
+          terminal.
         {:else}
           Set <code>SIGIL_TOKEN</code> to the token of {capability.agent}, then paste this into a terminal.
         {/if}

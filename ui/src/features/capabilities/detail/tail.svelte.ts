@@ -1,4 +1,5 @@
 import { api, connection, Failure, type LogEntry } from '#api';
+import { visible } from '#lib/visible';
 
 const MOST_KEPT = 1000;
 /** Gathers a flood of entries into a few redraws a second. */
@@ -12,6 +13,7 @@ export class Tail {
 
   constructor(name: () => string) {
     $effect(() => {
+      if (!visible()) return;
       const [followed] = [name(), this.#attempt];
       const following = new AbortController();
       this.#follow(followed, following.signal).catch((thrown: unknown) => {
