@@ -11,14 +11,16 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
+use super::cpu_clock::CpuClock;
 use super::governor::Governor;
 use super::outbox::Outbox;
 use crate::wire::{InstanceId, ToParent};
 
 const TICK: Duration = Duration::from_millis(10);
 
-/// A stopped instance that keeps its thread for this many ticks is taken to be stuck for good.
-const STUCK_AFTER: u32 = 300;
+/// A stopped instance whose thread goes on for this long is taken to be stuck for good. It is CPU
+/// time, so that a thread which only waits for a core does not cost every instance its process.
+const STUCK_AFTER: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
 pub struct Watchdog {
@@ -35,15 +37,26 @@ struct State {
 
 struct Watched {
     governor: Arc<Governor>,
-    ticks_since_halt: u32,
+    clock: CpuClock,
+    /// What the clock read when the instance was first seen to have stopped.
+    halted_at: Option<Duration>,
+}
+
+impl Watched {
+    fn is_stuck(&mut self) -> bool {
+        self.governor.is_halted() && {
+            let now = self.clock.read();
+            now.saturating_sub(*self.halted_at.get_or_insert(now)) >= STUCK_AFTER
+        }
+    }
 }
 
 impl Watchdog {
     pub fn watch<T>(&self, governor: &Arc<Governor>, work: impl FnOnce() -> T) -> T {
+        let clock = CpuClock::of_this_thread();
+        let watched = Watched { governor: governor.clone(), clock, halted_at: None };
         let mut state = self.state.lock();
-        state
-            .running
-            .insert(governor.id(), Watched { governor: governor.clone(), ticks_since_halt: 0 });
+        state.running.insert(governor.id(), watched);
         state.active = true;
         drop(state);
         self.stirred.notify_one();
@@ -54,12 +67,13 @@ impl Watchdog {
     }
 
     pub fn run(&self, outbox: &Outbox) {
+        let mut told = false;
         loop {
             let (running, stuck) = self.tick();
             for governor in running {
                 governor.check_cpu();
             }
-            if stuck {
+            if stuck && !std::mem::replace(&mut told, true) {
                 outbox.send(&ToParent::Stuck);
             }
             // A thread in native code may be sitting on other calls' answers.
@@ -72,11 +86,22 @@ impl Watchdog {
         let mut state = self.state.lock();
         self.stirred.wait_while(&mut state, |state| !state.active && state.running.is_empty());
         state.active = false;
-        let mut stuck = false;
-        for watched in state.running.values_mut().filter(|watched| watched.governor.is_halted()) {
-            watched.ticks_since_halt = watched.ticks_since_halt.saturating_add(1);
-            stuck |= watched.ticks_since_halt == STUCK_AFTER;
-        }
+        let stuck = state.running.values_mut().any(Watched::is_stuck);
         (state.running.values().map(|watched| watched.governor.clone()).collect(), stuck)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stopped_instance_that_gets_no_cpu_is_not_stuck_however_many_ticks_pass() {
+        let outbox = Box::leak(Box::new(Outbox::new(tempfile::tempfile().unwrap())));
+        let (watchdog, governor) = (Watchdog::default(), Governor::new(1, 0, outbox));
+        governor.halt();
+        let ticks = || (0..10_000).any(|_| watchdog.tick().1);
+        let wait = || thread::scope(|scope| scope.spawn(ticks).join().unwrap());
+        assert!(!watchdog.watch(&governor, wait));
     }
 }

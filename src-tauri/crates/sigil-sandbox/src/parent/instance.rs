@@ -59,9 +59,11 @@ impl Instance {
             .unwrap_or(Err(Failure::TimedOut(limits.timeout)))
     }
 
-    /// False once it has passed a limit or lost its process.
+    /// False once it has passed a limit, or its process is lost or being replaced. In the last case
+    /// its calls go on, but new ones belong in a new instance: under steady traffic this one would
+    /// never fall idle, and the end of the process would cut off whatever was in flight.
     pub fn is_running(&self) -> bool {
-        self.resident.is_running()
+        self.resident.is_running() && self.process.is_admitting()
     }
 
     /// As last reported; small changes are not.

@@ -81,7 +81,12 @@ impl Process {
     }
 
     pub fn id(&self) -> Option<u32> {
-        self.id.filter(|_| self.table.lock().closed_at.is_none())
+        self.id.filter(|_| self.is_admitting())
+    }
+
+    /// False once the process is on its way out.
+    pub fn is_admitting(&self) -> bool {
+        self.table.lock().closed_at.is_none()
     }
 
     /// Makes room for an instance, unless the process is on its way out.

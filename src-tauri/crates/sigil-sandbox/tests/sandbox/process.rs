@@ -80,6 +80,7 @@ async fn a_child_with_a_thread_stuck_in_native_code_is_replaced_once_its_calls_a
     assert_eq!(stuck.get("/").await.err(), Some(Failure::CpuLimit(cpu_time)));
 
     assert!(idle.seen.stops.next().await.to_string().contains("stuck in native code"));
+    assert!(!busy.instance.is_running(), "new calls would keep it busy until it is cut off");
     assert_eq!(load(&sandbox, WAITS).await.unwrap().text("/").await, "fine");
     held.answer(ok(""));
     assert_eq!(text(call).await, "fine");
