@@ -50,14 +50,14 @@ async fn wait_until_keeps_the_host_after_the_answer() {
 #[tokio::test]
 async fn wait_until_is_bounded() {
     let cases = [
-        ("sleep(1e9)", "did not settle within the time limit"),
-        ("new Promise(() => {})", "can never settle"),
+        ("sleep(1e9)", Duration::from_millis(300), "did not settle within the time limit"),
+        ("new Promise(() => {})", LIMITS.timeout, "can never settle"),
     ];
-    for (promise, warning) in cases {
+    for (promise, timeout, warning) in cases {
         let mut rig =
             Rig::handler(&format!("ctx.waitUntil({promise}); return new Response()")).await;
-        rig.limits.timeout = Duration::from_millis(300);
-        // The answer itself may miss so short a limit, which changes nothing that follows.
+        rig.limits.timeout = timeout;
+        // The answer itself may miss a short limit, which changes nothing that follows.
         drop(rig.get("/").await);
         let (level, message) = rig.seen.logs.next().await;
         assert!(level == LogLevel::Warn && message.contains(warning), "{message}");
@@ -126,6 +126,47 @@ async fn calls_that_share_a_promise_survive_the_one_that_made_it() {
     assert_eq!(text(first).await, "abc");
     assert_eq!(rig.seen.fetches.next().await.answer(ok("data")).uri(), "http://api.test/abc");
     assert_eq!(text(second).await, "data");
+}
+
+#[tokio::test]
+async fn a_call_that_is_busy_streaming_or_answered_survives_the_one_whose_promise_it_shared() {
+    for rest in [
+        "await Promise.all([work, fetch('http://api.test/own')]);",
+        "return new Response(new ReadableStream({ start: () => work }));",
+        "ctx.waitUntil(work); return new Response();",
+    ] {
+        let rig = Rig::handler(&format!(
+            "globalThis.token ??= fetch('http://api.test/token');
+             if (path === '/first') return new Response((await token).status);
+             const work = token.then(() => fetch('http://api.test/data')).then((r) => r.text()).then(console.log);
+             console.log('waiting'); {rest}"
+        ))
+        .await;
+        let first = rig.begin("/first");
+        let token = rig.seen.fetches.next().await;
+        let _second = rig.begin("/second");
+        assert_eq!(rig.next_log().await, "waiting");
+        token.answer(ok(""));
+        text(first).await;
+
+        let mut asked = vec![rig.seen.fetches.next().await];
+        if asked[0].request.uri().path() == "/own" {
+            asked.push(rig.seen.fetches.next().await);
+        }
+        asked.pop().unwrap().answer(ok("data"));
+        assert_eq!(rig.next_log().await, "data", "{rest}");
+    }
+}
+
+#[tokio::test]
+async fn the_requests_of_a_caller_that_left_stop_even_while_other_calls_go_on() {
+    let rig = Rig::handler("return fetch('http://api.test/')").await;
+    let _staying = rig.begin("/");
+    let _held = rig.seen.fetches.next().await;
+    let leaving = rig.begin("/");
+    let mut fetch = rig.seen.fetches.next().await;
+    leaving.abort();
+    fetch.reply.closed().await;
 }
 
 #[tokio::test]

@@ -20,6 +20,8 @@ pub struct Call {
     pub ops_queued: VecDeque<Id>,
     /// It was answered in another call's turn, so what its stream waits for may be that call's.
     pub entangled: bool,
+    /// Its caller left before the end of the response.
+    pub abandoned: bool,
     on_cancel: Option<Callback>,
     /// Held until the turn is over, so that one frame can say both this and that the call has ended.
     outcome: Option<Outcome>,
@@ -49,6 +51,7 @@ impl State {
             ops_running: 0,
             ops_queued: VecDeque::new(),
             entangled: false,
+            abandoned: false,
             on_cancel: None,
             outcome: None,
             extensions: 0,
@@ -98,6 +101,7 @@ impl State {
         else {
             return;
         };
+        call.abandoned = true;
         if let Some(callback) = call.on_cancel.take() {
             self.wakeups.push_back(Wakeup { call: id, callback, signal: Signal::Ready });
         }

@@ -2,8 +2,8 @@
 //!
 //! The engine cannot say which call a promise belongs to, so a task goes to the call whose turn made
 //! it. When calls share a promise, as with a cached token or a queue, one goes on in another's turn,
-//! and its tasks are put down to that other. So an ending call leaves its tasks to any call that
-//! seems to depend on others, and they are cancelled only when there is none.
+//! and its tasks are put down to that other. So an ending call leaves its tasks to another call if
+//! there is a sign of that on either side, and they are cancelled only when there is none.
 
 use super::State;
 use super::calls::{Call, Phase};
@@ -36,6 +36,11 @@ impl Task {
             Kind::Inflow(inflow) => inflow.is_awaited(),
             Kind::Outflow(outflow) => outflow.is_blocked(),
         }
+    }
+
+    /// A timer does not count, since it is often only a deadline that nobody cleared.
+    fn is_awaited_io(&self) -> bool {
+        self.is_awaited() && !matches!(self.kind, Kind::Timer(_))
     }
 }
 
@@ -77,16 +82,14 @@ impl State {
 
     /// Hands on or cancels the tasks of a call that is ending.
     pub(super) fn settle_estate(&mut self, ending: Id) {
-        let Some(estate) = self.calls.get_mut(&ending).map(|call| std::mem::take(&mut call.tasks))
-        else {
+        let Some(call) = self.calls.get(&ending).filter(|call| !call.tasks.is_empty()) else {
             return;
         };
-        if estate.is_empty() {
-            return;
-        }
+        let (estate, depended_on) = (call.tasks.clone(), self.may_work_for_others(call));
         let newest = self.calls.keys().next_back().copied().unwrap_or(ending);
-        let heir =
-            self.calls.iter().find(|(_, call)| self.may_depend_on_others(call)).map(|(id, _)| *id);
+        let heir = (self.calls.iter())
+            .find(|(id, call)| **id != ending && (depended_on || self.may_depend_on_others(call)))
+            .map(|(id, _)| *id);
         for id in estate {
             let last_heir = self.tasks.get(&id).and_then(|task| task.last_heir).unwrap_or(newest);
             match heir.filter(|heir| *heir <= last_heir) {
@@ -106,18 +109,24 @@ impl State {
         }
     }
 
-    /// A timer does not count as something of its own to wait for, since it is often only a deadline.
+    /// A call that ran to its end has had what it waited for, so whoever still waits is likely to be
+    /// another. One whose caller left was itself still waiting, and its own requests must stop.
+    fn may_work_for_others(&self, ending: &Call) -> bool {
+        self.tasks_of(ending)
+            .any(|task| task.is_awaited_io() && (!ending.abandoned || task.last_heir.is_some()))
+    }
+
     fn may_depend_on_others(&self, call: &Call) -> bool {
-        let waits_for_its_own = |task: &Task| {
-            task.last_heir.is_none() && task.is_awaited() && !matches!(task.kind, Kind::Timer(_))
-        };
+        let waits_for_its_own = |task: &Task| task.last_heir.is_none() && task.is_awaited_io();
         match call.phase {
-            Phase::Waiting => {
-                !call.tasks.iter().filter_map(|id| self.tasks.get(id)).any(waits_for_its_own)
-            }
+            Phase::Waiting => !self.tasks_of(call).any(waits_for_its_own),
             Phase::Streaming => call.entangled,
             Phase::Answered => false,
         }
+    }
+
+    fn tasks_of(&self, call: &Call) -> impl Iterator<Item = &Task> {
+        call.tasks.iter().filter_map(|id| self.tasks.get(id))
     }
 
     pub(super) fn attach(&mut self, id: Id, task: Task) {
