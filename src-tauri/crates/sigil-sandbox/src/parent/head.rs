@@ -1,7 +1,7 @@
 //! Converts between the `http` crate's heads and the channel's, checking whatever a script wrote.
 
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
-use http::{Request, Response, StatusCode};
+use http::{Method, Request, Response, StatusCode};
 
 use crate::Body;
 use crate::wire::{HeaderBlock, MAX_HEADERS, ResponseHead, WireRequest};
@@ -51,6 +51,12 @@ pub fn request(head: &WireRequest, body: Body) -> Result<Request<Body>, String> 
     // Both follow from the URL and the body, and a request copied from another has the wrong ones.
     request.headers_mut().remove(header::HOST);
     request.headers_mut().remove(header::CONTENT_LENGTH);
+    // An HTTP client states no length for an empty body, which many servers answer with a 411.
+    if http_body::Body::size_hint(request.body()).exact() == Some(0)
+        && !matches!(*request.method(), Method::GET | Method::HEAD)
+    {
+        request.headers_mut().insert(header::CONTENT_LENGTH, HeaderValue::from_static("0"));
+    }
     Ok(request)
 }
 

@@ -198,3 +198,11 @@ async fn env_holds_only_what_was_declared() {
     );
     assert_eq!(Rig::module(&code).await.text("/").await, "[[],null]");
 }
+
+#[tokio::test]
+async fn a_value_that_is_not_json_is_thrown_at_the_authors_line() {
+    let rig = rig(Source::Execute("\nawait env.NOTES.get('key', 'json')".into())).await;
+    let call = rig.post(whole("{}"));
+    rig.seen.kv.next().await.answer(KvReply::Found { value: "text".into(), metadata: None });
+    assert_eq!(script_error(call.await.unwrap()).line, Some(2));
+}

@@ -154,9 +154,27 @@ async fn deep_recursion() {
         "const down = () => [1].map(down); down();",
         "let nested = []; for (let i = 0; i < 2e5; i++) nested = [nested]; JSON.stringify(nested);",
         "JSON.parse('['.repeat(1e6));",
+        "let items = [1].values(); for (let i = 0; i < 2e5; i++) items = items.map(Number); items.next();",
+        "let items = { next() {} };
+         for (let i = 0; i < 3e5; i++) Object.setPrototypeOf(items = Iterator.from(items), { next: items.next });
+         items.next();",
     ] {
         check_thrown(body, "Maximum call stack size exceeded").await;
     }
+}
+
+#[tokio::test]
+async fn built_ins_that_were_tampered_with_cannot_make_the_child_break_the_protocol() {
+    // The body becomes a number, which to the native side is the id of a stream.
+    check_thrown(
+        "const body = new Uint8Array(1);
+         Uint8Array.prototype.slice = () => 7;
+         Number.prototype.length = 0;
+         Object.defineProperty(Uint8Array, Symbol.hasInstance, { value: () => true, configurable: true });
+         await Promise.all([1, 2].map(() => fetch('http://api.test/', { method: 'POST', body })));",
+        "body cannot be read",
+    )
+    .await;
 }
 
 #[tokio::test]

@@ -63,6 +63,47 @@ async fn a_refusal_is_thrown_at_the_authors_line() {
 }
 
 #[tokio::test]
+async fn what_goes_wrong_after_the_wait_is_thrown_at_the_authors_line_too() {
+    let corrupt = || encoded("gzip", whole("not gzip"));
+    let cases = [
+        ("await r.json()", ok("<html>"), "SyntaxError", 4),
+        ("await r.text()", corrupt(), "TypeError", 4),
+        ("await r.arrayBuffer()", corrupt(), "TypeError", 4),
+        ("for await (const chunk of r.body);", corrupt(), "TypeError", 4),
+        ("await new Response('<html>').json()", ok(""), "SyntaxError", 4),
+        ("", redirect(302, "ftp://api.test/"), "TypeError", 2),
+        (
+            "const body = new ReadableStream({ pull() { throw new RangeError(); } });
+             await new Response(body).text()",
+            ok(""),
+            "RangeError",
+            4,
+        ),
+    ];
+    for (rest, response, name, line) in cases {
+        let rig =
+            Rig::handler(&format!("const r = await fetch('http://api.test/');\n\n{rest}")).await;
+        let call = rig.begin("/");
+        rig.seen.fetches.next().await.answer(response);
+        let error = script_error(call.await.unwrap());
+        assert!(error.message.starts_with(name) && error.line == Some(line), "{rest}: {error:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_could_have_a_body_says_when_it_has_none() {
+    for (init, stated) in
+        [("method: 'POST'", true), ("method: 'PUT', body: ''", true), ("method: 'GET'", false)]
+    {
+        let rig = Rig::handler(&format!("return fetch('http://api.test/', {{ {init} }})")).await;
+        let _call = rig.begin("/");
+        let request = rig.seen.fetches.next().await.request;
+        let length = request.headers().get("content-length").map(|value| value.as_bytes());
+        assert_eq!(length, stated.then_some(&b"0"[..]), "{init}");
+    }
+}
+
+#[tokio::test]
 async fn an_upload_streams_and_keeps_a_known_length() {
     let sent = Bytes::from(vec![7; 3 * MB as usize]);
     let cases = [

@@ -3,11 +3,12 @@ import type { ReadableStream } from 'web-streams-polyfill';
 import { isWhole, type Whole } from '../shared/source.ts';
 import type { Contents } from './contents.ts';
 import { blockOf, Headers, headersFrom } from './headers.ts';
+import { rethrowHere } from './places.ts';
 
 declare const native: {
   encode(text: string): Uint8Array<ArrayBuffer>;
   /** As UTF-8, less a byte order mark, with U+FFFD for whatever is malformed. */
-  decode(content: Whole): string;
+  decode: (content: Whole) => string;
 };
 
 const CONTENT_TYPE = '\ncontent-type:';
@@ -35,28 +36,31 @@ export class Body {
     return this.#contents?.used ?? false;
   }
 
-  async text(): Promise<string> {
-    return native.decode(await this.#readAll());
+  text(): Promise<string> {
+    return this.#readAll(native.decode);
   }
 
-  async json(): Promise<unknown> {
-    return JSON.parse(native.decode(await this.#readAll())) as unknown;
+  json(): Promise<unknown> {
+    return this.#readAll((content) => JSON.parse(native.decode(content)) as unknown);
   }
 
   async bytes(): Promise<Uint8Array<ArrayBuffer>> {
     const content = this.#contents?.take() ?? '';
     if (typeof content === 'string') return native.encode(content);
     // A clone may hold the same bytes.
-    return content instanceof Uint8Array ? content.slice() : load('pipes').collect(content);
+    return content instanceof Uint8Array
+      ? content.slice()
+      : load('pipes').collect(content).catch(rethrowHere());
   }
 
   async arrayBuffer(): Promise<ArrayBuffer> {
     return (await this.bytes()).buffer;
   }
 
-  #readAll(): Whole | Promise<Uint8Array> {
+  async #readAll<T>(convert: (content: Whole) => T): Promise<T> {
     const content = this.#contents?.take() ?? '';
-    return isWhole(content) ? content : load('pipes').collect(content);
+    if (isWhole(content)) return convert(content);
+    return load('pipes').collect(content).then(convert).catch(rethrowHere());
   }
 }
 

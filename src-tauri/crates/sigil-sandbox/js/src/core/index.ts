@@ -6,11 +6,14 @@ import { Contents } from './contents.ts';
 import { dispatch, ExecutionContext, start } from './dispatch.ts';
 import { installGlobals } from './globals.ts';
 import { blockOf, Headers, headersFrom } from './headers.ts';
+import { guardIteratorChains } from './iterators.ts';
+import { rethrowHere } from './places.ts';
 import { Request, signalOf } from './request.ts';
 import { fetchedResponse, Response } from './response.ts';
 
 brand({ Body, ExecutionContext, Headers, Request, Response });
 installGlobals({ Body, Headers, Request, Response });
+guardIteratorChains();
 
 const group = {
   start,
@@ -22,6 +25,7 @@ const group = {
   contentsOf,
   fetchedResponse,
   headersFrom,
+  rethrowHere,
   signalOf,
 };
 

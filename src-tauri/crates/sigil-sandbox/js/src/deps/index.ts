@@ -12,7 +12,7 @@ function bind(name: string): (input?: unknown) => Promise<unknown> {
   return async (input = {}) => {
     const { json, value } = await ask<{ json?: string; value?: unknown }>((onReply) => {
       native.call(name, toText(JSON.stringify(input)), onReply);
-    });
+    }).catch(load('core').rethrowHere());
     return json === undefined ? value : (JSON.parse(json) as unknown);
   };
 }

@@ -16,7 +16,15 @@ const BODILESS = [204, 205, 304];
 const CREDENTIALS = ['authorization', 'cookie', 'proxy-authorization'];
 const ABOUT_THE_BODY = ['content-encoding', 'content-language', 'content-location', 'content-type'];
 
-async function fetch(input: unknown, init?: { encodeResponseBody?: unknown }): Promise<Response> {
+interface Init {
+  encodeResponseBody?: unknown;
+}
+
+function fetch(input: unknown, init?: Init): Promise<Response> {
+  return exchange(input, init).catch(core.rethrowHere());
+}
+
+async function exchange(input: unknown, init: Init | undefined): Promise<Response> {
   const request = new core.Request(input, init);
   const signal = core.signalOf(request);
   let hop: Hop = {

@@ -40,6 +40,8 @@ interface Entry {
   metadata: unknown;
 }
 
+const { rethrowHere } = load('core');
+
 const MAX_BULK_KEYS = 100;
 const KEY = {};
 
@@ -76,16 +78,19 @@ class KvNamespace {
       expiration: toInteger(expiration),
       expirationTtl: toInteger(expirationTtl),
     };
-    const content = isObject(value) ? (viewOf(value) ?? (await readStream(value))) : toText(value);
+    const rethrow = rethrowHere();
+    const content = isObject(value)
+      ? (viewOf(value) ?? (await readStream(value).catch(rethrow)))
+      : toText(value);
     await ask((onReply) => {
       native.put(this.#store, name, content, settings, onReply);
-    });
+    }).catch(rethrow);
   }
 
   async delete(key: unknown): Promise<void> {
     await ask((onReply) => {
       native.delete(this.#store, toKey(key), onReply);
-    });
+    }).catch(rethrowHere());
   }
 
   async list(options?: unknown): Promise<object> {
@@ -98,7 +103,7 @@ class KvNamespace {
         cursor ? toText(cursor) : undefined,
         onReply,
       );
-    });
+    }).catch(rethrowHere());
     const keys = page.keys.map(({ name, expiration, metadata }) => ({
       name,
       ...(expiration !== undefined && { expiration }),
@@ -109,13 +114,14 @@ class KvNamespace {
     return { keys, ...rest, cacheStatus: null };
   }
 
-  async #read(key: unknown, type: string): Promise<Entry | undefined> {
-    const stored = await ask<Stored | undefined>((onReply) => {
+  #read(key: unknown, type: string): Promise<Entry | undefined> {
+    const toEntry = (stored: Stored | undefined): Entry | undefined =>
+      stored && { value: READERS[type]?.(stored.value), metadata: JSON.parse(stored.metadata ?? 'null') };
+    return ask<Stored | undefined>((onReply) => {
       native.get(this.#store, toKey(key), onReply);
-    });
-    return (
-      stored && { value: READERS[type]?.(stored.value), metadata: JSON.parse(stored.metadata ?? 'null') }
-    );
+    })
+      .then(toEntry)
+      .catch(rethrowHere());
   }
 
   async #readMany(

@@ -29,11 +29,12 @@ export function streamOf(content: Whole | Source): ReadableStream {
   // A byte stream takes its chunks' buffers away, and a clone of the body may hold the same one.
   const open = () =>
     (source ??= load('pipes').sourceOf(content instanceof Uint8Array ? content.slice() : content));
+  const rethrow = load('core').rethrowHere();
   const stream = new ReadableStream({
     type: 'bytes',
     async pull(controller) {
       let chunk;
-      do chunk = (await open().read()) as Uint8Array<ArrayBuffer> | null;
+      do chunk = (await open().read().catch(rethrow)) as Uint8Array<ArrayBuffer> | null;
       while (chunk?.length === 0);
       if (chunk) {
         controller.enqueue(chunk);

@@ -3,6 +3,7 @@
 use rquickjs::Result;
 
 use super::Natives;
+use super::core::define_author_frames;
 use crate::LogLevel;
 use crate::child::engine::values::Text;
 
@@ -18,7 +19,5 @@ pub fn define(natives: &Natives<'_>) -> Result<()> {
             shared.state.borrow_mut().log(level, message);
         }
     })?;
-    natives.add_with("authorFrames", |shared| {
-        move |Text(stack)| Some(shared.source_map.get()?.trace(&stack)?.0)
-    })
+    define_author_frames(natives)
 }

@@ -10,6 +10,7 @@ use crate::wire::{CHUNK, Id, MAX_HEADERS, Outcome, ResponseHead, START};
 pub fn define<'js>(natives: &Natives<'js>) -> Result<()> {
     natives.add("encode", encoding::encode)?;
     natives.add_with("decode", encoding::utf8_decoder)?;
+    define_author_frames(natives)?;
     natives.add("normalizeUrl", |Text(text)| url::parse(&text, None).map(String::from))?;
     natives.add_with("loaded", |shared| {
         move |ctx: Ctx<'js>, name: String| shared.groups.loaded(&ctx, &name)
@@ -39,6 +40,12 @@ pub fn define<'js>(natives: &Natives<'js>) -> Result<()> {
     })?;
     natives.add_with("extend", |shared| move |call: Id| shared.state.borrow_mut().extend(call))?;
     natives.add_with("release", |shared| move |call: Id| shared.state.borrow_mut().release(call))
+}
+
+pub fn define_author_frames(natives: &Natives<'_>) -> Result<()> {
+    natives.add_with("authorFrames", |shared| {
+        move |Text(stack)| Some(shared.source_map.get()?.trace(&stack)?.0)
+    })
 }
 
 pub fn response_head(ctx: &Ctx<'_>, status: u16, Text(headers): Text) -> Result<ResponseHead> {

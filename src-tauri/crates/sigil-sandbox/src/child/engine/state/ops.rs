@@ -29,6 +29,9 @@ impl Operation {
 
 impl State {
     pub fn begin_op(&mut self, request: Op, on_reply: Callback) -> Result<Id, String> {
+        if upload_of(&request).is_some_and(|stream| !self.claim_upload(stream)) {
+            return Err("The request's body cannot be read.".to_owned());
+        }
         let call = self.calls.get_mut(&self.current).filter(|call| call.ops_begun < MAX_OPS);
         let call = call.ok_or_else(|| {
             format!(
@@ -73,10 +76,7 @@ impl State {
             let Some(Task { kind: Kind::Op(op), .. }) = self.tasks.get_mut(&id) else { continue };
             let Some(request) = op.request.take() else { continue };
             call.ops_running += 1;
-            let upload = match request {
-                Op::Fetch(WireRequest { body: Payload::Stream { stream, .. }, .. }) => Some(stream),
-                _ => None,
-            };
+            let upload = upload_of(&request);
             match (self.governor.try_report(Report::Op { call: owner, op: id, request }), upload) {
                 (Err(error), _) => self.deliver(id, Err(format!("This cannot be sent: {error}."))),
                 (Ok(()), Some(stream)) => self.grant(stream, WINDOW),
@@ -90,5 +90,12 @@ impl State {
             let signal = Signal::Reply(result);
             self.wakeups.push_back(Wakeup { call: owner, callback: op.on_reply, signal });
         }
+    }
+}
+
+fn upload_of(request: &Op) -> Option<Id> {
+    match request {
+        Op::Fetch(WireRequest { body: Payload::Stream { stream, .. }, .. }) => Some(*stream),
+        _ => None,
     }
 }

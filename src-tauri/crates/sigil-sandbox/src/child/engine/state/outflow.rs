@@ -13,6 +13,8 @@ pub struct Outflow {
     credit: usize,
     /// The script waits to hear of more credit.
     blocked: bool,
+    /// An upload that no request has named yet.
+    unclaimed: bool,
     on_change: Callback,
 }
 
@@ -26,12 +28,19 @@ impl State {
     /// It gets its window once the parent has been sent the request that it belongs to.
     pub fn begin_upload(&mut self, on_change: Callback) -> Id {
         let stream = self.new_id();
-        self.add_task(
-            self.current,
-            stream,
-            Kind::Outflow(Outflow { credit: 0, blocked: true, on_change }),
-        );
+        let outflow = Outflow { credit: 0, blocked: true, unclaimed: true, on_change };
+        self.add_task(self.current, stream, Kind::Outflow(outflow));
         stream
+    }
+
+    /// Succeeds once for each upload. The parent ends a child that sends one stream twice.
+    pub(super) fn claim_upload(&mut self, stream: Id) -> bool {
+        match self.tasks.get_mut(&stream) {
+            Some(Task { kind: Kind::Outflow(outflow), .. }) => {
+                std::mem::take(&mut outflow.unclaimed)
+            }
+            _ => false,
+        }
     }
 
     /// Returns how many of the bytes there was credit for.
@@ -58,11 +67,8 @@ impl State {
     }
 
     pub(super) fn open_response(&mut self, call: Id, on_change: Callback) {
-        self.add_task(
-            call,
-            call,
-            Kind::Outflow(Outflow { credit: WINDOW, blocked: false, on_change }),
-        );
+        let outflow = Outflow { credit: WINDOW, blocked: false, unclaimed: false, on_change };
+        self.add_task(call, call, Kind::Outflow(outflow));
     }
 
     pub(super) fn grant(&mut self, stream: Id, bytes: usize) {
