@@ -16,7 +16,13 @@
 <div role="radiogroup" aria-label={label}>
   {#each options as option (option.label)}
     <label class="small" title={option.icon && option.label}>
-      <input type="radio" {name} checked={option.value === value} onchange={() => (value = option.value)} />
+      <input
+        class="cover"
+        type="radio"
+        {name}
+        checked={option.value === value}
+        onchange={() => (value = option.value)}
+      />
       {#if option.icon}<option.icon size={14} />{/if}
       <span class={{ 'visually-hidden': option.icon }}>{option.label}</span>
     </label>
@@ -49,16 +55,5 @@
     background: light-dark(var(--raised), var(--line-strong));
     box-shadow: 0 1px 2px #0000001f;
     color: var(--text);
-  }
-
-  input {
-    appearance: none;
-    position: absolute;
-    inset: 0;
-    width: 100%;
-    height: 100%;
-    margin: 0;
-    border-radius: inherit;
-    cursor: pointer;
   }
 </style>

@@ -1,5 +1,11 @@
 /** The console is written in English, so its numbers are too. Dates follow the owner's locale. */
 const digits = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
+// Made once: `toLocaleString` makes one for each call, which a flood of log entries would feel.
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+
+export function moment(at: number | Date): string {
+  return moments.format(at);
+}
 
 export function count(value: number): string {
   return digits.format(value);

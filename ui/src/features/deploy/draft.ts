@@ -25,8 +25,7 @@ export type TextField =
   | 'timeout';
 
 const STARTERS = {
-  execute:
-    '// What you return is the answer: a string as it is, anything else as JSON.\nreturn { received: input };\n',
+  execute: '// A returned string is sent as it is, anything else as JSON.\nreturn { received: input };\n',
   code: "export default {\n  async fetch(request, env, ctx) {\n    return new Response('Hello!');\n  },\n};\n",
 };
 

@@ -22,7 +22,15 @@
 </script>
 
 <div class={['cell', { tile, victim, selected, busy: doing }]} data-type={resident.type}>
-  <input type="radio" name="slot" checked={selected} aria-label={label} title={label} onchange={onselect} />
+  <input
+    class="cover"
+    type="radio"
+    name="slot"
+    checked={selected}
+    aria-label={label}
+    title={label}
+    onchange={onselect}
+  />
   {#if tile}
     <strong class="truncate" aria-hidden="true">{name}</strong>
     <span class="muted small truncate" aria-hidden="true">
@@ -41,15 +49,7 @@
   }
 
   input {
-    appearance: none;
-    position: absolute;
-    inset: 0;
-    width: 100%;
-    height: 100%;
-    margin: 0;
-    border-radius: inherit;
     outline-offset: 3px;
-    cursor: pointer;
   }
 
   input:hover {

@@ -5,6 +5,7 @@
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import { moment } from '#lib/format';
   import { Tail } from './tail.svelte';
 
   const { name }: { name: string } = $props();
@@ -43,7 +44,7 @@
         >
           {#each entries as { id, at, level, version, request_id, message } (id)}
             <div class="entry" data-tone={tones[level]}>
-              <time class="muted" title={new Date(at).toLocaleString()}>{clock.format(at)}</time>
+              <time class="muted" title={moment(at)}>{clock.format(at)}</time>
               <span class="muted" title={request_id && `Request ${request_id}`}>v{version}</span>
               <span class="level">{level}</span>
               <pre class="grow">{message}</pre>

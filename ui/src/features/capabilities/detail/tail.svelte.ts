@@ -1,9 +1,9 @@
 import { api, connection, Failure, type LogEntry } from '#api';
 import { visible } from '#lib/visible';
 
-const MOST_KEPT = 1000;
+const MOST_KEPT = 500;
 /** Gathers a flood of entries into a few redraws a second. */
-const REST_MS = 200;
+const REST_MS = 400;
 
 /** A capability's log, followed for as long as the component that made this lives. */
 export class Tail {

@@ -1,4 +1,5 @@
-// PUT /key stores the body, GET /key reads it back, and DELETE /key forgets it. GET / lists the keys.
+// PUT /key stores the body, GET /key reads it back, and DELETE /key
+// forgets it. GET / lists the keys.
 export default {
   /**
    * @param {Request} request
@@ -20,7 +21,8 @@ export default {
         return Response.json({ deleted: key });
       default: {
         const note = await env.NOTES.get(key);
-        return new Response(note ?? `There is no note called ${key}.`, { status: note === null ? 404 : 200 });
+        if (note !== null) return new Response(note);
+        return new Response('No such note.', { status: 404 });
       }
     }
   },

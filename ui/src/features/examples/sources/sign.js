@@ -5,12 +5,18 @@
  */
 export default async function execute(input, _deps, env) {
   const encoder = new TextEncoder();
-  const algorithm = { name: 'HMAC', hash: 'SHA-256' };
-  const key = await crypto.subtle.importKey('raw', encoder.encode(env.SIGNING_KEY), algorithm, false, [
-    'sign',
-  ]);
+  const key = await crypto.subtle.importKey(
+    'raw',
+    encoder.encode(env.SIGNING_KEY),
+    { name: 'HMAC', hash: 'SHA-256' },
+    false,
+    ['sign'],
+  );
 
-  const signature = await crypto.subtle.sign('HMAC', key, encoder.encode(input.message));
-  const bytes = [...new Uint8Array(signature)];
-  return { signature: bytes.map((byte) => byte.toString(16).padStart(2, '0')).join('') };
+  const message = encoder.encode(input.message);
+  const signed = await crypto.subtle.sign('HMAC', key, message);
+  const hex = [...new Uint8Array(signed)].map((byte) =>
+    byte.toString(16).padStart(2, '0'),
+  );
+  return { signature: hex.join('') };
 }
