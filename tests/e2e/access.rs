@@ -112,8 +112,9 @@ async fn agents_are_limited_in_number_and_in_name() {
 
     world.owner.send(Method::DELETE, "/_api/agents/alice", json!({})).await.refused(409, "in_use");
     world.owner.send(Method::DELETE, "/_api/agents/alice?force=true", json!({})).await.expect(200);
-    assert_eq!(column(&world.owner.get("/_api/trash").await.json, "capability"), ["alice--tool"]);
-    add("bob").await.expect(201);
+    let namesake = world.agent("alice").await;
+    namesake.act("restore", "tool").await.refused(404, "not_found");
+    assert_eq!(namesake.define("tool", "return 2").await["version"], 1);
 }
 
 #[tokio::test]

@@ -163,3 +163,34 @@ async fn a_public_wrapper_cannot_share_a_private_grant() {
 
     assert_eq!(alice.deploy(inner("OLD")).await.expect(202)["needs"][0]["public"], true);
 }
+
+#[tokio::test]
+async fn a_pin_reaches_nothing_that_its_author_has_stopped_sharing() {
+    let (_world, alice, bob) = two_agents().await;
+    let front = |requires: &[&str], execute: &str| json!({ "name": "front", "public": true, "requires": requires, "execute": execute });
+    let user = json!({ "name": "user", "requires": ["alice--front"], "execute": "return deps['alice--front']()" });
+    alice.define("helper", "return 'shared'").await;
+    alice.deploy(front(&["helper"], "return deps.helper()")).await.expect(201);
+    bob.deploy(user.clone()).await.expect(201);
+    alice.deploy(front(&["helper"], "return 'second'")).await.expect(201);
+    assert_eq!(bob.call("user").await.ok(), "shared");
+
+    alice.deploy(front(&[], "return 'third'")).await.expect(201);
+    alice.define("helper", "return 'private'").await;
+    assert!(bob.call("user").await.refused(500, "capability_error").contains("no longer on offer"));
+
+    bob.deploy(user).await.expect(201);
+    alice.act("remove", "front").await.expect(200);
+    alice.deploy(front(&[], "return 'unrelated'")).await.expect(201);
+    assert!(bob.call("user").await.refused(500, "capability_error").contains("no longer on offer"));
+}
+
+#[tokio::test]
+async fn an_eviction_does_not_name_anothers_private_capability() {
+    let (world, alice, bob) = two_agents().await;
+    world.set("local.slots", json!(1)).await;
+    alice.define("vault", "return 1").await;
+    let deployed = bob.define("tool", "return 1").await;
+    assert_eq!((&deployed["cold_start"], deployed.get("evicted")), (&json!(true), None));
+    assert_eq!(alice.act("warm", "vault").await.expect(200).get("evicted"), None);
+}

@@ -163,3 +163,26 @@ async fn waking_from_sleep_probes_at_once() {
     world.pass(seconds(5));
     eventually("the probe", async || world.owner.call("tool").await.status == 200).await;
 }
+
+#[tokio::test]
+async fn a_hold_covers_pinned_versions_later_agents_and_a_return_from_the_trash() {
+    let world = World::start("").await;
+    let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
+    let shared = |result: u8| json!({ "name": "tool", "public": true, "execute": format!("return {result}") });
+    alice.deploy(shared(1)).await.expect(201);
+    bob.deploy(json!({ "name": "user", "requires": ["alice--tool"], "execute": "return deps['alice--tool']()" })).await.expect(201);
+    alice.deploy(shared(2)).await.expect(201);
+    world.owner.post("/_api/breakers/hold", json!({ "target": "alice--tool" })).await.expect(200);
+
+    assert!(bob.call("user").await.refused(500, "capability_error").contains("holds it open"));
+    world.agent("carol").await.call("alice--tool").await.refused(503, "breaker_open");
+    alice.act("remove", "tool").await.expect(200);
+    alice.act("restore", "tool").await.expect(201);
+    world
+        .owner
+        .post("/_api/breakers/reset", json!({ "target": "alice--tool", "caller": "bob" }))
+        .await
+        .expect(200);
+    alice.call("tool").await.refused(503, "breaker_open");
+    assert_eq!(bob.call("user").await.ok(), "1");
+}

@@ -206,3 +206,21 @@ async fn wait_until_keeps_the_slot_after_the_answer() {
     world.until_idle().await;
     assert_eq!(world.owner.log("tool").await, "after\n");
 }
+
+#[tokio::test]
+async fn a_client_that_stops_reading_or_sending_is_given_up_on() {
+    let world = World::start("local: { cpu_time: 10m }").await;
+    let owner = &world.owner;
+    owner.define("endless", "return new Response(new ReadableStream({ pull: (out) => out.enqueue(new Uint8Array(1 << 20)) }))").await;
+    let _unread = owner.request(Method::GET, "/run/endless").send().await.unwrap();
+    let (sender, body) = open_body();
+    sender.send("{".into()).unwrap();
+    let unsent = tokio::spawn(Reply::to(owner.request(Method::POST, "/run/endless").body(body)));
+
+    eventually("both are given up on", async || {
+        world.pass(seconds(60));
+        unsent.is_finished() && owner.act("evict", "endless").await.status == 200
+    })
+    .await;
+    unsent.await.unwrap().refused(408, "body_timeout");
+}

@@ -5,7 +5,7 @@ use crate::support::*;
 #[tokio::test]
 async fn every_command_has_help_and_json() {
     let sigil = Program::new("");
-    let commands = "serve status open deploy invoke list inspect evict warm remove versions restore trash logs agent grant secret";
+    let commands = "serve status open deploy invoke list inspect evict warm remove versions restore trash logs breaker agent grant secret";
     for command in commands.split(' ') {
         let help = sigil.run(&format!("{command} --help")).await;
         assert!(
@@ -36,7 +36,7 @@ async fn the_main_job_from_the_command_line() {
         sigil.run("deploy sum.json --tag maths --json").await.json(0)["evicted"],
         "owner--hello"
     );
-    assert_eq!(sigil.run("invoke hello -X PUT --path /a/b").await.exits(0), "PUT /a/b");
+    assert_eq!(sigil.run("invoke hello -X PUT --path /a%20b/c?d=1").await.exits(0), "PUT /a%20b/c");
     let sum = sigil.pipe(r#"{"a": 1}"#, "invoke sum - -q b=2 --json").await.json(0);
     assert_eq!((&sum["body"], &sum["headers"]["x-sigil-cold-start"]), (&json!(3), &json!("true")));
 
@@ -82,6 +82,14 @@ async fn exit_codes_tell_failures_apart() {
     }
     assert!(sigil.run("status").await.exits(0).contains("The breaker of owner--throws is open"));
 
+    assert_eq!(
+        column(&sigil.run("breaker reset throws --json").await.json(0), "state"),
+        ["closed"]
+    );
+    assert_eq!(sigil.run("evict --json").await.json(2)["code"], "invalid_arguments");
+
+    sigil.env.push(("SIGIL_TOKEN", String::new()));
+    sigil.run("list").await.exits(2);
     sigil.env.push(("SIGIL_TOKEN", token));
     assert_eq!(
         sigil.pipe("return 1", "deploy - --execute --name own --json").await.json(0)["capability"],
@@ -121,7 +129,8 @@ async fn the_owner_approves_a_grant_and_changes_its_secret() {
     assert!(deploy.exits(5).contains("sigil grant approve alice--tool"));
     assert!(sigil.run("grant").await.exits(0).contains("discloses its value to alice"));
 
-    let approved = sigil.pipe("first\n", "grant approve alice--tool").await;
+    sigil.run("grant approve alice--tool").await.exits(2);
+    let approved = sigil.pipe("first\n", "grant approve alice--tool --yes").await;
     assert!(
         approved.exits(0).starts_with("Deployed") && approved.stderr.contains("not in a keychain")
     );

@@ -81,12 +81,15 @@ async fn killing_the_sandbox_fails_the_calls_in_flight_and_the_next_call_works()
     let owner = &world.owner;
     owner.define("idle", "return 'idle'").await;
     owner.deploy(mock.gated("busy")).await.expect(201);
-    let running = owner.start_call("busy?gate=never");
-    mock.until_asked("/gate/never", 1).await;
+    // More than would open its breaker, if each counted.
+    let running = [(); 6].map(|()| owner.start_call("busy?gate=never"));
+    mock.until_asked("/gate/never", 6).await;
 
     let killed = owner.sandbox_pid().await;
     signal(killed, sysinfo::Signal::Kill);
-    running.await.unwrap().refused(503, "sandbox_failed");
+    for call in running {
+        call.await.unwrap().refused(503, "sandbox_failed");
+    }
     for name in ["busy", "idle"] {
         let reply = owner.call(name).await;
         assert!(reply.was_cold());

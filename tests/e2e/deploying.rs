@@ -68,6 +68,13 @@ async fn a_bad_deploy_says_what_is_wrong_and_changes_nothing() {
         (json!({ "bindings": ["KV:a b"] }), 400, "invalid_request", "API_KEY"),
         (json!({ "bindings": ["KV:A", "SECRET:A"] }), 400, "invalid_request", "env.A"),
         (json!({ "hosts": ["http://127.0.0.1"] }), 400, "invalid_request", "host and port"),
+        (
+            json!({ "execute": "async (input) => input.a" }),
+            400,
+            "invalid_request",
+            "function's body",
+        ),
+        (json!({ "schema": { "allOf": [{ "$ref": "#" }] } }), 400, "invalid_schema", "circle"),
         (json!({ "execute": "return (" }), 400, "invalid_code", "SyntaxError"),
         (json!({ "execute": null, "code": "export default {}" }), 400, "invalid_code", "fetch"),
         (
@@ -96,7 +103,7 @@ async fn a_body_that_is_not_a_json_object_is_refused() {
     let world = World::start("limits: { body_mb: 1 }").await;
     let cases = [
         (b"{\"name\": ".to_vec(), 400, "invalid_json", "line 1"),
-        (vec![], 400, "invalid_json", "EOF"),
+        (vec![], 400, "invalid_json", "empty"),
         (vec![0xC3, 0x28], 400, "invalid_json", "UTF-8"),
         (b"[]".to_vec(), 400, "invalid_request", "object"),
         (vec![b'['; 100_000], 400, "invalid_json", "128"),
@@ -214,4 +221,18 @@ async fn changes_arrive_as_events() {
         .filter_map(|line| serde_json::from_str::<Value>(line.strip_prefix("data: ")?).ok());
     let kinds: Vec<_> = events.map(|event| event["event"].clone()).collect();
     assert_eq!(kinds, ["sync", "capability", "paging", "paging"]);
+}
+
+#[tokio::test]
+async fn an_agent_whose_code_is_slow_to_fail_holds_up_nobody_else() {
+    let world = World::start("local: { timeout: 10m }").await;
+    let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
+    let stuck = json!({ "code": "await new Promise((wake) => setTimeout(wake, 1e6))" });
+    let deploy =
+        || tokio::spawn(Reply::to(alice.request(Method::POST, "/_api/deploy").json(&stuck)));
+
+    // Her line is full once one is turned away.
+    let (first, ..) = futures_util::future::select_all((0..129).map(|_| deploy())).await;
+    first.unwrap().refused(429, "quota_exceeded");
+    bob.define("tool", "return 1").await;
 }

@@ -17,6 +17,7 @@ async fn the_old_version_serves_while_a_new_one_waits_or_is_refused() {
     assert_eq!(owner.get("/_api/status").await.json["grant_requests"], 1);
     owner.approve(&waiting, json!({})).await.refused(400, "invalid_request");
     owner.act("grants/refuse", "alice--tool").await.expect(200);
+    assert!(alice.deploy(wanting("KEY")).await.refused(403, "grant_missing").contains("refused"));
     assert_eq!(owner.get("/_api/status").await.json["grant_requests"], 0);
     assert!(alice.log("tool").await.contains("refused SECRET:KEY"));
     assert_eq!(alice.inspect("tool").await.json["grant_request"]["refused"], true);
@@ -71,4 +72,43 @@ async fn a_revoked_grant_stops_calls_until_it_is_approved_again() {
 
     owner.approve(&waiting, json!({})).await.expect(200);
     assert_eq!(alice.call("tool").await.ok(), "hush");
+}
+
+#[tokio::test]
+async fn a_call_that_waits_through_a_revocation_does_not_run() {
+    let (world, mock) = (World::start("local: { slots: 1 }").await, Mock::start().await);
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    owner
+        .approve(&alice.deploy(wanting("KEY")).await.expect(202), json!({ "KEY": "leaked" }))
+        .await
+        .expect(200);
+    owner.deploy(mock.gated("busy")).await.expect(201);
+    let _busy = owner.start_call("busy?gate=a");
+    mock.until_asked("/gate/a", 1).await;
+    let waiting = alice.start_call("tool");
+    world.until_queued(1).await;
+
+    owner
+        .post("/_api/grants/revoke", json!({ "capability": "alice--tool", "grant": "SECRET:KEY" }))
+        .await
+        .expect(200);
+    owner.set_secret("KEY", "changed").await.expect(200);
+    mock.open("a");
+    waiting.await.unwrap().refused(403, "grant_missing");
+}
+
+#[tokio::test]
+async fn a_waiting_version_starts_once_it_lacks_nothing() {
+    let world = World::start("").await;
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    owner.deploy(wanting("KEY")).await.expect(202);
+    let agents = alice.deploy(wanting("KEY")).await.expect(202);
+    owner.set_secret("KEY", "hush").await.expect(200);
+    assert_eq!(owner.call("tool").await.ok(), "hush");
+    alice.call("tool").await.refused(403, "grant_missing");
+
+    owner.approve(&agents, json!({})).await.expect(200);
+    alice.deploy(json!({ "name": "wrapper", "public": true, "requires": ["tool"], "execute": "return deps.tool()" })).await.expect(202);
+    alice.define("tool", "return 'without'").await;
+    assert_eq!(alice.call("wrapper").await.ok(), "without");
 }

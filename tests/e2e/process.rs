@@ -46,7 +46,8 @@ async fn after_sigkill_deploys_agents_and_the_lru_order_are_back_and_no_child_is
     let [alice, bob] = [alice, bob].map(|agent| Caller::new(&server.owner.url, &agent.token));
     assert_eq!(server.owner.residents().await, ["b", "c", "a"]);
     assert_eq!(server.owner.get("/_health").await.json["eviction_count"], 1);
-    assert_eq!(bob.define("new", "return 1").await["evicted"], "alice--b");
+    bob.define("new", "return 1").await;
+    assert_eq!(server.owner.residents().await, ["c", "a", "new"]);
     for name in ["out", "a", "b", "c"] {
         assert_eq!(alice.call(name).await.ok(), name);
     }

@@ -52,6 +52,17 @@ async fn logs_and_errors_mask_a_secret_in_its_usual_spellings() {
 }
 
 #[tokio::test]
+async fn a_secret_stays_masked_in_the_dependency_that_it_is_passed_to() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    owner.set_secret("KEY", "hush").await.expect(200);
+    owner.define("helper", "console.log(input.key)").await;
+    owner.deploy(json!({ "name": "tool", "requires": ["helper"], "bindings": ["SECRET:KEY"], "execute": "await deps.helper({ key: env.KEY })" })).await.expect(201);
+    owner.call("tool").await.ok();
+    assert_eq!(owner.log("helper").await, "[secret KEY]\n");
+}
+
+#[tokio::test]
 async fn a_key_that_cannot_be_read_is_never_replaced() {
     let world = World::start("").await;
     deploy_reader(&world.owner, "return env.KEY.length").await;

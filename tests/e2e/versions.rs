@@ -54,6 +54,7 @@ async fn the_trash_keeps_a_capability_for_seven_days() {
     for name in ["back", "lost"] {
         world.owner.define(name, "return 'first'").await;
         world.owner.define(name, "return 'second'").await;
+        world.owner.call(name).await.ok();
         world.owner.act("remove", name).await.expect(200);
     }
     world.pass(seconds(7 * 86_400 - 1));
@@ -62,6 +63,7 @@ async fn the_trash_keeps_a_capability_for_seven_days() {
     assert_eq!(owner.get("/_api/query").await.json["total"], 0);
     owner.act("restore", "back").await.expect(201);
     assert_eq!(owner.call("back").await.ok(), "second");
+    assert_eq!(owner.inspect("back").await.json["access_count"], 2);
     assert_eq!(owner.inspect("back?version=1").await.json["execute"], "return 'first'");
 
     world.pass(seconds(1));

@@ -47,7 +47,14 @@ impl Client {
         // Read to its end, the connection that gave the proof is the one that is used next.
         answer.bytes().await?;
 
-        let delegated = std::env::var("SIGIL_TOKEN").ok().filter(|token| !token.is_empty());
+        let delegated =
+            std::env::var_os("SIGIL_TOKEN").map(|token| token.to_string_lossy().into_owned());
+        // A variable that failed to expand must not turn an agent into the owner.
+        if delegated.as_deref() == Some("") {
+            return Err(Failure::usage(
+                "SIGIL_TOKEN is empty. Give it a token, or unset it to act as the owner.",
+            ));
+        }
         let is_delegated = delegated.is_some();
         let token = delegated
             .map_or_else(|| home.owner_token(), |token| Ok(Some(token)))?

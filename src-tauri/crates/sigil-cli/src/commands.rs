@@ -1,4 +1,5 @@
 pub mod agent;
+pub mod breaker;
 pub mod capability;
 pub mod deploy;
 pub mod grant;

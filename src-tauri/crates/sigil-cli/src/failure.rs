@@ -108,9 +108,7 @@ impl From<reqwest::Error> for Failure {
         if error.is_builder() {
             return Self::usage("A header, or SIGIL_TOKEN, holds characters that cannot be sent.");
         }
-        let causes =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |&error| error.source());
-        let cause = causes.last().map(ToString::to_string).unwrap_or_default();
+        let cause = sigil_runtime::root_cause(error);
         Self::new(
             Exit::Failed,
             "connection_lost",

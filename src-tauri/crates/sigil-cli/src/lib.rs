@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use client::Client;
-use commands::{agent, capability, deploy, grant, invoke, logs, secret, serve, status};
+use commands::{agent, breaker, capability, deploy, grant, invoke, logs, secret, serve, status};
 use failure::{EXIT_CODES, Failure};
 use output::Output;
 
@@ -65,6 +65,11 @@ enum Remote {
     Trash,
     /// Show a capability's console output and exceptions
     Logs(logs::Logs),
+    /// See breakers, reset them, or hold them open
+    Breaker {
+        #[command(subcommand)]
+        command: Option<breaker::Breaker>,
+    },
     /// Manage agents and their tokens
     Agent {
         #[command(subcommand)]
@@ -87,7 +92,15 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|mode| mode == sigil_runtime::SANDBOX_MODE) {
         return sigil_sandbox::run_child();
     }
-    let Arguments { json, command } = Arguments::parse();
+    let Arguments { json, command } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let sentence = error.to_string();
+            return Failure::usage(sentence.trim_start_matches("error: ").trim_end())
+                .report(Output { json: true });
+        }
+        Err(error) => error.exit(),
+    };
     let output = Output { json };
     match run(command, output) {
         Ok(()) => ExitCode::SUCCESS,
@@ -125,6 +138,9 @@ impl Remote {
             Self::Restore(restore) => restore.run(client, output).await,
             Self::Trash => capability::trash(client, output).await,
             Self::Logs(logs) => logs.run(client, output).await,
+            Self::Breaker { command } => {
+                command.unwrap_or(breaker::Breaker::List).run(client, output).await
+            }
             Self::Agent { command } => {
                 command.unwrap_or(agent::Agent::List).run(client, output).await
             }

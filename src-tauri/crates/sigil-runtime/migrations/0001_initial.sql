@@ -23,7 +23,8 @@ CREATE TABLE capabilities (
     last_access     INTEGER NOT NULL,
     access_count    INTEGER NOT NULL,
     heat            REAL NOT NULL,
-    heat_as_of      INTEGER NOT NULL
+    heat_as_of      INTEGER NOT NULL,
+    first_version   INTEGER NOT NULL  -- earlier ones are from before the name was removed and used again
 ) STRICT;
 
 CREATE INDEX capabilities_in_trash ON capabilities (removed_at) WHERE removed_at IS NOT NULL;

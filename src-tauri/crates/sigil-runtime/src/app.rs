@@ -93,7 +93,12 @@ impl App {
         let lock = options.home.lock()?;
         let (console, background) = Console::open(options).await?;
         let router = api::router(console.clone());
-        let server = Server::start(router.clone(), console.port.changes());
+        let server = Server::start(
+            router.clone(),
+            console.port.changes(),
+            console.settings.clone(),
+            console.clock.clone(),
+        );
         let (held, background) = (Some(lock).into(), Mutex::new(background));
         Ok(Self(Arc::new(Running { console, router, server, held, background })))
     }
@@ -141,7 +146,9 @@ pub fn quit_signal() -> impl Future<Output = ()> + Send {
     let signals = {
         use tokio::signal::unix::{SignalKind, signal};
         let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::user_defined2()];
-        let signals = kinds.into_iter().filter_map(|kind| signal(kind).ok());
+        // Under `nohup` the output is no terminal, and a hang-up must stay ignored.
+        let hangup = io::IsTerminal::is_terminal(&io::stdout()).then(SignalKind::hangup);
+        let signals = kinds.into_iter().chain(hangup).filter_map(|kind| signal(kind).ok());
         signals.map(|mut signal| Box::pin(async move { signal.recv().await.unwrap_or(()) }))
     };
     #[cfg(windows)]

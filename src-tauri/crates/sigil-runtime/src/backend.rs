@@ -100,10 +100,8 @@ impl InvokeError {
                 Failure::Script(_)
                 | Failure::CpuLimit(_)
                 | Failure::MemoryLimit(_)
-                | Failure::TimedOut(_) => Outcome::Failure,
-                // A crash names no culprit. Bystanders' next success wipes this out, while code that
-                // crashes the engine every time is shut off.
-                Failure::Process(_) => Outcome::Failure,
+                | Failure::TimedOut(_)
+                | Failure::Process(_) => Outcome::Failure,
                 Failure::NotRunning | Failure::Interrupted => Outcome::Neutral,
             },
             Self::Refused(_) => Outcome::Neutral,

@@ -1,26 +1,43 @@
-//! Reads request bodies within a limit.
+//! Reads request bodies within limits of size and time, and keeps heavy work on them off the threads
+//! that serve requests.
+
+use std::time::Duration;
 
 use axum::body::Body;
 use bytes::Bytes;
 use http_body::Body as _;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use tokio::sync::Semaphore;
 
+use crate::clock::Clock;
+use crate::config::Config;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::text::megabytes;
 
-/// Work on more than this leaves the threads that serve requests.
-const HEAVY_BYTES: usize = 64 << 10;
+/// About what parsing this many bytes costs.
+const HEAVY: u64 = 64 << 10;
+/// Parsed JSON takes many times the memory of its text, so few are parsed at once.
+static HEAVY_TURNS: Semaphore = Semaphore::const_new(2);
 
 #[derive(Clone, Copy)]
 pub(crate) struct BodyLimit {
-    pub bytes: u64,
+    bytes: u64,
     /// Where the limit comes from, for the refusal.
-    pub origin: &'static str,
+    origin: &'static str,
+    stall: Duration,
 }
 
 impl BodyLimit {
-    pub fn of(config: &crate::config::Config) -> Self {
-        Self { bytes: config.limits.body_mb.megabytes(), origin: "limits.body_mb" }
+    pub fn of(config: &Config) -> Self {
+        Self {
+            bytes: config.limits.body_mb.megabytes(),
+            origin: "limits.body_mb",
+            stall: config.limits.stall.0,
+        }
+    }
+
+    pub fn at_most(self, bytes: u64, origin: &'static str) -> Self {
+        if bytes < self.bytes { Self { bytes, origin, ..self } } else { self }
     }
 
     /// Refuses at once, reading nothing, when the stated length is too great.
@@ -31,9 +48,19 @@ impl BodyLimit {
         Ok(Limited::new(body, usize::try_from(self.bytes).unwrap_or(usize::MAX)))
     }
 
-    pub async fn read(self, body: Body) -> ApiResult<Bytes> {
-        let collected = self.apply(body)?.collect().await;
-        Ok(collected.map_err(|error| self.explain(&*error))?.to_bytes())
+    pub async fn read(self, body: Body, clock: &Clock) -> ApiResult<Bytes> {
+        let (mut body, mut bytes) = (self.apply(body)?, Vec::new());
+        loop {
+            let frame = tokio::select! {
+                biased;
+                frame = body.frame() => frame.transpose().map_err(|error| self.explain(&*error))?,
+                () = clock.sleep_until(clock.now() + self.stall) => {
+                    return Err(ErrorCode::BodyTimeout.says("The request's body stopped arriving (limits.stall). Send it again."));
+                }
+            };
+            let Some(frame) = frame else { return Ok(bytes.into()) };
+            bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+        }
     }
 
     /// Why a body that [`BodyLimit::apply`] gave has failed.
@@ -57,10 +84,19 @@ pub(crate) fn whole_body(bytes: Bytes) -> sigil_sandbox::Body {
     Full::new(bytes).map_err(|never| match never {}).boxed_unsync()
 }
 
-/// Runs work whose cost grows with `bytes`.
+/// Runs work that costs about as much as parsing `weight` bytes.
 pub(crate) async fn weigh<T: Send + 'static>(
-    bytes: usize,
+    weight: u64,
     work: impl FnOnce() -> ApiResult<T> + Send + 'static,
 ) -> ApiResult<T> {
-    if bytes <= HEAVY_BYTES { work() } else { tokio::task::spawn_blocking(work).await? }
+    if weight <= HEAVY {
+        return work();
+    }
+    let turn = HEAVY_TURNS.acquire().await;
+    tokio::task::spawn_blocking(move || {
+        // The work cannot be cancelled, so it keeps its turn even if its caller has gone.
+        let _turn = turn;
+        work()
+    })
+    .await?
 }

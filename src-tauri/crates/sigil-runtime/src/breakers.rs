@@ -1,6 +1,8 @@
 //! The capabilities' breakers: one for each version and calling agent, so that a mended deploy works
 //! at once and one agent's bad calls shut nobody else out.
 
+mod holds;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -14,9 +16,11 @@ use crate::error::{ApiResult, ErrorCode, whole_seconds};
 use crate::events::Events;
 use crate::text::shorten;
 use crate::wire::{BreakerView, Event, Layer};
+use holds::Holds;
 
 pub(crate) struct Breakers {
     table: Mutex<HashMap<CapabilityId, Vec<Arc<Guarded>>>>,
+    holds: Mutex<Holds>,
     settings: Settings,
     clock: Clock,
     events: Events,
@@ -32,6 +36,8 @@ struct Guarded {
 struct State {
     breaker: Breaker,
     last_error: Option<String>,
+    /// How often the sandbox has died under its calls.
+    crashes: u64,
 }
 
 /// Leave for one call. Dropped unsettled, as when the caller hangs up, it counts as neutral.
@@ -39,11 +45,12 @@ pub(crate) struct Permit {
     breakers: Arc<Breakers>,
     guarded: Arc<Guarded>,
     ticket: Option<Ticket>,
+    crashes_before: u64,
 }
 
 impl Breakers {
     pub fn new(settings: Settings, clock: Clock, events: Events) -> Arc<Self> {
-        Arc::new(Self { table: Mutex::default(), settings, clock, events })
+        Arc::new(Self { table: Mutex::default(), holds: Mutex::default(), settings, clock, events })
     }
 
     pub fn admit(
@@ -52,19 +59,29 @@ impl Breakers {
         caller: &AgentName,
     ) -> ApiResult<Permit> {
         let guarded = self.guarded(version, caller);
-        let rejected = match self
-            .change(&guarded, |state, policy| state.breaker.admit(policy, self.clock.now()))
-        {
+        let admit = |state: &mut State, policy: &_| {
+            (state.breaker.admit(policy, self.clock.now()), state.crashes)
+        };
+        let (verdict, crashes_before) = self.change(&guarded, admit);
+        let rejected = match verdict {
             Ok(ticket) => {
-                return Ok(Permit { breakers: self.clone(), guarded, ticket: Some(ticket) });
+                return Ok(Permit {
+                    breakers: self.clone(),
+                    guarded,
+                    ticket: Some(ticket),
+                    crashes_before,
+                });
             }
             Err(rejected) => rejected,
         };
         let advice = match rejected.retry_after {
             Some(wait) => {
-                format!("Deploy a mended version, or try again in {} s.", whole_seconds(wait))
+                format!(
+                    "A mended version works at once; or try again in {} s.",
+                    whole_seconds(wait)
+                )
             }
-            None => "Ask the owner to reset it.".to_owned(),
+            None => "Ask them to reset it.".to_owned(),
         };
         let sentence =
             format!("The breaker of {} is open: {}. {advice}", version.id, rejected.reason);
@@ -83,16 +100,18 @@ impl Breakers {
         views
     }
 
-    pub fn hold_open(&self, version: &Arc<Version>, callers: &[AgentName]) {
-        for caller in callers {
-            self.guarded(version, caller);
-            for guarded in self.select(Some(&version.id), Some(caller)) {
-                self.change(&guarded, |state, _| state.breaker.hold_open());
-            }
+    /// With no `caller`, for all of them.
+    pub fn hold_open(&self, version: &Arc<Version>, caller: Option<&AgentName>) {
+        self.holds.lock().set(&version.id, caller, true);
+        // So that the hold shows, even before any call.
+        self.guarded(version, caller.unwrap_or(&version.id.agent()));
+        for guarded in self.select(Some(&version.id), caller) {
+            self.change(&guarded, |state, _| state.breaker.hold_open());
         }
     }
 
     pub fn reset(&self, id: &CapabilityId, caller: Option<&AgentName>) {
+        self.holds.lock().set(id, caller, false);
         self.select(Some(id), caller).iter().for_each(|guarded| self.close(guarded));
     }
 
@@ -102,11 +121,11 @@ impl Breakers {
         self.select(Some(id), None).iter().filter(|it| !is_held(it)).for_each(|it| self.close(it));
     }
 
-    /// A new version starts clean, but does not escape the owner's hold.
+    /// A new version starts clean, except that the owner's holds go on showing.
     pub fn supersede(&self, version: &Arc<Version>) {
         let earlier = self.table.lock().remove(&version.id).unwrap_or_default();
         let held = earlier.iter().filter(|guarded| guarded.state.lock().breaker.is_held());
-        self.hold_open(version, &held.map(|guarded| guarded.caller.clone()).collect::<Vec<_>>());
+        held.for_each(|guarded| drop(self.guarded(version, &guarded.caller)));
     }
 
     pub fn forget(&self, id: &CapabilityId) {
@@ -141,7 +160,11 @@ impl Breakers {
         {
             return guarded.clone();
         }
-        let state = Mutex::new(State { breaker: Breaker::new(self.clock.now()), last_error: None });
+        let mut breaker = Breaker::new(self.clock.now());
+        if self.holds.lock().covers(&version.id, caller) {
+            breaker.hold_open();
+        }
+        let state = Mutex::new(State { breaker, last_error: None, crashes: 0 });
         let guarded = Arc::new(Guarded { version: version.clone(), caller: caller.clone(), state });
         all.push(guarded.clone());
         guarded
@@ -216,6 +239,16 @@ impl Permit {
             }
             state.breaker.record(ticket, outcome, policy, self.breakers.clock.now());
         });
+    }
+
+    /// A crash names no culprit, so it counts once however many calls it ends. A bystander's next
+    /// success wipes that out, while code that crashes the engine every time is shut off.
+    pub fn settle_crash(&mut self, error: &str) {
+        let mut state = self.guarded.state.lock();
+        let is_news = state.crashes == self.crashes_before;
+        state.crashes += u64::from(is_news);
+        drop(state);
+        self.settle(if is_news { Outcome::Failure } else { Outcome::Neutral }, error);
     }
 
     pub fn is_probe(&self) -> bool {

@@ -6,6 +6,7 @@ mod input;
 mod resource;
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -26,6 +27,8 @@ pub(crate) use resource::{Binding, HostPort, Resource, check_binding_name};
 pub(crate) struct Capability {
     pub id: CapabilityId,
     pub created_at: Timestamp,
+    /// Versions before this belong to an earlier capability of the same name, which was removed.
+    pub first_version: u32,
     pub serving: Option<Arc<Version>>,
     /// A version that lacks a grant. The one that serves goes on serving meanwhile.
     pub pending: Option<Pending>,
@@ -64,12 +67,14 @@ pub(crate) struct Version {
     pub digest: String,
     pub created_at: Timestamp,
     pub manifest: Manifest,
+    /// Tells which of two came later, where the clock can be set back and numbers can start over.
+    pub serial: u64,
     input_schema: OnceLock<ApiResult<InputSchema>>,
 }
 
 /// All that a deploy says, apart from the source. It is stored as this JSON, so a field may be
 /// added, with a default, but never renamed or dropped.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Manifest {
     #[serde(rename = "type")]
@@ -95,7 +100,7 @@ pub(crate) enum Form {
     Execute,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Requirement {
     /// As the author wrote it, and so the key in `deps`.
     pub alias: String,
@@ -105,17 +110,21 @@ pub(crate) struct Requirement {
 }
 
 /// The digest guards against a name that was deleted and used again, whose numbers start over.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Pin {
     pub version: u32,
     pub digest: String,
+    /// That version, once it has had to be read from the registry.
+    #[serde(skip)]
+    pub found: OnceLock<Arc<Version>>,
 }
 
 impl Capability {
-    pub fn new(id: CapabilityId, now: Timestamp) -> Self {
+    pub fn new(id: CapabilityId, first_version: u32, now: Timestamp) -> Self {
         Self {
             id,
             created_at: now,
+            first_version,
             serving: None,
             pending: None,
             expires_at: None,
@@ -168,7 +177,17 @@ impl Version {
         created_at: Timestamp,
         manifest: Manifest,
     ) -> Self {
-        Self { id, number, digest, created_at, manifest, input_schema: OnceLock::new() }
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
+        Self { id, number, digest, created_at, manifest, serial, input_schema: OnceLock::new() }
+    }
+
+    /// How many times dearer than parsing an input [`Version::input`] can be. Unknown before its first use.
+    pub fn input_weight(&self) -> Option<u64> {
+        match (&self.manifest.schema, self.input_schema.get()) {
+            (None, _) => Some(1),
+            (Some(_), compiled) => compiled?.as_ref().ok().map(InputSchema::weight),
+        }
     }
 
     /// The `input` of an `execute` capability, from a call's JSON body and its query string.
@@ -190,6 +209,10 @@ impl Manifest {
             Binding::Secret(name) => Some(name.as_str()),
             Binding::Kv(_) => None,
         })
+    }
+
+    pub fn names(&self, dependency: &CapabilityId) -> bool {
+        self.requires.iter().any(|required| required.id == *dependency)
     }
 
     /// What it needs a grant for.

@@ -48,11 +48,10 @@ impl Catalog {
         index.live(index.expiring.iter(), now)
     }
 
-    pub fn expired(&self, now: Timestamp) -> Vec<CapabilityId> {
+    pub fn expired(&self, now: Timestamp) -> Vec<Arc<Capability>> {
         let index = self.index.read();
-        let has_expired =
-            |id: &&CapabilityId| index.all.get(id).is_some_and(|it| it.has_expired(now));
-        index.expiring.iter().filter(has_expired).cloned().collect()
+        let expiring = index.expiring.iter().filter_map(|id| index.all.get(id));
+        expiring.filter(|capability| capability.has_expired(now)).cloned().collect()
     }
 
     pub fn pending(&self, now: Timestamp) -> Vec<Arc<Capability>> {

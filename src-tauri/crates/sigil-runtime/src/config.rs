@@ -16,6 +16,7 @@ use arc_swap::ArcSwap;
 use serde::{Deserialize, Serialize};
 use sigil_core::{BreakerPolicy, ThrashPolicy, VictimClass};
 
+use crate::json::JsonLimits;
 use crate::values::{Count, Span};
 pub(crate) use edit::edit;
 pub(crate) use file::ConfigFile;
@@ -112,7 +113,9 @@ section!(LimitsConfig {
     code_mb: Count<1, 32> = Count(10),
     body_mb: Count = Count(100),
     json_depth: Count<8, 256> = Count(128),
+    json_values: Count<1000> = Count(1_000_000),
     dependency_depth: Count<1, 64> = Count(16),
+    stall: Span = Span::seconds(60),
 });
 
 section!(HistoryConfig {
@@ -127,6 +130,10 @@ pub(crate) enum BackendKind {
 }
 
 impl Config {
+    pub fn json_limits(&self) -> JsonLimits {
+        JsonLimits { depth: self.limits.json_depth.get(), values: self.limits.json_values.get() }
+    }
+
     pub fn thrash_policy(&self) -> ThrashPolicy {
         ThrashPolicy {
             returns: self.scheduler.thrash_returns.get(),

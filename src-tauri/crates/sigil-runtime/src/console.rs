@@ -18,13 +18,13 @@ mod requires;
 mod secrets;
 mod settings;
 mod status;
+mod turns;
 mod views;
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sigil_core::{CapabilityId, Cooldown, Timestamp};
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -72,8 +72,7 @@ pub(crate) struct Console {
     listen_override: Option<ListenAddress>,
     /// The lock on changes. The cooldown is inside because only a change may read or start it.
     changes: tokio::sync::Mutex<Cooldown>,
-    /// Bounds the code being checked at once, which runs outside the slots.
-    checks: Semaphore,
+    checks: turns::Turns,
     /// The calls and changes in progress.
     work: TaskTracker,
 }
@@ -106,6 +105,13 @@ impl Console {
             .serving
             .clone()
             .ok_or_else(|| ErrorCode::GrantMissing.says(self.why_waiting(capability)))
+    }
+
+    /// Who left to make room, if the caller may know of it.
+    fn name_victim(&self, caller: &Caller, victim: Option<&CapabilityId>) -> Option<String> {
+        let is_known =
+            |id: &&CapabilityId| caller.controls(id) || self.visible(caller, id.as_str()).is_ok();
+        victim.filter(is_known).map(ToString::to_string)
     }
 
     /// A bare path while no port is open.

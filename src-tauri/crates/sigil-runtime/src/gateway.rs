@@ -24,7 +24,7 @@ use crate::backend::{Answer, Invocation};
 use crate::breakers::Permit;
 use crate::capability::{Capability, Version};
 use crate::console::Console;
-use crate::error::{ApiResult, ErrorCode};
+use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::journal::Scribe;
 use crate::traffic::Trace;
 pub(crate) use deferred::Deferred;
@@ -50,6 +50,8 @@ struct Target {
     version: Arc<Version>,
     /// The call comes from, or through, an agent other than the author.
     exposed: bool,
+    /// How many dependency calls lie between it and the caller.
+    depth: usize,
     scribe: Scribe,
 }
 
@@ -65,13 +67,14 @@ pub(crate) async fn run(
     let work = console.begin_work()?;
     let capability = console.visible(&caller, name)?;
     let version = console.serving(&capability)?;
+    let scribe = Scribe::new(console.journal.clone(), version.clone(), Some(request_id.clone()));
     let exposed = !caller.controls(&capability.id);
+    let target = Target { capability, version, exposed, depth: 0, scribe };
     let origin = Arc::new(Origin { console, caller: caller.name, request_id, _work: work });
-    let target = origin.target(capability, version, exposed);
 
     let began = origin.console.clock.now();
     let admission = async {
-        target.require_grants()?;
+        target.authorize(&origin.console)?;
         let deferral = deferred::Deferral::wanted(&origin, &target, request.headers())?;
         let prepared =
             request::prepare(&origin, &target.version, path, request, deferral.is_some()).await?;
@@ -91,15 +94,6 @@ pub(crate) async fn run(
 type Attempt = (ApiResult<Response<sigil_sandbox::Body>>, Option<bool>);
 
 impl Origin {
-    fn target(&self, capability: Arc<Capability>, version: Arc<Version>, exposed: bool) -> Target {
-        let scribe = Scribe::new(
-            self.console.journal.clone(),
-            version.clone(),
-            Some(self.request_id.clone()),
-        );
-        Target { capability, version, exposed, scribe }
-    }
-
     /// Takes a slot, tells `seated`, and runs the code.
     async fn call(
         self: &Arc<Self>,
@@ -118,7 +112,7 @@ impl Origin {
         seated();
         let paged_in = lease.paged_in;
         let tenancy = Arc::new(Tenancy { origin: self.clone(), lease });
-        match execute(&tenancy, target, 0, prepared, permit).await {
+        match execute(&tenancy, target, prepared, permit).await {
             Ok(Answer { response, cold }) => (Ok(response), Some(paged_in || cold)),
             Err(error) => (Err(error), Some(paged_in)),
         }
@@ -151,13 +145,15 @@ impl Origin {
 }
 
 impl Target {
-    /// Checked at every call, so that a revocation needs no redeploy.
-    fn require_grants(&self) -> ApiResult<()> {
-        let Some(missing) = self.capability.ungranted(&self.version.manifest, self.exposed).pop()
-        else {
+    /// Asks the catalog afresh, since grants and `public` can be taken back while a call waits.
+    fn authorize(&self, console: &Console) -> ApiResult<()> {
+        let id = &self.version.id;
+        let is_open = |now: &Arc<Capability>| !self.exposed || self.depth > 0 || now.is_public();
+        let now = console.catalog.get(id, console.clock.wall()).filter(is_open);
+        let now = now.ok_or_else(|| ApiError::no_such_capability(id))?;
+        let Some(missing) = now.ungranted(&self.version.manifest, self.exposed).pop() else {
             return Ok(());
         };
-        let id = &self.version.id;
         Err(ErrorCode::GrantMissing.says(if self.exposed {
             format!("{id} lacks a grant that it needs to serve other agents. Ask the owner to approve it.")
         } else {
@@ -166,20 +162,20 @@ impl Target {
     }
 }
 
-/// Runs a capability, or at a `depth` above zero a dependency, in the slot that `tenancy` holds.
+/// Runs a capability, or a dependency, in the slot that `tenancy` holds.
 async fn execute(
     tenancy: &Arc<Tenancy>,
     target: &Target,
-    depth: usize,
     prepared: Prepared,
     mut permit: Permit,
 ) -> ApiResult<Answer> {
     let console = &tenancy.origin.console;
+    target.authorize(console)?;
     let invocation = Invocation {
         slot: &tenancy.lease.id,
         version: &target.version,
         request: prepared.request,
-        host: CallHost::begin(tenancy.clone(), target.clone(), depth),
+        host: CallHost::begin(tenancy.clone(), target.clone()),
         observer: &console.slots.observer,
     };
     let answer = console.backend.invoke(invocation).await;

@@ -49,6 +49,8 @@ pub(crate) struct Scribe {
     journal: Arc<Journal>,
     version: Arc<Version>,
     request_id: Option<Arc<str>>,
+    /// The same agent's capabilities that called it, and may have passed their secrets along.
+    callers: Vec<Arc<Version>>,
 }
 
 impl Journal {
@@ -128,11 +130,24 @@ fn cost(entry: &LogEntry) -> usize {
 
 impl Scribe {
     pub fn new(journal: Arc<Journal>, version: Arc<Version>, request_id: Option<Arc<str>>) -> Self {
-        Self { journal, version, request_id }
+        Self { journal, version, request_id, callers: Vec::new() }
+    }
+
+    pub fn for_dependency(&self, version: Arc<Version>) -> Self {
+        let callers = self.callers.iter().chain([&self.version]);
+        let callers =
+            callers.filter(|caller| caller.id.shares_agent_with(&version.id)).cloned().collect();
+        Self {
+            journal: self.journal.clone(),
+            version,
+            request_id: self.request_id.clone(),
+            callers,
+        }
     }
 
     pub fn mask(&self, text: String) -> String {
-        self.journal.vault.mask(text, self.version.manifest.secrets())
+        let versions = self.callers.iter().chain([&self.version]);
+        self.journal.vault.mask(text, versions.flat_map(|version| version.manifest.secrets()))
     }
 
     pub fn write(&self, level: ScriptLevel, message: String) {

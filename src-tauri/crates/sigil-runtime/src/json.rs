@@ -7,14 +7,31 @@ use serde_json::Value;
 use crate::error::{ApiResult, ErrorCode};
 use crate::text::{decode_text, nearest, shorten};
 
+/// What parsing may cost, in stack and in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct JsonLimits {
+    pub depth: usize,
+    pub values: usize,
+}
+
 /// Parses a request's body, whatever its content type claims: curl's default is a form.
-pub(crate) fn parse(bytes: &[u8], max_depth: usize) -> ApiResult<Value> {
+pub(crate) fn parse(bytes: &[u8], limits: JsonLimits) -> ApiResult<Value> {
     let text = decode_text(bytes)
         .ok_or_else(|| ErrorCode::InvalidJson.says("The body is not UTF-8 text. Send JSON."))?;
-    if nests_deeper_than(&text, max_depth) {
+    if text.trim_ascii().is_empty() {
+        return Err(ErrorCode::InvalidJson.says("The body is empty. Send JSON."));
+    }
+    let needs = measure(&text);
+    if needs.depth > limits.depth {
         return Err(ErrorCode::InvalidJson.says(format!(
-            "The JSON is nested more than {max_depth} levels deep, which is the limit \
-             (limits.json_depth). Flatten it."
+            "The JSON is nested more than {} levels deep, the limit (limits.json_depth). Flatten it.",
+            limits.depth
+        )));
+    }
+    if needs.values > limits.values {
+        return Err(ErrorCode::TooLarge.says(format!(
+            "The JSON holds more than {} values, the limit (limits.json_values). Send less at once.",
+            limits.values
         )));
     }
     parse_trusted(&text).map_err(|error| {
@@ -33,18 +50,28 @@ pub(crate) fn parse_trusted<T: DeserializeOwned>(text: &str) -> serde_json::Resu
 }
 
 pub(crate) fn nests_deeper_than(text: &str, limit: usize) -> bool {
+    measure(text).depth > limit
+}
+
+fn measure(text: &str) -> JsonLimits {
+    let mut needs = JsonLimits { depth: 0, values: 1 };
     let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
-    text.bytes().any(|byte| {
+    for byte in text.bytes() {
         match byte {
             _ if escaped => escaped = false,
             b'\\' => escaped = in_string,
             b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ if in_string => {}
+            b'[' | b'{' => {
+                depth += 1;
+                needs = JsonLimits { depth: needs.depth.max(depth), values: needs.values + 1 };
+            }
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b',' => needs.values += 1,
             _ => {}
         }
-        depth > limit
-    })
+    }
+    needs
 }
 
 pub(crate) fn is_declared(headers: &http::HeaderMap) -> bool {
@@ -103,12 +130,15 @@ mod tests {
     #[test]
     fn nesting_is_allowed_up_to_the_limit() {
         let nested = |depth: usize| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
-        assert!(parse(nested(128).as_bytes(), 128).is_ok());
-        assert!(parse(nested(129).as_bytes(), 128).unwrap_err().error.contains("json_depth"));
+        let limits = JsonLimits { depth: 128, values: 1000 };
+        assert!(parse(nested(128).as_bytes(), limits).is_ok());
+        assert!(parse(nested(129).as_bytes(), limits).unwrap_err().error.contains("json_depth"));
     }
 
     #[test]
-    fn brackets_inside_strings_do_not_nest() {
-        assert!(parse(br#"["[[\"[[", "\\", "{{"]"#, 1).is_ok());
+    fn punctuation_inside_strings_does_not_count() {
+        let limits = JsonLimits { depth: 1, values: 4 };
+        assert!(parse(br#"["[[\"[[", "\\", "{{,,"]"#, limits).is_ok());
+        assert!(parse(b"[1,2,3,4]", limits).unwrap_err().error.contains("json_values"));
     }
 }

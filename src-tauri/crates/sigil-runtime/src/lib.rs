@@ -43,7 +43,7 @@ pub use error::{ApiError, ERROR_HEADER, ErrorCode};
 pub use home::Home;
 pub use instance::{CHALLENGE_HEADER, Instance, PROOF_HEADER};
 pub use logging::{LogGuard, init_logging};
-pub use outbound::client_builder;
+pub use outbound::{client_builder, root_cause};
 pub use port::PortProblem;
 pub use text::decode_text;
 pub use values::{Count, Span};

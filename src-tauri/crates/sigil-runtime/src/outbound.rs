@@ -58,22 +58,27 @@ impl Outbound {
         match request.send().await {
             Ok(response) => {
                 let response = Response::from(response);
-                Ok(response
-                    .map(|body| body.map_err(|error| error.without_url().into()).boxed_unsync()))
+                Ok(response.map(|body| {
+                    body.map_err(move |error| {
+                        format!("the response from {target} broke off: {}", root_cause(error))
+                            .into()
+                    })
+                    .boxed_unsync()
+                }))
             }
-            Err(error) => {
-                let error = error.without_url();
-                let cause =
-                    std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-                Err(match cause.last() {
-                    Some(cause) if cause.to_string() == OutOfReach.to_string() => {
-                        refusal(&target, reach)
-                    }
-                    cause => format!("fetch to {target} failed: {}", cause.unwrap_or(&error)),
-                })
-            }
+            Err(error) => Err(match root_cause(error) {
+                cause if cause == OutOfReach.to_string() => refusal(&target, reach),
+                cause => format!("fetch to {target} failed: {cause}"),
+            }),
         }
     }
+}
+
+/// reqwest's own words say only which step failed. The URL is left out, since it may hold a key.
+pub fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    causes.last().unwrap_or(&error).to_string()
 }
 
 pub(crate) fn parse_url(text: &str) -> Result<(Url, HostPort), String> {

@@ -1,5 +1,7 @@
 //! Accepts connections and speaks HTTP/1.1 on them.
 
+mod impatient;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +15,10 @@ use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::clock::Clock;
+use crate::config::Settings;
 use crate::port::Open;
+use impatient::Impatient;
 
 /// Further connections wait in the OS's backlog.
 const CONNECTION_LIMIT: usize = 8000;
@@ -32,12 +37,18 @@ pub(crate) struct Server {
 
 impl Server {
     /// Follows the port as it moves. Connections to an earlier one live on.
-    pub fn start(router: Router, mut port: watch::Receiver<Option<Arc<Open>>>) -> Self {
+    pub fn start(
+        router: Router,
+        mut port: watch::Receiver<Option<Arc<Open>>>,
+        settings: Settings,
+        clock: Clock,
+    ) -> Self {
         let server = Self::default();
         let (this, room) = (server.clone(), Arc::new(Semaphore::new(CONNECTION_LIMIT)));
         server.connections.spawn(server.closing.clone().run_until_cancelled_owned(async move {
             while let Ok(place) = room.clone().acquire_owned().await {
                 let Some(stream) = accept(&mut port).await else { return };
+                let stream = Impatient::new(stream, settings.clone(), clock.clone());
                 let (server, router) = (this.clone(), router.clone());
                 this.connections.spawn(this.cut.clone().run_until_cancelled_owned(async move {
                     server.serve(stream, router).await;
@@ -59,8 +70,7 @@ impl Server {
         self.connections.wait().await;
     }
 
-    async fn serve(&self, mut stream: TcpStream, router: Router) {
-        let _ = stream.set_nodelay(true);
+    async fn serve(&self, mut stream: Impatient, router: Router) {
         {
             let mut builder = http1::Builder::new();
             builder.timer(TokioTimer::new()).header_read_timeout(HEAD_TIMEOUT);
@@ -86,7 +96,10 @@ async fn accept(port: &mut watch::Receiver<Option<Arc<Open>>>) -> Option<TcpStre
         let open = port.wait_for(Option::is_some).await.ok()?.clone()?;
         tokio::select! {
             accepted = open.listener.accept() => match accepted {
-                Ok((stream, _)) => return Some(stream),
+                Ok((stream, _)) => {
+                    let _ = stream.set_nodelay(true);
+                    return Some(stream);
+                }
                 Err(error) => {
                     tracing::debug!(%error, "a connection could not be accepted");
                     tokio::time::sleep(ACCEPT_PAUSE).await;

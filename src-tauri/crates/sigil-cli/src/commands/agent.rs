@@ -33,7 +33,7 @@ pub enum Agent {
     /// Remove an agent
     Remove {
         name: String,
-        /// Also move its capabilities to the trash, and delete its KV data
+        /// Also delete its capabilities and its KV data, for good
         #[arg(long)]
         force: bool,
     },

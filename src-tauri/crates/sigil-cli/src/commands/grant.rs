@@ -17,7 +17,7 @@ pub enum Grant {
     /// Grant what a capability asks for
     ///
     /// At a terminal this shows the request, asks, and prompts for each secret that is new.
-    /// Elsewhere it asks nothing, and reads one new secret's value from standard input.
+    /// Elsewhere it needs --yes, and reads one new secret's value from standard input.
     Approve {
         capability: String,
         /// Do not ask first
@@ -72,7 +72,12 @@ async fn approve(client: &Client, name: &str, yes: bool, output: Output) -> Resu
     eprintln!("{}", printable(&describe(&request)));
 
     let is_interactive = std::io::stdin().is_terminal();
-    if is_interactive && !yes && !confirm()? {
+    if !yes && !is_interactive {
+        return Err(Failure::usage(
+            "Nothing was granted. This is for the owner to confirm, at a terminal or with --yes.",
+        ));
+    }
+    if !yes && !confirm()? {
         return Err(Failure::new(Exit::Failed, "declined", "Nothing was granted."));
     }
     let new_secrets: BTreeSet<_> =

@@ -44,10 +44,14 @@ impl Invoke {
             None => Ok(input.into()),
         });
         let body = body.transpose()?;
-        let segments = ["run", &self.capability]
-            .into_iter()
-            .chain(self.path.trim_start_matches('/').split('/'));
-        let url = client.url(&segments.collect::<Vec<_>>());
+        let url = format!(
+            "{}/{}",
+            client.url(&["run", &self.capability]),
+            self.path.trim_start_matches('/')
+        );
+        let url = url
+            .parse()
+            .map_err(|error| Failure::usage(format!("--path cannot be used: {error}.")))?;
         let method = self.method.unwrap_or(if body.is_some() { Method::POST } else { Method::GET });
         let mut headers = HeaderMap::from_iter(self.header);
         if body

@@ -26,6 +26,8 @@ pub(crate) struct Draft {
     pub id: CapabilityId,
     pub manifest: Manifest,
     pub source: Arc<str>,
+    /// If its name is in the trash, it is that capability again, not a new one.
+    pub is_restored: bool,
 }
 
 impl Draft {
@@ -71,7 +73,7 @@ impl Draft {
         check_times(&manifest, config)?;
         check_bindings(&manifest.bindings)?;
         InputSchema::compile(manifest.schema.as_ref())?;
-        Ok(Self { id, manifest, source: source.into() })
+        Ok(Self { id, manifest, source: source.into(), is_restored: false })
     }
 }
 
@@ -92,7 +94,23 @@ fn check_source(form: Form, source: &str, config: &Config) -> ApiResult<()> {
     if source.trim().is_empty() {
         return Err(invalid(field, "it is empty"));
     }
+    if form == Form::Execute && starts_as_arrow_function(source) {
+        return Err(invalid(
+            field,
+            "give only the function's body, as in `return input.a + input.b`",
+        ));
+    }
     Ok(())
+}
+
+/// As a body, `(input) => …` is valid code that does nothing.
+fn starts_as_arrow_function(source: &str) -> bool {
+    let start = source.trim_start().trim_start_matches("async").trim_start();
+    let Some((parameters, rest)) = start.strip_prefix('(').and_then(|text| text.split_once(')'))
+    else {
+        return false;
+    };
+    !parameters.contains('(') && rest.trim_start().starts_with("=>")
 }
 
 fn check_times(manifest: &Manifest, config: &Config) -> ApiResult<()> {

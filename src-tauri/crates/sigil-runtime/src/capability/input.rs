@@ -1,6 +1,10 @@
 //! Makes the `input` of an `execute` capability: the JSON body, overlaid by the query parameters
 //! coerced to the schema's types, with defaults filled in, then validated.
 
+mod cost;
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 
 use jsonschema::error::ValidationErrorKind;
@@ -10,40 +14,52 @@ use serde_json::{Map, Value};
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::json::nests_deeper_than;
 use crate::text::shorten;
+use cost::Cost;
 
 /// Compiling recurses with large frames.
 const SCHEMA_DEPTH: usize = 48;
 /// How many `$ref`s and branches are followed when looking for a type or a default.
 const HOPS: usize = 3;
+/// The most steps that checking one input may take: about a second's worth.
+const STEP_LIMIT: u64 = 100_000_000;
+/// Beyond this, saying where the input is wrong would take too much memory.
+const EXPLAINED_STEP_LIMIT: u64 = 1_000_000;
+/// The most that defaults may add to one input.
+const DEFAULT_BYTES: usize = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct InputSchema {
     schema: Value,
     validator: Option<Validator>,
+    cost: Cost,
 }
 
 impl InputSchema {
     pub fn compile(schema: Option<&Value>) -> ApiResult<Self> {
-        let Some(schema) = schema else {
-            return Ok(Self { schema: Value::Null, validator: None });
-        };
         let refuse = |problem: &str| {
             let sentence =
                 format!("`schema` is not a usable JSON Schema: {}.", shorten(problem, 300));
             ErrorCode::InvalidSchema.says(sentence).about("schema")
         };
-        if nests_deeper_than(&schema.to_string(), SCHEMA_DEPTH) {
+        if schema.is_some_and(|schema| nests_deeper_than(&schema.to_string(), SCHEMA_DEPTH)) {
             return Err(refuse(&format!("it is nested more than {SCHEMA_DEPTH} levels deep")));
         }
+        let cost =
+            Cost::measure(schema.unwrap_or(&Value::Null)).map_err(|problem| refuse(&problem))?;
         // Offline, or a `$ref` could make us read a file or call an address on an agent's word.
         let validator =
-            jsonschema::options().offline().build(schema).map_err(|error| {
-                match error.instance_path().as_str() {
-                    "" => refuse(&error.to_string()),
-                    place => refuse(&format!("at {place}, {error}")),
-                }
-            })?;
-        Ok(Self { schema: schema.clone(), validator: Some(validator) })
+            schema.map(|schema| jsonschema::options().offline().build(schema)).transpose();
+        let validator = validator.map_err(|error| match error.instance_path().as_str() {
+            "" => refuse(&error.to_string()),
+            place => refuse(&format!("at {place}, {error}")),
+        })?;
+        let compiled = Self { schema: schema.cloned().unwrap_or_default(), validator, cost };
+        compiled.misfit_default().map_or(Ok(compiled), |problem| Err(refuse(&problem)))
+    }
+
+    /// How many times dearer than parsing an input it can be to check it.
+    pub fn weight(&self) -> u64 {
+        self.cost.greatest().div_ceil(4)
     }
 
     pub fn prepare(&self, body: Option<Value>, query: &str) -> ApiResult<Value> {
@@ -63,11 +79,35 @@ impl InputSchema {
                 .find_map(|form| form["properties"].get(&*name));
             fields.insert(name.into_owned(), self.coerce(texts, property.unwrap_or(&Value::Null)));
         }
-        self.fill_defaults(&mut input, &self.schema);
-        match self.validator.as_ref().and_then(|validator| validator.validate(&input).err()) {
-            Some(error) => Err(rejection(&error)),
-            None => Ok(input),
+        let Some(validator) = &self.validator else { return Ok(input) };
+        self.steps_for(&input)?;
+        self.fill_defaults(&mut input, &self.schema, &mut { DEFAULT_BYTES })
+            .ok_or_else(too_intricate)?;
+        let steps = self.steps_for(&input)?;
+        if validator.is_valid(&input) {
+            return Ok(input);
         }
+        let error =
+            (steps <= EXPLAINED_STEP_LIMIT).then(|| validator.validate(&input).err()).flatten();
+        Err(error.as_ref().map(rejection).unwrap_or_else(|| {
+            ErrorCode::InvalidInput.says(
+                "The input does not fit the capability's schema. Send a part of it to learn where.",
+            )
+        }))
+    }
+
+    fn steps_for(&self, input: &Value) -> ApiResult<u64> {
+        self.cost.of(input).filter(|steps| *steps <= STEP_LIMIT).ok_or_else(too_intricate)
+    }
+
+    /// A default that the schema itself refuses would be blamed on every caller.
+    fn misfit_default(&self) -> Option<String> {
+        let mut input = Value::Object(Map::new());
+        self.fill_defaults(&mut input, &self.schema, &mut { DEFAULT_BYTES })?;
+        self.steps_for(&input).ok().filter(|steps| *steps <= EXPLAINED_STEP_LIMIT)?;
+        let mut errors = self.validator.as_ref()?.iter_errors(&input);
+        let error = errors.find(|error| !error.instance_path().as_str().is_empty())?;
+        Some(format!("the default of {} does not fit: {error}", error.instance_path()))
     }
 
     /// Text that fits none of the types stays text, and validation then names the field.
@@ -100,25 +140,30 @@ impl InputSchema {
         allows(type_name(value)) && !allows("string")
     }
 
-    fn fill_defaults(&self, value: &mut Value, schema: &Value) {
-        let schema = self.target(schema).unwrap_or(schema);
-        match value {
-            Value::Object(fields) => {
-                for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-                    let default =
-                        property.get("default").or_else(|| self.target(property)?.get("default"));
-                    match (fields.get_mut(name), default) {
-                        (Some(field), _) => self.fill_defaults(field, property),
-                        (None, Some(default)) => drop(fields.insert(name.clone(), default.clone())),
-                        (None, None) => {}
+    /// `None` once `room`, in bytes, is spent.
+    fn fill_defaults(&self, value: &mut Value, schema: &Value, room: &mut usize) -> Option<()> {
+        for also in
+            self.target(schema).into_iter().chain(schema["allOf"].as_array().into_iter().flatten())
+        {
+            self.fill_defaults(value, also, room)?;
+        }
+        if let Value::Object(fields) = value {
+            for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+                let default =
+                    property.get("default").or_else(|| self.target(property)?.get("default"));
+                match (fields.get_mut(name), default) {
+                    (Some(field), _) => self.fill_defaults(field, property, room)?,
+                    (None, Some(default)) => {
+                        *room = room.checked_sub(name.len() + default.to_string().len())?;
+                        fields.insert(name.clone(), default.clone());
                     }
+                    (None, None) => {}
                 }
             }
-            Value::Array(items) => {
-                items.iter_mut().for_each(|item| self.fill_defaults(item, &schema["items"]))
-            }
-            _ => {}
+        } else if let (Value::Array(items), Some(schema)) = (value, schema.get("items")) {
+            items.iter_mut().try_for_each(|item| self.fill_defaults(item, schema, room))?;
         }
+        Some(())
     }
 
     /// A schema, and those that it refers to or offers as branches.
@@ -138,7 +183,7 @@ impl InputSchema {
     }
 
     fn target(&self, schema: &Value) -> Option<&Value> {
-        self.schema.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
+        cost::follow(&self.schema, schema["$ref"].as_str()?)
     }
 }
 
@@ -169,6 +214,10 @@ fn type_name(value: &Value) -> &'static str {
     }
 }
 
+fn too_intricate() -> ApiError {
+    ErrorCode::InvalidInput.says("The input is too large or too deep for this capability's schema to check. Send less at once.")
+}
+
 fn rejection(error: &ValidationError<'_>) -> ApiError {
     let culprit = match error.kind() {
         ValidationErrorKind::Required { property } => property.as_str(),
@@ -187,84 +236,4 @@ fn rejection(error: &ValidationError<'_>) -> ApiError {
         format!("{place} does not fit the capability's schema: {}.", shorten(&problem, 300));
     let rejection = ErrorCode::InvalidInput.says(sentence);
     if field.is_empty() { rejection } else { rejection.about(field) }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn prepare(body: Option<Value>, query: &str) -> ApiResult<Value> {
-        let schema = json!({
-            "$defs": { "count": { "type": "integer" } },
-            "properties": {
-                "x": { "type": "number" },
-                "i": { "$ref": "#/$defs/count" },
-                "a-b": { "type": "string" },
-                "on": { "type": "boolean" },
-                "maybe": { "anyOf": [{ "type": "integer" }, { "type": "null" }] },
-                "size": { "enum": [1, 2] },
-                "ids": { "type": "array", "items": { "type": "integer" } },
-                "page": { "type": "object", "required": ["at"], "properties": { "per": { "default": 10 } } },
-            },
-        });
-        InputSchema::compile(Some(&schema))?.prepare(body, query)
-    }
-
-    #[test]
-    fn query_parameters_take_the_schemas_types() {
-        let cases = [
-            ("x=1.5&i=2&on=true", json!({ "x": 1.5, "i": 2, "on": true })),
-            ("x=.5&i=007", json!({ "x": 0.5, "i": 7 })),
-            ("a-b=12&other=12", json!({ "a-b": "12", "other": "12" })),
-            ("maybe=3&size=2", json!({ "maybe": 3, "size": 2 })),
-            ("ids=1", json!({ "ids": [1] })),
-            ("ids=1&ids=2", json!({ "ids": [1, 2] })),
-            ("ids=[1,2]", json!({ "ids": [1, 2] })),
-        ];
-        for (query, expected) in cases {
-            assert_eq!(prepare(None, query), Ok(expected), "{query}");
-        }
-    }
-
-    #[test]
-    fn the_query_overlays_the_body_and_defaults_fill_the_gaps() {
-        let input = prepare(Some(json!({ "x": 1, "i": 1, "page": { "at": 0 } })), "x=2");
-        assert_eq!(input, Ok(json!({ "x": 2, "i": 1, "page": { "at": 0, "per": 10 } })));
-    }
-
-    #[test]
-    fn invalid_input_names_the_field() {
-        let cases = [
-            ("x=abc", "x"),
-            ("x=", "x"),
-            ("x=NaN", "x"),
-            ("x=1&x=2", "x"),
-            ("i=2.5", "i"),
-            ("ids=1&ids=b", "ids.1"),
-            ("page={}", "page.at"),
-        ];
-        for (query, field) in cases {
-            assert_eq!(prepare(None, query).unwrap_err().field.as_deref(), Some(field), "{query}");
-        }
-    }
-
-    #[test]
-    fn a_schema_cannot_refer_outside_itself() {
-        for schema in
-            [json!({ "$ref": "file:///schema.json" }), json!({ "type": "strin" }), json!(3)]
-        {
-            assert_eq!(
-                InputSchema::compile(Some(&schema)).unwrap_err().code,
-                ErrorCode::InvalidSchema
-            );
-        }
-    }
-
-    #[test]
-    fn a_schema_that_is_only_itself_ends() {
-        let schema = InputSchema::compile(Some(&json!({ "anyOf": [{ "$ref": "#" }] }))).unwrap();
-        assert_eq!(schema.prepare(None, "a=1"), Ok(json!({ "a": "1" })));
-    }
 }

@@ -52,7 +52,9 @@ sigil:
     code_mb: 10
     body_mb: 100
     json_depth: 128
+    json_values: 1000000      # in a body that is parsed: the API's, and `execute` input
     dependency_depth: 16
+    stall: 60s                # for a client that stops sending its body, or reading ours
 
   history:
     versions: 20              # kept of each capability

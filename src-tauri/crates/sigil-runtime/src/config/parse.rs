@@ -15,16 +15,34 @@ use crate::json::{self, Misfit};
 use crate::wire::ConfigProblem;
 
 pub(super) const ROOT: &str = "sigil";
+const KEYS_ADVICE: &str = "Put each of its keys on a line below, indented.";
 const WORKER_POOL: &str = "worker_pool";
 /// The sections that may also stand under `worker_pool`.
 const MOVABLE: [&str; 3] = ["eviction", "agents", "ephemeral"];
 
 pub(crate) fn parse(text: &str) -> Result<Config, ConfigProblem> {
+    parse_strictly(text).map_err(|problem| find_false_space(text).unwrap_or(problem))
+}
+
+fn parse_strictly(text: &str) -> Result<Config, ConfigProblem> {
     let tree: Option<Node> =
         serde_saphyr::from_str(text).map_err(|error| not_yaml(text, &error))?;
     let mut lines = HashMap::new();
     let value = tree.map_or(Value::Null, |tree| tree.into_value("", &mut lines));
     read(value).map_err(|misfit| locate(misfit, &lines))
+}
+
+/// Text pasted from a web page can hold spaces that YAML does not take for spaces.
+fn find_false_space(text: &str) -> Option<ConfigProblem> {
+    let is_false_space = |c: char| c.is_whitespace() && !c.is_ascii() || c == '\u{200b}';
+    let find = |line: &str| line.split('#').next()?.chars().find(|c| is_false_space(*c));
+    let (space, line) = text.lines().zip(1..).find_map(|(text, line)| Some((find(text)?, line)))?;
+    Some(ConfigProblem {
+        message: format!("it holds the invisible character U+{:04X}", u32::from(space)),
+        line: Some(line),
+        key: None,
+        suggestion: Some("Type that line's spaces again.".into()),
+    })
 }
 
 fn read(file: Value) -> Result<Config, Misfit> {
@@ -58,22 +76,66 @@ fn read(file: Value) -> Result<Config, Misfit> {
             ));
         }
     }
-    let config: Config = json::fit(settings.into())
+    let defaults = serde_json::to_value(Config::default()).unwrap_or_default();
+    // serde would fill a section's keys from a list, in order.
+    if let Some((key, _)) =
+        settings.iter().find(|(key, value)| value.is_array() && defaults[key].is_object())
+    {
+        return Err(misfit(&format!("{ROOT}.{key}"), "expected keys with values", KEYS_ADVICE));
+    }
+    let mut settings = Value::Object(settings);
+    drop_blanks(&mut settings, &defaults);
+    let mut config: Config = json::fit(settings.clone())
         .map_err(|misfit| Misfit { path: format!("{ROOT}.{}", misfit.path), ..misfit })?;
-    if config.local.timeout.0 > config.local.max_timeout.0 {
-        let advice = "Lower it, or raise `max_timeout`.";
-        return Err(misfit("sigil.local.timeout", "it is above `max_timeout`", advice));
+
+    let Config { local, ephemeral, breaker, .. } = &mut config;
+    for (section, key, ceiling_key, value, ceiling) in [
+        ("local", "timeout", "max_timeout", &mut local.timeout.0, &mut local.max_timeout.0),
+        (
+            "ephemeral",
+            "default_ttl",
+            "max_ttl",
+            &mut ephemeral.default_ttl.0,
+            &mut ephemeral.max_ttl.0,
+        ),
+        (
+            "breaker",
+            "open_for",
+            "max_open_for",
+            &mut breaker.open_for.0,
+            &mut breaker.max_open_for.0,
+        ),
+    ] {
+        // Of a value and its ceiling, the one that was left at its default gives way.
+        match [key, ceiling_key].map(|key| settings[section].get(key).is_some()) {
+            _ if value <= ceiling => {}
+            [_, false] => *ceiling = *value,
+            [false, true] => *value = *ceiling,
+            [true, true] => {
+                let (problem, advice) = (
+                    format!("it is above `{ceiling_key}`"),
+                    format!("Lower it, or raise `{ceiling_key}`."),
+                );
+                return Err(misfit(&format!("{ROOT}.{section}.{key}"), &problem, &advice));
+            }
+        }
     }
     Ok(config)
 }
 
+/// A known key with nothing after it, such as a section whose lines are all commented out, is absent.
+fn drop_blanks(settings: &mut Value, defaults: &Value) {
+    if let Value::Object(keys) = settings {
+        keys.retain(|key, value| !value.is_null() || defaults.get(key).is_none());
+        keys.iter_mut().for_each(|(key, value)| drop_blanks(value, &defaults[key]));
+    }
+}
+
 fn section(value: Option<Value>, path: &str) -> Result<Map<String, Value>, Misfit> {
     match value {
-        None => Ok(Map::new()),
+        None | Some(Value::Null) => Ok(Map::new()),
         Some(Value::Object(keys)) => Ok(keys),
-        Some(_) => {
-            Err(misfit(path, "expected keys with values", "Put each on a line below, indented."))
-        }
+        Some(_) => Err(misfit(path, "expected keys with values", KEYS_ADVICE)),
     }
 }
 
@@ -85,8 +147,7 @@ fn locate(misfit: Misfit, lines: &HashMap<String, u32>) -> ConfigProblem {
     let key = misfit.path.split('[').next().unwrap_or_default().to_owned();
     let moved = key.replacen(ROOT, "sigil.worker_pool", 1);
     let key = if !lines.contains_key(&key) && lines.contains_key(&moved) { moved } else { key };
-    // A key that is at fault for being left at its default is found by its section.
-    let line = lines.get(&key).or_else(|| lines.get(key.rsplit_once('.')?.0)).copied();
+    let line = lines.get(&key).copied();
     let suggestion = misfit.suggestion.or_else(|| default_advice(&misfit.path));
     ConfigProblem {
         message: misfit.problem,
@@ -100,7 +161,7 @@ fn default_advice(path: &str) -> Option<String> {
     let defaults = serde_json::to_value(Config::default()).ok()?;
     let default = defaults.pointer(&path.strip_prefix(ROOT)?.replace('.', "/"))?;
     Some(match default {
-        Value::Object(_) => "Put each of its keys on a line below, indented.".to_owned(),
+        Value::Object(_) => KEYS_ADVICE.to_owned(),
         _ => format!("Leave it out for the default, {}.", default.to_string().replace('"', "")),
     })
 }
@@ -144,7 +205,6 @@ enum Node {
 }
 
 impl Node {
-    /// A key with nothing after it, such as a section whose lines are all commented out, is absent.
     fn into_value(self, path: &str, lines: &mut HashMap<String, u32>) -> Value {
         match self {
             Self::Scalar(value) => value,
@@ -157,7 +217,7 @@ impl Node {
                     lines.insert(path.clone(), key.referenced.line() as u32);
                     (key.value, node.into_value(&path, lines))
                 });
-                Value::Object(entries.filter(|(_, value)| !value.is_null()).collect())
+                Value::Object(entries.collect())
             }
         }
     }

@@ -37,6 +37,14 @@ fn values_are_read_as_people_write_them() {
 }
 
 #[test]
+fn of_a_value_and_its_ceiling_the_default_gives_way() {
+    let config =
+        parse("sigil: { local: { max_timeout: 10s }, breaker: { open_for: 1h } }").unwrap();
+    assert_eq!(config.local.timeout.0, Duration::from_secs(10));
+    assert_eq!(config.breaker.max_open_for.0, Duration::from_secs(3600));
+}
+
+#[test]
 fn a_problem_has_its_line_its_key_and_a_suggestion() {
     let cases = [
         ("sigil:\n  local:\n    slotz: 3\n", 3, Some("sigil.local.slotz"), "Did you mean `slots`?"),
@@ -57,7 +65,7 @@ fn a_problem_has_its_line_its_key_and_a_suggestion() {
             "once each",
         ),
         (
-            "sigil:\n  local:\n    timeout: 1h\n",
+            "sigil:\n  local:\n    timeout: 1h\n    max_timeout: 1m\n",
             3,
             Some("sigil.local.timeout"),
             "raise `max_timeout`",
@@ -68,6 +76,9 @@ fn a_problem_has_its_line_its_key_and_a_suggestion() {
             Some("sigil.worker_pool.agents.max_agents"),
             "default, 8",
         ),
+        ("sigil:\n  local: [3, 64]\n", 2, Some("sigil.local"), "keys with values"),
+        ("sigil:\n  locl:\n", 2, Some("sigil.locl"), "Did you mean `local`?"),
+        ("sigil:\n  listen:\u{a0}7445\n", 2, None, "U+00A0"),
         ("local:\n  slots: 3\n", 1, Some("local"), "under `sigil:`"),
         ("sigil:\n\tlocal: {}\n", 2, None, "spaces"),
         ("sigil:\n  listen: 1\n  listen: 2\n", 3, None, "duplicate"),

@@ -72,15 +72,14 @@ impl Console {
         let has_things = !capabilities.is_empty() || !self.registry.kv_is_empty(&name).await?;
         if has_things && !force {
             return Err(ErrorCode::InUse.says(format!(
-                "{name} has capabilities or KV data. Use `force` to move the former to the trash and \
-                 delete the latter for good, or just revoke its token."
+                "{name} has capabilities or KV data. Use `force` to delete them for good, or revoke its \
+                 token to keep them."
             )));
         }
+        self.registry.delete_agent(&name).await?;
         for capability in capabilities {
-            self.registry.move_to_trash(&capability.id, self.clock.wall()).await?;
             self.forget(&capability.id, CapabilityChange::Removed).await;
         }
-        self.registry.delete_agent(&name).await?;
         self.access.remove(&name);
         self.breakers.forget_caller(&name);
         cooldown.forget(&name);

@@ -38,8 +38,11 @@ impl Console {
         wants
     }
 
-    /// Grants all that it asks for, except secrets that have no value yet.
-    pub(super) fn grant_what_exists(&self, capability: &mut Capability, manifest: &Manifest) {
+    /// The owner's own code needs no prompt to the owner, except for a secret that has no value yet.
+    pub(super) fn grant_to_owners_own(&self, capability: &mut Capability, manifest: &Manifest) {
+        if !capability.id.agent().is_owner() {
+            return;
+        }
         for want in self.wants(capability, manifest) {
             if want.holder == capability.id && self.new_secret(&want.resource).is_none() {
                 capability.grants.insert(

@@ -16,21 +16,8 @@ impl Console {
 
     pub fn hold_breakers(&self, target: &BreakerTarget) -> ApiResult<Vec<BreakerView>> {
         let capability = self.visible(&Caller::owner(), &target.target)?;
-        let id = &capability.id;
-        let callers = match self.named_caller(target)? {
-            Some(caller) => vec![caller],
-            None => {
-                let is_shared = capability.is_public()
-                    || self.own_dependents(id).iter().any(|it| it.is_public());
-                let agents = self.access.agents().into_iter().map(|agent| agent.name);
-                agents
-                    .filter(|agent| is_shared || id.belongs_to(agent))
-                    .chain([AgentName::owner()])
-                    .collect()
-            }
-        };
-        self.breakers.hold_open(&self.serving(&capability)?, &callers);
-        Ok(self.breakers.views(Some(id)))
+        self.breakers.hold_open(&self.serving(&capability)?, self.named_caller(target)?.as_ref());
+        Ok(self.breakers.views(Some(&capability.id)))
     }
 
     fn named_caller(&self, target: &BreakerTarget) -> ApiResult<Option<AgentName>> {

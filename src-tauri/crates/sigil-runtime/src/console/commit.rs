@@ -32,21 +32,27 @@ impl Console {
 
         let now = self.clock.wall();
         let earlier = self.catalog.get(&draft.id, now);
+        let number = self.registry.next_version_number(&draft.id).await?;
+        let existing = match earlier.as_deref() {
+            None if draft.is_restored => self.registry.trashed_capability(&draft.id).await?,
+            earlier => earlier.cloned(),
+        };
         let mut capability =
-            earlier.as_deref().cloned().unwrap_or_else(|| Capability::new(draft.id.clone(), now));
+            existing.unwrap_or_else(|| Capability::new(draft.id.clone(), number, now));
         let digest = draft.manifest.digest(&draft.source);
         let known = capability.versions().find(|version| version.digest == digest).cloned();
-        // The owner's own code needs no prompt to the owner.
-        if draft.id.agent().is_owner() {
-            self.grant_what_exists(&mut capability, &draft.manifest);
-        }
+        self.grant_to_owners_own(&mut capability, &draft.manifest);
         let is_waiting = !self.wants(&capability, &draft.manifest).is_empty();
         if let (Some(earlier), Some(known)) = (&earlier, &known) {
             match &earlier.pending {
                 None if !is_waiting => return Ok((earlier.clone(), DeployStatus::Unchanged)),
-                Some(Pending { version, refused: false })
+                Some(Pending { version, refused })
                     if is_waiting && version.number == known.number =>
                 {
+                    // Asking again is no way round a refusal.
+                    if *refused {
+                        return Err(ErrorCode::GrantMissing.says(self.why_waiting(earlier)));
+                    }
                     return Ok((earlier.clone(), DeployStatus::Waiting));
                 }
                 _ => {}
@@ -55,13 +61,9 @@ impl Console {
         self.require_rested(caller, cooldown)?;
 
         let is_new = known.is_none();
-        let version = match known {
-            Some(version) => version,
-            None => {
-                let number = self.registry.next_version_number(&draft.id).await?;
-                Arc::new(Version::new(draft.id, number, digest, now, draft.manifest))
-            }
-        };
+        let version = known.unwrap_or_else(|| {
+            Arc::new(Version::new(draft.id, number, digest, now, draft.manifest))
+        });
         if is_waiting {
             self.hold(&mut capability, &version)?;
         } else {
@@ -77,6 +79,29 @@ impl Console {
         self.registry.save_capabilities(std::slice::from_ref(&capability), new).await?;
         cooldown.start(&caller.name, self.clock.now());
         Ok(self.publish(capability, earlier.as_deref()))
+    }
+
+    /// Starts each waiting version that no longer lacks anything, as when its dependency has given up a
+    /// secret. One that cannot start goes on waiting, and approving it says why.
+    pub(super) async fn promote_satisfied(&self) {
+        for earlier in self.catalog.pending(self.clock.wall()) {
+            if let Err(error) = self.promote_if_satisfied(&earlier).await {
+                tracing::debug!(capability = %earlier.id, %error, "a waiting version cannot start");
+            }
+        }
+    }
+
+    async fn promote_if_satisfied(&self, earlier: &Capability) -> ApiResult<()> {
+        let Some(Pending { version, refused: false }) = &earlier.pending else { return Ok(()) };
+        let mut capability = earlier.clone();
+        self.grant_to_owners_own(&mut capability, &version.manifest);
+        if self.wants(&capability, &version.manifest).is_empty() {
+            self.check_requirements(&capability.id, &version.manifest).await?;
+            self.promote(&mut capability, version)?;
+            self.registry.save_capabilities(std::slice::from_ref(&capability), None).await?;
+            self.publish(capability, Some(earlier));
+        }
+        Ok(())
     }
 
     fn require_rested(&self, caller: &Caller, cooldown: &Cooldown) -> ApiResult<()> {

@@ -42,7 +42,8 @@ impl Console {
         };
         let version = self.stored_version(&id, number).await?;
         let source = self.source_of(&version).await?.into();
-        self.submit(caller, Draft { id, manifest: version.manifest, source }).await
+        self.submit(caller, Draft { id, manifest: version.manifest, source, is_restored: true })
+            .await
     }
 
     fn name_for(&self, caller: &Caller, request: &DeployRequest) -> ApiResult<CapabilityId> {
@@ -70,11 +71,14 @@ impl Console {
     }
 
     async fn submit(&self, caller: &Caller, draft: Draft) -> ApiResult<Deployed> {
+        let turn = self.checks.take(&caller.name).await?;
         self.check_draft(&draft).await?;
+        drop(turn);
         let mut cooldown = self.changes.lock().await;
         let (capability, status) = self.commit(caller, draft, &mut cooldown).await?;
+        self.promote_satisfied().await;
         drop(cooldown);
-        Ok(self.report(&capability, status).await)
+        Ok(self.report(caller, &capability, status).await)
     }
 
     async fn check_draft(&self, draft: &Draft) -> ApiResult<()> {
@@ -85,7 +89,6 @@ impl Console {
             );
             return Err(ErrorCode::InvalidRequest.says(sentence).about("hosts"));
         }
-        let _turn = self.checks.acquire().await;
         let field = if draft.manifest.form == Form::Module { "code" } else { "execute" };
         let refuse = |problem: String| {
             let sentence = format!(
@@ -105,7 +108,12 @@ impl Console {
     }
 
     /// Pages a new version in, and says how things stand.
-    pub(super) async fn report(&self, capability: &Capability, status: DeployStatus) -> Deployed {
+    pub(super) async fn report(
+        &self,
+        caller: &Caller,
+        capability: &Capability,
+        status: DeployStatus,
+    ) -> Deployed {
         let evicted = match status {
             DeployStatus::Deployed => self.seat(capability).await,
             DeployStatus::Unchanged | DeployStatus::Waiting => None,
@@ -118,7 +126,7 @@ impl Console {
             status,
             cold_start: evicted.is_some(),
             deployed: self.slots.is_resident(&capability.id),
-            evicted: evicted.map(|id| id.to_string()),
+            evicted: self.name_victim(caller, evicted.as_ref()),
             expires_at: capability.expires_at.map(rfc3339),
             message: request.as_ref().map(|_| self.why_waiting(capability)),
             needs: request.map(|request| request.needs).unwrap_or_default(),

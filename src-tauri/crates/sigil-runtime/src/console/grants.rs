@@ -37,7 +37,7 @@ impl Console {
         // Outside the lock, since the keychain can take its time.
         for name in self.review(&approval)?.new_secrets {
             let value = approval.secrets.get(&name).ok_or_else(|| no_value(&name))?;
-            self.set_secret(&name, value).await?;
+            self.store_secret(&name, value).await?;
         }
         let changing = self.changes.lock().await;
         let Reviewed { capability: earlier, version, new_secrets } = self.review(&approval)?;
@@ -59,8 +59,9 @@ impl Console {
         let capability = holders.remove(0);
         holders.into_iter().for_each(|dependency| drop(self.catalog.put(dependency)));
         let (capability, status) = self.publish(capability, Some(&earlier));
+        self.promote_satisfied().await;
         drop(changing);
-        Ok(self.report(&capability, status).await)
+        Ok(self.report(&Caller::owner(), &capability, status).await)
     }
 
     pub async fn refuse(&self, name: &str) -> ApiResult<()> {

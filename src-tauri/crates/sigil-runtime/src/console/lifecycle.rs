@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
@@ -22,8 +21,6 @@ use crate::registry::{Registry, RegistryError};
 use crate::secrets::{KeyKeeper, Vault};
 use crate::slots::{History, Slots};
 use crate::{Options, StartError};
-
-const CONCURRENT_CHECKS: usize = 4;
 
 impl Console {
     /// Also starts the background tasks, which end when the set is dropped.
@@ -81,7 +78,7 @@ impl Console {
             started_at: clock.wall(),
             config_file: Mutex::new(config_file),
             listen_override: listen,
-            checks: Semaphore::new(CONCURRENT_CHECKS),
+            checks: Default::default(),
             traffic: Default::default(),
             deferred: Default::default(),
             outbound: Default::default(),

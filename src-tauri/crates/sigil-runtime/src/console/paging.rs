@@ -79,7 +79,7 @@ impl Console {
         })?;
         let now = self.clock.wall();
         self.catalog.record_use(&capability, |usage| usage.last_access = now);
-        let evicted = lease.evicted.as_ref().map(ToString::to_string);
+        let evicted = self.name_victim(caller, lease.evicted.as_ref());
         Ok(Paged { capability: id.to_string(), deployed: true, changed: lease.paged_in, evicted })
     }
 }

@@ -10,7 +10,8 @@ use crate::wire::{CapabilityChange, Event, RemoveRequest, Removed, TrashItem};
 impl Console {
     pub async fn remove(&self, caller: &Caller, request: &RemoveRequest) -> ApiResult<Removed> {
         let _changing = self.changes.lock().await;
-        let id = &self.controlled(caller, &request.capability)?.id;
+        let capability = self.controlled(caller, &request.capability)?;
+        let id = &capability.id;
         // Another agent's use of it never stands in the way.
         let dependents = self.direct_dependents(id);
         let own: Vec<_> = dependents
@@ -26,7 +27,7 @@ impl Console {
             );
             return Err(ErrorCode::InUse.says(sentence));
         }
-        self.registry.move_to_trash(id, self.clock.wall()).await?;
+        self.registry.move_to_trash(&capability, self.clock.wall()).await?;
         self.forget(id, CapabilityChange::Removed).await;
         Ok(Removed { removed: id.to_string() })
     }
@@ -52,18 +53,19 @@ impl Console {
 
     /// With the lock on changes held.
     pub(super) async fn sweep_expired(&self) -> ApiResult<()> {
-        for id in self.catalog.expired(self.clock.wall()) {
+        for capability in self.catalog.expired(self.clock.wall()) {
+            let id = &capability.id;
             // Code that was once meant to last is not lost because its last version was not.
-            let versions = self.registry.versions(&id).await?;
+            let versions = self.registry.versions(id).await?;
             if versions
                 .iter()
                 .all(|record| record.version.manifest.kind == CapabilityType::Ephemeral)
             {
-                self.registry.delete_capability(&id).await?;
+                self.registry.delete_capability(id).await?;
             } else {
-                self.registry.move_to_trash(&id, self.clock.wall()).await?;
+                self.registry.move_to_trash(&capability, self.clock.wall()).await?;
             }
-            self.forget(&id, CapabilityChange::Expired).await;
+            self.forget(id, CapabilityChange::Expired).await;
         }
         Ok(())
     }

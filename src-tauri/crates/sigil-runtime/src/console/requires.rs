@@ -31,14 +31,34 @@ impl Console {
         else {
             return Ok((capability, serving));
         };
-        let pinned = self.registry.version(&required.id, pin.version).await?;
-        let pinned = pinned.filter(|version| version.digest == pin.digest).ok_or_else(|| {
-            ErrorCode::MissingDependency.says(format!(
-                "{author} is pinned to version {} of {}, which is gone. Deploy it again to take the present one.",
-                pin.version, required.id
-            ))
-        })?;
-        Ok((capability, Arc::new(pinned)))
+        if pin.found.get().is_none()
+            && let Some(stored) = self.registry.version(&required.id, pin.version).await?
+        {
+            pin.found.get_or_init(|| Arc::new(stored));
+        }
+        let is_it = |found: &&Arc<Version>| {
+            found.digest == pin.digest && found.number >= capability.first_version
+        };
+        let pinned = pin
+            .found
+            .get()
+            .filter(is_it)
+            .cloned()
+            .ok_or_else(|| outdated_pin(&required.id, pin.version))?;
+        Ok((capability, pinned))
+    }
+
+    /// An earlier version that another agent has pinned is no way into what its author has since
+    /// stopped sharing.
+    pub fn require_still_shared(&self, parent: &Version, dependency: &Capability) -> ApiResult<()> {
+        let serving =
+            self.catalog.get(&parent.id, self.clock.wall()).and_then(|it| it.serving.clone());
+        if dependency.is_public()
+            || serving.is_some_and(|version| version.manifest.names(&dependency.id))
+        {
+            return Ok(());
+        }
+        Err(outdated_pin(&parent.id, parent.number))
     }
 
     /// Ties each dependency of another agent's to the version that serves now.
@@ -53,7 +73,11 @@ impl Console {
             let (_, version) = self
                 .reachable(id, &required.id)
                 .ok_or_else(|| missing(from_ref(id), &required.id))?;
-            required.pin = Some(Pin { version: version.number, digest: version.digest.clone() });
+            required.pin = Some(Pin {
+                version: version.number,
+                digest: version.digest.clone(),
+                found: Default::default(),
+            });
         }
         Ok(())
     }
@@ -91,11 +115,8 @@ impl Console {
 
     /// Those of any agent whose serving version names it.
     pub(super) fn direct_dependents(&self, id: &CapabilityId) -> Vec<Arc<Capability>> {
-        let names_it = |version: &Arc<Version>| {
-            version.manifest.requires.iter().any(|required| required.id == *id)
-        };
         let mut dependents = self.catalog.dependents(id, self.clock.wall());
-        dependents.retain(|dependent| dependent.serving.iter().any(names_it));
+        dependents.retain(|dependent| dependent.serving.iter().any(|it| it.manifest.names(id)));
         dependents
     }
 
@@ -186,9 +207,15 @@ fn closure(
     found.into_values().collect()
 }
 
+fn outdated_pin(id: &CapabilityId, version: u32) -> ApiError {
+    ErrorCode::MissingDependency.says(format!(
+        "Version {version} of {id} is no longer on offer. Deploy what requires it again, to take the present one."
+    ))
+}
+
 fn missing(path: &[CapabilityId], id: &CapabilityId) -> ApiError {
     let sentence = format!(
-        "A dependency is missing: {}. It has to be serving, and public if it is another agent's.",
+        "A dependency is missing: {}. It has to be deployed, not waiting for a grant, and public if it is another agent's.",
         shown(path, from_ref(id))
     );
     ErrorCode::MissingDependency.says(sentence).about("requires")

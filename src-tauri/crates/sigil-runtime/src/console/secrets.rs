@@ -32,6 +32,13 @@ impl Console {
 
     /// Capabilities that hold it get the new value at their next call.
     pub async fn set_secret(&self, name: &str, value: &str) -> ApiResult<()> {
+        self.store_secret(name, value).await?;
+        let _changing = self.changes.lock().await;
+        self.promote_satisfied().await;
+        Ok(())
+    }
+
+    pub(super) async fn store_secret(&self, name: &str, value: &str) -> ApiResult<()> {
         self.vault.set(name, value, self.clock.wall()).await?;
         // A wrong key is the likeliest reason that they were failing.
         for holder in self.holders_of(name) {

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use sigil_sandbox::Returned;
 
 use super::host::CallHost;
-use super::{execute, request, response};
+use super::{Target, execute, request, response};
 use crate::error::{ApiResult, ErrorCode};
 use crate::json;
 use crate::text::shorten;
@@ -23,7 +23,7 @@ pub(super) async fn call(parent: &CallHost, alias: &str, input: Bytes) -> ApiRes
             .says(format!("{} does not list that name in `requires`.", author.id))
     })?;
     let limit = console.settings.load().limits.dependency_depth.get();
-    if parent.depth >= limit {
+    if parent.target.depth >= limit {
         return Err(ErrorCode::DependencyTooDeep.says(format!(
             "{} is more than {limit} dependencies deep, the limit (limits.dependency_depth).",
             requirement.id
@@ -31,12 +31,16 @@ pub(super) async fn call(parent: &CallHost, alias: &str, input: Bytes) -> ApiRes
     }
     let (capability, version) = console.resolve(&author.id, requirement).await?;
     let exposed = parent.target.exposed || !capability.id.shares_agent_with(&author.id);
-    let target = origin.target(capability, version, exposed);
-    target.require_grants()?;
+    if exposed {
+        console.require_still_shared(author, &capability)?;
+    }
+    let (depth, scribe) =
+        (parent.target.depth + 1, parent.target.scribe.for_dependency(version.clone()));
+    let target = Target { capability, version, exposed, depth, scribe };
     let prepared = request::for_dependency(origin, &target.version, input).await?;
     let permit = console.breakers.admit(&target.version, &origin.caller)?;
 
-    let answer = execute(&parent.tenancy, &target, parent.depth + 1, prepared, permit).await?;
+    let answer = execute(&parent.tenancy, &target, prepared, permit).await?;
     let (head, body) = answer.response.into_parts();
     let bytes =
         response::collect(axum::body::Body::new(body), RESULT_BYTES, "a dependency can return")

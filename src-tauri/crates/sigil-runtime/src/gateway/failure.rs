@@ -28,38 +28,49 @@ impl Target {
         };
         self.scribe.write(LogLevel::Error, entry);
         let refusal = self.explain(failure).in_layer(Layer::Capability);
-        permit.settle(error.outcome(), &refusal.error);
+        match failure {
+            Failure::Process(_) => permit.settle_crash(&refusal.error),
+            _ => permit.settle(error.outcome(), &refusal.error),
+        }
         refusal
     }
 
     fn explain(&self, failure: &Failure) -> ApiError {
         let id = &self.version.id;
-        let (code, advice) = match failure {
+        let stopped = || format!("{id} was stopped: {failure}.");
+        let (mut error, advice) = match failure {
             Failure::Script(script) => {
                 let message = self.scribe.mask(script.message.clone());
                 let message = placed(script, &shorten(&message, MESSAGE_BYTES));
-                let error = ErrorCode::CapabilityError.says(format!(
-                    "{id} threw {message}. Its log has more; mend it and deploy again."
-                ));
-                return ApiError { line: script.line, column: script.column, ..error };
+                let error = ErrorCode::CapabilityError.says(format!("{id} failed: {message}."));
+                (
+                    ApiError { line: script.line, column: script.column, ..error },
+                    " Its log has more; mend it and deploy again.",
+                )
             }
             Failure::CpuLimit(_) => (
-                ErrorCode::CpuLimit,
-                "Look for an endless loop, or have the owner raise local.cpu_time.",
+                ErrorCode::CpuLimit.says(stopped()),
+                " Look for an endless loop, or have the owner raise local.cpu_time.",
             ),
             Failure::MemoryLimit(_) => (
-                ErrorCode::MemoryLimit,
-                "Hold less at once, or have the owner raise local.memory_mb.",
+                ErrorCode::MemoryLimit.says(stopped()),
+                " Hold less at once, or have the owner raise local.memory_mb.",
             ),
-            Failure::TimedOut(_) => {
-                (ErrorCode::Timeout, "If it needs longer, deploy it with a `timeout`.")
-            }
+            Failure::TimedOut(_) => (
+                ErrorCode::Timeout.says(stopped()),
+                " If it needs longer, deploy it with a `timeout`.",
+            ),
             Failure::NotRunning | Failure::Interrupted | Failure::Process(_) => {
-                let sentence = format!("{id} failed: {failure}. The next call starts it again.");
+                let sentence =
+                    format!("{id} was cut short: {failure}. The next call starts it again.");
                 return ErrorCode::SandboxFailed.says(sentence).retry_in(Duration::from_secs(1));
             }
         };
-        code.says(format!("{id} was stopped: {failure}. {advice}"))
+        // Advice is for whoever can act on it, and a parent's error would repeat its dependency's.
+        if !self.exposed && self.depth == 0 {
+            error.error += advice;
+        }
+        error
     }
 }
 

@@ -27,24 +27,22 @@ pub(super) struct Tenancy {
 pub(super) struct CallHost {
     pub tenancy: Arc<Tenancy>,
     pub target: Target,
-    /// How many dependency calls lie between it and the caller.
-    pub depth: usize,
 }
 
 impl CallHost {
-    pub fn begin(tenancy: Arc<Tenancy>, target: Target, depth: usize) -> Arc<Self> {
+    pub fn begin(tenancy: Arc<Tenancy>, target: Target) -> Arc<Self> {
         let console = &tenancy.origin.console;
         let (now, half_life) = (console.clock.wall(), console.settings.load().prewarm.half_life.0);
         console.catalog.record_use(&target.capability, |usage| {
             usage.last_access = now;
             usage.access_count += 1;
             // A dependency needs no slot of its own, so it is not worth prewarming.
-            if depth == 0 {
+            if target.depth == 0 {
                 usage.heat.count_call(now, half_life);
             }
         });
         console.traffic.stir();
-        Arc::new(Self { tenancy, target, depth })
+        Arc::new(Self { tenancy, target })
     }
 }
 

@@ -25,7 +25,7 @@ const CALLER_HEADER: &str = "x-sigil-caller";
 /// A body of up to this length is read first, and travels to the sandbox with the head.
 const SMALL_BODY: u64 = 64 << 10;
 /// The body of a call that is answered later has to be held until then.
-const DEFERRED_BODY: BodyLimit = BodyLimit { bytes: 4 << 20, origin: "for Prefer: respond-async" };
+const DEFERRED_BODY: u64 = 4 << 20;
 
 /// Set if the caller's body fails while the capability is reading it.
 pub(super) type BodyFault = Arc<OnceLock<ApiError>>;
@@ -44,8 +44,8 @@ pub(super) async fn prepare(
 ) -> ApiResult<Prepared> {
     let (mut head, body) = request.into_parts();
     let mut limit = BodyLimit::of(&origin.console.settings.load());
-    if is_deferred && DEFERRED_BODY.bytes < limit.bytes {
-        limit = DEFERRED_BODY;
+    if is_deferred {
+        limit = limit.at_most(DEFERRED_BODY, "for Prefer: respond-async");
     }
     head.uri = inner_uri(path, head.uri.query())?;
     head.extensions.clear();
@@ -55,7 +55,7 @@ pub(super) async fn prepare(
 
     let is_small = body.size_hint().upper().is_some_and(|length| length <= SMALL_BODY);
     if is_small || is_deferred || version.manifest.form == Form::Execute {
-        return whole(origin, version, head, limit.read(body).await?).await;
+        return whole(origin, version, head, limit.read(body, &origin.console.clock).await?).await;
     }
     let body_fault = BodyFault::default();
     let fault = body_fault.clone();
@@ -113,11 +113,14 @@ async fn whole(
     mut body: Bytes,
 ) -> ApiResult<Prepared> {
     if version.manifest.form == Form::Execute {
-        let depth = origin.console.settings.load().limits.json_depth.get();
+        let limits = origin.console.settings.load().json_limits();
+        let length = (1 + body.len() + head.uri.query().map_or(0, str::len)) as u64;
+        let weight =
+            version.input_weight().map_or(u64::MAX, |weight| weight.saturating_mul(length));
         let (version, uri) = (version.clone(), head.uri.clone());
-        body = weigh(body.len(), move || {
+        body = weigh(weight, move || {
             let sent =
-                (!body.trim_ascii().is_empty()).then(|| json::parse(&body, depth)).transpose()?;
+                (!body.trim_ascii().is_empty()).then(|| json::parse(&body, limits)).transpose()?;
             Ok(version.input(sent, uri.query().unwrap_or_default())?.to_string().into())
         })
         .await?;

@@ -31,11 +31,12 @@ impl Registry {
         Ok(())
     }
 
-    /// With its KV data.
+    /// With all that it had, its trash too, so that the next agent of that name inherits nothing.
     pub async fn delete_agent(&self, name: &AgentName) -> Result<()> {
         let mut transaction = self.writer.begin().await?;
         for statement in [
             "DELETE FROM agents WHERE name = ?",
+            "DELETE FROM capabilities WHERE name GLOB ? || '--*'",
             "DELETE FROM kv WHERE agent = ?",
             "DELETE FROM kv_usage WHERE agent = ?",
         ] {

@@ -32,7 +32,7 @@ impl Registry {
         // One row for each version that serves or waits.
         let rows = sqlx::query(
             "SELECT c.created_at AS first_created_at, serving_version, pending_version, refused,
-                    expires_at, last_access, access_count, heat, heat_as_of,
+                    expires_at, last_access, access_count, heat, heat_as_of, first_version,
                     capability, version, v.created_at, digest, manifest
              FROM capabilities c
              JOIN versions v ON capability = name AND version IN (serving_version, pending_version)
@@ -78,8 +78,11 @@ impl Registry {
     }
 
     /// Grants end here, so that whatever takes the name next has to ask again.
-    pub async fn move_to_trash(&self, id: &CapabilityId, now: Timestamp) -> Result<()> {
+    pub async fn move_to_trash(&self, capability: &Capability, now: Timestamp) -> Result<()> {
+        let id = &capability.id;
         let mut transaction = self.writer.begin().await?;
+        // For its usage, which the background save may not have reached.
+        write_capability(&mut transaction, capability).await?;
         let trash = sqlx::query("UPDATE capabilities SET removed_at = ? WHERE name = ?");
         trash.bind(now.0).bind(id.as_str()).execute(&mut *transaction).await?;
         delete_grants(&mut transaction, id).await?;
@@ -101,6 +104,17 @@ impl Registry {
             })
         };
         rows.into_iter().map(read).collect()
+    }
+
+    /// Its age and usage, with no version and no expiry.
+    pub async fn trashed_capability(&self, id: &CapabilityId) -> Result<Option<Capability>> {
+        let query = sqlx::query(
+            "SELECT created_at AS first_created_at, NULL AS expires_at, last_access, access_count,
+                    heat, heat_as_of, first_version
+             FROM capabilities WHERE name = ? AND removed_at IS NOT NULL",
+        );
+        let row = query.bind(id.as_str()).fetch_optional(&self.readers).await?;
+        row.map(|row| read_capability(&row, id.clone())).transpose()
     }
 
     pub async fn empty_trash(&self, removed_by: Timestamp) -> Result<()> {
@@ -127,7 +141,11 @@ fn read_capability(row: &SqliteRow, id: CapabilityId) -> Result<Capability> {
     Ok(Capability {
         expires_at: row.try_get::<Option<i64>, _>("expires_at")?.map(Timestamp),
         usage: Arc::new(Mutex::new(usage)),
-        ..Capability::new(id, Timestamp(row.try_get("first_created_at")?))
+        ..Capability::new(
+            id,
+            row.try_get("first_version")?,
+            Timestamp(row.try_get("first_created_at")?),
+        )
     })
 }
 
@@ -138,10 +156,11 @@ async fn write_capability(
     let usage = *capability.usage.lock();
     // Not REPLACE, which would delete the versions along with the row.
     sqlx::query(
-        "INSERT INTO capabilities VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, ?7, ?8, ?9, ?10)
+        "INSERT INTO capabilities VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, ?7, ?8, ?9, ?10, ?11)
          ON CONFLICT (name) DO UPDATE SET
              created_at = ?2, serving_version = ?3, pending_version = ?4, refused = ?5, expires_at = ?6,
-             removed_at = NULL, last_access = ?7, access_count = ?8, heat = ?9, heat_as_of = ?10",
+             removed_at = NULL, last_access = ?7, access_count = ?8, heat = ?9, heat_as_of = ?10,
+             first_version = ?11",
     )
     .bind(capability.id.as_str())
     .bind(capability.created_at.0)
@@ -153,6 +172,7 @@ async fn write_capability(
     .bind(usage.access_count as i64)
     .bind(usage.heat.value)
     .bind(usage.heat.as_of.0)
+    .bind(capability.first_version)
     .execute(&mut *connection)
     .await?;
 

@@ -42,6 +42,6 @@ pub enum Layer {
 #[serde(deny_unknown_fields)]
 pub struct BreakerTarget {
     pub target: String,
-    /// Absent, the breakers of every agent that may call it.
+    /// Absent, every caller.
     pub caller: Option<String>,
 }

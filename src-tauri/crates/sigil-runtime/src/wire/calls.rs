@@ -46,7 +46,8 @@ pub struct CallResult {
 impl CallResult {
     pub fn new(status: StatusCode, headers: &HeaderMap, bytes: &[u8]) -> Self {
         // Shallow enough that the answer which wraps it stays within what common parsers take.
-        let parsed = json::is_declared(headers).then(|| json::parse(bytes, 100).ok()).flatten();
+        let limits = json::JsonLimits { depth: 100, values: 100_000 };
+        let parsed = json::is_declared(headers).then(|| json::parse(bytes, limits).ok()).flatten();
         let (body, base64) = match (parsed, str::from_utf8(bytes)) {
             (Some(value), _) => (value, false),
             (None, Ok(text)) => (text.into(), false),

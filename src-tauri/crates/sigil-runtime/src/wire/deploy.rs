@@ -50,6 +50,7 @@ pub struct Deployed {
     pub cold_start: bool,
     /// Whether it is in a slot now. It is not when every slot was busy; its first call pages it in.
     pub deployed: bool,
+    /// Who was evicted, unless that is another agent's private capability.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evicted: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

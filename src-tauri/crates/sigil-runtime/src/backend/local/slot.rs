@@ -35,7 +35,7 @@ impl Slot {
     pub fn seat(&self, version: &Arc<Version>, secrets_revision: u64) -> Arc<Seat> {
         let mut seats = self.seats.lock();
         let is_same =
-            |seat: &Seat| seat.version.id == version.id && age(&seat.version) == age(version);
+            |seat: &Seat| seat.version.id == version.id && seat.version.number == version.number;
         let is_usable = |seat: &Seat| {
             seat.version.digest == version.digest
                 && seat.secrets_revision >= secrets_revision
@@ -54,7 +54,9 @@ impl Slot {
             let crowded =
                 seats.iter().filter(|other| is_sibling(other)).count() >= VERSIONS_OF_ANOTHERS;
             seats.retain(|other| !(is_same(other) || crowded && is_sibling(other)));
-        } else if seats.iter().any(|other| is_sibling(other) && age(&other.version) > age(version))
+        } else if seats
+            .iter()
+            .any(|other| is_sibling(other) && other.version.serial > version.serial)
         {
             // A deploy has overtaken this call, which gets an instance to itself.
             return seat;
@@ -83,10 +85,6 @@ impl Slot {
     pub fn observer_of(self: &Arc<Self>, seat: &Arc<Seat>) -> Arc<dyn Observer> {
         Arc::new(SeatObserver { slot: Arc::downgrade(self), seat: Arc::downgrade(seat) })
     }
-}
-
-fn age(version: &Version) -> impl Ord + use<> {
-    (version.created_at, version.number)
 }
 
 struct SeatObserver {
