@@ -154,7 +154,7 @@ async fn no_token_or_secret_reaches_the_database_or_the_log_files() {
         assert!(!is_on_disk(&sigil.path(""), text), "{text}");
     }
     #[cfg(unix)]
-    for file in ["owner.token", "secrets.key", "instance.json"] {
+    for file in ["owner.token", "secrets.key", "instance.json", "sigil.db", "sigil.db-wal"] {
         use std::os::unix::fs::PermissionsExt;
         assert_eq!(fs::metadata(sigil.path(file)).unwrap().permissions().mode() & 0o777, 0o600);
     }

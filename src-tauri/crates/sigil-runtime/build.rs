@@ -1,7 +1,5 @@
 fn main() {
     // Both folders are embedded by macros, which do not notice a new file.
     println!("cargo::rerun-if-changed=migrations");
-    if std::path::Path::new("../../../ui/dist").exists() {
-        println!("cargo::rerun-if-changed=../../../ui/dist");
-    }
+    println!("cargo::rerun-if-changed=../../../ui/dist");
 }

@@ -17,6 +17,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, S
 use sqlx::{SqliteExecutor, SqlitePool};
 
 use crate::error::{ApiError, ErrorCode};
+use crate::files::write_atomically;
 pub(crate) use capabilities::NewVersion;
 pub(crate) use kv::{KvEntry, KvStore};
 pub(crate) use secrets::SealedSecret;
@@ -44,9 +45,12 @@ type Result<T> = std::result::Result<T, RegistryError>;
 
 impl Registry {
     pub async fn open(file: &Path) -> Result<Self> {
+        // SQLite would let every user of the machine read a file that it makes.
+        if !file.exists() {
+            write_atomically(file, b"").map_err(sqlx::Error::from)?;
+        }
         let options = SqliteConnectOptions::new()
             .filename(file)
-            .create_if_missing(true)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Full)
             // On macOS a plain sync stops at the drive's cache.
@@ -97,5 +101,24 @@ impl From<RegistryError> for ApiError {
         ErrorCode::StorageFailed.says(format!(
             "The database failed, and nothing was changed: {error}. Check the disk that holds SIGIL_HOME."
         ))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_database_from_a_newer_version_is_refused_and_left_as_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("sigil.db");
+        let registry = Registry::open(&file).await.unwrap();
+        let later = "INSERT INTO _sqlx_migrations VALUES (9999, 'later', 0, TRUE, x'', 0)";
+        sqlx::query(later).execute(&registry.writer).await.unwrap();
+        registry.close().await;
+
+        let before = std::fs::read(&file).unwrap();
+        assert!(matches!(Registry::open(&file).await, Err(RegistryError::FromTheFuture)));
+        assert_eq!(std::fs::read(&file).unwrap(), before);
     }
 }

@@ -6,6 +6,8 @@
 mod history;
 mod lease;
 mod paging;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
