@@ -224,3 +224,26 @@ async fn a_client_that_stops_reading_or_sending_is_given_up_on() {
     .await;
     unsent.await.unwrap().refused(408, "body_timeout");
 }
+
+#[tokio::test]
+async fn bodies_that_are_held_share_one_budget() {
+    let (world, mock) = (
+        World::start("local: { slots: 1 }\nlimits: { all_bodies_mb: 1 }").await,
+        Mock::start().await,
+    );
+    let owner = &world.owner;
+    owner.define("size", "return input.length").await;
+    owner.deploy(mock.gated("busy")).await.expect(201);
+    let _busy = owner.start_call("busy?gate=a");
+    mock.until_asked("/gate/a", 1).await;
+    let send = || {
+        tokio::spawn(Reply::to(owner.request(Method::POST, "/run/size").json(&"x".repeat(600_000))))
+    };
+
+    let queued = send();
+    world.until_queued(1).await;
+    assert!(send().await.unwrap().refused(503, "queue_full").contains("all_bodies_mb"));
+    mock.open("a");
+    assert_eq!(queued.await.unwrap().ok(), "600000");
+    assert_eq!(send().await.unwrap().ok(), "600000");
+}

@@ -1,6 +1,8 @@
 //! Reads request bodies within limits of size and time, and keeps heavy work on them off the threads
 //! that serve requests.
 
+mod held;
+
 use std::time::Duration;
 
 use axum::body::Body;
@@ -13,6 +15,7 @@ use crate::clock::Clock;
 use crate::config::Config;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::text::megabytes;
+pub(crate) use held::BodyBudget;
 
 /// About what parsing this many bytes costs.
 const HEAVY: u64 = 64 << 10;
@@ -48,8 +51,8 @@ impl BodyLimit {
         Ok(Limited::new(body, usize::try_from(self.bytes).unwrap_or(usize::MAX)))
     }
 
-    pub async fn read(self, body: Body, clock: &Clock) -> ApiResult<Bytes> {
-        let (mut body, mut bytes) = (self.apply(body)?, Vec::new());
+    pub async fn read(self, body: Body, budget: &BodyBudget, clock: &Clock) -> ApiResult<Bytes> {
+        let (mut body, mut held) = (self.apply(body)?, budget.begin());
         loop {
             let frame = tokio::select! {
                 biased;
@@ -58,8 +61,8 @@ impl BodyLimit {
                     return Err(ErrorCode::BodyTimeout.says("The request's body stopped arriving (limits.stall). Send it again."));
                 }
             };
-            let Some(frame) = frame else { return Ok(bytes.into()) };
-            bytes.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
+            let Some(frame) = frame else { return Ok(Bytes::from_owner(held)) };
+            budget.extend(&mut held, frame.data_ref().map_or(&[], |data| data))?;
         }
     }
 

@@ -112,6 +112,7 @@ section!(BreakerConfig {
 section!(LimitsConfig {
     code_mb: Count<1, 32> = Count(10),
     body_mb: Count = Count(100),
+    all_bodies_mb: Count = Count(512),
     json_depth: Count<8, 256> = Count(128),
     json_values: Count<1000> = Count(1_000_000),
     dependency_depth: Count<1, 64> = Count(16),

@@ -31,6 +31,7 @@ use tokio_util::task::TaskTracker;
 use crate::Home;
 use crate::access::{Access, Caller};
 use crate::backend::Backend;
+use crate::body::BodyBudget;
 use crate::breakers::Breakers;
 use crate::capability::{Capability, Version};
 use crate::catalog::Catalog;
@@ -61,6 +62,7 @@ pub(crate) struct Console {
     pub breakers: Arc<Breakers>,
     pub journal: Arc<Journal>,
     pub traffic: Traffic,
+    pub bodies: BodyBudget,
     pub deferred: Deferred,
     pub outbound: Outbound,
     /// Cancelled when the app begins to quit.

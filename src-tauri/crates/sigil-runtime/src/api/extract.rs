@@ -27,7 +27,9 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Arc<Console>> for Payload
 
     async fn from_request(request: Request, console: &Arc<Console>) -> ApiResult<Self> {
         let config = console.settings.load_full();
-        let bytes = BodyLimit::of(&config).read(request.into_body(), &console.clock).await?;
+        let bytes = BodyLimit::of(&config)
+            .read(request.into_body(), &console.bodies, &console.clock)
+            .await?;
         let length = bytes.len() as u64;
         let read = move || match json::parse(&bytes, config.json_limits())? {
             object @ serde_json::Value::Object(_) => json::fit(object).map_err(refusal),

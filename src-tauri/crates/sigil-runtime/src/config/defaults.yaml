@@ -51,6 +51,7 @@ sigil:
   limits:
     code_mb: 10
     body_mb: 100
+    all_bodies_mb: 512        # of those that are held whole, not streamed, at one time
     json_depth: 128
     json_values: 1000000      # in a body that is parsed: the API's, and `execute` input
     dependency_depth: 16

@@ -10,6 +10,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use super::Console;
 use crate::access::Access;
 use crate::backend::{Backend, LocalBackend};
+use crate::body::BodyBudget;
 use crate::breakers::Breakers;
 use crate::catalog::Catalog;
 use crate::config::{ConfigFile, ConfigWatcher};
@@ -75,6 +76,7 @@ impl Console {
                 history,
             ),
             breakers: Breakers::new(settings.clone(), clock.clone(), events.clone()),
+            bodies: BodyBudget::new(settings.clone()),
             started_at: clock.wall(),
             config_file: Mutex::new(config_file),
             listen_override: listen,

@@ -55,7 +55,8 @@ pub(super) async fn prepare(
 
     let is_small = body.size_hint().upper().is_some_and(|length| length <= SMALL_BODY);
     if is_small || is_deferred || version.manifest.form == Form::Execute {
-        return whole(origin, version, head, limit.read(body, &origin.console.clock).await?).await;
+        let body = limit.read(body, &origin.console.bodies, &origin.console.clock).await?;
+        return whole(origin, version, head, body).await;
     }
     let body_fault = BodyFault::default();
     let fault = body_fault.clone();
@@ -118,12 +119,12 @@ async fn whole(
         let weight =
             version.input_weight().map_or(u64::MAX, |weight| weight.saturating_mul(length));
         let (version, uri) = (version.clone(), head.uri.clone());
-        body = weigh(weight, move || {
+        let input = weigh(weight, move || {
             let sent =
                 (!body.trim_ascii().is_empty()).then(|| json::parse(&body, limits)).transpose()?;
-            Ok(version.input(sent, uri.query().unwrap_or_default())?.to_string().into())
-        })
-        .await?;
+            Ok(version.input(sent, uri.query().unwrap_or_default())?.to_string())
+        });
+        body = origin.console.bodies.hold(input.await?.into())?;
         as_json_post(&mut head);
     }
     Ok(Prepared {
