@@ -726,7 +726,7 @@ export interface components {
         BreakerState: "closed" | "open" | "half_open";
         BreakerTarget: {
             target: string;
-            /** @description Absent, the breakers of every agent that may call it. */
+            /** @description Absent, every caller. */
             caller?: string | null;
         };
         BreakerView: {
@@ -942,6 +942,7 @@ export interface components {
             cold_start: boolean;
             /** @description Whether it is in a slot now. It is not when every slot was busy; its first call pages it in. */
             deployed: boolean;
+            /** @description Who was evicted, unless that is another agent's private capability. */
             evicted?: string | null;
             expires_at?: string | null;
             /** @description What the owner has to approve, while `status` is `waiting`. */
@@ -950,7 +951,7 @@ export interface components {
             message?: string | null;
         };
         /** @enum {string} */
-        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "already_exists" | "in_use" | "capability_busy" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout";
+        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout";
         /** @description Something changed. Single calls are not events: `activity` sums them up. */
         Event: {
             /** @enum {string} */
@@ -1429,7 +1430,7 @@ export interface operations {
     remove_agent: {
         parameters: {
             query?: {
-                /** @description Also move its capabilities to the trash and delete its KV data. */
+                /** @description Also delete its capabilities and its KV data, for good. Its trash is emptied either way. */
                 force?: boolean;
             };
             header?: never;

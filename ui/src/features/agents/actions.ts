@@ -26,11 +26,10 @@ export async function revoke({ agent }: AgentView): Promise<void> {
 }
 
 export async function remove({ agent, capabilities }: AgentView): Promise<void> {
-  const owned =
-    capabilities > 0 ? ` The trash takes its ${plural(capabilities, 'capability', 'capabilities')}.` : '';
+  const owned = capabilities > 0 ? `${plural(capabilities, 'capability', 'capabilities')}, its ` : '';
   const question = {
-    title: `Remove ${agent}?`,
-    consequence: `Its token stops working, and its KV data is deleted for good.${owned}`,
+    title: `Remove ${agent} for good?`,
+    consequence: `Its ${owned}KV data and whatever it has in the trash are deleted, and cannot be restored. To lock it out and keep them, revoke its token instead.`,
     verb: 'Remove',
   };
   if (!(await confirm(question))) return;

@@ -73,7 +73,7 @@
         {:else}
           <Empty
             icon={ArrowRightLeft}
-            title={kind === 'eviction' ? 'Nothing has been evicted' : 'Nothing has been paged in'}
+            title={kind === 'page_in' ? 'Nothing has been paged in' : 'Nothing has been evicted'}
             text="Each page-in and eviction is listed here, with its cause and what it cost."
           />
         {/if}

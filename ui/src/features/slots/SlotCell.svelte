@@ -34,7 +34,7 @@
   {#if tile}
     <strong class="truncate" aria-hidden="true">{name}</strong>
     <span class="muted small truncate" aria-hidden="true">
-      {agent} · {doing ?? bytes(resident.memory_bytes)}
+      {agent} · {doing ?? (victim ? 'next victim' : bytes(resident.memory_bytes))}
     </span>
   {/if}
 </div>
@@ -59,13 +59,13 @@
   .victim {
     box-shadow:
       0 0 0 1px var(--raised),
-      0 0 0 2.5px var(--text);
+      0 0 0 3px var(--text);
   }
 
   .selected:not(.tile) {
     box-shadow:
-      0 0 0 1.5px var(--raised),
-      0 0 0 3.5px var(--type);
+      0 0 0 1px var(--raised),
+      0 0 0 3px var(--accent);
   }
 
   /* A call in flight. A still mark, since an animation would keep the window painting. */
@@ -98,7 +98,7 @@
   }
 
   .tile.victim {
-    box-shadow: 0 0 0 1.5px var(--text);
+    box-shadow: 0 0 0 1px var(--muted);
   }
 
   .tile.selected {
@@ -106,7 +106,7 @@
   }
 
   .tile.selected input {
-    box-shadow: inset 0 0 0 1.5px var(--type);
+    box-shadow: inset 0 0 0 2px var(--type);
   }
 
   .tile input:hover {

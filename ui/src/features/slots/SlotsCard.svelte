@@ -71,7 +71,7 @@
     flex: none;
     width: 11px;
     height: 11px;
-    border: 1.5px solid var(--text);
+    border: 1px solid var(--text);
     border-radius: 3.5px;
   }
 </style>
