@@ -28,7 +28,7 @@ test("an agent's token is limited, rotated and revoked, and the agent is removed
   expect(await callWith(second)).toBe(401);
 
   await window.click('Remove ada');
-  await window.shows('dialog', /1 capability.*cannot be restored/);
+  await window.shows('dialog', 'cannot be restored: 1 capability');
   await window.click('Remove');
   await window.shows('main', 'No agents yet');
 });

@@ -61,8 +61,9 @@ export const limitAgent = (name: string, invokeOnly: boolean) =>
   answer(PATCH('/_api/agents/{name}', { ...named(name), body: { invoke_only: invokeOnly } }));
 export const rotateToken = (name: string) => answer(POST('/_api/agents/{name}/rotate', named(name)));
 export const revokeToken = (name: string) => answer(POST('/_api/agents/{name}/revoke', named(name)));
-export const removeAgent = (name: string, force: boolean) =>
-  answer(DELETE('/_api/agents/{name}', { params: { path: { name }, query: { force } } }));
+/** With its capabilities and KV data, for good. */
+export const removeAgent = (name: string) =>
+  answer(DELETE('/_api/agents/{name}', { params: { path: { name }, query: { force: true } } }));
 
 export const config = () => answer(GET('/_api/config'));
 export const checkConfig = (text: string) => answer(POST('/_api/config/check', { body: { text } }));

@@ -26,16 +26,15 @@ export async function revoke({ agent }: AgentView): Promise<void> {
 }
 
 export async function remove({ agent, capabilities }: AgentView): Promise<void> {
-  const owned = capabilities > 0 ? `${plural(capabilities, 'capability', 'capabilities')}, its ` : '';
+  const owned = capabilities > 0 ? `${plural(capabilities, 'capability', 'capabilities')}, ` : '';
   const question = {
     title: `Remove ${agent} for good?`,
-    consequence: `Its ${owned}KV data and whatever it has in the trash are deleted, and cannot be restored. To lock it out and keep them, revoke its token instead.`,
+    consequence: `All that it has is deleted, and cannot be restored: ${owned}its KV data and its trash. To lock it out and keep them, revoke its token instead.`,
     verb: 'Remove',
   };
   if (!(await confirm(question))) return;
   await act(async () => {
-    // Forced only if the question named capabilities, so that one deployed meanwhile is not lost unseen.
-    await api.removeAgent(agent, capabilities > 0);
+    await api.removeAgent(agent);
     toasts.say(`Removed ${agent}.`);
   });
 }
