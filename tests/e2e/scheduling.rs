@@ -237,6 +237,19 @@ async fn under_churn_every_call_gets_its_own_capabilitys_answer_and_thrashing_is
 }
 
 #[tokio::test]
+async fn raising_the_slots_ends_the_thrashing_alert() {
+    let world = World::start("local: { slots: 1 }\nscheduler: { thrash_returns: 1 }").await;
+    for name in ["a", "b"] {
+        deploy_as(&world.owner, name, "normal").await;
+    }
+    world.owner.call("a").await.ok();
+    let alerts = async || world.owner.get("/_api/status").await.json["alerts"].clone();
+    assert_eq!(alerts().await[0]["code"], "thrashing");
+    world.set("local.slots", json!(2)).await;
+    assert_eq!(alerts().await, json!([]));
+}
+
+#[tokio::test]
 async fn prewarming_brings_in_the_most_called_but_never_at_the_cost_of_hotter_ones() {
     let world = World::start("local: { slots: 2 }").await;
     for (name, calls) in [("warm", 3), ("tepid", 2), ("cool", 1), ("hot", 9)] {

@@ -76,7 +76,14 @@ impl Slots {
 
     pub fn apply_settings(self: &Arc<Self>) {
         let policy = policy(&*self.backend, &self.settings.load());
-        self.step(|state, now| state.scheduler.set_policy(policy, now));
+        let before = self.step(|state, now| {
+            let before = *state.scheduler.policy();
+            state.scheduler.set_policy(policy, now);
+            before
+        });
+        if policy.slots > before.slots || policy.memory_budget > before.memory_budget {
+            self.history.forget_thrashing();
+        }
     }
 
     /// Pages the capability in if need be. `patience` is how long to wait for a slot to come free.

@@ -31,11 +31,12 @@ impl Console {
         if let Some(problem) = config_file.problem().filter(|_| strict) {
             return Err(StartError::Config(problem.clone()));
         }
+        // Before the port, whose announcement tells programs to come and read the token.
+        let owner_token = home.ensure_owner_token().map_err(|error| home.unusable(error))?;
         let (settings, events) = (config_file.settings(), Events::new());
         let port = Port::new(home.clone(), events.clone());
         port.listen_on(listen.unwrap_or(settings.load().listen).0)
             .or_else(|problem| if strict { Err(problem) } else { Ok(()) })?;
-        let owner_token = home.ensure_owner_token().map_err(|error| home.unusable(error))?;
 
         let file = home.database_file();
         let unusable = |error: RegistryError| StartError::Database {

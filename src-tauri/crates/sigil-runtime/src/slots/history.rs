@@ -95,6 +95,12 @@ impl History {
         }
     }
 
+    /// There is more room now, so what happened with less says nothing.
+    pub(super) fn forget_thrashing(&self) {
+        self.state.lock().thrash = ThrashDetector::default();
+        self.review_thrashing();
+    }
+
     /// Raises or ends the alert.
     pub fn review_thrashing(&self) {
         let (config, now) = (self.settings.load(), self.clock.wall());
