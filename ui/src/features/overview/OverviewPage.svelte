@@ -53,7 +53,7 @@
             value: count(totals.failures),
             note: totals.failures > 0 ? `${percent(totals.failures, totals.calls)} of calls` : '5xx answers',
           },
-          { label: 'Evictions', value: count(eviction_count), note: 'for any cause' },
+          { label: 'Evictions', value: count(eviction_count), note: 'not counting removals' },
         ]}
       />
       <SlotsCard />
