@@ -107,8 +107,18 @@ export class Window {
   #click(path: string): Promise<void> {
     return eventually(async () => {
       const element = await this.#findNow(`${path}[not(@disabled or @aria-busy="true")]`);
+      await this.#requireAtRest(element);
       await element.click();
     });
+  }
+
+  /** A click goes to a place, so it would miss what is still being pushed about as the screen fills. */
+  async #requireAtRest(element: WebElement): Promise<void> {
+    const before = await element.getRect();
+    await this.driver.executeAsyncScript((done: () => void) => {
+      requestAnimationFrame(() => requestAnimationFrame(done));
+    });
+    expect(await element.getRect()).toEqual(before);
   }
 
   #find(path: string): Promise<WebElement> {

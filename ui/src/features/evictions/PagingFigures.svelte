@@ -15,7 +15,11 @@
 
 <Figures
   figures={[
-    { label: 'Evictions', value: status.value && count(status.value.eviction_count), note: 'not counting removals' },
+    {
+      label: 'Evictions',
+      value: status.value && count(status.value.eviction_count),
+      note: 'not counting removals',
+    },
     {
       label: 'Cold starts',
       value: status.value && count(status.value.totals.cold_starts),

@@ -13,7 +13,14 @@
   import { guide } from './guide.svelte';
   import Step from './Step.svelte';
 
-  const { called, url }: { called: boolean; url: string | null | undefined } = $props();
+  interface Props {
+    called: boolean;
+    url: string | null | undefined;
+    /** The steps have their height. */
+    ondrawn: () => void;
+  }
+
+  const { called, url, ondrawn }: Props = $props();
 
   const progress = new Live(async () => {
     const [agents, { items }] = await Promise.all([api.agents(), api.query({ limit: 1 })]);
@@ -21,6 +28,10 @@
     const agent = agents.find(({ agent }) => agent === guide.issued?.agent) ?? agents[0];
     return { agent: agent?.agent, capability };
   }, ['agents', 'capability']);
+
+  $effect(() => {
+    if (progress.value ?? progress.failure) ondrawn();
+  });
 </script>
 
 <Loaded live={progress} what="your progress">
@@ -49,7 +60,7 @@
             <Button
               small
               variant={agent ? 'primary' : 'plain'}
-              onclick={() => act(() => api.deploy({ ...hello, agent }))}
+              onclick={() => act(() => api.deploy({ ...hello, agent: agent ?? guide.issued?.agent }))}
             >
               Deploy hello
             </Button>

@@ -38,29 +38,31 @@
       {#each alerts as { code, message } (code)}
         <Notice tone="warn" title={alertTitles[code]}><Sentence text={message} /></Notice>
       {/each}
-      <FirstRun {capabilities} calls={totals.calls} {url} />
-      <Figures
-        figures={[
-          { label: 'Capabilities', value: count(capabilities), note: plural(agents, 'agent') },
-          { label: 'Calls', value: count(totals.calls), note: 'since the start' },
-          {
-            label: 'Hit rate',
-            value: percent(totals.hits, totals.hits + totals.cold_starts),
-            note: plural(totals.cold_starts, 'cold start'),
-          },
-          {
-            label: 'Failures',
-            value: count(totals.failures),
-            note: totals.failures > 0 ? `${percent(totals.failures, totals.calls)} of calls` : '5xx answers',
-          },
-          { label: 'Evictions', value: count(eviction_count), note: 'not counting removals' },
-        ]}
-      />
-      <SlotsCard />
-      <div class="pair">
-        <LatestEvictions />
-        <BreakerSummary />
-      </div>
+      <FirstRun {capabilities} calls={totals.calls} {url}>
+        <Figures
+          figures={[
+            { label: 'Capabilities', value: count(capabilities), note: plural(agents, 'agent') },
+            { label: 'Calls', value: count(totals.calls), note: 'since the start' },
+            {
+              label: 'Hit rate',
+              value: percent(totals.hits, totals.hits + totals.cold_starts),
+              note: plural(totals.cold_starts, 'cold start'),
+            },
+            {
+              label: 'Failures',
+              value: count(totals.failures),
+              note:
+                totals.failures > 0 ? `${percent(totals.failures, totals.calls)} of calls` : '5xx answers',
+            },
+            { label: 'Evictions', value: count(eviction_count), note: 'not counting removals' },
+          ]}
+        />
+        <SlotsCard />
+        <div class="pair">
+          <LatestEvictions />
+          <BreakerSummary />
+        </div>
+      </FirstRun>
     {/snippet}
   </Loaded>
 </Page>
