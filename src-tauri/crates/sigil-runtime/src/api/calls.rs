@@ -1,7 +1,8 @@
 use axum::extract::{Request, State};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use http::StatusCode;
+use http::header::CONTENT_TYPE;
 use serde::Deserialize;
 use sigil_core::CapabilityId;
 use utoipa::IntoParams;
@@ -43,13 +44,11 @@ pub(super) async fn deferred_call(
     caller: Caller,
     Name(name): Name,
     Params(which): Params<WhichCall>,
-) -> ApiResult<(StatusCode, Json<AsyncCall>)> {
+) -> ApiResult<impl IntoResponse> {
     let id = CapabilityId::resolve(&name, &caller.name)?;
-    let call = console.deferred.get(&caller, &id, &which.call, console.clock.wall())?;
-    Ok((
-        if call.status == AsyncStatus::Done { StatusCode::OK } else { StatusCode::ACCEPTED },
-        Json(call),
-    ))
+    let (is_done, json) = console.deferred.get(&caller, &id, &which.call, console.clock.wall())?;
+    let status = if is_done { StatusCode::OK } else { StatusCode::ACCEPTED };
+    Ok((status, [(CONTENT_TYPE, "application/json")], json))
 }
 
 /// How the recent call with this `X-Request-Id` went.
