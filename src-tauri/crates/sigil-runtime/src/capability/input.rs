@@ -20,7 +20,7 @@ use cost::Cost;
 const SCHEMA_DEPTH: usize = 48;
 /// How many `$ref`s and branches are followed when looking for a type or a default.
 const HOPS: usize = 3;
-/// The most steps that checking one input may take: about a second's worth.
+/// The most steps that checking one input may take.
 const STEP_LIMIT: u64 = 100_000_000;
 /// Beyond this, saying where the input is wrong would take too much memory.
 const EXPLAINED_STEP_LIMIT: u64 = 1_000_000;
@@ -113,31 +113,17 @@ impl InputSchema {
     /// Text that fits none of the types stays text, and validation then names the field.
     fn coerce(&self, mut texts: Vec<String>, schema: &Value) -> Value {
         let forms = self.forms(schema);
-        let allows = |wanted: &str| forms.iter().any(|form| allows_type(form, wanted));
-        let literal = match texts.as_slice() {
-            [text] if !allows("string") && !nests_deeper_than(text, SCHEMA_DEPTH) => {
-                parse_literal(text)
-            }
-            _ => None,
-        };
-        match literal {
-            Some(value) if allows(type_name(&value)) => value,
-            _ if texts.len() > 1 || allows("array") && !allows("string") => {
-                let items = forms.iter().find_map(|form| form.get("items")).unwrap_or(&Value::Null);
-                let coerce_item = |text: String| match parse_literal(&text) {
-                    Some(value) if self.wants_literal(items, &value) => value,
-                    _ => text.into(),
-                };
-                texts.into_iter().map(coerce_item).collect()
-            }
-            _ => texts.pop().unwrap_or_default().into(),
+        if let [text] = texts.as_slice()
+            && let Some(value) = literal_for(&forms, text)
+        {
+            return value;
         }
-    }
-
-    fn wants_literal(&self, schema: &Value, value: &Value) -> bool {
-        let forms = self.forms(schema);
-        let allows = |wanted: &str| forms.iter().any(|form| allows_type(form, wanted));
-        allows(type_name(value)) && !allows("string")
+        if texts.len() == 1 && (allows(&forms, "string") || !allows(&forms, "array")) {
+            return texts.remove(0).into();
+        }
+        let items =
+            self.forms(forms.iter().find_map(|form| form.get("items")).unwrap_or(&Value::Null));
+        texts.into_iter().map(|text| literal_for(&items, &text).unwrap_or(text.into())).collect()
     }
 
     /// `None` once `room`, in bytes, is spent.
@@ -185,6 +171,18 @@ impl InputSchema {
     fn target(&self, schema: &Value) -> Option<&Value> {
         cost::follow(&self.schema, schema["$ref"].as_str()?)
     }
+}
+
+/// What `text` spells, if a schema of these forms wants that and would not take it as text.
+fn literal_for(forms: &[&Value], text: &str) -> Option<Value> {
+    if allows(forms, "string") || nests_deeper_than(text, SCHEMA_DEPTH) {
+        return None;
+    }
+    parse_literal(text).filter(|value| allows(forms, type_name(value)))
+}
+
+fn allows(forms: &[&Value], wanted: &str) -> bool {
+    forms.iter().any(|form| allows_type(form, wanted))
 }
 
 fn allows_type(schema: &Value, wanted: &str) -> bool {

@@ -26,7 +26,11 @@ pub(super) struct Cost {
 impl Cost {
     /// The error completes "the schema cannot be used:".
     pub fn measure(schema: &Value) -> Result<Self, String> {
-        let mut walk = Walk { root: schema, known: HashMap::new() };
+        // The fourth draft spells `$id` without the sign.
+        let is_fourth = schema["$schema"].as_str().is_some_and(|draft| draft.contains("draft-04"));
+        let id_key = if is_fourth { "id" } else { "$id" };
+        let has_inner_id = members(schema).any(|part| holds_text_at(part, id_key));
+        let mut walk = Walk { root: schema, has_inner_id, known: HashMap::new() };
         let mut by_depth = Vec::new();
         for depth in 0..=DEEPEST_INPUT {
             match walk.measure(schema, depth, 0) {
@@ -65,14 +69,21 @@ impl Cost {
 
 /// The number of values in it, and its depth.
 fn size(value: &Value) -> (u64, usize) {
-    let inside = value.as_array().into_iter().flatten().chain(members(value));
-    inside
+    inside(value)
         .map(size)
         .fold((1, 0), |(values, depth), (more, below)| (values + more, depth.max(below + 1)))
 }
 
 fn members(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_object().into_iter().flat_map(|object| object.values())
+}
+
+fn holds_text_at(value: &Value, key: &str) -> bool {
+    value[key].is_string() || inside(value).any(|part| holds_text_at(part, key))
+}
+
+fn inside(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten().chain(members(value))
 }
 
 /// The value itself or, if it is a list, its items.
@@ -95,6 +106,8 @@ struct Measure {
 
 struct Walk<'a> {
     root: &'a Value,
+    /// Such an id changes what the pointers below it start from.
+    has_inner_id: bool,
     known: HashMap<(*const Value, usize), Measure>,
 }
 
@@ -190,21 +203,14 @@ impl<'a> Walk<'a> {
 
     /// Only a plain pointer is followed here, so only that is allowed.
     fn target(&self, schema: &'a Value) -> Result<Option<&'a Value>, Refusal> {
-        let is_root = std::ptr::eq(schema, self.root);
-        let rebases = |key: &&str| {
-            !is_root && schema[key].is_string() && schema.to_string().contains("\"$ref\"")
-        };
-        let rebasing = ["$id", "id"].into_iter().filter(rebases);
-        if let Some(key) = ["$dynamicRef", "$recursiveRef"]
-            .into_iter()
-            .chain(rebasing)
-            .find(|key| schema[key].is_string())
-        {
-            return Err(Refusal::Unsupported(format!(
-                "`{key}` is not supported here; use a `$ref` to \"#/$defs/NAME\""
-            )));
+        let reference = schema["$ref"].as_str();
+        let is_dynamic = ["$dynamicRef", "$recursiveRef"].iter().any(|key| schema[key].is_string());
+        if is_dynamic || reference.is_some() && self.has_inner_id {
+            let problem =
+                "only a plain `$ref` to \"#/$defs/NAME\" is supported, with no `$id` below the top";
+            return Err(Refusal::Unsupported(problem.into()));
         }
-        let Some(reference) = schema["$ref"].as_str() else { return Ok(None) };
+        let Some(reference) = reference else { return Ok(None) };
         follow(self.root, reference).map(Some).ok_or_else(|| {
             Refusal::Unsupported(format!("`$ref` must lead to a part of this schema, as \"#/$defs/NAME\" does, and {reference:?} does not"))
         })

@@ -93,6 +93,7 @@ fn a_schema_that_could_hang_or_overflow_us_is_refused() {
     let schemas = [
         json!({ "anyOf": [{ "$ref": "#" }] }),
         json!({ "$dynamicAnchor": "a", "allOf": [{ "$dynamicRef": "#a" }] }),
+        json!({ "$ref": "#/$defs/a/not", "$defs": { "a": { "$id": "urn:a", "not": { "$ref": "#" } } } }),
         chain(4000, |next| next),
         chain(30, |next| json!({ "anyOf": [next, next] })),
         chain(30, |next| json!({ "allOf": [next], "unevaluatedProperties": false })),
@@ -103,6 +104,12 @@ fn a_schema_that_could_hang_or_overflow_us_is_refused() {
     let longest =
         InputSchema::compile(Some(&chain(195, |next| json!({ "anyOf": [next] })))).unwrap();
     assert!(longest.prepare(None, "").unwrap_err().error.contains("does not fit"));
+}
+
+#[test]
+fn a_long_chain_of_members_is_usable_as_far_as_an_input_can_reach() {
+    let schema = InputSchema::compile(Some(&chain(3000, |next| json!({ "items": next })))).unwrap();
+    assert!(schema.prepare(Some(json!([[[1]]])), "").is_ok());
 }
 
 #[test]
