@@ -44,6 +44,8 @@ class Connection {
 
   /** The runtime no longer takes this tab's token. */
   expire(): void {
+    // A read that was still in flight must not talk over the reason that is on screen.
+    if (this.state.is === 'signed_out') return;
     const reason = 'This sign-in has ended. One lasts for a day, or until Sigil Console quits.';
     this.#end({ is: 'signed_out', reason });
   }
