@@ -100,6 +100,14 @@ impl Breakers {
         views
     }
 
+    /// How many are open or half open.
+    pub fn count_open(&self) -> usize {
+        let state = |guarded: &Arc<Guarded>| {
+            guarded.state.lock().breaker.figures(&self.policy(guarded), self.clock.now()).state
+        };
+        self.select(None, None).iter().map(state).filter(|it| *it != BreakerState::Closed).count()
+    }
+
     /// With no `caller`, for all of them.
     pub fn hold_open(&self, version: &Arc<Version>, caller: Option<&AgentName>) {
         self.holds.lock().set(&version.id, caller, true);

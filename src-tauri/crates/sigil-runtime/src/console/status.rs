@@ -1,5 +1,3 @@
-use sigil_core::BreakerState;
-
 use super::Console;
 use crate::wire::{Health, Status};
 
@@ -19,7 +17,7 @@ impl Console {
 
     pub fn status(&self) -> Status {
         let now = self.clock.wall();
-        let (breakers, pending) = (self.breakers.views(None), self.catalog.pending(now));
+        let pending = self.catalog.pending(now);
         Status {
             health: self.health(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -27,10 +25,7 @@ impl Console {
             started_at: self.started_at.0,
             listener: self.port.status(),
             capabilities: self.catalog.count(now),
-            open_breakers: breakers
-                .iter()
-                .filter(|view| view.state != BreakerState::Closed)
-                .count(),
+            open_breakers: self.breakers.count_open(),
             grant_requests: pending
                 .iter()
                 .flat_map(|it| &it.pending)
