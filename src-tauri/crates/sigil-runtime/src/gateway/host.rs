@@ -46,6 +46,19 @@ impl CallHost {
     }
 }
 
+impl Origin {
+    /// Sends a request out. A grant opens a private address, but never our own port.
+    pub(super) async fn send(
+        &self,
+        request: Request<Body>,
+        is_granted: impl FnOnce(&HostPort) -> bool,
+    ) -> Result<Response<Body>, String> {
+        let our_port = self.console.port.number();
+        let reach = |host: &HostPort| Reach::of(is_granted(host), Some(host.port) == our_port);
+        self.console.outbound.send(request, reach).await
+    }
+}
+
 impl Target {
     /// Asks the catalog afresh, so that a revocation also stops a call that is running.
     pub(super) fn is_granted(&self, origin: &Origin, host: &HostPort) -> bool {
@@ -81,11 +94,7 @@ impl Host for CallHost {
 
     async fn fetch(&self, request: Request<Body>) -> Result<Response<Body>, String> {
         let origin = &self.tenancy.origin;
-        let our_port = origin.console.port.number();
-        let reach = |host: &HostPort| {
-            Reach::of(self.target.is_granted(origin, host), Some(host.port) == our_port)
-        };
-        origin.console.outbound.send(request, reach).await
+        origin.send(request, |host| self.target.is_granted(origin, host)).await
     }
 
     async fn kv(&self, binding: String, request: KvRequest) -> Result<KvReply, String> {

@@ -12,7 +12,7 @@ use crate::body::whole_body;
 use crate::capability::HostPort;
 use crate::error::{ApiResult, ErrorCode};
 use crate::gateway::{Origin, Target};
-use crate::outbound::{Reach, parse_url};
+use crate::outbound::parse_url;
 
 const HEADER: &str = "x-sigil-webhook";
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -45,11 +45,8 @@ impl Webhook {
             .header(REQUEST_ID_HEADER, &*origin.request_id)
             .body(whole_body(json))
             .map_err(|error| error.to_string())?;
-        let our_port = origin.console.port.number();
-        let reach = |host: &HostPort| {
-            Reach::of(is_allowed(origin, target, host), Some(host.port) == our_port)
-        };
-        match tokio::time::timeout(TIMEOUT, origin.console.outbound.send(request, reach)).await {
+        let sending = origin.send(request, |host| is_allowed(origin, target, host));
+        match tokio::time::timeout(TIMEOUT, sending).await {
             Ok(Ok(response)) if response.status().is_success() => Ok(()),
             Ok(Ok(response)) => Err(format!("it answered {}.", response.status())),
             Ok(Err(problem)) => Err(problem),
