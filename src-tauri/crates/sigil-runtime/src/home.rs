@@ -4,6 +4,8 @@ use std::fs::{DirBuilder, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use sigil_core::AgentName;
+
 use crate::StartError;
 use crate::access::new_token;
 use crate::files::{read_if_present, write_atomically};
@@ -44,9 +46,16 @@ impl Home {
 
     /// `None` until the app has run once.
     pub fn owner_token(&self) -> io::Result<Option<String>> {
-        let bytes = read_if_present(&self.owner_token_file())?.unwrap_or_default();
-        let token = decode_text(&bytes).unwrap_or_default().trim().to_owned();
-        Ok(Some(token).filter(|token| !token.is_empty()))
+        read_token(&self.owner_token_file())
+    }
+
+    /// `None` unless a client has been connected as this agent.
+    pub fn agent_token(&self, agent: &AgentName) -> io::Result<Option<String>> {
+        read_token(&self.agent_token_file(agent))
+    }
+
+    pub fn agent_token_file(&self, agent: &AgentName) -> PathBuf {
+        self.0.join("agents").join(format!("{agent}.token"))
     }
 
     pub(crate) fn config_file(&self) -> PathBuf {
@@ -118,4 +127,10 @@ impl Home {
     fn owner_token_file(&self) -> PathBuf {
         self.0.join("owner.token")
     }
+}
+
+fn read_token(file: &Path) -> io::Result<Option<String>> {
+    let bytes = read_if_present(file)?.unwrap_or_default();
+    let token = decode_text(&bytes).unwrap_or_default().trim().to_owned();
+    Ok(Some(token).filter(|token| !token.is_empty()))
 }
