@@ -73,6 +73,7 @@ window  lib:dbus-1            libdbus-1-dev         dbus-devel           dbus
 keyring dbus-run-session      dbus                  dbus-daemon          dbus
 keyring gnome-keyring-daemon  gnome-keyring         gnome-keyring        gnome-keyring
 clients py:ensurepip          python3-venv          python3              python
+browser chromium              chromium              chromium             chromium
 driver  Xvfb                  xvfb                  xorg-x11-server-Xvfb xorg-server-xvfb
 driver  xauth                 xauth                 xorg-x11-xauth       xorg-xauth
 driver  xclip                 xclip                 xclip                xclip
@@ -84,6 +85,7 @@ TABLE
 is_present() {
   case $1 in
     lib:*) pkg-config --exists "${1#lib:}" 2>/dev/null ;;
+    chromium) have chromium || have chromium-browser || [[ -n ${CHROMIUM:-} ]] ;;
     py:*) python3 -c "import ${1#py:}" 2>/dev/null ;;
     *) have "$1" ;;
   esac

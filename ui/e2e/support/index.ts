@@ -1,0 +1,102 @@
+/** What a spec imports. Each test gets a real `sigil serve`, and fails on a page error or a CSP violation. */
+
+import { test as base, expect, type Locator, type Page } from '@playwright/test';
+import { startDouble, type Double } from './cloudflare';
+import { startModelServer, type ModelServer } from './models';
+import { Sigil } from './sigil';
+
+export { expect };
+export { expectAccessible } from './axe';
+export type { Sigil };
+
+interface Fixtures {
+  /** YAML, as it would stand below `sigil:`. Set it with `test.use`. */
+  settings: string;
+  sigil: Sigil;
+  /** Signs in, the first time, and goes to a place such as `capabilities/new`. */
+  open: (place?: string) => Promise<void>;
+  /** Starts a model server, which ends with the test. */
+  modelServer: (key?: string) => Promise<ModelServer>;
+  /** The double, which `sigil` takes for Cloudflare. No account is connected yet. */
+  cloudflare: Double;
+}
+
+export const test = base.extend<Fixtures>({
+  settings: ['', { option: true }],
+
+  sigil: async ({ settings }, use, info) => {
+    const sigil = new Sigil(settings);
+    try {
+      await sigil.start();
+      await use(sigil);
+      if (info.status !== info.expectedStatus) await info.attach('sigil serve', { body: sigil.log });
+    } finally {
+      await sigil.remove();
+    }
+  },
+
+  page: async ({ page }, use) => {
+    const faults: string[] = [];
+    page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
+    await page.exposeFunction('reportViolation', (what: string) => faults.push(`CSP violation: ${what}`));
+    await page.addInitScript(() => {
+      const { reportViolation } = window as unknown as { reportViolation: (what: string) => void };
+      addEventListener('securitypolicyviolation', ({ violatedDirective, blockedURI }) =>
+        reportViolation(`${violatedDirective} ${blockedURI}`),
+      );
+    });
+    await use(page);
+    expect(faults).toEqual([]);
+    await expect(page.getByText('This screen has a bug')).toHaveCount(0);
+  },
+
+  open: async ({ page, sigil }, use) => {
+    await use(async (place = '') => {
+      if (!page.url().startsWith(sigil.url)) {
+        await page.goto(await sigil.link());
+        await expect(page.getByRole('navigation', { name: 'Screens' })).toBeVisible();
+      }
+      await page.evaluate((hash) => void (location.hash = hash), `#/${place}`);
+    });
+  },
+
+  // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern.
+  modelServer: async ({}, use) => {
+    const servers: ModelServer[] = [];
+    await use(async (key) => {
+      const server = await startModelServer(key);
+      servers.push(server);
+      return server;
+    });
+    for (const server of servers) server.close();
+  },
+
+  cloudflare: async ({ sigil }, use) => {
+    const double = await startDouble();
+    try {
+      await sigil.json('/_api/config', { method: 'PATCH', body: { set: double.settings } });
+      await use(double);
+    } finally {
+      double.close();
+    }
+  },
+});
+
+type Scope = Page | Locator;
+
+export const card = (scope: Scope, name: string) => scope.getByRole('region', { name, exact: true });
+export const button = (scope: Scope, name: string) => scope.getByRole('button', { name, exact: true });
+export const link = (scope: Scope, name: string) => scope.getByRole('link', { name, exact: true });
+export const field = (scope: Scope, name: string) => scope.getByLabel(name, { exact: true });
+
+/** A code editor. `fill` replaces its text. */
+export const editor = (scope: Scope, name: string) => scope.getByRole('textbox', { name, exact: true });
+
+/** Presses the copy button for `what`, as in "the token", and gives what it copied. */
+export async function copied(page: Page, what: string): Promise<string> {
+  await page.evaluate(() => navigator.clipboard.writeText(''));
+  await button(page, `Copy ${what}`).click();
+  const read = () => page.evaluate(() => navigator.clipboard.readText());
+  await expect.poll(read).not.toBe('');
+  return read();
+}

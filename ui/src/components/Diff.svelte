@@ -1,0 +1,89 @@
+<!-- @component What changed between two texts, line by line. It runs from edge to edge, as a table does. -->
+<script lang="ts">
+  import { hunks } from '#lib/diff';
+  import Empty from './Empty.svelte';
+
+  const { label, before, after }: { label: string; before: string; after: string } = $props();
+
+  /** Minified code is one line of any length. */
+  const MOST_CHARACTERS = 2000;
+  /** What would make a line read differently from how it runs: controls, and marks that turn text around. */
+  const UNSEEN = /[^\P{Cc}\t\r]|\p{Bidi_Control}|[\u200b\u2028\u2029\ufeff]/gu;
+
+  const changes = $derived(hunks(before, after));
+  const shown = (text: string) =>
+    text.slice(0, MOST_CHARACTERS).replace(UNSEEN, '\ufffd') + (text.length > MOST_CHARACTERS ? '…' : '');
+</script>
+
+{#if !changes}
+  <Empty title="Too different to compare" text="Thousands of lines have changed." />
+{:else if changes.length === 0}
+  <Empty title="No differences" />
+{:else}
+  <table class="mono" aria-label={label}>
+    <thead class="visually-hidden">
+      <tr><th>Line before</th><th>Line after</th><th>Change</th><th>Text</th></tr>
+    </thead>
+    {#each changes as lines, index (index)}
+      <tbody>
+        {#each lines as line, index (index)}
+          {const tone = $derived(!line.before ? 'good' : !line.after ? 'bad' : undefined)}
+          <tr data-tone={tone}>
+            <td class="number">{line.before}</td>
+            <td class="number">{line.after}</td>
+            <td class="sign">{tone === 'good' ? '+' : tone === 'bad' ? '−' : ''}</td>
+            <td class="text">{shown(line.text)}</td>
+          </tr>
+        {/each}
+      </tbody>
+    {/each}
+  </table>
+{/if}
+
+<style>
+  table {
+    flex: none;
+    width: 100%;
+    border-spacing: 0;
+    line-height: 20px;
+  }
+
+  td {
+    padding: 0;
+    vertical-align: top;
+  }
+
+  tbody + tbody tr:first-child td {
+    border-top: 8px solid var(--pressed);
+  }
+
+  [data-tone] {
+    background: var(--tint);
+  }
+
+  .number,
+  .sign {
+    color: var(--ink, var(--muted));
+    -webkit-user-select: none;
+    user-select: none;
+  }
+
+  .number {
+    min-width: 34px;
+    padding-left: 6px;
+    font-size: 11px;
+    text-align: end;
+  }
+
+  .sign {
+    min-width: 26px;
+    text-align: center;
+  }
+
+  .text {
+    width: 100%;
+    padding-right: 14px;
+    overflow-wrap: anywhere;
+    white-space: pre-wrap;
+  }
+</style>

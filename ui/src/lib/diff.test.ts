@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { hunks } from './diff';
+
+const numbered = (prefix: string, length: number) => Array.from({ length }, (_, n) => `${prefix}${n + 1}`);
+
+test('a changed line is numbered on the side that has it', () => {
+  expect(hunks('a\nb\nc', 'a\nB\nc\nd')).toEqual([
+    [
+      { before: 1, after: 1, text: 'a' },
+      { before: 2, text: 'b' },
+      { after: 2, text: 'B' },
+      { before: 3, after: 3, text: 'c' },
+      { after: 4, text: 'd' },
+    ],
+  ]);
+});
+
+test('changes that are far apart get a hunk each, and equal texts none', () => {
+  const lines = numbered('line ', 30);
+  const changed = lines.with(1, 'x').with(25, 'y');
+  expect(hunks(lines.join('\n'), changed.join('\n'))?.map((hunk) => hunk[0]?.before)).toEqual([1, 23]);
+  expect(hunks('same', 'same')).toEqual([]);
+});
+
+test('texts with too little in common are not compared', () => {
+  expect(hunks(numbered('a', 1500).join('\n'), numbered('b', 1500).join('\n'))).toBeUndefined();
+});
