@@ -21,6 +21,8 @@ mod deploying;
 mod grants;
 mod kv;
 mod layers;
+mod listing;
+mod login_item;
 mod outbound;
 mod process;
 mod proxy;

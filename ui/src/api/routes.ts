@@ -13,6 +13,9 @@ import type {
   CapabilityQuery,
   ConnectRequest,
   DeployRequest,
+  KvEntryQuery,
+  KvKeysQuery,
+  ListingQuery,
   LogQuery,
   NewAgent,
   NewUpstream,
@@ -38,6 +41,7 @@ const named = (name: string) => ({ params: { path: { name } } });
 export const status = () => answer(GET('/_api/status'));
 
 export const query = (query: CapabilityQuery) => answer(GET('/_api/query', { params: { query } }));
+export const capabilities = (query: ListingQuery) => answer(GET('/_api/capabilities', { params: { query } }));
 export const inspect = (name: string, version?: number) =>
   answer(GET('/_api/inspect/{name}', { params: { path: { name }, query: { version } } }));
 export const versions = (name: string) => items(answer(GET('/_api/versions/{name}', named(name))));
@@ -50,6 +54,11 @@ export const restore = (capability: string, version?: number) =>
   answer(POST('/_api/restore', { body: { capability, version } }));
 export const remove = (capability: string, force: boolean) =>
   answer(DELETE('/_api/remove', { body: { capability, force } }));
+
+export const kvStores = () => items(answer(GET('/_api/kv')));
+export const kvKeys = (query: KvKeysQuery) => items(answer(GET('/_api/kv/keys', { params: { query } })));
+export const kvEntry = (query: KvEntryQuery) => answer(GET('/_api/kv/entry', { params: { query } }));
+export const deleteKvEntry = (query: KvEntryQuery) => answer(DELETE('/_api/kv/entry', { params: { query } }));
 
 export const slots = () => answer(GET('/_api/slots'));
 export const paging = (query: PagingQuery) => items(answer(GET('/_api/paging', { params: { query } })));
@@ -78,6 +87,7 @@ export const holdBreaker = (body: BreakerTarget) => items(answer(POST('/_api/bre
 
 export const layers = () => items(answer(GET('/_api/layers')));
 export const audit = (query: AuditQuery) => items(answer(GET('/_api/audit', { params: { query } })));
+export const schemas = () => items(answer(GET('/_api/schemas')));
 export const cache = () => answer(GET('/_api/cache'));
 export const clearCache = () => answer(DELETE('/_api/cache'));
 
@@ -119,6 +129,9 @@ export const revokeCertificate = (id: string) =>
 
 export const toxicity = () => answer(GET('/_api/toxicity'));
 export const retryToxicity = () => answer(POST('/_api/toxicity/retry'));
+
+export const loginItem = () => answer(GET('/_api/login-item'));
+export const setLoginItem = (enabled: boolean) => answer(PUT('/_api/login-item', { body: { enabled } }));
 
 export const config = () => answer(GET('/_api/config'));
 export const checkConfig = (text: string) => answer(POST('/_api/config/check', { body: { text } }));

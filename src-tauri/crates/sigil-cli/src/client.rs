@@ -1,16 +1,12 @@
 //! Finds the running app, and talks to it.
 
-use std::time::Duration;
-
 use reqwest::{Method, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sigil_runtime::{ApiError, CHALLENGE_HEADER, ERROR_HEADER, Home, Instance, PROOF_HEADER};
+use sigil_runtime::{ApiError, ERROR_HEADER, Home, Instance, PortHolder};
 use url::Url;
 
 use crate::failure::{Exit, Failure};
-
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Client {
     http: reqwest::Client,
@@ -36,16 +32,13 @@ impl Client {
         // Only plain HTTP is spoken, so the system's certificates need not be read.
         let http = sigil_runtime::client_builder().tls_certs_only([]).build()?;
 
-        let challenge = Instance::new_challenge();
-        let health =
-            http.get(format!("{}/_health", instance.url)).header(CHALLENGE_HEADER, &challenge);
-        let answer = health.timeout(HANDSHAKE_TIMEOUT).send().await.map_err(|_| not_running(""))?;
-        let proof = answer.headers().get(PROOF_HEADER).and_then(|proof| proof.to_str().ok());
-        if proof.is_none() || proof != instance.proof(challenge.as_bytes()).as_deref() {
-            return Err(not_running(&format!(", and another program has {}", instance.url)));
+        match instance.challenge(&http).await {
+            PortHolder::Instance => {}
+            PortHolder::Nobody => return Err(not_running("")),
+            PortHolder::Stranger => {
+                return Err(not_running(&format!(", and another program has {}", instance.url)));
+            }
         }
-        // Read to its end, the connection that gave the proof is the one that is used next.
-        answer.bytes().await?;
 
         let delegated =
             std::env::var_os("SIGIL_TOKEN").map(|token| token.to_string_lossy().into_owned());

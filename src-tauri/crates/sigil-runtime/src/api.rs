@@ -9,10 +9,12 @@ mod assets;
 mod backends;
 mod calls;
 mod capabilities;
+mod desktop;
 mod extract;
 mod gate;
 mod grants;
 mod layers;
+mod listing;
 mod metrics;
 mod models;
 mod monitor;
@@ -20,6 +22,7 @@ mod openapi;
 mod protocol;
 mod settings;
 mod sharing;
+mod stores;
 mod toxicity;
 mod upstreams;
 
@@ -99,6 +102,10 @@ fn for_the_owner() -> Routes {
     Routes::new()
         .routes(routes!(monitor::status))
         .routes(routes!(monitor::events))
+        .routes(routes!(listing::list_capabilities))
+        .routes(routes!(stores::kv_stores))
+        .routes(routes!(stores::kv_keys))
+        .routes(routes!(stores::kv_entry, stores::delete_kv_entry))
         .routes(routes!(monitor::slots))
         .routes(routes!(monitor::paging))
         .routes(routes!(monitor::breakers))
@@ -115,6 +122,8 @@ fn for_the_owner() -> Routes {
         .routes(routes!(agents::rotate_token))
         .routes(routes!(agents::revoke_token))
         .routes(routes!(agents::sign_in_link))
+        .routes(routes!(desktop::login_item, desktop::set_login_item))
+        .routes(routes!(desktop::notifications))
         .routes(routes!(sharing::sharing))
         .routes(routes!(sharing::issue_certificate))
         .routes(routes!(sharing::revoke_certificate))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::Body;
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt};
+use futures_util::Stream;
 use http::{Request, Response};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
@@ -127,9 +127,7 @@ impl App {
 
     /// The alerts to show on the desktop: each once, and none while `alerts.desktop` is off.
     pub fn notifications(&self) -> impl Stream<Item = Alert> + Send + use<> {
-        let settings = self.0.console.settings.clone();
-        crate::alerts::news(self.0.console.clone())
-            .filter(move |_| std::future::ready(settings.load().alerts.desktop))
+        self.0.console.notifications()
     }
 
     /// Refuses new calls, gives running ones `drain_timeout`, saves, and ends the sandbox.

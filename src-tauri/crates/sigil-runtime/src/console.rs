@@ -9,11 +9,13 @@ mod breakers;
 mod cloudflare;
 mod commit;
 mod deploy;
+mod desktop;
 mod discovery;
 mod grants;
 mod housekeeping;
 mod layers;
 mod lifecycle;
+mod listing;
 mod offers;
 mod paging;
 mod pools;
@@ -24,6 +26,7 @@ mod settings;
 mod sharing;
 mod shield;
 mod status;
+mod stores;
 mod switching;
 mod turns;
 mod upstreams;
@@ -54,6 +57,7 @@ use crate::events::Events;
 use crate::fallback::Fallbacks;
 use crate::gateway::Deferred;
 use crate::journal::Journal;
+use crate::login_item::LoginItem;
 use crate::outbound::Outbound;
 use crate::payload::Schemas;
 use crate::port::Port;
@@ -101,6 +105,7 @@ pub(crate) struct Console {
     home: Home,
     started_at: Timestamp,
     demo: bool,
+    login_item: LoginItem,
     vault: Arc<Vault>,
     config_file: Mutex<ConfigFile>,
     listen_override: Option<ListenAddress>,

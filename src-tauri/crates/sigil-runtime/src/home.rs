@@ -31,8 +31,12 @@ impl Home {
     /// `SIGIL_HOME`, or the OS's per-user data folder.
     pub fn locate() -> Result<Self, StartError> {
         let chosen = std::env::var_os("SIGIL_HOME").filter(|path| !path.is_empty());
-        let usual = || Some(directories::BaseDirs::new()?.data_local_dir().join("sigil-console"));
-        chosen.map(PathBuf::from).or_else(usual).map(Self::at).ok_or(StartError::NoHome)
+        chosen.map(Self::at).or_else(Self::usual).ok_or(StartError::NoHome)
+    }
+
+    /// The one that a program finds with no `SIGIL_HOME`.
+    pub fn usual() -> Option<Self> {
+        Some(Self::at(directories::BaseDirs::new()?.data_local_dir().join("sigil-console")))
     }
 
     pub fn at(path: impl Into<PathBuf>) -> Self {

@@ -248,6 +248,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/capabilities": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Every capability, filtered and sorted, from any offset. */
+        get: operations["list_capabilities"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/cloudflare": {
         parameters: {
             query?: never;
@@ -523,6 +540,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/kv": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The KV stores on this machine. */
+        get: operations["kv_stores"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/kv/entry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What one key holds. */
+        get: operations["kv_entry"];
+        put?: never;
+        post?: never;
+        /** Delete one key, for good. */
+        delete: operations["delete_kv_entry"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/kv/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The keys of one store, in the order of their bytes. */
+        get: operations["kv_keys"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/layers": {
         parameters: {
             query?: never;
@@ -540,6 +609,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/login-item": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether the desktop app starts when the owner logs in. */
+        get: operations["login_item"];
+        /** Have the desktop app start, hidden, when the owner logs in; or no longer. */
+        put: operations["set_login_item"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/logs/{name}": {
         parameters: {
             query?: never;
@@ -549,6 +636,26 @@ export interface paths {
         };
         /** A capability's `console` output and exceptions. */
         get: operations["logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * The alerts to show on a desktop: each once, and none while `alerts.desktop` is off. Each `data`
+         *     is an `Alert`.
+         */
+        get: operations["notifications"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2055,6 +2162,27 @@ export interface components {
             }[];
         };
         /** @description A whole list. */
+        Items_KvKeyView: {
+            items: {
+                key: string;
+                expires_at?: string | null;
+            }[];
+        };
+        /** @description A whole list. */
+        Items_KvStoreView: {
+            items: {
+                agent: string;
+                store: string;
+                /** Format: int64 */
+                keys: number;
+                /**
+                 * Format: int64
+                 * @description What it counts against its agent's quota.
+                 */
+                bytes: number;
+            }[];
+        };
+        /** @description A whole list. */
         Items_PagingRecord: {
             items: (components["schemas"]["Movement"] & {
                 /**
@@ -2212,6 +2340,33 @@ export interface components {
         };
         /** @enum {string} */
         KeyStore: "keychain" | "file";
+        KvEntryView: {
+            key: string;
+            /** @description The length of the whole value. */
+            bytes: number;
+            /** @description The value, or its first 64 KB. Absent unless it is UTF-8. */
+            text?: string | null;
+            /** @description The value goes on after `text`. */
+            truncated: boolean;
+            /** @description JSON text. */
+            metadata?: string | null;
+        };
+        KvKeyView: {
+            key: string;
+            expires_at?: string | null;
+        };
+        /** @description A KV store on this machine that holds something. */
+        KvStoreView: {
+            agent: string;
+            store: string;
+            /** Format: int64 */
+            keys: number;
+            /**
+             * Format: int64
+             * @description What it counts against its agent's quota.
+             */
+            bytes: number;
+        };
         /** @description Over `demotion.window`. Latency is the time to a stream's first output, or to a whole answer. */
         LatencyView: {
             /** Format: int64 */
@@ -2246,6 +2401,11 @@ export interface components {
             /** @description An address that was free just now, to offer as `listen`. */
             suggestion?: string | null;
         };
+        Listing: {
+            /** @description All that pass the filters. */
+            total: number;
+            items: components["schemas"]["CapabilityItem"][];
+        };
         LogEntry: {
             /** Format: int64 */
             id: number;
@@ -2264,6 +2424,17 @@ export interface components {
             items: components["schemas"]["LogEntry"][];
             /** Format: int64 */
             cursor: number;
+        };
+        LoginItemChange: {
+            enabled: boolean;
+        };
+        /** @description Whether the desktop app starts, hidden, when the owner logs in. */
+        LoginItemView: {
+            enabled: boolean;
+            /** @description It can be turned on. It can always be turned off. */
+            available: boolean;
+            /** @description Why it is not available. */
+            problem?: string | null;
         };
         /** @description What the upstream says of itself. */
         MetricsView: {
@@ -3389,6 +3560,48 @@ export interface operations {
             };
         };
     };
+    list_capabilities: {
+        parameters: {
+            query?: {
+                /** @description Each of its words has to occur in the full name, the description or a tag, in any case. */
+                contains?: string;
+                agent?: string;
+                type?: components["schemas"]["CapabilityType"];
+                /** @description Only those that are in a slot, or only those that are not. */
+                deployed?: boolean;
+                /** @description `capability` unless given. Equals are in the order of their names. */
+                sort?: "capability" | "type" | "deployed" | "access_count" | "last_access" | "created_at";
+                /** @description `asc` unless given. */
+                order?: "asc" | "desc";
+                offset?: number;
+                /** @description 100 unless given, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Listing"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     cloudflare: {
         parameters: {
             query?: never;
@@ -3980,6 +4193,134 @@ export interface operations {
             };
         };
     };
+    kv_stores: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_KvStoreView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    kv_entry: {
+        parameters: {
+            query: {
+                agent: string;
+                store: string;
+                key: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["KvEntryView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_kv_entry: {
+        parameters: {
+            query: {
+                agent: string;
+                store: string;
+                key: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Removed"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    kv_keys: {
+        parameters: {
+            query: {
+                agent: string;
+                store: string;
+                prefix?: string;
+                /** @description Only the keys that come after this one. */
+                after?: string;
+                /** @description 100 unless given, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_KvKeyView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     layers: {
         parameters: {
             query?: never;
@@ -3995,6 +4336,66 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Items_RuleView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    login_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginItemView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    set_login_item: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["LoginItemChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoginItemView"];
                 };
             };
             /** @description Our own error. */
@@ -4033,6 +4434,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LogPage"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    notifications: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["Alert"];
                 };
             };
             /** @description Our own error. */

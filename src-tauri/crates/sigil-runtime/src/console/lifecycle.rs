@@ -24,6 +24,7 @@ use crate::error::{ApiError, ApiResult};
 use crate::events::Events;
 use crate::fallback::Fallbacks;
 use crate::journal::Journal;
+use crate::login_item::LoginItem;
 use crate::payload::{Schemas, follow_schemas};
 use crate::port::Port;
 use crate::proxy::{Proxy, Services};
@@ -42,6 +43,7 @@ impl Console {
     /// Also starts the background tasks, which end when the set is dropped.
     pub async fn open(options: Options) -> Result<(Arc<Self>, JoinSet<()>), StartError> {
         let Options { home, sigil_program, listen, strict, use_keychain, demo, clock } = options;
+        let login_item = LoginItem::new(&home, &sigil_program);
         let config_file = ConfigFile::open(&home);
         if let Some(problem) = config_file.problem().filter(|_| strict) {
             return Err(StartError::Config(problem.clone()));
@@ -137,6 +139,7 @@ impl Console {
             bodies: BodyBudget::new(settings.clone()),
             started_at: clock.wall(),
             demo,
+            login_item,
             config_file: Mutex::new(config_file),
             listen_override: listen,
             checks: Default::default(),
