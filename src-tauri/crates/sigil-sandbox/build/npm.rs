@@ -24,16 +24,19 @@ pub fn bundle(package: &str, sources: &[&str], output: &str) -> ExitCode {
 
 fn try_bundle(package: &str, sources: &[&str], output: &str) -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    // As deep as in the repository, so that a path that leads up to its root stays within the copy.
+    let crates = out.join("src-tauri/crates");
+    fs::create_dir_all(&crates)?;
     let files = PACKAGE_FILES.map(|file| format!("{package}/{file}"));
     for input in files.iter().map(String::as_str).chain(sources.iter().copied()) {
         println!("cargo::rerun-if-changed=../{input}");
-        if out.join(input).is_dir() {
-            fs::remove_dir_all(out.join(input))?;
+        if crates.join(input).is_dir() {
+            fs::remove_dir_all(crates.join(input))?;
         }
-        copy(&Path::new("..").join(input), &out.join(input))?;
+        copy(&Path::new("..").join(input), &crates.join(input))?;
     }
 
-    let work = out.join(package);
+    let work = crates.join(package);
     let lock = fs::read(work.join("package-lock.json"))?;
     let installed = work.join("node_modules/.installed-lock");
     if fs::read(&installed).ok().as_ref() != Some(&lock) {
@@ -64,7 +67,7 @@ fn run(command: &mut Command) -> Result<(), Box<dyn Error>> {
         Ok(status) if status.success() => Ok(()),
         Ok(status) => Err(format!("`{program}` failed ({status}); its output is above").into()),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Err(format!(
-            "`{program}` was not found. Install Node.js 20 or later, with npm, and build again. \
+            "`{program}` was not found. Install Node.js 20.19 or later, with npm, and build again. \
              It is needed only to build, not to run."
         )
         .into()),

@@ -20,10 +20,8 @@ const INDEX: &str = "index.html";
 const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \
                       object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-#[derive(Embed)]
-#[folder = "../../../ui/dist"]
-#[allow_missing = true]
-struct Built;
+// Declares `Built`, the files in the folder that the build script chose.
+include!(concat!(env!("OUT_DIR"), "/console.rs"));
 
 pub(super) fn routes() -> Router<Arc<Console>> {
     let to_root = get(|| async { Redirect::temporary(ROOT) });
