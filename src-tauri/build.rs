@@ -9,7 +9,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={UI}");
 
     // Naming the commands puts them behind the permissions in tauri.conf.json.
-    let commands =
-        tauri_build::AppManifest::new().commands(&["start", "send", "read", "cancel", "watch"]);
+    let commands = tauri_build::AppManifest::new()
+        .commands(&["start", "send", "read", "cancel", "watch", "standing", "quit"]);
     Ok(tauri_build::try_build(tauri_build::Attributes::new().app_manifest(commands))?)
 }

@@ -5,10 +5,10 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::StreamExt;
-use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sigil_runtime::wire::Event;
@@ -16,9 +16,13 @@ use tauri::State;
 use tauri::ipc::{Channel, Response};
 use tokio_util::sync::CancellationToken;
 
+use crate::link::Chunks;
 use crate::service::Service;
 
 const CANCELLED: &str = "The request was cancelled.";
+/// Each message to the page is a script for it to run, so events go in batches with a pause between.
+const LARGEST_BATCH: usize = 512;
+const BATCH_PAUSE: Duration = Duration::from_millis(50);
 
 /// The exchanges in progress, under numbers that the page chose.
 #[derive(Default)]
@@ -27,7 +31,7 @@ pub struct Bridge(Mutex<HashMap<u32, Arc<Exchange>>>);
 #[derive(Default)]
 struct Exchange {
     cancelled: CancellationToken,
-    body: tokio::sync::Mutex<Option<BoxStream<'static, Result<Bytes, String>>>>,
+    body: tokio::sync::Mutex<Option<Chunks>>,
 }
 
 impl Bridge {
@@ -63,7 +67,7 @@ pub struct Head {
     headers: Vec<(String, String)>,
 }
 
-/// Answers once the runtime is running, or with the reason why it cannot.
+/// Answers once a runtime serves the home, here or in `sigil serve`, or with the reason why none can.
 #[tauri::command]
 pub async fn start(service: State<'_, Service>) -> Result<(), String> {
     service.start().await.map(drop)
@@ -86,13 +90,11 @@ pub async fn send(
         .map_err(|error| format!("That request cannot be made: {error}."))?;
 
     let exchange = bridge.begin(id);
-    let app = service.start().await?;
-    let response =
-        exchange.cancelled.run_until_cancelled(app.as_owner(request)).await.ok_or(CANCELLED)?;
+    let link = service.link().await?;
+    let response = exchange.cancelled.run_until_cancelled(link.send(request)).await;
 
-    let (head, body) = response.into_parts();
-    let chunks = body.into_data_stream().map(|chunk| chunk.map_err(|error| error.to_string()));
-    *exchange.body.lock().await = Some(chunks.boxed());
+    let (head, body) = response.ok_or(CANCELLED)??.into_parts();
+    *exchange.body.lock().await = Some(body);
     let headers =
         head.headers.iter().map(|(name, value)| (name.to_string(), latin1(value.as_bytes())));
     Ok(Head { status: head.status.as_u16(), headers: headers.collect() })
@@ -121,21 +123,24 @@ pub fn cancel(bridge: State<'_, Bridge>, id: u32) {
     bridge.end(id);
 }
 
-/// Forwards the runtime's events, and answers when they end.
+/// Forwards the runtime's events, and answers when they end. The page ends the exchange with `cancel`.
 #[tauri::command]
 pub async fn watch(
     service: State<'_, Service>,
     bridge: State<'_, Bridge>,
     id: u32,
-    channel: Channel<Event>,
+    channel: Channel<Vec<Event>>,
 ) -> Result<(), String> {
     let exchange = bridge.begin(id);
-    let app = service.start().await?;
-    let mut events = app.events().take_until(exchange.cancelled.cancelled()).boxed();
-    while let Some(event) = events.next().await {
-        channel.send(event).map_err(|error| error.to_string())?;
-    }
-    Ok(())
+    let forward = async {
+        let mut batches = service.link().await?.events().await?.ready_chunks(LARGEST_BATCH);
+        while let Some(batch) = batches.next().await {
+            channel.send(batch).map_err(|error| error.to_string())?;
+            tokio::time::sleep(BATCH_PAUSE).await;
+        }
+        Ok(())
+    };
+    exchange.cancelled.run_until_cancelled(forward).await.unwrap_or(Ok(()))
 }
 
 /// How `fetch` reads a header's bytes, and all that `Headers` accepts.

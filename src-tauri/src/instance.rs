@@ -1,4 +1,4 @@
-//! One window for each home: a second launch knocks, and the first raises its window.
+//! One app for each home: a second launch knocks, and the first does what it was launched for.
 //!
 //! Both steps are files in the home, a lock and a knock that is watched for. Unlike a D-Bus name
 //! that is per home, needs no desktop session, and is as private as the home itself.
@@ -10,11 +10,33 @@ use std::path::{Path, PathBuf};
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 
 const LOCK: &str = "lock";
-const KNOCK: &str = "knock";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Knock {
+    Show,
+    /// A hidden launch wants the home served, and no window.
+    Serve,
+}
+
+impl Knock {
+    const ALL: [Self; 2] = [Self::Show, Self::Serve];
+
+    fn file(self) -> &'static str {
+        match self {
+            Self::Show => "knock",
+            Self::Serve => "knock-hidden",
+        }
+    }
+
+    fn is_in(self, event: &Event) -> bool {
+        (event.kind.is_create() || event.kind.is_modify())
+            && event.paths.iter().any(|path| path.ends_with(self.file()))
+    }
+}
 
 pub enum Launch {
     First(Instance),
-    /// Another process has the window, and has been asked to raise it.
+    /// Another process has the claim, and has been knocked for.
     Second,
 }
 
@@ -26,39 +48,39 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn claim(folder: &Path) -> io::Result<Launch> {
+    pub fn claim(folder: &Path, knock: Knock) -> io::Result<Launch> {
         fs::create_dir_all(folder)?;
         let lock = File::options().create(true).append(true).read(true).open(folder.join(LOCK))?;
         match lock.try_lock() {
             Ok(()) => {
+                for stale in Knock::ALL {
+                    let _ = fs::remove_file(folder.join(stale.file()));
+                }
                 Ok(Launch::First(Self { folder: folder.to_owned(), _lock: lock, _watcher: None }))
             }
             Err(TryLockError::WouldBlock) => {
-                fs::write(folder.join(KNOCK), std::process::id().to_string())?;
+                fs::write(folder.join(knock.file()), std::process::id().to_string())?;
                 Ok(Launch::Second)
             }
             Err(TryLockError::Error(error)) => Err(error),
         }
     }
 
-    /// Calls `answer`, on another thread, at least once for each later launch.
-    pub fn on_knock(self, answer: impl Fn() + Send + 'static) -> Self {
+    /// Calls `answer` at least once for each later launch.
+    pub fn on_knock(self, answer: impl Fn(Knock) + Clone + Send + 'static) -> Self {
+        let later = answer.clone();
         let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            if event.as_ref().is_ok_and(is_knock) {
-                answer();
-            }
+            let Ok(event) = event else { return };
+            Knock::ALL.into_iter().filter(|knock| knock.is_in(&event)).for_each(&later);
         })
         .and_then(|mut watcher| {
             watcher.watch(&self.folder, RecursiveMode::NonRecursive).map(|()| watcher)
         })
         .inspect_err(|error| tracing::warn!(%error, "a second launch will not raise this window"));
+        // These came between the claim and the watch.
+        Knock::ALL.into_iter().filter(|it| self.folder.join(it.file()).exists()).for_each(answer);
         Self { _watcher: watcher.ok(), ..self }
     }
-}
-
-fn is_knock(event: &Event) -> bool {
-    (event.kind.is_create() || event.kind.is_modify())
-        && event.paths.iter().any(|path| path.ends_with(KNOCK))
 }
 
 #[cfg(test)]
@@ -69,7 +91,7 @@ mod tests {
     use super::*;
 
     fn first(folder: &Path) -> Instance {
-        match Instance::claim(folder).unwrap() {
+        match Instance::claim(folder, Knock::Show).unwrap() {
             Launch::First(instance) => instance,
             Launch::Second => panic!("{} is claimed already", folder.display()),
         }
@@ -79,19 +101,31 @@ mod tests {
     fn a_second_launch_knocks_on_the_first() {
         let home = tempfile::tempdir().unwrap();
         let (knock, knocks) = mpsc::channel();
-        let _first = first(home.path()).on_knock(move || knock.send(()).unwrap_or_default());
+        let _first = first(home.path()).on_knock(move |it| knock.send(it).unwrap_or_default());
 
-        assert!(matches!(Instance::claim(home.path()).unwrap(), Launch::Second));
-        assert_eq!(knocks.recv_timeout(Duration::from_secs(20)), Ok(()));
+        assert!(matches!(Instance::claim(home.path(), Knock::Show).unwrap(), Launch::Second));
+        assert_eq!(knocks.recv_timeout(Duration::from_secs(20)), Ok(Knock::Show));
+    }
+
+    #[test]
+    fn a_knock_during_start_up_is_answered_and_one_from_an_earlier_run_is_not() {
+        let home = tempfile::tempdir().unwrap();
+        fs::write(home.path().join(Knock::Show.file()), "").unwrap();
+        let starting = first(home.path());
+        Instance::claim(home.path(), Knock::Serve).unwrap();
+
+        let (knock, knocks) = mpsc::channel();
+        let _first = starting.on_knock(move |it| knock.send(it).unwrap_or_default());
+        assert_eq!(knocks.try_recv(), Ok(Knock::Serve));
     }
 
     #[test]
     fn a_claim_holds_one_home_for_as_long_as_it_lives() {
         let (home, other) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let instance = first(home.path());
-        assert!(matches!(Instance::claim(other.path()).unwrap(), Launch::First(_)));
+        assert!(matches!(Instance::claim(other.path(), Knock::Show).unwrap(), Launch::First(_)));
 
         drop(instance);
-        assert!(matches!(Instance::claim(home.path()).unwrap(), Launch::First(_)));
+        assert!(matches!(Instance::claim(home.path(), Knock::Show).unwrap(), Launch::First(_)));
     }
 }

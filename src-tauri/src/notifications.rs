@@ -1,25 +1,39 @@
 //! Shows the runtime's alerts on the desktop.
 
-use futures_util::{Stream, StreamExt};
+use futures_util::StreamExt;
 use notify_rust::Notification;
-use sigil_runtime::wire::Alert;
+use tauri::{AppHandle, Manager};
+
+use crate::link::Link;
+use crate::service::Service;
 
 const TITLE: &str = "Sigil Console";
 
 /// One at a time, so that a notification service that hangs holds one thread and no more.
-pub async fn show_each(alerts: impl Stream<Item = Alert>) {
-    let mut alerts = std::pin::pin!(alerts);
-    while let Some(alert) = alerts.next().await {
-        let shown = tokio::task::spawn_blocking(move || show(&alert.message)).await;
-        if let Ok(Err(error)) = shown {
-            tracing::warn!(%error, "An alert could not be shown on the desktop.");
+pub async fn follow(app: AppHandle) {
+    let mut alerts = app.state::<Service>().follow(Link::notifications);
+    while let Some(next) = alerts.next().await {
+        if let Some(alert) = next {
+            show(alert.message).await;
         }
     }
 }
 
-fn show(message: &str) -> notify_rust::error::Result<()> {
+pub async fn show(message: String) {
+    if let Ok(Err(error)) = tokio::task::spawn_blocking(move || send(&message)).await {
+        tracing::warn!(%error, "A notification could not be shown on the desktop.");
+    }
+}
+
+fn send(message: &str) -> notify_rust::error::Result<()> {
     let body = as_text(message, takes_markup()?);
-    Notification::new().appname(TITLE).summary(TITLE).body(&body).show().map(drop)
+    Notification::new()
+        .appname(TITLE)
+        .icon("sigil-console")
+        .summary(TITLE)
+        .body(&body)
+        .show()
+        .map(drop)
 }
 
 /// A service without markup would show the escapes themselves.

@@ -1,46 +1,131 @@
-//! The runtime's life inside the window's process.
+//! The runtime behind the shell: one in this process, or the `sigil serve` that has the home.
+//!
+//! When that `sigil serve` ends, the shell waits for it and takes over only when asked. To take the
+//! home at once would make every restart by a service manager fail.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use sigil_runtime::{App, Home, Options};
-use tokio::sync::Mutex;
+use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream};
+use sigil_runtime::{App, Home, Options, StartError};
+use tokio::sync::{Mutex, watch};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use crate::attachment::{Attachment, Fault};
+use crate::link::Link;
+
+const QUITTING: &str = "Sigil Console is quitting.";
+/// For one that has the home and has not opened its port yet, or has closed it already.
+const PATIENCE: Duration = Duration::from_secs(5);
+const NEXT_START: Duration = Duration::from_millis(200);
+const NEXT_ATTACH: Duration = Duration::from_secs(2);
 
 /// Errors are sentences for the owner, which the page shows as they are.
-#[derive(Default)]
-pub struct Service(Mutex<State>);
-
-#[derive(Default)]
-enum State {
-    #[default]
-    Idle,
-    Running(App),
-    Stopped,
+pub struct Service {
+    home: Result<Home, String>,
+    link: watch::Sender<Option<Link>>,
+    /// Held throughout a start or a stop, so that a second caller waits for the end too.
+    turn: Mutex<()>,
+    stopping: CancellationToken,
 }
 
 impl Service {
-    /// The runtime, started if it is not running. After a failure, the next call tries again.
-    pub async fn start(&self) -> Result<App, String> {
-        let mut state = self.0.lock().await;
-        match &*state {
-            State::Running(app) => Ok(app.clone()),
-            State::Stopped => Err("Sigil Console is quitting.".to_owned()),
-            State::Idle => {
-                let home = Home::locate().map_err(|error| error.to_string())?;
-                let options = Options::new(home, sigil_program()?);
-                let app = App::start(options).await.map_err(|error| error.to_string())?;
-                tauri::async_runtime::spawn(crate::notifications::show_each(app.notifications()));
-                *state = State::Running(app.clone());
-                Ok(app)
-            }
+    pub fn new(home: Result<Home, String>) -> Self {
+        let (link, turn, stopping) = Default::default();
+        Self { home, link, turn, stopping }
+    }
+
+    pub fn current(&self) -> Option<Link> {
+        self.link.borrow().clone()
+    }
+
+    /// Never takes the home over.
+    pub async fn link(&self) -> Result<Link, String> {
+        match self.current() {
+            Some(link) => Ok(link),
+            None => self.start().await,
         }
     }
 
-    /// Drains the runtime. The lock is held throughout, so that a second caller waits for the end too.
+    /// Serves the home unless another program does. After a failure, the next call tries again.
+    pub async fn start(&self) -> Result<Link, String> {
+        let _turn = self.turn.lock().await;
+        if let Some(own @ Link::Own(_)) = self.current() {
+            return Ok(own);
+        }
+        let link = self.connect().await?;
+        if matches!((self.current(), &link), (None, _) | (_, Link::Own(_))) {
+            self.link.send_replace(Some(link.clone()));
+        }
+        Ok(link)
+    }
+
+    /// Drains the runtime if it is our own, and leaves a `sigil serve` running.
     pub async fn stop(&self) {
-        let mut state = self.0.lock().await;
-        if let State::Running(app) = std::mem::replace(&mut *state, State::Stopped) {
+        self.stopping.cancel();
+        let _turn = self.turn.lock().await;
+        if let Some(Link::Own(app)) = self.link.send_replace(None) {
             app.shutdown().await;
         }
+    }
+
+    /// The items of the stream that `open` gives, from whichever runtime serves, for ever. `None`
+    /// says that none does.
+    pub fn follow<T: Send + 'static, Opening>(
+        &self,
+        open: fn(Link) -> Opening,
+    ) -> BoxStream<'static, Option<T>>
+    where
+        Opening: Future<Output = Result<BoxStream<'static, T>, String>> + Send + 'static,
+    {
+        let spells = stream::unfold(self.link.subscribe(), move |mut links| async move {
+            let link = links.borrow_and_update().clone();
+            let is_attached = matches!(link, Some(Link::Attached(_)));
+            let items = stream::iter(link)
+                .filter_map(move |link| async move { open(link).await.ok() })
+                .flatten()
+                .map(Some);
+            // Only a `sigil serve` can come back unannounced.
+            let pause = stream::once(async move {
+                if is_attached { sleep(NEXT_ATTACH).await } else { std::future::pending().await }
+            });
+            let mut changes = links.clone();
+            let spell = items
+                .chain(stream::once(async { None }))
+                .chain(pause.filter_map(|()| async { None }))
+                .take_until(async move { changes.changed().await.ok() });
+            Some((spell, links))
+        });
+        spells.flatten().boxed()
+    }
+
+    async fn connect(&self) -> Result<Link, String> {
+        let home = self.home.clone()?;
+        let mut deadline = Instant::now() + PATIENCE;
+        while !self.stopping.is_cancelled() {
+            let taken = match App::start(Options::new(home.clone(), sigil_program()?)).await {
+                Ok(app) => return Ok(Link::Own(app)),
+                Err(StartError::AlreadyRunning { home }) => home,
+                Err(error) => return Err(error.to_string()),
+            };
+            let attaching = self.stopping.run_until_cancelled(Attachment::to(home.clone()));
+            match attaching.await.ok_or(QUITTING)? {
+                Ok(attachment) => return Ok(Link::Attached(attachment)),
+                Err(Fault::Draining) => deadline = Instant::now() + PATIENCE,
+                Err(Fault::Other(problem)) if Instant::now() >= deadline => {
+                    return Err(format!(
+                        "Another program has {}, and this window cannot attach to it. {problem} \
+                         Quit that program, and try again.",
+                        taken.display()
+                    ));
+                }
+                Err(Fault::Other(_)) => {}
+            }
+            sleep(NEXT_START).await;
+        }
+        Err(QUITTING.to_owned())
     }
 }
 

@@ -1,14 +1,51 @@
-//! The one window.
+//! The one window. Closing it destroys its webview, so that it costs nothing until it is wanted again.
 
-use std::error::Error;
+mod memory;
+
 use std::path::PathBuf;
 
+use parking_lot::Mutex;
+use tauri::async_runtime::spawn_blocking;
 use tauri::webview::{Color, NewWindowResponse};
-use tauri::{AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindowBuilder};
+use tauri::{
+    AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window,
+    WindowEvent,
+};
+
+use memory::{Memory, SMALLEST};
 
 const LABEL: &str = "main";
 /// `--canvas` in tokens.css. A webview is white until its page is drawn, which on a dark desktop is a flash.
 const DARK_CANVAS: Color = Color(0x0f, 0x10, 0x13, 0xff);
+
+/// What outlasts each window.
+pub struct Windows {
+    /// Without one, the webview keeps its files in the OS's folder for the app, and nothing is remembered.
+    folder: Option<PathBuf>,
+    memory: Mutex<Memory>,
+    /// Held while a window is made, so that two requests make one.
+    opening: Mutex<()>,
+}
+
+impl Windows {
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        let memory = folder.as_deref().map(Memory::read).unwrap_or_default();
+        Self { folder, memory: Mutex::new(memory), opening: Mutex::new(()) }
+    }
+
+    pub fn save(&self) {
+        if let Some(folder) = &self.folder {
+            self.memory.lock().write(folder);
+        }
+    }
+
+    /// True once for each home.
+    pub fn is_first_close(&self) -> bool {
+        let is_first = !std::mem::replace(&mut self.memory.lock().has_closed_to_tray, true);
+        self.save();
+        is_first
+    }
+}
 
 /// Without one, GTK's start-up ends in a panic.
 pub fn require_display() -> Result<(), &'static str> {
@@ -19,44 +56,94 @@ pub fn require_display() -> Result<(), &'static str> {
     Ok(())
 }
 
-/// `storage` is where the webview keeps its own files; without it, the OS's folder for the app.
-pub fn open(app: &AppHandle, storage: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
-    if app.asset_resolver().get("index.html".to_owned()).is_none() {
-        return Err(
-            "this build has no UI in it. scripts/run builds the UI, then the window.".into()
-        );
+pub fn require_ui(app: &AppHandle) -> Result<(), &'static str> {
+    let index = app.asset_resolver().get("index.html".to_owned());
+    index.map(drop).ok_or("this build has no UI in it. scripts/run builds the UI, then the window.")
+}
+
+/// Only for the first window, which is made before the event loop runs.
+pub fn open(app: &AppHandle) -> tauri::Result<()> {
+    build(app, None).map(drop)
+}
+
+/// Raises the window, or opens one. `place` is a screen's hash, as in `#/breakers`.
+pub fn show(app: &AppHandle, place: Option<&'static str>) {
+    in_turn(app, move |app| {
+        let Some(window) = app.get_webview_window(LABEL) else {
+            return build(app, place).map(drop);
+        };
+        if let Some(place) = place {
+            window.eval(format!("location.hash = '{place}'"))?;
+        }
+        window.unminimize().and_then(|()| window.show()).and_then(|()| window.set_focus())
+    });
+}
+
+/// Puts the app in the task bar, and out of the way.
+pub fn show_minimised(app: &AppHandle) {
+    in_turn(app, |app| if is_open(app) { Ok(()) } else { build(app, None)?.minimize() });
+}
+
+pub fn is_open(app: &AppHandle) -> bool {
+    app.get_webview_window(LABEL).is_some()
+}
+
+pub fn close(app: &AppHandle) {
+    if let Some(Err(error)) = app.get_webview_window(LABEL).map(|window| window.destroy()) {
+        tracing::warn!(%error, "the window could not be closed");
     }
-    let mut window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
+}
+
+pub fn on_event(window: &Window, event: &WindowEvent) {
+    let windows = window.state::<Windows>();
+    match event {
+        WindowEvent::Resized(size) if matches!(window.is_minimized(), Ok(false)) => {
+            let (Ok(maximised), Ok(scale)) = (window.is_maximized(), window.scale_factor()) else {
+                return;
+            };
+            let size = size.to_logical::<u32>(scale);
+            windows.memory.lock().note(size.width, size.height, maximised);
+        }
+        WindowEvent::Destroyed => windows.save(),
+        _ => {}
+    }
+}
+
+/// Off the main thread, where on Windows making a webview would deadlock.
+fn in_turn(app: &AppHandle, work: impl FnOnce(&AppHandle) -> tauri::Result<()> + Send + 'static) {
+    let app = app.clone();
+    spawn_blocking(move || {
+        let windows = app.state::<Windows>();
+        let _turn = windows.opening.lock();
+        if let Err(error) = work(&app) {
+            tracing::error!(%error, "the window could not be shown");
+        }
+    });
+}
+
+fn build(app: &AppHandle, place: Option<&str>) -> tauri::Result<WebviewWindow> {
+    let windows = app.state::<Windows>();
+    let memory = *windows.memory.lock();
+    let url = WebviewUrl::App(format!("index.html{}", place.unwrap_or_default()).into());
+    let mut window = WebviewWindowBuilder::new(app, LABEL, url)
         .title("Sigil Console")
-        .inner_size(1200.0, 780.0)
-        .min_inner_size(900.0, 600.0)
+        .inner_size(memory.width.into(), memory.height.into())
+        .min_inner_size(SMALLEST.0.into(), SMALLEST.1.into())
+        .maximized(memory.maximised)
         .prevent_overflow()
         .center()
+        // Tauri's own handler would keep a dropped file from the page.
+        .disable_drag_drop_handler()
         .on_navigation(is_own_page)
         .on_new_window(|_, _| NewWindowResponse::Deny);
-    if let Some(storage) = storage {
-        window = window.data_directory(storage);
+    if let Some(folder) = &windows.folder {
+        window = window.data_directory(folder.join("webview"));
     }
     let window = window.build()?;
     if window.theme().is_ok_and(|theme| theme == Theme::Dark) {
         window.set_background_color(Some(DARK_CANVAS))?;
     }
-    Ok(())
-}
-
-pub fn raise(app: &AppHandle) {
-    let Some(window) = app.get_webview_window(LABEL) else { return };
-    if let Err(error) =
-        window.unminimize().and_then(|()| window.show()).and_then(|()| window.set_focus())
-    {
-        tracing::warn!(%error, "the window could not be raised");
-    }
-}
-
-pub fn close(app: &AppHandle) {
-    if app.get_webview_window(LABEL).is_some_and(|window| window.destroy().is_err()) {
-        app.exit(0);
-    }
+    Ok(window)
 }
 
 /// The page acts as the owner, so nothing else may take its place. Windows serves it over `http`.

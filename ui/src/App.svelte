@@ -1,7 +1,8 @@
 <script lang="ts">
-  import { connection } from '#api';
+  import { connection, desktop } from '#api';
   import ConfirmDialog from '#components/ConfirmDialog.svelte';
   import Toasts from '#components/Toasts.svelte';
+  import { shortcut } from '#lib/keys';
   import Opening from './features/session/Opening.svelte';
   import SignIn from './features/session/SignIn.svelte';
   import StartFailure from './features/session/StartFailure.svelte';
@@ -14,6 +15,8 @@
     document.documentElement.dataset.theme = theme.choice;
   });
 </script>
+
+<svelte:window onkeydown={desktop && shortcut('q', desktop.quit)} />
 
 {#if connection.state.is === 'opening'}
   <Opening />

@@ -46,7 +46,9 @@ export class WindowHost implements Host {
   }
 
   async watch(deliver: (event: RuntimeEvent) => void, signal: AbortSignal): Promise<void> {
-    await command('watch', { id: this.#begin(signal).id, channel: new Channel(deliver) });
+    const channel = new Channel<RuntimeEvent[]>((batch) => batch.forEach((event) => deliver(event)));
+    const { id, cancel } = this.#begin(signal);
+    await command('watch', { id, channel }).finally(cancel);
   }
 
   #begin(signal: AbortSignal) {
@@ -66,7 +68,7 @@ function reader(id: number) {
   };
 }
 
-async function command<T>(name: string, values?: Record<string, unknown>): Promise<T> {
+export async function command<T>(name: string, values?: Record<string, unknown>): Promise<T> {
   try {
     return await invoke<T>(name, values);
   } catch (thrown) {

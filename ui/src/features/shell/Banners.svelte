@@ -1,6 +1,6 @@
 <!-- @component Trouble that concerns every screen. -->
 <script lang="ts">
-  import { api, connection } from '#api';
+  import { api, connection, desktop } from '#api';
   import Button from '#components/Button.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
@@ -8,6 +8,7 @@
   import { place, to } from '#lib/router';
   import { useStatus } from '#lib/status';
   import BackendBanner from '../backends/BackendBanner.svelte';
+  import DesktopBanner from '../desktop/DesktopBanner.svelte';
   import { describe } from '../settings/problem';
 
   const status = useStatus();
@@ -23,7 +24,8 @@
       Its faults are staged, and told in the terminal. Nothing here is kept.
     </Notice>
   {/if}
-  {#if connection.state.is === 'lost'}
+  {#if desktop}<DesktopBanner {desktop} />{/if}
+  {#if connection.state.is === 'lost' && !desktop}
     <Notice banner tone="warn" title="The connection is lost.">
       {#if status.value?.demo}
         Reconnecting. If the demo has ended, run <code>sigil demo</code> for another.
@@ -33,7 +35,7 @@
         </code>.
       {/if}
     </Notice>
-  {:else}
+  {:else if connection.state.is !== 'lost'}
     {#if listener?.problem}
       <Notice
         banner
