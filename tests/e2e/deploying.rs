@@ -189,23 +189,6 @@ async fn the_list_is_newest_first_and_pages_without_repeats() {
 }
 
 #[tokio::test]
-async fn a_search_ranks_names_above_descriptions() {
-    let world = World::start("").await;
-    for (name, description) in
-        [("forecast", "Tomorrow's Weather"), ("weather", ""), ("sum", "Adds")]
-    {
-        world.owner.deploy(json!({ "name": name, "description": description, "schema": {}, "execute": "return 1" })).await.expect(201);
-    }
-    let found = world.owner.get("/_api/query?q=weather").await.expect(200);
-    assert_eq!(column(&found, "capability"), ["owner--weather", "owner--forecast"]);
-    assert_eq!(column(&found, "schema"), [json!({}), json!({})]);
-    assert_eq!(
-        column(&world.owner.get("/_api/query?q=adds&mode=explore").await.json, "schema"),
-        [Value::Null]
-    );
-}
-
-#[tokio::test]
 async fn changes_arrive_as_events() {
     let world = World::start("").await;
     let mut stream = world.owner.request(Method::GET, "/_api/events").send().await.unwrap();

@@ -1,8 +1,8 @@
 //! The toxicity model, from a hub on loopback to a stream that it cuts.
 
 mod downloading;
-mod hub;
-mod model;
+pub mod hub;
+pub mod model;
 mod running;
 mod scoring;
 

@@ -1,10 +1,7 @@
 //! The official Python clients, unchanged, with their base URLs set to our port.
 
-use std::path::Path;
-use std::process::Stdio;
-
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdout, Command};
+use tokio::process::{Child, ChildStdout};
 
 use crate::support::*;
 
@@ -16,28 +13,12 @@ struct Python {
 
 impl Python {
     fn start(agent: &Caller) -> Self {
-        let program = if cfg!(windows) { "python/Scripts/python.exe" } else { "python/bin/python" };
-        let program = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name(program);
-        assert!(
-            program.exists(),
-            "{} is missing. Run scripts/test once: it installs the official clients there.",
-            program.display()
-        );
-        let mut process = Command::new(program)
-            // The completions API is deprecated, and still served.
-            .arg("-Wignore::DeprecationWarning")
-            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/clients/drive.py"))
-            .env_clear()
-            .envs(std::env::vars().filter(|(name, _)| name == "SYSTEMROOT"))
+        let mut process = python("drive.py")
             .envs([
                 ("OPENAI_BASE_URL", format!("{}/v1", agent.url)),
                 ("ANTHROPIC_BASE_URL", agent.url.clone()),
             ])
             .envs([("OPENAI_API_KEY", &agent.token), ("ANTHROPIC_API_KEY", &agent.token)])
-            .env("NO_PROXY", "*")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .kill_on_drop(true)
             .spawn()
             .unwrap();
         Self { reports: BufReader::new(process.stdout.take().unwrap()).lines(), process }

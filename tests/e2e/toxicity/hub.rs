@@ -49,7 +49,7 @@ impl Hub {
             starts: Default::default(),
         };
         let routes = Router::new()
-            .route("/mirror/unitary/toxic-bert/resolve/main/{name}", get(resolve))
+            .route("/mirror/{maker}/{model}/resolve/main/{name}", get(resolve))
             .route("/store", get(store));
         tokio::spawn(axum::serve(listener, routes.with_state(hub.clone())).into_future());
         hub
@@ -82,7 +82,7 @@ impl Hub {
     }
 }
 
-async fn resolve(State(hub): State<Hub>, Path(name): Path<String>) -> Response {
+async fn resolve(State(hub): State<Hub>, Path([.., name]): Path<[String; 3]>) -> Response {
     hub.asked.send_modify(|count| *count += 1);
     if let Mood::Refusing(status) = *hub.mood.borrow() {
         return StatusCode::from_u16(status).unwrap().into_response();

@@ -15,7 +15,7 @@ pub type Files = BTreeMap<&'static str, Vec<u8>>;
 
 /// Its fifth label is about 0.98 for a text that holds the word "vile". All else is about 0.02.
 pub fn hating_vile() -> Files {
-    write(1e-5, ["gamma", "beta"], |name, row, column| {
+    write(&WORDS, 1e-5, ["gamma", "beta"], |name, row, column| {
         let identity = f32::from(row == column);
         match name {
             // "vile" points one way, and every other word another.
@@ -36,7 +36,31 @@ pub fn hating_vile() -> Files {
 
 /// Every weight matters to its scores.
 pub fn seeded() -> Files {
-    write(1.0, ["weight", "bias"], |name, _, _| f32::from(name.ends_with("LayerNorm.weight")))
+    write(&WORDS, 1.0, ["weight", "bias"], |name, _, _| {
+        f32::from(name.ends_with("LayerNorm.weight"))
+    })
+}
+
+/// A sentence model. The words of a group point one way, and the opening and closing cancel out.
+pub fn of_synonyms(groups: [&[&str]; 2]) -> Files {
+    // As any real model would, it reads the sentence that tells models apart in a way of its own.
+    let common = ["the", "quick", "brown", "jumps", "over", "lazy", "dog", "."];
+    let marks = ["[UNK]", "[CLS]", "[SEP]", "fox"];
+    let words = [&marks[..], &common, groups[0], groups[1]].concat();
+    write(&words, 1e-5, ["weight", "bias"], |name, row, column| {
+        if name != "bert.embeddings.word_embeddings.weight" {
+            return f32::from(name.ends_with("LayerNorm.weight"));
+        }
+        let (plus, minus) = match words[row] {
+            "[CLS]" => (6, 7),
+            "[SEP]" => (7, 6),
+            "fox" => (groups[0].len() % 2, 2),
+            word if groups[0].contains(&word) => (0, 1),
+            word if groups[1].contains(&word) => (2, 3),
+            _ => (4, 5),
+        };
+        f32::from(column == plus) - f32::from(column == minus)
+    })
 }
 
 pub fn folder(files: &Files) -> TempDir {
@@ -48,9 +72,14 @@ pub fn folder(files: &Files) -> TempDir {
 }
 
 /// Each weight is what `plan` gives for its tensor, row and column, plus seeded noise.
-fn write(noise: f32, norm_names: [&str; 2], plan: impl Fn(&str, usize, usize) -> f32) -> Files {
+fn write(
+    words: &[&str],
+    noise: f32,
+    norm_names: [&str; 2],
+    plan: impl Fn(&str, usize, usize) -> f32,
+) -> Files {
     let (mut header, mut data, mut seed) = (json!({}), Vec::new(), 1u32);
-    for (name, shape) in tensors(norm_names) {
+    for (name, shape) in tensors(words.len(), norm_names) {
         let (start, columns) = (data.len(), shape[shape.len() - 1]);
         for index in 0..shape.iter().product::<usize>() {
             seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
@@ -65,23 +94,23 @@ fn write(noise: f32, norm_names: [&str; 2], plan: impl Fn(&str, usize, usize) ->
     let header = header.to_string().into_bytes();
     let config = json!({
         "model_type": "bert", "problem_type": "multi_label_classification", "hidden_act": "gelu",
-        "vocab_size": WORDS.len(), "hidden_size": WIDTH, "intermediate_size": 16, "type_vocab_size": 2,
+        "vocab_size": words.len(), "hidden_size": WIDTH, "intermediate_size": 16, "type_vocab_size": 2,
         "num_hidden_layers": 2, "num_attention_heads": 2, "max_position_embeddings": 16,
     });
     Files::from([
         ("config.json", config.to_string().into_bytes()),
-        ("vocab.txt", WORDS.join("\n").into_bytes()),
+        ("vocab.txt", words.join("\n").into_bytes()),
         (WEIGHTS, [(header.len() as u64).to_le_bytes().to_vec(), header, data].concat()),
     ])
 }
 
-fn tensors(norm_names: [&str; 2]) -> Vec<(String, Vec<usize>)> {
+fn tensors(words: usize, norm_names: [&str; 2]) -> Vec<(String, Vec<usize>)> {
     let norm = |name: &str| norm_names.map(|it| (format!("{name}.LayerNorm.{it}"), vec![WIDTH]));
     let dense = |name: &str, rows: usize, columns: usize| {
         [(format!("{name}.weight"), vec![rows, columns]), (format!("{name}.bias"), vec![rows])]
     };
     let mut all = Vec::new();
-    for (name, rows) in [("word", WORDS.len()), ("position", 16), ("token_type", 2)] {
+    for (name, rows) in [("word", words), ("position", 16), ("token_type", 2)] {
         all.push((format!("bert.embeddings.{name}_embeddings.weight"), vec![rows, WIDTH]));
     }
     all.extend(norm("bert.embeddings"));

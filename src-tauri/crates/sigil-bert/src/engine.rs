@@ -1,6 +1,7 @@
 //! The child's side: one thread reads the pipe, and the main thread runs the model.
 
 mod classifier;
+mod embedder;
 mod encoder;
 mod tokens;
 
@@ -9,19 +10,34 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
+use candle_core::{DType, Device};
+use candle_nn::VarBuilder;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use self::classifier::Classifier;
-use crate::Reply;
+use self::embedder::Embedder;
+use self::encoder::Shape;
+use crate::{CONFIG, Reply, WEIGHTS};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// Serves the parent over standard input and output until it closes them or dies.
 pub fn run_classifier(folder: &Path) -> ExitCode {
+    run(|| Classifier::load(folder), |model, text| model.score(text).map(Reply::Scores))
+}
+
+pub fn run_embedder(folder: &Path) -> ExitCode {
+    run(|| Embedder::load(folder), |model, text| model.embed(text).map(Reply::Vector))
+}
+
+type Answer<Model> = fn(&Model, &str) -> Result<Reply>;
+
+/// Serves the parent over standard input and output until it closes them or dies.
+fn run<Model>(load: impl FnOnce() -> Result<Model>, answer: Answer<Model>) -> ExitCode {
     // When memory runs out, this is a process that can be replaced without losing anything.
     #[cfg(target_os = "linux")]
     let _ = std::fs::write("/proc/self/oom_score_adj", "500");
-    match serve(folder) {
+    match serve(load, answer) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // candle puts a backtrace on the lines that follow.
@@ -32,18 +48,18 @@ pub fn run_classifier(folder: &Path) -> ExitCode {
     }
 }
 
-fn serve(folder: &Path) -> Result<()> {
+fn serve<Model>(load: impl FnOnce() -> Result<Model>, answer: Answer<Model>) -> Result<()> {
     let (sender, lines) = mpsc::sync_channel(1);
     std::thread::Builder::new().spawn(move || {
         let _ = io::stdin().lines().map_while(io::Result::ok).try_for_each(|it| sender.send(it));
         // The parent has gone, and the model may be in the middle of long work.
         std::process::exit(0)
     })?;
-    let classifier = Classifier::load(folder)?;
-    classifier.score("A trial.")?;
+    let model = load()?;
+    answer(&model, "A trial.")?;
     say(&Reply::Ready)?;
     for line in lines {
-        say(&Reply::Scores(classifier.score(&serde_json::from_str::<String>(&line)?)?))?;
+        say(&answer(&model, &serde_json::from_str::<String>(&line)?)?)?;
     }
     Ok(())
 }
@@ -52,6 +68,24 @@ fn say(reply: &Reply) -> Result<()> {
     let mut output = io::stdout().lock();
     writeln!(output, "{}", serde_json::to_string(reply)?)?;
     Ok(output.flush()?)
+}
+
+/// A model's `config.json`, whole and as the encoder's shape, and its weights.
+fn open(folder: &Path) -> Result<(Value, Shape, VarBuilder<'static>)> {
+    let config: Value = read_json(folder, CONFIG)?;
+    if config.get("model_type").is_some_and(|kind| kind != "bert") {
+        return Err(format!("its type is {}, and only BERT runs", config["model_type"]).into());
+    }
+    let shape = serde_json::from_value(config.clone()).map_err(unreadable(CONFIG))?;
+    Ok((config, shape, map(&folder.join(WEIGHTS)).map_err(unreadable(WEIGHTS))?))
+}
+
+/// Reading the file whole would double the memory that loading takes.
+#[allow(unsafe_code)]
+fn map(file: &Path) -> candle_core::Result<VarBuilder<'static>> {
+    // SAFETY: The file must not change while it is mapped. Tensors are copied out and the mapping ends
+    // with the loading; a download replaces files by renaming, and never writes to one in use.
+    unsafe { VarBuilder::from_mmaped_safetensors(&[file], DType::F32, &Device::Cpu) }
 }
 
 fn read_json<T: DeserializeOwned>(folder: &Path, name: &str) -> Result<T> {

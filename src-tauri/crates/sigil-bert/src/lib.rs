@@ -1,7 +1,8 @@
 //! Runs a BERT model in a child process, so that its memory and its crashes are its own.
 //!
-//! The parent starts `sigil __classify FOLDER` and reads one [`Reply`]. Then it writes one text at a
-//! time, as a JSON string on a line, and reads a reply to each. The child exits when its input closes.
+//! The parent starts `sigil __classify FOLDER` or `sigil __embed FOLDER`, and reads one [`Reply`]. Then
+//! it writes one text at a time, as a JSON string on a line, and reads a reply to each. The child exits
+//! when its input closes.
 
 #[cfg(feature = "engine")]
 mod engine;
@@ -9,10 +10,11 @@ mod engine;
 use serde::{Deserialize, Serialize};
 
 #[cfg(feature = "engine")]
-pub use engine::run_classifier;
+pub use engine::{run_classifier, run_embedder};
 
-/// The first argument that makes `sigil` this process.
+/// The first arguments that make `sigil` this process.
 pub const CLASSIFIER_MODE: &str = "__classify";
+pub const EMBEDDER_MODE: &str = "__embed";
 
 /// What a model's folder holds. Each file is the first of its names that exists.
 pub const FILES: [ModelFile; 4] = [
@@ -39,10 +41,12 @@ pub struct ModelFile {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
-    /// The model is loaded, and has scored a text as a trial.
+    /// The model is loaded, and has read a text as a trial.
     Ready,
     /// The probability of each label.
     Scores(Vec<f32>),
+    /// Of unit length, or empty if the model does not know the text's language.
+    Vector(Vec<f32>),
     /// A clause that says why. The child exits after it.
     Failed(String),
 }

@@ -17,29 +17,10 @@ pub struct Client {
 }
 
 impl Client {
-    /// Sends no token until whatever is on the port has proved to be this home's app.
+    /// As the owner, or with `SIGIL_TOKEN`.
     pub async fn connect() -> Result<Self, Failure> {
         let home = Home::locate()?;
-        let not_running = |detail: &str| {
-            let sentence = format!(
-                "Sigil Console is not running for {}{detail}. Open the app, or run `sigil serve`.",
-                home.path().display()
-            );
-            Failure::new(Exit::NotRunning, "not_running", sentence)
-        };
-        let instance = Instance::of(&home)?.ok_or_else(|| not_running(""))?;
-        let base: Url = instance.url.parse().map_err(|_| not_running(""))?;
-        // Only plain HTTP is spoken, so the system's certificates need not be read.
-        let http = sigil_runtime::client_builder().tls_certs_only([]).build()?;
-
-        match instance.challenge(&http).await {
-            PortHolder::Instance => {}
-            PortHolder::Nobody => return Err(not_running("")),
-            PortHolder::Stranger => {
-                return Err(not_running(&format!(", and another program has {}", instance.url)));
-            }
-        }
-
+        let (http, base) = find(&home).await?;
         let delegated =
             std::env::var_os("SIGIL_TOKEN").map(|token| token.to_string_lossy().into_owned());
         // A variable that failed to expand must not turn an agent into the owner.
@@ -59,6 +40,11 @@ impl Client {
                 )
             })?;
         Ok(Self { http, base, token, is_delegated })
+    }
+
+    pub async fn connect_with(home: &Home, token: String) -> Result<Self, Failure> {
+        let (http, base) = find(home).await?;
+        Ok(Self { http, base, token, is_delegated: true })
     }
 
     /// Each segment is escaped, so a name can never turn into another route.
@@ -90,6 +76,30 @@ impl Client {
     ) -> Result<T, Failure> {
         receive(self.api(Method::POST, route).json(body)).await
     }
+}
+
+/// No token is sent until whatever is on the port has proved to be this home's app.
+async fn find(home: &Home) -> Result<(reqwest::Client, Url), Failure> {
+    let not_running = |detail: &str| {
+        let sentence = format!(
+            "Sigil Console is not running for {}{detail}. Open the app, or run `sigil serve`.",
+            home.path().display()
+        );
+        Failure::new(Exit::NotRunning, "not_running", sentence)
+    };
+    let instance = Instance::of(home)?.ok_or_else(|| not_running(""))?;
+    let base: Url = instance.url.parse().map_err(|_| not_running(""))?;
+    // Only plain HTTP is spoken, so the system's certificates need not be read.
+    let http = sigil_runtime::client_builder().tls_certs_only([]).build()?;
+
+    match instance.challenge(&http).await {
+        PortHolder::Instance => {}
+        PortHolder::Nobody => return Err(not_running("")),
+        PortHolder::Stranger => {
+            return Err(not_running(&format!(", and another program has {}", instance.url)));
+        }
+    }
+    Ok((http, base))
 }
 
 pub async fn receive<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Failure> {

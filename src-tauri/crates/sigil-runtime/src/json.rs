@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::error::{ApiResult, ErrorCode};
+use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::text::{decode_text, nearest, shorten};
 
 /// What parsing may cost, in stack and in memory.
@@ -21,7 +21,16 @@ pub(crate) fn parse(bytes: &[u8], limits: JsonLimits) -> ApiResult<Value> {
     if text.trim_ascii().is_empty() {
         return Err(ErrorCode::InvalidJson.says("The body is empty. Send JSON."));
     }
-    let needs = measure(&text);
+    admit(&text, limits)?;
+    parse_trusted(&text).map_err(|error| {
+        ErrorCode::InvalidJson
+            .says(format!("The body is not valid JSON: {error}. Mend it and send it again."))
+    })
+}
+
+/// Refuses a text that would cost too much to parse.
+pub(crate) fn admit(text: &str, limits: JsonLimits) -> ApiResult<()> {
+    let needs = measure(text);
     if needs.depth > limits.depth {
         return Err(ErrorCode::InvalidJson.says(format!(
             "The JSON is nested more than {} levels deep, the limit (limits.json_depth). Flatten it.",
@@ -34,10 +43,7 @@ pub(crate) fn parse(bytes: &[u8], limits: JsonLimits) -> ApiResult<Value> {
             limits.values
         )));
     }
-    parse_trusted(&text).map_err(|error| {
-        ErrorCode::InvalidJson
-            .says(format!("The body is not valid JSON: {error}. Mend it and send it again."))
-    })
+    Ok(())
 }
 
 /// For text whose depth has been checked, now or before it was stored.
@@ -89,6 +95,19 @@ pub(crate) struct Misfit {
     pub path: String,
     pub problem: String,
     pub suggestion: Option<String>,
+}
+
+impl Misfit {
+    /// `whole` names the value, as in "body".
+    pub fn refusal(self, whole: &str) -> ApiError {
+        let Self { path, problem, suggestion } = self;
+        let advice = suggestion.map(|suggestion| format!(" {suggestion}")).unwrap_or_default();
+        if path.is_empty() {
+            return ErrorCode::InvalidRequest
+                .says(format!("The {whole} cannot be used: {problem}.{advice}"));
+        }
+        ErrorCode::InvalidRequest.says(format!("`{path}`: {problem}.{advice}")).about(path)
+    }
 }
 
 pub(crate) fn fit<T: DeserializeOwned>(value: Value) -> Result<T, Misfit> {

@@ -1,134 +1,68 @@
-//! The content guard's toxicity model, which exists only while a route asks for it.
-//!
-//! A call puts its text in a queue and waits. One background task does the rest: the download, the
-//! process, and trying again. The guard fails closed: a text that cannot be scored is a refusal.
-
-mod keeper;
-mod process;
+//! The content guard's toxicity model. The guard fails closed: a text that cannot be scored is a refusal.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use sigil_core::Timestamp;
-use tokio::sync::{Notify, mpsc, oneshot, watch};
 
 use crate::audit::Audit;
+use crate::bert::{Bert, Choice, News, Purpose, Unavailable};
 use crate::clock::Clock;
-use crate::config::{Config, Settings};
+use crate::config::Settings;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::events::Events;
-use crate::hub::Download;
-use crate::wire::{Layer, ModelState, ToxicityView};
+use crate::wire::{Event, Layer, ModelState, Rule};
 
-const MOST_WAITING: usize = 256;
 const LONGEST_TEXT: usize = 64 << 10;
 const MOMENT: Duration = Duration::from_secs(1);
 
+static PURPOSE: Purpose = Purpose {
+    name: "toxicity model",
+    section: "toxicity",
+    mode: sigil_bert::CLASSIFIER_MODE,
+    kind: "a BERT classifier",
+    choose: |config| Choice {
+        is_wanted: config.wants_toxicity(),
+        model: &config.toxicity.model,
+        hub: config.toxicity.hub.as_ref(),
+        folder: config.toxicity.folder.as_deref(),
+    },
+};
+
 pub(crate) struct Toxicity {
+    pub model: Bert,
     settings: Settings,
     clock: Clock,
-    events: Events,
-    audit: Audit,
-    home: PathBuf,
-    program: PathBuf,
-    /// What the settings ask for.
-    wanted: watch::Sender<Option<Source>>,
-    /// What there is. Only the background task writes it.
-    standing: watch::Sender<ToxicityView>,
-    queue: mpsc::Sender<Job>,
-    jobs: tokio::sync::Mutex<mpsc::Receiver<Job>>,
-    retries: Notify,
-}
-
-#[derive(Clone, PartialEq)]
-enum Source {
-    Folder(PathBuf),
-    Hub(Box<Download>),
-}
-
-struct Job {
-    text: String,
-    score: oneshot::Sender<f32>,
 }
 
 impl Toxicity {
-    /// Nothing happens until [`Toxicity::keep`] runs.
-    pub fn new(
-        home: &Path,
-        program: PathBuf,
-        settings: Settings,
-        clock: Clock,
-        events: Events,
-        audit: Audit,
-    ) -> Arc<Self> {
-        let (queue, jobs) = mpsc::channel(MOST_WAITING);
-        Arc::new(Self {
-            wanted: watch::Sender::new(Source::of(&settings.load(), home)),
-            standing: watch::Sender::new(ToxicityView::default()),
-            home: home.to_owned(),
-            jobs: jobs.into(),
-            retries: Notify::new(),
-            queue,
-            program,
-            settings,
-            clock,
-            events,
-            audit,
-        })
+    pub fn new(home: &Path, program: PathBuf, settings: Settings, clock: Clock) -> Arc<Self> {
+        let model = Bert::new(&PURPOSE, home, program, settings.clone(), clock.clone());
+        Arc::new(Self { model, settings, clock })
     }
 
-    pub fn apply_settings(&self) {
-        let source = Source::of(&self.settings.load(), &self.home);
-        self.wanted.send_if_modified(|wanted| std::mem::replace(wanted, source) != *wanted);
+    pub async fn keep(self: Arc<Self>, events: Events, audit: Audit) {
+        let tell = |news| {
+            if let News::Replaced(why) = news {
+                return audit.note(Rule::ContentGuard, PURPOSE.name, || why);
+            }
+            let view = self.model.view();
+            // A failure stands through the tries that follow, so that it is reported once.
+            if matches!(view.state, ModelState::Failed | ModelState::Ready | ModelState::Off) {
+                let is_off = view.state == ModelState::Off;
+                let now = if is_off { "has been turned off" } else { "runs again" };
+                let recovered = || format!("The toxicity model {now}.");
+                audit.set(Rule::ContentGuard, PURPOSE.name, view.problem.clone(), recovered);
+            }
+            events.publish(Event::Toxicity { toxicity: view });
+        };
+        self.model.keep(tell).await;
     }
 
-    pub fn view(&self) -> ToxicityView {
-        let config = &self.settings.load().toxicity;
-        let folder = config.folder.as_ref().map(|it| self.home.join(it).display().to_string());
-        let model = folder.unwrap_or_else(|| config.model.as_str().to_owned());
-        let mut view = ToxicityView { model, ..self.standing.borrow().clone() };
-        // The background task has yet to hear of it.
-        if view.state == ModelState::Off && self.wanted.borrow().is_some() {
-            view.state = ModelState::Loading;
-        }
-        view
-    }
-
-    /// Returns once the new try has begun.
-    pub async fn retry(&self) -> ToxicityView {
-        let mut standing = self.standing.subscribe();
-        if standing.borrow_and_update().state == ModelState::Failed {
-            self.retries.notify_waiters();
-            self.clock.within(MOMENT, standing.changed()).await;
-        }
-        self.view()
-    }
-
-    /// The refusal that [`Toxicity::score`] would give at once. It is for agents, so it names no path.
+    /// The refusal that [`Toxicity::score`] would give at once.
     pub fn check(&self) -> ApiResult<()> {
-        if self.wanted.borrow().is_none() {
-            return Err(refusal("has been turned off. Call again").retry_in(MOMENT));
-        }
-        let ToxicityView { state, download, retry_at, .. } = *self.standing.borrow();
-        match state {
-            ModelState::Off | ModelState::Loading | ModelState::Ready => Ok(()),
-            ModelState::Downloading => {
-                let percent = download.map_or(0, |progress| progress.percent());
-                let why = format!("is being downloaded ({percent}% so far). Try again soon");
-                Err(refusal(&why).retry_in(10 * MOMENT))
-            }
-            ModelState::Failed => {
-                let error = refusal(
-                    "has failed, and this route does not answer without it. The owner can see why, \
-                     and try it again, in the window or with `sigil toxicity`",
-                );
-                Err(match retry_at {
-                    Some(time) => error.retry_in(Timestamp(time).since(self.clock.wall())),
-                    None => error,
-                })
-            }
-        }
+        self.model.check().map_err(|why| self.explain(why))
     }
 
     /// The highest probability among the model's labels.
@@ -137,40 +71,41 @@ impl Toxicity {
             let sentence = "The content guard's toxicity model reads at most 64 KB at a time.";
             return Err(ErrorCode::TooLarge.says(sentence).in_layer(Layer::Guard));
         }
-        let mut standing = self.standing.subscribe();
-        self.check()?;
-        let (score, mut scored) = oneshot::channel();
-        self.queue
-            .try_send(Job { text, score })
-            .map_err(|_| refusal("has too many texts waiting. Try again soon").retry_in(MOMENT))?;
-        let wait = async {
-            loop {
-                tokio::select! {
-                    biased;
-                    score = &mut scored => break score.map_err(|_| {
-                        refusal("stopped while it read this answer. Try again").retry_in(MOMENT)
-                    }),
-                    _ = standing.changed() => if let Err(error) = self.check() { break Err(error) },
-                }
-            }
-        };
         let timeout = self.settings.load().toxicity.timeout.0;
-        self.clock.within(timeout, wait).await.unwrap_or_else(|| {
+        let scores = self.clock.within(timeout, self.model.ask(text)).await.ok_or_else(|| {
             let why = format!(
                 "gave no score within {timeout:?}. Try again, or ask the owner to raise toxicity.timeout"
             );
-            Err(refusal(&why).retry_in(MOMENT))
-        })
+            refusal(&why).retry_in(MOMENT)
+        })?;
+        Ok(scores.map_err(|why| self.explain(why))?.into_iter().fold(0.0, f32::max))
     }
-}
 
-impl Source {
-    fn of(config: &Config, home: &Path) -> Option<Self> {
-        let settings = &config.toxicity;
-        config.wants_toxicity().then(|| match &settings.folder {
-            Some(folder) => Self::Folder(home.join(folder)),
-            None => Self::Hub(Download::new(home, &settings.model, settings.hub.as_ref()).into()),
-        })
+    /// It is for agents, so it names no path.
+    fn explain(&self, why: Unavailable) -> ApiError {
+        match why {
+            Unavailable::Off => refusal("has been turned off. Call again").retry_in(MOMENT),
+            Unavailable::Downloading { percent } => {
+                refusal(&format!("is being downloaded ({percent}% so far). Try again soon"))
+                    .retry_in(10 * MOMENT)
+            }
+            Unavailable::Failed { retry_at } => {
+                let error = refusal(
+                    "has failed, and this route does not answer without it. The owner can see why, \
+                     and try it again, in the window or with `sigil toxicity`",
+                );
+                match retry_at {
+                    Some(time) => error.retry_in(Timestamp(time).since(self.clock.wall())),
+                    None => error,
+                }
+            }
+            Unavailable::Crowded => {
+                refusal("has too many texts waiting. Try again soon").retry_in(MOMENT)
+            }
+            Unavailable::Stopped => {
+                refusal("stopped while it read this answer. Try again").retry_in(MOMENT)
+            }
+        }
     }
 }
 

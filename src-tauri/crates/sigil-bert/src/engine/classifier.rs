@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
-use candle_core::{DType, Device, Module};
-use candle_nn::{Linear, VarBuilder, linear};
-use serde_json::Value;
+use candle_core::Module;
+use candle_nn::{Linear, linear};
 
-use super::encoder::{Encoder, Shape};
+use super::encoder::Encoder;
 use super::tokens::Tokens;
-use super::{Result, read_json, unreadable};
-use crate::{CONFIG, WEIGHTS};
+use super::{Result, open};
 
 pub struct Classifier {
     tokens: Tokens,
@@ -20,16 +18,11 @@ pub struct Classifier {
 
 impl Classifier {
     pub fn load(folder: &Path) -> Result<Self> {
-        let config: Value = read_json(folder, CONFIG)?;
-        if config.get("model_type").is_some_and(|kind| kind != "bert") {
-            return Err(format!("its type is {}, and only BERT runs", config["model_type"]).into());
-        }
+        let (config, shape, weights) = open(folder)?;
         // One of such labels means harmless, and nothing says which.
         if config["problem_type"] == "single_label_classification" {
             return Err("it picks one label, where each needs a score of its own".into());
         }
-        let shape: Shape = serde_json::from_value(config).map_err(unreadable(CONFIG))?;
-        let weights = map(&folder.join(WEIGHTS)).map_err(unreadable(WEIGHTS))?;
         let width = shape.hidden_size;
         let labels = weights.get_unchecked("classifier.bias").map_err(|_| "it is no classifier")?;
         Ok(Self {
@@ -56,12 +49,4 @@ impl Classifier {
         }
         Ok(highest)
     }
-}
-
-/// Reading the file whole would double the memory that loading takes.
-#[allow(unsafe_code)]
-fn map(file: &Path) -> candle_core::Result<VarBuilder<'static>> {
-    // SAFETY: The file must not change while it is mapped. Tensors are copied out and the mapping ends
-    // with the loading; a download replaces files by renaming, and never writes to one in use.
-    unsafe { VarBuilder::from_mmaped_safetensors(&[file], DType::F32, &Device::Cpu) }
 }

@@ -15,6 +15,7 @@ pub struct Tokens {
     tokenizer: Tokenizer,
     opening: u32,
     closing: u32,
+    unknown: Option<u32>,
     /// The tokens of a text that fit between those two.
     room: usize,
 }
@@ -29,9 +30,20 @@ impl Tokens {
         tokenizer.with_padding(None).with_truncation(None)?;
         // A text that says `[SEP]` is only text.
         tokenizer.set_encode_special_tokens(true);
-        let id = |token| tokenizer.token_to_id(token).ok_or(format!("it has no token {token}"));
-        let (opening, closing) = (id("[CLS]")?, id("[SEP]")?);
-        Ok(Self { tokenizer, opening, closing, room: positions.saturating_sub(2).max(1) })
+        // Multilingual models spell them as RoBERTa does.
+        let id = |names: [&str; 2]| {
+            let id = names.iter().find_map(|name| tokenizer.token_to_id(name));
+            id.ok_or(format!("it has no token {}", names[0]))
+        };
+        let (opening, closing) = (id(["[CLS]", "<s>"])?, id(["[SEP]", "</s>"])?);
+        let (unknown, room) = (id(["[UNK]", "<unk>"]).ok(), positions.saturating_sub(2).max(1));
+        Ok(Self { tokenizer, opening, closing, unknown, room })
+    }
+
+    /// Whether more than a third of a window's text is not in the vocabulary.
+    pub fn is_foreign(&self, window: &[u32]) -> bool {
+        let unknown = window.iter().filter(|token| Some(**token) == self.unknown).count();
+        3 * unknown > window.len().saturating_sub(2)
     }
 
     /// At least one.

@@ -58,7 +58,6 @@ impl List {
         let wanted = self.limit.map_or(usize::MAX, Into::into);
         let mut query = Query {
             q: Some(self.words.join(" ")),
-            mode: Some(QueryMode::Explore),
             agent: self.agent,
             kind: self.kind,
             deployed: self.resident.then_some(true),

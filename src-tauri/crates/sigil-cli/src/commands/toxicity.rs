@@ -1,5 +1,5 @@
 use clap::Args;
-use sigil_runtime::wire::{ModelState, ToxicityView};
+use sigil_runtime::wire::{LocalModel, ModelState};
 
 use crate::client::Client;
 use crate::failure::Failure;
@@ -14,19 +14,20 @@ pub struct Toxicity {
 
 impl Toxicity {
     pub async fn run(self, client: &Client, output: Output) -> Result<(), Failure> {
-        let view: ToxicityView = if self.retry {
+        let view: LocalModel = if self.retry {
             client.post(&["toxicity", "retry"], &()).await?
         } else {
             client.get(&["toxicity"]).await?
         };
         output.print(&view, |view| match view.state {
             ModelState::Off => "Off. `guard: { toxicity: true }` on a route turns it on.".into(),
-            _ => describe(view),
+            _ => describe(view, "toxicity"),
         })
     }
 }
 
-pub fn describe(view: &ToxicityView) -> String {
+/// `command` is the one that can try it again.
+pub fn describe(view: &LocalModel, command: &str) -> String {
     let mut text = format!("{}: {}", view.model, word(&view.state));
     if let Some(progress) = view.download {
         text += &format!(
@@ -40,6 +41,6 @@ pub fn describe(view: &ToxicityView) -> String {
         (Some(problem), Some(time)) => {
             format!("{text}. {problem} It tries again {}.", relative(time))
         }
-        (Some(problem), None) => format!("{text}. {problem} Then run `sigil toxicity --retry`."),
+        (Some(problem), None) => format!("{text}. {problem} Then run `sigil {command} --retry`."),
     }
 }

@@ -50,7 +50,7 @@ pub(super) async fn query(
     caller: Caller,
     Params(query): Params<Query>,
 ) -> ApiResult<Json<QueryPage>> {
-    console.query(&caller, &query).map(Json)
+    console.query(&caller, query).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -10,7 +10,7 @@ use crate::access::Caller;
 use crate::body::{BodyLimit, weigh};
 use crate::console::Console;
 use crate::error::{ApiError, ApiResult, ErrorCode};
-use crate::json::{self, Misfit};
+use crate::json;
 use crate::text::shorten;
 
 /// A JSON body.
@@ -32,7 +32,9 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Arc<Console>> for Payload
             .await?;
         let length = bytes.len() as u64;
         let read = move || match json::parse(&bytes, config.json_limits())? {
-            object @ serde_json::Value::Object(_) => json::fit(object).map_err(refusal),
+            object @ serde_json::Value::Object(_) => {
+                json::fit(object).map_err(|misfit| misfit.refusal("body"))
+            }
             _ => Err(ErrorCode::InvalidRequest
                 .says("The body must be a JSON object, as in {\"name\": …}.")),
         };
@@ -73,13 +75,4 @@ impl<S: Send + Sync> FromRequestParts<S> for Caller {
             .remove()
             .ok_or_else(|| ErrorCode::Unauthorized.says("This route needs a token."))
     }
-}
-
-fn refusal(Misfit { path, problem, suggestion }: Misfit) -> ApiError {
-    let advice = suggestion.map(|suggestion| format!(" {suggestion}")).unwrap_or_default();
-    if path.is_empty() {
-        return ErrorCode::InvalidRequest
-            .says(format!("The body cannot be used: {problem}.{advice}"));
-    }
-    ErrorCode::InvalidRequest.says(format!("`{path}`: {problem}.{advice}")).about(path)
 }

@@ -19,7 +19,7 @@ section!(ToxicityConfig {
 /// A repository on a model hub. It is safe in a URL's path, and as the name of a folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub(crate) struct ModelName(String);
+pub(crate) struct ModelName(pub(super) String);
 
 impl ModelName {
     pub fn as_str(&self) -> &str {

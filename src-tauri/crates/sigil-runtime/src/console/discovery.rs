@@ -1,4 +1,4 @@
-//! Listing capabilities, and finding them by the words in their names, tags, descriptions and examples.
+//! Listing the capabilities that a caller can see, and searching them.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -6,77 +6,85 @@ use std::sync::Arc;
 use super::Console;
 use crate::access::Caller;
 use crate::capability::{Capability, Version};
-use crate::error::{ApiResult, ErrorCode};
+use crate::error::{ApiError, ApiResult, ErrorCode};
+use crate::search::Hit;
 use crate::wire::{CapabilityItem, Query, QueryMode, QueryPage};
 
 const FIND_PAGE: usize = 3;
 const EXPLORE_PAGE: usize = 20;
 const LIST_PAGE: usize = 100;
 const LARGEST_PAGE: usize = 500;
-const WORD_LIMIT: usize = 16;
-const FULL_SCORE: i64 = 1000;
-
-struct Match {
-    capability: Arc<Capability>,
-    version: Arc<Version>,
-    /// The score when searching, else the time of creation. The highest comes first.
-    rank: i64,
-}
 
 impl Console {
-    pub fn query(&self, caller: &Caller, query: &Query) -> ApiResult<QueryPage> {
-        let text = query.q.as_deref().unwrap_or_default().trim().to_lowercase();
-        let words: Vec<_> = text
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .take(WORD_LIMIT)
-            .collect();
-        let mode = (!text.is_empty()).then(|| query.mode.unwrap_or(QueryMode::Find));
+    pub async fn query(self: &Arc<Self>, caller: &Caller, query: Query) -> ApiResult<QueryPage> {
+        let (this, caller) = (self.clone(), caller.clone());
+        // It visits every capability, which must not hold up the calls on this worker thread.
+        let work = async move {
+            match query.q.as_deref().map(str::trim).filter(|words| !words.is_empty()) {
+                Some(words) => this.find(&caller, words, &query).await,
+                None => this.list_newest(&caller, &query),
+            }
+        };
+        self.background.spawn(work).await?
+    }
 
-        let mut matches: Vec<_> = (self.catalog.all(self.clock.wall()).into_iter())
-            .filter(|capability| {
-                caller.can_see(capability) && self.passes_filters(capability, query)
-            })
-            .filter_map(|capability| {
-                let version = capability.shown()?.clone();
-                let rank =
-                    if mode.is_some() { score(&version, &words)? } else { capability.created_at.0 };
-                Some(Match { capability, version, rank })
-            })
-            .collect();
-        matches.sort_by(|a, b| a.position().cmp(&b.position()));
+    fn list_newest(&self, caller: &Caller, query: &Query) -> ApiResult<QueryPage> {
+        fn position(capability: &Capability) -> (Reverse<i64>, &str) {
+            (Reverse(capability.created_at.0), capability.id.as_str())
+        }
+        let mut listed = self.catalog.all(self.clock.wall());
+        listed.retain(|it| caller.can_see(it) && self.passes_filters(it, query));
+        listed.sort_unstable_by(|a, b| position(a).cmp(&position(b)));
 
         // The cursor is a position, not a count, so that a deploy between two pages repeats nothing.
         let start = match &query.cursor {
             Some(cursor) => {
-                let after = cursor
-                    .split_once('.')
-                    .and_then(|(rank, id)| Some((Reverse(rank.parse().ok()?), id)));
-                let sentence = "`cursor` is not one that this route gave. Start again without it.";
-                let after = after
-                    .ok_or_else(|| ErrorCode::InvalidRequest.says(sentence).about("cursor"))?;
-                matches.partition_point(|found| found.position() <= after)
+                let (time, id) = cursor.split_once('.').ok_or_else(foreign_cursor)?;
+                let after = (Reverse(time.parse().map_err(|_| foreign_cursor())?), id);
+                listed.partition_point(|capability| position(capability) <= after)
             }
             None => 0,
         };
-        let usual = match mode {
-            Some(QueryMode::Find) => FIND_PAGE,
-            Some(QueryMode::Explore) => EXPLORE_PAGE,
-            None => LIST_PAGE,
-        };
-        let end = matches.len().min(start + query.limit.unwrap_or(usual).clamp(1, LARGEST_PAGE));
-        let page = &matches[start..end];
-        let item = |found: &Match| CapabilityItem {
-            score: mode.map(|_| found.rank as f64 / FULL_SCORE as f64),
-            ..self.item(&found.capability, &found.version, mode == Some(QueryMode::Find))
-        };
+        let end = listed.len().min(start + page_size(query, LIST_PAGE));
+        let (page, has_more) = (&listed[start..end], end < listed.len());
+        let cursor = |last: &Arc<Capability>| format!("{}.{}", last.created_at.0, last.id);
         Ok(QueryPage {
-            total: matches.len(),
-            items: page.iter().map(item).collect(),
-            next_cursor: page
-                .last()
-                .filter(|_| end < matches.len())
-                .map(|last| format!("{}.{}", last.rank, last.capability.id)),
+            total: listed.len(),
+            items: page.iter().filter_map(|it| Some(self.item(it, it.shown()?, false))).collect(),
+            next_cursor: page.last().filter(|_| has_more).map(cursor),
+            by_meaning: None,
+        })
+    }
+
+    async fn find(&self, caller: &Caller, words: &str, query: &Query) -> ApiResult<QueryPage> {
+        let start: usize =
+            query.cursor.as_deref().map_or(Ok(0), str::parse).map_err(|_| foreign_cursor())?;
+        let shown = |capabilities: &[Arc<Capability>]| -> Vec<Arc<Version>> {
+            capabilities.iter().filter_map(|it| it.shown().cloned()).collect()
+        };
+        let mut capabilities = self.catalog.all(self.clock.wall());
+        let all = shown(&capabilities);
+        capabilities.retain(|it| {
+            it.shown().is_some() && caller.can_see(it) && self.passes_filters(it, query)
+        });
+        let candidates = shown(&capabilities);
+
+        let mut ranking = self.search.rank(words, &all, &candidates).await?;
+        let explores = query.mode == Some(QueryMode::Explore);
+        if explores {
+            self.search.vary(&mut ranking.hits, &candidates);
+        }
+        let size = page_size(query, if explores { EXPLORE_PAGE } else { FIND_PAGE });
+        let item = |&Hit { candidate, score }: &Hit| CapabilityItem {
+            score: Some((f64::from(score) * 1000.0).ceil() / 1000.0),
+            ..self.item(&capabilities[candidate], &candidates[candidate], !explores)
+        };
+        let (total, end) = (ranking.hits.len(), start.saturating_add(size));
+        Ok(QueryPage {
+            total,
+            items: ranking.hits.iter().skip(start).take(size).map(item).collect(),
+            next_cursor: (end < total).then(|| end.to_string()),
+            by_meaning: Some(ranking.by_meaning),
         })
     }
 
@@ -89,25 +97,12 @@ impl Console {
     }
 }
 
-impl Match {
-    fn position(&self) -> (Reverse<i64>, &str) {
-        (Reverse(self.rank), self.capability.id.as_str())
-    }
+fn page_size(query: &Query, usual: usize) -> usize {
+    query.limit.unwrap_or(usual).clamp(1, LARGEST_PAGE)
 }
 
-/// The mean over the words of the weight of the best field that holds each. `None` if none is found.
-fn score(version: &Version, words: &[&str]) -> Option<i64> {
-    let manifest = &version.manifest;
-    let examples: String = manifest.examples.iter().map(ToString::to_string).collect();
-    let fields = [
-        (FULL_SCORE, version.id.short_name().to_owned()),
-        (800, manifest.tags.join(" ").to_lowercase()),
-        (600, manifest.description.to_lowercase()),
-        (300, format!("{} {}", version.id.agent(), examples.to_lowercase())),
-    ];
-    let weight = |word: &&str| {
-        fields.iter().find(|(_, text)| text.contains(word)).map_or(0, |(weight, _)| *weight)
-    };
-    let total: i64 = words.iter().map(weight).sum();
-    (total > 0).then(|| total / words.len() as i64)
+fn foreign_cursor() -> ApiError {
+    ErrorCode::InvalidRequest
+        .says("`cursor` is not one that this query gave. Start again without it.")
+        .about("cursor")
 }

@@ -28,7 +28,7 @@ pub struct Query {
 pub enum QueryMode {
     /// The best three matches, with their schemas and examples.
     Find,
-    /// Twenty matches, without them.
+    /// Twenty matches that differ from each other, without them.
     Explore,
 }
 
@@ -38,6 +38,9 @@ pub struct QueryPage {
     pub items: Vec<CapabilityItem>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_cursor: Option<String>,
+    /// When `q` was given: whether its meaning counted, as well as its words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_meaning: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

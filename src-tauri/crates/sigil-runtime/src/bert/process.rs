@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use futures_util::StreamExt;
-use sigil_bert::{CLASSIFIER_MODE, Reply};
+use sigil_bert::Reply;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use tokio_util::codec::{FramedRead, LinesCodec};
@@ -20,34 +20,21 @@ pub(super) struct Process {
     replies: FramedRead<ChildStdout, LinesCodec>,
 }
 
-/// Each is a sentence for the owner.
-#[derive(Debug, thiserror::Error)]
 pub(super) enum ProcessError {
-    #[error(
-        "The toxicity model's process could not be started: {0}. Check that `sigil` is installed."
-    )]
-    Start(#[from] io::Error),
-    #[error(
-        "The toxicity model cannot be used: {0}. It has to be a BERT classifier with config.json, \
-         model.safetensors, and vocab.txt or tokenizer.json."
-    )]
+    Start(io::Error),
     Unusable(String),
-    #[error(
-        "The toxicity model's process ended ({0}). If it does so again, check the free memory."
-    )]
     Ended(String),
-    #[error("The toxicity model's process stopped answering. Check the free memory and the load.")]
     Stuck,
 }
 
 impl Process {
     /// Returns once the model is loaded.
-    pub async fn start(program: &Path, folder: &Path) -> Result<Self, ProcessError> {
+    pub async fn start(program: &Path, mode: &str, folder: &Path) -> Result<Self, ProcessError> {
         // The proxy, and often a local language model, need the other cores.
         let threads =
             std::thread::available_parallelism().map_or(1, |it| (it.get() / 2).clamp(1, 4));
         let mut command = Command::new(program);
-        command.arg(CLASSIFIER_MODE).arg(folder).env_clear();
+        command.arg(mode).arg(folder).env_clear();
         command.env("RAYON_NUM_THREADS", threads.to_string());
         command
             .stdin(Stdio::piped())
@@ -56,9 +43,10 @@ impl Process {
             .kill_on_drop(true);
         sigil_sandbox::detach(&mut command);
 
-        let mut child = command.spawn()?;
+        let mut child = command.spawn().map_err(ProcessError::Start)?;
         let pipes = child.stdin.take().zip(child.stdout.take());
-        let (input, output) = pipes.ok_or_else(|| io::Error::other("its pipes are missing"))?;
+        let (input, output) =
+            pipes.ok_or_else(|| ProcessError::Start(io::Error::other("its pipes are missing")))?;
         let replies = FramedRead::new(output, LinesCodec::new_with_max_length(LONGEST_REPLY));
         let mut process = Self { child, input, replies };
         match process.reply().await {
@@ -72,13 +60,13 @@ impl Process {
         self.child.id()
     }
 
-    pub async fn score(&mut self, text: &str) -> Result<f32, ProcessError> {
+    pub async fn ask(&mut self, text: &str) -> Result<Vec<f32>, ProcessError> {
         let line = format!("{}\n", serde_json::Value::from(text));
         // If the process has gone, the missing reply says so.
         let _ = self.input.write_all(line.as_bytes()).await;
         let _ = self.input.flush().await;
         match self.reply().await {
-            Some(Reply::Scores(scores)) => Ok(scores.into_iter().fold(0.0, f32::max)),
+            Some(Reply::Scores(numbers) | Reply::Vector(numbers)) => Ok(numbers),
             Some(Reply::Failed(why)) => Err(ProcessError::Ended(shorten(&why, 300).into())),
             _ => Err(self.end().await),
         }

@@ -1,9 +1,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-/// How the content guard's toxicity model stands.
+/// How a model that runs on this machine stands: the content guard's, or the one for search.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct ToxicityView {
+pub struct LocalModel {
     pub state: ModelState,
     /// Its name on the hub, or the folder that the owner gave.
     pub model: String,
@@ -24,11 +24,10 @@ pub struct ToxicityView {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ModelState {
-    /// No route asks for it.
+    /// The settings do not ask for it.
     #[default]
     Off,
     Downloading,
-    /// Calls wait for it.
     Loading,
     Ready,
     Failed,

@@ -1,0 +1,132 @@
+//! The stdio bridge. It answers the protocol itself, and passes each tool call to the app's `/mcp`.
+//!
+//! The port and the token are looked up for every call, so neither a restart nor a new token needs
+//! anything of the client.
+
+mod launch;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use reqwest::Method;
+use serde_json::{Value, json};
+use sigil_core::AgentName;
+use sigil_runtime::{ApiError, ERROR_HEADER, ErrorCode, Home, McpTools, serve_mcp_stdio};
+use tokio::time::{Instant, sleep};
+
+use crate::client::Client;
+use crate::failure::Failure;
+use launch::Launcher;
+
+/// For the app to start or to come back. Clients give a tool call about a minute.
+const PATIENCE: Duration = Duration::from_secs(30);
+const PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Args)]
+pub struct Mcp {
+    /// The agent to act as, whose token `sigil connect` has stored
+    #[arg(long, value_name = "NAME", value_parser = AgentName::parse)]
+    agent: AgentName,
+    /// Never start Sigil Console
+    #[arg(long)]
+    no_start: bool,
+}
+
+#[derive(Clone)]
+struct Bridge {
+    home: Home,
+    agent: AgentName,
+    launcher: Option<Arc<Launcher>>,
+}
+
+impl Mcp {
+    pub async fn run(self) -> Result<(), Failure> {
+        let home = Home::locate()?;
+        let launcher = (!self.no_start).then(|| Arc::new(Launcher::new(home.clone())));
+        Ok(serve_mcp_stdio(Bridge { home, agent: self.agent, launcher }).await?)
+    }
+}
+
+impl McpTools for Bridge {
+    async fn call(&self, params: Value) -> Result<Value, String> {
+        let message =
+            json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let client = self.reach(deadline).await?;
+            let request = client.request(Method::POST, client.url(&["mcp"]));
+            let request = request.header("mcp-protocol-version", "2025-11-25").json(&message);
+            // It is sent again only if the app cannot have acted on it.
+            let refusal = match request.send().await {
+                Ok(response) if response.headers().contains_key(ERROR_HEADER) => {
+                    let refusal: ApiError = response.json().await.map_err(broke_off)?;
+                    match refusal.code {
+                        ErrorCode::Draining => refusal.error,
+                        ErrorCode::Unauthorized => {
+                            return Err(self.ask_to_connect("is no longer valid"));
+                        }
+                        _ => return Err(refusal.error),
+                    }
+                }
+                Ok(response) => return result_of(response.json().await.map_err(broke_off)?),
+                Err(error) if error.is_connect() => broke_off(error),
+                Err(error) => return Err(broke_off(error)),
+            };
+            if Instant::now() >= deadline {
+                return Err(refusal);
+            }
+            sleep(PAUSE).await;
+        }
+    }
+
+    fn listed(&self) {
+        let bridge = self.clone();
+        // If it fails, the first call says why.
+        tokio::spawn(async move { bridge.reach(Instant::now() + PATIENCE).await.map(drop) });
+    }
+}
+
+impl Bridge {
+    /// Starts the app if it is not running.
+    async fn reach(&self, deadline: Instant) -> Result<Client, String> {
+        let token = self.home.agent_token(&self.agent).ok().flatten();
+        let token = token.ok_or_else(|| self.ask_to_connect("is missing or revoked"))?;
+        loop {
+            let failure = match Client::connect_with(&self.home, token.clone()).await {
+                Ok(client) => return Ok(client),
+                Err(failure) => failure,
+            };
+            let Some(launcher) = &self.launcher else { return Err(failure.sentence().to_owned()) };
+            if Instant::now() >= deadline {
+                let sentence = "Sigil Console did not start in time. Ask the user to open it, or \
+                                to run `sigil doctor`.";
+                return Err(sentence.to_owned());
+            }
+            launcher.launch().await?;
+            sleep(PAUSE).await;
+        }
+    }
+
+    fn ask_to_connect(&self, problem: &str) -> String {
+        let agent = &self.agent;
+        format!(
+            "The token of the agent {agent} {problem}. Ask the user to connect this client again, in \
+             Sigil Console or with `sigil connect`."
+        )
+    }
+}
+
+fn result_of(mut message: Value) -> Result<Value, String> {
+    match message.get_mut("result") {
+        Some(result) => Ok(result.take()),
+        None => Err(format!("Sigil Console refused the call: {}", message["error"]["message"])),
+    }
+}
+
+fn broke_off(error: reqwest::Error) -> String {
+    format!(
+        "The connection to Sigil Console broke ({}). The call may or may not have run.",
+        sigil_runtime::root_cause(error)
+    )
+}

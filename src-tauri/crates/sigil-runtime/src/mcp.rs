@@ -1,0 +1,108 @@
+//! The MCP server: six tools over the console, the same whatever is deployed.
+//!
+//! It keeps no sessions, so a restart of the app is invisible to a client. Whatever goes wrong in a
+//! tool is a result with `isError`, worded for the model that has to act on it.
+
+mod arguments;
+mod deploy;
+mod invoke;
+mod lookup;
+mod reply;
+mod server;
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::response::Response;
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{HeaderValue, Request};
+use rmcp::model::{CallToolResult, JsonObject};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+
+use crate::access::Caller;
+use crate::body::{BodyLimit, weigh};
+use crate::console::Console;
+use crate::error::{ApiResult, ErrorCode};
+use crate::json;
+pub(crate) use reply::Replies;
+use reply::Reply;
+use server::Server;
+pub use server::{McpTools, serve_mcp_stdio};
+
+/// One request's way to the console.
+#[derive(Clone)]
+struct Visit {
+    console: Arc<Console>,
+    caller: Caller,
+    request_id: Arc<str>,
+}
+
+/// Answers `/mcp`.
+pub(crate) async fn serve(
+    console: Arc<Console>,
+    caller: Caller,
+    request_id: Arc<str>,
+    request: Request<Body>,
+) -> ApiResult<Response> {
+    let (config, (mut head, body)) = (console.settings.load_full(), request.into_parts());
+    let bytes = BodyLimit::of(&config).read(body, &console.bodies, &console.clock).await?;
+    let (text, limits) = (bytes.clone(), config.json_limits());
+    weigh(bytes.len() as u64, move || json::admit(&String::from_utf8_lossy(&text), limits)).await?;
+    // Every answer is plain JSON, so curl's defaults will do.
+    head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+
+    let options = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(usize::MAX)
+        // The gate has checked Host and Origin, and knows the names of the shared listener.
+        .disable_allowed_hosts();
+    let (work, background) = (console.begin_work()?, console.background.clone());
+    let visit = Visit { console, caller, request_id };
+    let server = move || Ok(Server(visit.clone()));
+    let service =
+        StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), options);
+    // Off the worker thread, since a message can hold megabytes of code.
+    let answer = background.spawn(async move {
+        let _work = work;
+        service.handle(Request::from_parts(head, Body::from(bytes))).await
+    });
+    Ok(tokio_util::task::AbortOnDropHandle::new(answer).await?.map(Body::new))
+}
+
+impl Visit {
+    async fn use_tool(&self, tool: &str, arguments: JsonObject) -> ApiResult<Reply> {
+        match tool {
+            "search" => self.search(arguments::read(tool, arguments)?).await,
+            "inspect" => self.inspect(arguments::read(tool, arguments)?).await,
+            "deploy" => self.deploy(arguments::read(tool, arguments)?).await,
+            "invoke" => self.invoke(arguments::read(tool, arguments)?).await,
+            "logs" => self.logs(arguments::read(tool, arguments)?).await,
+            "remove" => self.remove(arguments::read(tool, arguments)?).await,
+            _ => Err(ErrorCode::NotFound.says("There is no such tool.")),
+        }
+    }
+
+    /// A change must not stop half way because its caller has hung up.
+    async fn change<T, F>(&self, change: impl FnOnce(Self) -> F) -> ApiResult<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = ApiResult<T>> + Send + 'static,
+    {
+        let (work, change) = (self.console.begin_work()?, change(self.clone()));
+        let task = self.console.background.spawn(async move {
+            let _work = work;
+            change.await
+        });
+        task.await?
+    }
+}
+
+impl server::Tools for Visit {
+    async fn call(&self, tool: &str, arguments: JsonObject) -> CallToolResult {
+        let reply = self.use_tool(tool, arguments).await.unwrap_or_else(Reply::from);
+        self.deliver(reply)
+    }
+}
