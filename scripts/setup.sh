@@ -79,6 +79,15 @@ driver  xauth                 xauth                 xorg-x11-xauth       xorg-xa
 driver  xclip                 xclip                 xclip                xclip
 driver  curl                  curl                  curl                 curl
 driver  WebKitWebDriver       webkit2gtk-driver     webkitgtk6.0         webkitgtk-6.0
+driver  openbox               openbox               openbox              openbox
+driver  wmctrl                wmctrl                wmctrl               wmctrl
+driver  xprop                 x11-utils             xprop                xorg-xprop
+driver  lib:ayatana-appindicator3-0.1 libayatana-appindicator3-dev libayatana-appindicator-gtk3-devel libayatana-appindicator
+package lib:ayatana-appindicator3-0.1 libayatana-appindicator3-dev libayatana-appindicator-gtk3-devel libayatana-appindicator
+package dpkg-shlibdeps        dpkg-dev              dpkg-dev             dpkg
+trial   Xvfb                  xvfb                  xorg-x11-server-Xvfb xorg-server-xvfb
+trial   curl                  curl                  curl                 curl
+trial   desktop-file-validate desktop-file-utils    desktop-file-utils   desktop-file-utils
 TABLE
 }
 
@@ -167,4 +176,26 @@ build_ui() {
   if [[ -f $built && -z $(cd "$ROOT/ui" && find src ../icons ./*.* -newer "$built" -print -quit) ]]; then return; fi
   say "Building the UI"
   npm --prefix "$ROOT/ui" run --silent build >&2
+}
+
+# Sets PROFILE and PROFILE_FOLDER from SIGIL_PROFILE.
+choose_profile() {
+  PROFILE=${SIGIL_PROFILE:-release}
+  case $PROFILE in
+    release) PROFILE_FOLDER=release ;;
+    dev) PROFILE_FOLDER=debug ;;
+    *) die "SIGIL_PROFILE is '$PROFILE'. It can be 'release' or 'dev'." ;;
+  esac
+}
+
+# build_programs sigil [sigil-console]. The packages are selected as scripts/test selects them, so that
+# their features are the same and no script compiles again what another has.
+build_programs() {
+  local program selection=(--workspace)
+  [[ " $* " == *" sigil-console "* ]] || selection+=(--exclude sigil-console)
+  for program in "$@"; do selection+=(--bin "$program"); done
+  install_npm
+  build_ui
+  say "Building with the $PROFILE profile, into $PROFILE_FOLDER/. The first build takes some minutes."
+  in_root cargo build --locked --profile "$PROFILE" "${selection[@]}"
 }
