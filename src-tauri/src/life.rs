@@ -62,7 +62,12 @@ pub async fn quit(app: AppHandle) {
 
 /// On the main thread, before its event loop runs.
 pub fn begin(app: &AppHandle, instance: Option<Instance>, hidden: bool) -> tauri::Result<()> {
-    // First, since agents may be waiting for the port.
+    let handle = app.clone();
+    spawn(async move {
+        sigil_runtime::quit_signal().await;
+        quit(handle).await;
+    });
+    // Before the window, since agents may be waiting for the port.
     spawn(serve(app.clone(), hidden));
     spawn(notifications::follow(app.clone()));
     tray::create(app);
@@ -77,12 +82,6 @@ pub fn begin(app: &AppHandle, instance: Option<Instance>, hidden: bool) -> tauri
         Knock::Serve => drop(spawn(serve(handle.clone(), false))),
     };
     *app.state::<Life>().instance.lock() = instance.map(|instance| instance.on_knock(answer));
-
-    let handle = app.clone();
-    spawn(async move {
-        sigil_runtime::quit_signal().await;
-        quit(handle).await;
-    });
     Ok(())
 }
 
