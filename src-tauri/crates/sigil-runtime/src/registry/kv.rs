@@ -93,6 +93,15 @@ impl Registry {
         Ok(query.bind(now.0).bind(limit).fetch_all(&self.readers).await?)
     }
 
+    /// Each store's agent and name, and how many keys and bytes it holds.
+    pub async fn kv_stores(&self, now: Timestamp) -> Result<Vec<(String, String, u64, u64)>> {
+        let query = sqlx::query_as(
+            "SELECT agent, store, count(*), sum(bytes) FROM kv
+             WHERE expires_at IS NULL OR expires_at > ? GROUP BY agent, store ORDER BY agent, store",
+        );
+        Ok(query.bind(now.0).fetch_all(&self.readers).await?)
+    }
+
     pub async fn kv_is_empty(&self, agent: &AgentName) -> Result<bool> {
         let query = sqlx::query_scalar("SELECT NOT EXISTS (SELECT 1 FROM kv WHERE agent = ?)");
         Ok(query.bind(agent.as_str()).fetch_one(&self.readers).await?)
