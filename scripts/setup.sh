@@ -74,6 +74,9 @@ keyring dbus-run-session      dbus                  dbus-daemon          dbus
 keyring gnome-keyring-daemon  gnome-keyring         gnome-keyring        gnome-keyring
 clients py:ensurepip          python3-venv          python3              python
 browser chromium              chromium              chromium             chromium
+peers   python3               python3               python3              python
+peers   nginx                 nginx-light           nginx                nginx
+peers   wrk                   wrk                   wrk                  wrk
 driver  Xvfb                  xvfb                  xorg-x11-server-Xvfb xorg-server-xvfb
 driver  xauth                 xauth                 xorg-x11-xauth       xorg-xauth
 driver  xclip                 xclip                 xclip                xclip

@@ -1,0 +1,251 @@
+"""The comparisons that scripts/bench runs. docs/performance.md has the method."""
+
+import argparse
+import json
+import os
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import servers
+from load import Line, wrk
+from servers import Server
+
+SLOTS = 440
+ROUNDS = 3
+SECONDS = 4
+MODULES = {
+    "small": """export default { async fetch(request) {
+        const { a, b } = await request.json();
+        return Response.json({ from: 'NAME', sum: a + b });
+    } }""",
+    "heavy": """const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2));
+    export default { fetch: () => Response.json({ from: 'NAME', sum: fib(30) }) }""",
+}
+INPUT = {"a": 1, "b": 2}
+CHAT = {"model": "small", "messages": [{"role": "user", "content": "Say hello."}]}
+COMPLETION = {
+    "id": "chatcmpl-1",
+    "object": "chat.completion",
+    "model": "small",
+    "choices": [{"index": 0, "message": {"role": "assistant", "content": "Hello."}}],
+    "usage": {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 11},
+}
+
+
+@dataclass
+class Bench:
+    sigil: str
+    workerd: str
+    folder: Path
+
+
+def show(work: str, ours: float, theirs: float | None, unit: str, reach: str = "") -> None:
+    """`reach` is as in "<= 1.2": of the ratio or, with nothing to compare, of our figure."""
+
+    def figure(value: float) -> str:
+        return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+    judged = ours if theirs is None else ours / theirs
+    verdict = ""
+    if reach:
+        sign, bound = reach.split()
+        is_met = judged >= float(bound) if sign == ">=" else judged <= float(bound)
+        verdict = f"{reach:8} {'met' if is_met else 'NOT MET'}"
+    peer, ratio = ("", "") if theirs is None else (figure(theirs), f"{judged:.2f}")
+    print(f"{work:58}{figure(ours):>12}{peer:>12}{ratio:>8}   {verdict}".rstrip(), flush=True)
+
+
+def in_turns(measure: Callable[[Server], float], *contenders: Server) -> list[float]:
+    """Each one's median. They take turns, so that a slow moment of the machine hits all."""
+    rounds = [[measure(server) for server in contenders] for _ in range(ROUNDS)]
+    return [median(figures) for figures in zip(*rounds, strict=True)]
+
+
+def deploy(line: Line, name: str) -> float:
+    code = MODULES[name.partition("-")[0]].replace("NAME", name)
+    return line.send("POST", "/_api/deploy", {"name": name, "code": code}).ms
+
+
+def call(line: Line, name: str) -> float:
+    answer = line.send("POST", f"/run/{name}", INPUT)
+    assert answer.json()["from"] == name, answer
+    return answer.ms
+
+
+def cold_call(line: Line, name: str) -> float:
+    answer = line.send("POST", f"/run/{name}", INPUT)
+    assert "x-sigil-cold-start: true" in answer.head, answer
+    return answer.ms
+
+
+def smalls(count: int) -> list[str]:
+    return [f"small-{number}" for number in range(count)]
+
+
+def calls(bench: Bench) -> None:
+    with (
+        servers.sigil(bench.sigil, bench.folder / "calls") as ours,
+        servers.workerd(bench.workerd, bench.folder / "workerd", MODULES) as peer,
+    ):
+        for label, names in [("one capability", smalls(1)), (f"{SLOTS} in turn", smalls(SLOTS))]:
+            for name in names:
+                deploy(ours.line(), name)
+                call(peer.line(), name)
+
+            def rate(server: Server, names: list[str] = names) -> float:
+                paths = [f"/run/{name}" for name in names]
+                return wrk(
+                    server.port, server.token, paths, json.dumps(INPUT), 32, SECONDS
+                ).per_second
+
+            our_rate, their_rate = in_turns(rate, ours, peer)
+            show(f"Warm calls, {label} (workerd)", our_rate, their_rate, "/s", ">= 2")
+
+
+def paging(bench: Bench) -> None:
+    with (
+        servers.sigil(bench.sigil, bench.folder / "paging") as ours,
+        servers.workerd(bench.workerd, bench.folder / "workerd", MODULES) as peer,
+    ):
+        our_line, their_line = ours.line(), peer.line()
+        for name in smalls(SLOTS):
+            deploy(our_line, name)
+            our_line.send("POST", "/_api/evict", {"capability": name})
+        our_times = [cold_call(our_line, name) for name in smalls(SLOTS)]
+        their_times = [call(their_line, name) for name in smalls(SLOTS)]
+        show(
+            "A call that pages in (workerd)",
+            median(our_times),
+            median(their_times),
+            "ms",
+            "<= 0.25",
+        )
+        time.sleep(2)
+        show(
+            f"Memory, {SLOTS} resident (workerd)",
+            ours.megabytes(),
+            peer.megabytes(),
+            "MB",
+            "<= 0.2",
+        )
+
+
+def proxy(bench: Bench) -> None:
+    answer = f"default_type application/json; return 200 '{json.dumps(COMPLETION)}';"
+    forward = "proxy_pass http://origin; proxy_http_version 1.1; proxy_set_header Connection '';"
+    with servers.nginx(bench.folder / "origin", 1, answer) as origin:
+        address = f"127.0.0.1:{origin.port}"
+        pool = (
+            f"upstream origin {{ server {address}; keepalive 64; keepalive_requests 1000000000; }}"
+        )
+        with (
+            servers.nginx(
+                bench.folder / "nginx", min(os.cpu_count() or 1, 8), forward, pool
+            ) as peer,
+            servers.sigil(
+                bench.sigil,
+                bench.folder / "proxy",
+                upstreams={"origin": {"url": f"http://{address}/v1", "api": "openai"}},
+                pools={"chat": {"upstreams": ["origin"]}},
+                routes=[{"model": "*", "pool": "chat"}],
+            ) as ours,
+        ):
+            chat = (["/v1/chat/completions"], json.dumps(CHAT))
+            rates = in_turns(
+                lambda it: wrk(it.port, it.token, *chat, 32, SECONDS).per_second, ours, peer
+            )
+            show("Small chat calls (nginx)", rates[0], rates[1], "/s", ">= 0.8")
+            *proxied, direct = in_turns(
+                lambda it: wrk(it.port, it.token, *chat, 1, SECONDS).p50_ms, ours, peer, origin
+            )
+            added = [(p50 - direct) * 1000 for p50 in proxied]
+            show("Latency added at p50 (nginx)", added[0], added[1], "µs", "<= 1.5")
+
+
+def registered(bench: Bench, count: int) -> Path:
+    home = bench.folder / f"home-{count}"
+    if not home.exists():
+        with servers.sigil(bench.sigil, home) as server:
+            line = server.line()
+            for name in smalls(count):
+                deploy(line, name)
+    return home
+
+
+def scale(bench: Bench) -> None:
+    with (
+        servers.sigil(bench.sigil, registered(bench, 10_000)) as many,
+        servers.sigil(bench.sigil, registered(bench, 1_000)) as few,
+    ):
+        # More names than slots, in turn, so that each call evicts one and pages one in.
+        names = smalls(1_000)
+        lines = [many.line(), few.line()]
+        for name in names:
+            for line in lines:
+                call(line, name)
+        works: list[tuple[str, Callable[[Line, str], float], list[str]]] = [
+            ("A call that pages in", cold_call, names),
+            ("A hit", call, names[-1:] * 5_000),
+            ("A deploy", deploy, [f"small-new-{number}" for number in range(200)]),
+        ]
+        for label, work, some in works:
+            times = [[work(line, name) for line in lines] for name in some]
+            large, small = (median(column) for column in zip(*times, strict=True))
+            show(f"{label}, 10,000 registered (1,000)", large, small, "ms", "<= 1.2")
+
+
+def idle(bench: Bench) -> None:
+    home = registered(bench, 10_000)
+    starts = []
+    for _ in range(5):
+        with servers.sigil(bench.sigil, home) as server:
+            starts.append(server.start_ms)
+    show("Start to first answer, 10,000 registered", median(starts), None, "ms", "<= 300")
+
+    with servers.sigil(bench.sigil, home) as server:
+        line = server.line()
+        time.sleep(3)
+        for item in line.send("GET", "/_api/query?deployed=true&limit=500").json()["items"]:
+            line.send("POST", "/_api/evict", {"capability": item["capability"]})
+    for label, path in [("none", bench.folder / "empty"), ("10,000", home)]:
+        with servers.sigil(bench.sigil, path) as server:
+            time.sleep(10)
+            before = server.cpu_seconds()
+            time.sleep(20)
+            share = (server.cpu_seconds() - before) / 20 * 100
+            show(f"Idle memory, {label} registered", server.megabytes(), None, "MB", "<= 50")
+            show(f"Idle CPU, {label} registered", share, None, "%", "<= 0.5")
+
+
+def cpu(bench: Bench) -> None:
+    with (
+        servers.sigil(bench.sigil, bench.folder / "cpu") as ours,
+        servers.workerd(bench.workerd, bench.folder / "workerd", MODULES) as peer,
+    ):
+        deploy(ours.line(), "heavy-1")
+        times = in_turns(
+            lambda it: median(call(it.line(), "heavy-1") for _ in range(5)), ours, peer
+        )
+        show("fib(30) (workerd)", times[0], times[1], "ms")
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in [calls, paging, proxy, scale, idle, cpu]}
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("--sigil", required=True)
+    parser.add_argument("--workerd", required=True)
+    parser.add_argument("parts", nargs="*")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(parts):
+        parser.error(f"there is no part {unknown.pop()}; use {', '.join(parts)}")
+    print(f"{'Work (beside)':58}{'Ours':>12}{'Beside':>12}{'Ratio':>8}   Reach")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.parts or parts:
+            parts[name](Bench(arguments.sigil, arguments.workerd, Path(folder)))
+
+
+main()
