@@ -3,9 +3,11 @@ mod caller;
 pub mod cloudflare;
 mod dialect;
 mod exchange;
+pub mod labelled;
 mod mock;
 mod model_server;
 mod program;
+mod python;
 mod rig;
 mod world;
 
@@ -18,12 +20,16 @@ pub use exchange::{Call, EVENT_STREAM, Feed, JSON, Seen};
 pub use mock::Mock;
 pub use model_server::{ModelServer, unused_port};
 pub use program::{Program, Server, is_alive, look_up, signal};
+pub use python::python;
 pub use reqwest::Method;
 pub use rig::{Rig, find};
 pub use serde_json::{Value, json};
 pub use world::World;
 
 pub const SIGIL: &str = env!("CARGO_BIN_EXE_sigil-under-test");
+
+/// The folder, within a test's home, that stands in for the user's own.
+pub const USER: &str = "user";
 
 pub fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)

@@ -10,13 +10,14 @@ use std::{env, fs};
 /// Where the scripts and `npm run build` put them.
 const BUILT: &str = "../../../ui/dist";
 /// From the folder that holds the crates.
-const SOURCES: [&str; 6] = [
+const SOURCES: [&str; 7] = [
     "../../ui/src",
     "../../ui/index.html",
     "../../ui/svelte.config.js",
     "../../ui/tsconfig.json",
     "../../ui/vite.config.ts",
     "../../icons/sigil.svg",
+    "../../examples/agent.py",
 ];
 
 fn main() -> ExitCode {

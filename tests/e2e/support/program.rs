@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, Command};
 
-use super::{Caller, SIGIL, config_text};
+use super::{Caller, SIGIL, USER, config_text};
 
 /// The `sigil` program, with a temporary home.
 pub struct Program {
@@ -56,6 +56,9 @@ impl Program {
         for name in &self.unset {
             command.env_remove(name);
         }
+        let user = self.path(USER);
+        command.env("HOME", &user).env("XDG_CONFIG_HOME", user.join(".config"));
+        command.env("SIGIL_USER_HOME", user);
         command.env("SIGIL_HOME", self.home.path()).envs(self.env.clone());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }

@@ -2,10 +2,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use sigil_core::Timestamp;
-use sigil_runtime::{App, Home, ManualClock, Options};
+use sigil_runtime::{App, Home, ManualClock, Options, UserFolders};
 use tempfile::TempDir;
 
-use super::{Caller, Method, SIGIL, config_text, eventually};
+use super::{Caller, Method, SIGIL, USER, config_text, eventually};
 
 /// 2027-01-15T08:00:00Z.
 const DAWN: Timestamp = Timestamp(1_800_000_000_000);
@@ -33,6 +33,7 @@ impl World {
         let mut options = Options::new(Home::at(home.path()), SIGIL.into());
         options.clock = clock.clock();
         options.use_keychain = false;
+        options.user = UserFolders::under(home.path().join(USER));
         let app = App::start(options).await.unwrap();
         let token = Home::at(home.path()).owner_token().unwrap().unwrap();
         Self { owner: Caller::new(&app.url().unwrap_or_default(), &token), app, clock, home }

@@ -54,6 +54,10 @@ impl Failure {
         Self { exit, error: None }
     }
 
+    pub fn is(&self, exit: Exit) -> bool {
+        self.exit == exit
+    }
+
     /// The part of the request that the app found at fault.
     pub fn field(&self) -> Option<&str> {
         self.error.as_ref()?["field"].as_str()

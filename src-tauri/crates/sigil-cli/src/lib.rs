@@ -4,11 +4,12 @@ mod client;
 mod commands;
 mod failure;
 mod output;
+mod owner;
 mod prompt;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use client::Client;
 use commands::share;
@@ -35,10 +36,37 @@ enum Command {
     Serve(serve::Serve),
     /// Watch evictions, and every layer trip and recover, on a throwaway instance
     Demo(commands::demo::Demo),
+    /// Speak MCP on standard input and output, for a client that `sigil connect` has set up
+    Mcp(commands::mcp::Mcp),
     /// Print the HTTP API as an OpenAPI document
     Openapi,
+    /// Print a script that completes these commands in your shell
+    Completions { shell: clap_complete::Shell },
+    #[command(flatten)]
+    Local(Local),
     #[command(flatten)]
     Remote(Remote),
+}
+
+/// The commands that work whether or not the app is running.
+#[derive(Subcommand)]
+enum Local {
+    /// Connect an MCP client, or list them
+    Connect(commands::connect::Connect),
+    /// Take Sigil Console out of an MCP client's settings; its agent stays
+    Disconnect(commands::connect::Disconnect),
+    /// Write everything, secrets included, to one encrypted file
+    ///
+    /// The passphrase comes from a hidden prompt or from standard input.
+    Export(commands::transfer::Export),
+    /// Replace this home's data with an export's, after moving it to a backup
+    ///
+    /// The passphrase comes from a hidden prompt or from standard input.
+    Import(commands::transfer::Import),
+    /// Check the installation, and say how to mend what is wrong
+    Doctor,
+    /// List, then remove, what is outside the home: client entries, Workers, the login item
+    Uninstall(commands::uninstall::Uninstall),
 }
 
 /// The commands that need a running app.
@@ -54,6 +82,8 @@ enum Remote {
     Invoke(invoke::Invoke),
     /// List capabilities, or search them
     List(capability::List),
+    /// See how search by meaning stands, or turn it on or off
+    Meaning(commands::meaning::Meaning),
     /// Show a capability and its source
     Inspect(capability::Inspect),
     /// Page a capability out; its code is kept
@@ -103,6 +133,8 @@ enum Remote {
     Usage(usage::Usage),
     /// See how the content guard's toxicity model stands, or try it again
     Toxicity(commands::toxicity::Toxicity),
+    /// Show the latest calls, or why one of them failed
+    Traffic(commands::traffic::Traffic),
     /// Show how each rule of each layer stands
     Layers,
     /// Show what the layers have done
@@ -141,11 +173,14 @@ enum Remote {
 
 pub fn main() -> ExitCode {
     // Before any thread exists, so that the confinement covers them all.
-    if std::env::args_os().nth(1).is_some_and(|mode| mode == sigil_runtime::SANDBOX_MODE) {
-        return sigil_sandbox::run_child();
-    }
-    if std::env::args_os().nth(1).is_some_and(|mode| mode == sigil_bert::CLASSIFIER_MODE) {
-        return sigil_bert::run_classifier(std::env::args_os().nth(2).unwrap_or_default().as_ref());
+    let argument = |index| std::env::args_os().nth(index).unwrap_or_default();
+    match argument(1).to_str() {
+        Some(sigil_runtime::SANDBOX_MODE) => return sigil_sandbox::run_child(),
+        Some(sigil_bert::CLASSIFIER_MODE) => {
+            return sigil_bert::run_classifier(argument(2).as_ref());
+        }
+        Some(sigil_bert::EMBEDDER_MODE) => return sigil_bert::run_embedder(argument(2).as_ref()),
+        _ => {}
     }
     let Arguments { json, command } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
@@ -173,8 +208,33 @@ fn run(command: Command, output: Output) -> Result<(), Failure> {
         Command::Demo(demo) => {
             Builder::new_multi_thread().enable_all().build()?.block_on(demo.run(output))
         }
+        Command::Mcp(mcp) => {
+            Builder::new_current_thread().enable_all().build()?.block_on(mcp.run())
+        }
+        Command::Completions { shell } => {
+            // clap_complete would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "sigil", &mut script);
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+        }
+        Command::Local(local) => {
+            Builder::new_multi_thread().enable_all().build()?.block_on(local.run(output))
+        }
         Command::Remote(remote) => {
             Builder::new_current_thread().enable_all().build()?.block_on(remote.run(output))
+        }
+    }
+}
+
+impl Local {
+    async fn run(self, output: Output) -> Result<(), Failure> {
+        match self {
+            Self::Connect(connect) => connect.run(output).await,
+            Self::Disconnect(disconnect) => disconnect.run(output).await,
+            Self::Export(export) => export.run(output).await,
+            Self::Import(import) => import.run(output).await,
+            Self::Doctor => commands::doctor::doctor(output).await,
+            Self::Uninstall(uninstall) => uninstall.run(output).await,
         }
     }
 }
@@ -188,6 +248,7 @@ impl Remote {
             Self::Deploy(deploy) => deploy.run(client, output).await,
             Self::Invoke(invoke) => invoke.run(client, output).await,
             Self::List(list) => list.run(client, output).await,
+            Self::Meaning(meaning) => meaning.run(client, output).await,
             Self::Inspect(inspect) => inspect.run(client, output).await,
             Self::Evict(target) => target.evict(client, output).await,
             Self::Warm(target) => target.warm(client, output).await,
@@ -209,6 +270,7 @@ impl Remote {
             }
             Self::Usage(usage) => usage.run(client, output).await,
             Self::Toxicity(toxicity) => toxicity.run(client, output).await,
+            Self::Traffic(traffic) => traffic.run(client, output).await,
             Self::Layers => commands::layers::layers(client, output).await,
             Self::Audit(audit) => audit.run(client, output).await,
             Self::Cache { command } => command.unwrap_or_default().run(client, output).await,

@@ -138,6 +138,11 @@ impl Access {
         self.codes.issue(now + CODE_LIFETIME)
     }
 
+    /// Browsers stay signed in when an import puts a new console in the place of `earlier`'s.
+    pub fn keep_sign_ins(&self, earlier: &Self) {
+        *self.browsers.0.lock() = std::mem::take(&mut earlier.browsers.0.lock());
+    }
+
     pub fn redeem_sign_in_code(&self, code: &str, now: Timestamp) -> Option<String> {
         self.codes.spend(&hash(code), now).then(|| self.browsers.issue(now + BROWSER_LIFETIME))
     }

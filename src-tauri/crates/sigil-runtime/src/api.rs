@@ -9,6 +9,8 @@ mod assets;
 mod backends;
 mod calls;
 mod capabilities;
+mod clients;
+mod data;
 mod desktop;
 mod extract;
 mod gate;
@@ -20,10 +22,12 @@ mod models;
 mod monitor;
 mod openapi;
 mod protocol;
+mod search;
 mod settings;
 mod sharing;
 mod stores;
 mod toxicity;
+mod traffic;
 mod upstreams;
 
 use std::sync::Arc;
@@ -73,6 +77,7 @@ fn without_token() -> Routes {
 fn for_calling() -> Routes {
     Routes::new()
         .routes(routes!(calls::batch))
+        .routes(routes!(calls::mcp))
         .routes(routes!(protocol::open_socket))
         .routes(routes!(protocol::resumable))
         .routes(routes!(protocol::resume_call, protocol::cancel_call))
@@ -109,9 +114,14 @@ fn for_the_owner() -> Routes {
         .routes(routes!(monitor::slots))
         .routes(routes!(monitor::paging))
         .routes(routes!(monitor::breakers))
+        .routes(routes!(traffic::traffic, traffic::clear_traffic))
+        .routes(routes!(traffic::traffic_series))
+        .routes(routes!(traffic::traffic_call))
         .routes(routes!(layers::layers))
         .routes(routes!(layers::audit))
         .routes(routes!(protocol::schemas))
+        .routes(routes!(search::search_status))
+        .routes(routes!(search::retry_search))
         .routes(routes!(toxicity::toxicity))
         .routes(routes!(toxicity::retry_toxicity))
         .routes(routes!(layers::cache, layers::clear_cache))
@@ -122,6 +132,13 @@ fn for_the_owner() -> Routes {
         .routes(routes!(agents::rotate_token))
         .routes(routes!(agents::revoke_token))
         .routes(routes!(agents::sign_in_link))
+        .routes(routes!(clients::clients))
+        .routes(routes!(clients::connect_client))
+        .routes(routes!(clients::disconnect_client))
+        .routes(routes!(data::data))
+        .routes(routes!(data::exports))
+        .routes(routes!(data::export_data))
+        .routes(routes!(data::import_data))
         .routes(routes!(desktop::login_item, desktop::set_login_item))
         .routes(routes!(desktop::notifications))
         .routes(routes!(sharing::sharing))
@@ -141,13 +158,15 @@ fn for_the_owner() -> Routes {
         .routes(routes!(backends::unpublish))
         .routes(routes!(settings::config, settings::save_config, settings::edit_config))
         .routes(routes!(settings::check_config))
+        .routes(routes!(settings::config_schema))
+        .routes(routes!(settings::preview_config))
         .routes(routes!(grants::approve))
         .routes(routes!(grants::refuse))
         .routes(routes!(grants::revoke))
         .routes(routes!(grants::secrets))
         .routes(routes!(grants::set_secret, grants::delete_secret))
         .routes(routes!(upstreams::upstreams, upstreams::add_upstream))
-        .routes(routes!(upstreams::remove_upstream))
+        .routes(routes!(upstreams::change_upstream, upstreams::remove_upstream))
         .routes(routes!(upstreams::test_upstream))
         .routes(routes!(upstreams::presets))
         .routes(routes!(upstreams::test_draft))

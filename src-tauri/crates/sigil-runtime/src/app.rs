@@ -1,28 +1,32 @@
 //! Starts and stops the whole runtime. The window and `sigil serve` both come through here.
 
+mod running;
+
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use axum::Router;
 use axum::body::Body;
 use bytes::Bytes;
-use futures_util::Stream;
+use futures_util::stream::BoxStream;
+use futures_util::{Stream, StreamExt, stream};
 use http::{Request, Response};
-use parking_lot::Mutex;
-use tokio::task::JoinSet;
-use tokio_util::sync::DropGuard;
+use tokio::sync::watch;
 use tower::ServiceExt;
 
-use crate::api::{self, InProcess};
+use crate::api::InProcess;
 use crate::config::ListenAddress;
 use crate::console::Console;
 use crate::home::HomeLock;
 use crate::port::PortProblem;
-use crate::server::Server;
 use crate::wire::{Alert, ConfigProblem, Event};
-use crate::{Clock, Home};
+use crate::{Clock, Home, UserFolders};
+use running::Running;
 
+const RETRY_RESTART: Duration = Duration::from_secs(5);
+
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
     pub home: Home,
@@ -37,6 +41,11 @@ pub struct Options {
     /// The console says on every screen that this is `sigil demo`.
     pub demo: bool,
     pub clock: Clock,
+    /// Where MCP clients keep their settings, and where exports go.
+    pub user: UserFolders,
+    /// Without it no port is opened and nothing runs in the background: the home is open only to
+    /// [`App::as_owner`], for one command.
+    pub serving: bool,
 }
 
 impl Options {
@@ -44,6 +53,8 @@ impl Options {
         let use_keychain =
             std::env::var_os("SIGIL_SECRET_STORE").is_none_or(|store| store != "file");
         Self {
+            user: UserFolders::locate().unwrap_or_else(|| UserFolders::under(home.path())),
+            serving: true,
             home,
             sigil_program,
             listen: None,
@@ -79,70 +90,111 @@ pub enum StartError {
     Database { file: PathBuf, problem: String },
 }
 
-/// A running Sigil Console.
+/// A running Sigil Console. An import restarts it from within, which its holder need not notice.
 #[derive(Clone)]
-pub struct App(Arc<Running>);
+pub struct App(Arc<Shared>);
 
-struct Running {
-    console: Arc<Console>,
-    router: Router,
-    server: Server,
-    _workers: DropGuard,
-    /// Taken by the first shutdown, which later ones wait for.
+struct Shared {
+    running: watch::Sender<Arc<Running>>,
+    /// Taken by the first shutdown, which later ones wait for, as it does for a restart.
     held: tokio::sync::Mutex<Option<HomeLock>>,
-    background: Mutex<JoinSet<()>>,
 }
 
 impl App {
     pub async fn start(options: Options) -> Result<Self, StartError> {
         let lock = options.home.lock()?;
-        let (console, background) = Console::open(options).await?;
-        let router = api::router(console.clone());
-        let (server, _workers) = Server::start(router.clone(), &console);
-        let (held, background) = (Some(lock).into(), Mutex::new(background));
-        Ok(Self(Arc::new(Running { console, router, server, _workers, held, background })))
+        let running = Running::start(options.clone(), None).await?;
+        let (running, held) = (watch::Sender::new(Arc::new(running)), Some(lock).into());
+        let app = Self(Arc::new(Shared { running, held }));
+        if options.serving {
+            tokio::spawn(restart_on_imports(Arc::downgrade(&app.0), options));
+        }
+        Ok(app)
     }
 
     /// As in `http://127.0.0.1:7445`. `None` while no port is open.
     pub fn url(&self) -> Option<String> {
-        self.0.console.port.status().url
+        self.running().console.port.status().url
     }
 
     /// A link that signs a browser in, once.
     pub fn sign_in_link(&self) -> Option<String> {
-        self.0.console.sign_in_link().ok().map(|link| link.url)
+        self.running().console.sign_in_link().ok().map(|link| link.url)
     }
 
     /// Answers as the port would answer the owner, but without it.
     pub async fn as_owner(&self, request: Request<Bytes>) -> Response<Body> {
         let mut request = request.map(Body::from);
         request.extensions_mut().insert(InProcess);
-        let Ok(response) = self.0.router.clone().oneshot(request).await;
+        let Ok(response) = self.running().router.clone().oneshot(request).await;
         response
     }
 
     pub fn events(&self) -> impl Stream<Item = Event> + Send + use<> {
-        self.0.console.events.subscribe()
+        self.across_restarts(|console| console.events.subscribe().boxed())
     }
 
     /// The alerts to show on the desktop: each once, and none while `alerts.desktop` is off.
     pub fn notifications(&self) -> impl Stream<Item = Alert> + Send + use<> {
-        self.0.console.notifications()
+        self.across_restarts(|console| console.notifications().boxed())
     }
 
     /// Refuses new calls, gives running ones `drain_timeout`, saves, and ends the sandbox.
     pub async fn shutdown(&self) {
-        let Running { console, server, held, background, .. } = &*self.0;
-        let mut held = held.lock().await;
+        let mut held = self.0.held.lock().await;
         let Some(_lock) = held.take() else { return };
-        let deadline = console.clock.now() + console.settings.load().drain_timeout.0;
-        console.drain(deadline).await;
-        let mut background = std::mem::take(&mut *background.lock());
-        background.shutdown().await;
-        console.port.close();
-        console.sharing.close();
-        server.stop(console.clock.sleep_until(deadline)).await;
-        console.close().await;
+        self.running().stop().await;
+    }
+
+    fn running(&self) -> Arc<Running> {
+        self.0.running.borrow().clone()
+    }
+
+    fn across_restarts<T: Send + 'static>(
+        &self,
+        of: fn(&Arc<Console>) -> BoxStream<'static, T>,
+    ) -> impl Stream<Item = T> + Send + use<T> {
+        let mut running = self.0.running.subscribe();
+        let first = of(&running.borrow_and_update().console);
+        stream::unfold((running, first), move |(mut running, mut items)| async move {
+            loop {
+                tokio::select! {
+                    biased;
+                    Ok(()) = running.changed() => items = of(&running.borrow_and_update().console),
+                    item = items.next() => return Some((item?, (running, items))),
+                }
+            }
+        })
+    }
+}
+
+/// It holds the app only while it restarts it, so that dropping an [`App`] still ends it.
+async fn restart_on_imports(app: Weak<Shared>, mut options: Options) -> Option<()> {
+    // Nobody is there to read a refusal, and the status shows a port that is taken.
+    options.strict = false;
+    loop {
+        let console = App(app.upgrade()?).running().console.clone();
+        let (staged, quitting) = (console.transfers.staged.clone(), console.draining.clone());
+        drop(console);
+        quitting.run_until_cancelled(staged.cancelled()).await?;
+
+        let app = App(app.upgrade()?);
+        let old = app.running();
+        // A port that was picked for us is the one that the agents know by now.
+        if let (Some(listen), Some(port)) = (&mut options.listen, old.console.port.number()) {
+            listen.0.set_port(port);
+        }
+        loop {
+            let held = app.0.held.lock().await;
+            held.as_ref()?;
+            old.stop().await;
+            match Running::start(options.clone(), Some(&old)).await {
+                Ok(new) => break drop(app.0.running.send_replace(Arc::new(new))),
+                Err(error) => tracing::error!("the import is held up: {error}"),
+            }
+            drop(held);
+            tokio::time::sleep(RETRY_RESTART).await;
+        }
     }
 }
 

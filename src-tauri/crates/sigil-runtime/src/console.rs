@@ -6,6 +6,7 @@
 mod agents;
 mod authority;
 mod breakers;
+mod clients;
 mod cloudflare;
 mod commit;
 mod deploy;
@@ -19,6 +20,7 @@ mod listing;
 mod offers;
 mod paging;
 mod pools;
+mod preview;
 mod removal;
 mod requires;
 mod secrets;
@@ -28,6 +30,8 @@ mod shield;
 mod status;
 mod stores;
 mod switching;
+mod traffic;
+mod transfer;
 mod turns;
 mod upstreams;
 mod usage;
@@ -49,6 +53,7 @@ use crate::breakers::Breakers;
 use crate::cache::Cache;
 use crate::capability::{Capability, Version};
 use crate::catalog::Catalog;
+use crate::clients::Clients;
 use crate::clock::Clock;
 use crate::cloudflare::Cloud;
 use crate::config::{ConfigFile, ListenAddress, Settings};
@@ -58,12 +63,14 @@ use crate::fallback::Fallbacks;
 use crate::gateway::Deferred;
 use crate::journal::Journal;
 use crate::login_item::LoginItem;
+use crate::mcp::Replies;
 use crate::outbound::Outbound;
 use crate::payload::Schemas;
 use crate::port::Port;
 use crate::proxy::Proxy;
 use crate::registry::Registry;
 use crate::resume::Resumes;
+use crate::search::Search;
 use crate::secrets::Vault;
 use crate::server::Connections;
 use crate::sharing::Sharing;
@@ -71,6 +78,7 @@ use crate::slots::Slots;
 use crate::stages::Stages;
 use crate::toxicity::Toxicity;
 use crate::traffic::Traffic;
+use crate::transfer::Transfers;
 use crate::wire::{CapabilityChange, Event};
 
 pub(crate) struct Console {
@@ -95,6 +103,8 @@ pub(crate) struct Console {
     pub traffic: Traffic,
     pub bodies: BodyBudget,
     pub deferred: Deferred,
+    pub mcp_replies: Replies,
+    pub search: Search,
     pub outbound: Outbound,
     pub proxy: Proxy,
     pub toxicity: Arc<Toxicity>,
@@ -102,7 +112,12 @@ pub(crate) struct Console {
     pub background: Handle,
     /// Cancelled when the app begins to quit.
     pub draining: CancellationToken,
+    pub transfers: Transfers,
     home: Home,
+    clients: Clients,
+    /// As in [`crate::Options`].
+    serving: bool,
+    use_keychain: bool,
     started_at: Timestamp,
     demo: bool,
     login_item: LoginItem,

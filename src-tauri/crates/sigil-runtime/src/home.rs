@@ -1,6 +1,6 @@
 //! The folder that holds one installation's state.
 
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +8,7 @@ use sigil_core::AgentName;
 
 use crate::StartError;
 use crate::access::new_token;
-use crate::files::{read_if_present, write_atomically};
+use crate::files::{create_private_folder, read_if_present, write_atomically};
 use crate::text::decode_text;
 
 #[derive(Clone, Debug)]
@@ -28,6 +28,8 @@ impl Drop for HomeLock {
 }
 
 impl Home {
+    pub(crate) const USUAL_NAME: &str = "sigil-console";
+
     /// `SIGIL_HOME`, or the OS's per-user data folder.
     pub fn locate() -> Result<Self, StartError> {
         let chosen = std::env::var_os("SIGIL_HOME").filter(|path| !path.is_empty());
@@ -36,7 +38,7 @@ impl Home {
 
     /// The one that a program finds with no `SIGIL_HOME`.
     pub fn usual() -> Option<Self> {
-        Some(Self::at(directories::BaseDirs::new()?.data_local_dir().join("sigil-console")))
+        Some(Self::at(directories::BaseDirs::new()?.data_local_dir().join(Self::USUAL_NAME)))
     }
 
     pub fn at(path: impl Into<PathBuf>) -> Self {
@@ -74,6 +76,10 @@ impl Home {
         self.0.join("sigil.db")
     }
 
+    pub(crate) fn vector_file(&self) -> PathBuf {
+        self.0.join("search.db")
+    }
+
     pub(crate) fn instance_file(&self) -> PathBuf {
         self.0.join("instance.json")
     }
@@ -90,16 +96,16 @@ impl Home {
         self.0.join("schemas")
     }
 
+    pub(crate) fn backup_folder(&self) -> PathBuf {
+        self.0.join("backups")
+    }
+
     pub(crate) fn log_folder(&self) -> PathBuf {
         self.0.join("logs")
     }
 
     pub(crate) fn create(&self) -> io::Result<()> {
-        let mut builder = DirBuilder::new();
-        // On Windows the per-user folders are private already.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(&self.0)
+        create_private_folder(&self.0)
     }
 
     pub(crate) fn lock(&self) -> Result<HomeLock, StartError> {

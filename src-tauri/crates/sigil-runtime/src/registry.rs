@@ -7,12 +7,15 @@ mod agents;
 mod audit;
 mod capabilities;
 mod cloudflare;
+mod copies;
 mod kv;
 mod secrets;
 mod sharing;
 mod statistics;
 mod usage;
+mod vectors;
 mod versions;
+mod words;
 
 use std::path::Path;
 
@@ -27,6 +30,8 @@ pub(crate) use cloudflare::{PublicationRecord, StoreRecord};
 pub(crate) use kv::{KvEntry, KvStore};
 pub(crate) use secrets::SealedSecret;
 pub(crate) use statistics::Statistics;
+pub(crate) use vectors::{TextDigest, VectorFile};
+pub(crate) use words::{FIELDS, Term, WordIndex};
 
 #[derive(Clone)]
 pub(crate) struct Registry {

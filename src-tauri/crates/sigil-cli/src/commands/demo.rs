@@ -43,6 +43,7 @@ impl Demo {
 
         let mut options = Options::new(home.clone(), std::env::current_exe()?);
         (options.strict, options.use_keychain, options.demo) = (true, false, true);
+        options.user = sigil_runtime::UserFolders::under(folder.path());
         let app = App::start(options).await?;
         let outcome = tokio::select! {
             outcome = self.perform(&app, &home, models, output) => outcome,

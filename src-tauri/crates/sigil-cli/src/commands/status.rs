@@ -58,7 +58,7 @@ pub async fn status(client: &Client, output: Output) -> Result<(), Failure> {
             ),
             (
                 "Toxicity model",
-                status.toxicity.as_ref().map(super::toxicity::describe).unwrap_or_default(),
+                status.toxicity.as_ref().map(|it| super::toxicity::describe(it, "toxicity")).unwrap_or_default(),
             ),
         ]);
         let warnings = warnings(status, &breakers.items).map(|warning| format!("\n! {warning}"));
@@ -71,7 +71,7 @@ fn slots(health: &Health) -> String {
     format!("{} of {total} in use, {} evicted so far", health.used_slots, health.eviction_count)
 }
 
-fn warnings(status: &Status, breakers: &[BreakerView]) -> impl Iterator<Item = String> {
+pub fn warnings(status: &Status, breakers: &[BreakerView]) -> impl Iterator<Item = String> {
     let config = status
         .config_problem
         .iter()

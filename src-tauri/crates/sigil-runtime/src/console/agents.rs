@@ -25,6 +25,11 @@ impl Console {
     pub async fn add_agent(&self, new: NewAgent) -> ApiResult<AgentToken> {
         let name = AgentName::parse(&new.name)?;
         let _changing = self.changes.lock().await;
+        self.issue_token(self.new_agent(name, new.invoke_only)?).await
+    }
+
+    /// One that may be added, and has no token yet.
+    pub(super) fn new_agent(&self, name: AgentName, invoke_only: bool) -> ApiResult<Agent> {
         if name.is_owner() {
             return Err(ErrorCode::InvalidName
                 .says("\"owner\" is the owner's own namespace. Choose another name."));
@@ -42,13 +47,7 @@ impl Console {
             );
             return Err(ErrorCode::QuotaExceeded.says(sentence));
         }
-        let agent = Agent {
-            name,
-            token_hash: None,
-            invoke_only: new.invoke_only,
-            created_at: self.clock.wall(),
-        };
-        self.issue_token(agent).await
+        Ok(Agent { name, token_hash: None, invoke_only, created_at: self.clock.wall() })
     }
 
     pub async fn rotate_token(&self, name: &str) -> ApiResult<AgentToken> {
@@ -83,6 +82,8 @@ impl Console {
             self.forget(&capability.id, CapabilityChange::Removed).await;
         }
         self.access.remove(&name);
+        // Most agents have none, and one that is left holds a token that no longer works.
+        let _ = std::fs::remove_file(self.home.agent_token_file(&name));
         self.withdraw_certificates_of(&name);
         self.breakers.forget_caller(&name);
         self.proxy.ledger.forget_agent(&name);
@@ -125,21 +126,25 @@ impl Console {
         let _changing = self.changes.lock().await;
         let mut agent = self.agent(name)?;
         change(&mut agent);
-        self.store_agent(agent.clone()).await?;
+        self.store_agent(agent.clone(), None).await?;
         self.agents()
             .into_iter()
             .find(|view| view.agent == name)
             .ok_or_else(|| no_such_agent(&agent.name))
     }
 
-    async fn issue_token(&self, agent: Agent) -> ApiResult<AgentToken> {
+    pub(super) async fn issue_token(&self, agent: Agent) -> ApiResult<AgentToken> {
         let issued = AgentToken { agent: agent.name.to_string(), token: new_token() };
-        self.store_agent(Agent { token_hash: Some(hash(&issued.token)), ..agent }).await?;
+        let agent = Agent { token_hash: Some(hash(&issued.token)), ..agent };
+        self.store_agent(agent, Some(&issued.token)).await?;
         Ok(issued)
     }
 
-    async fn store_agent(&self, agent: Agent) -> ApiResult<()> {
+    async fn store_agent(&self, agent: Agent, new_token: Option<&str>) -> ApiResult<()> {
         self.registry.save_agent(&agent).await?;
+        if new_token.is_some() || agent.token_hash.is_none() {
+            self.follow_token(&agent.name, new_token.unwrap_or_default());
+        }
         tracing::info!(agent = %agent.name, revoked = agent.token_hash.is_none(), agent.invoke_only, "agent changed");
         self.access.put(agent);
         self.apply_sharing();

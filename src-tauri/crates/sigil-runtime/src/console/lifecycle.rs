@@ -18,6 +18,7 @@ use crate::body::BodyBudget;
 use crate::breakers::Breakers;
 use crate::cache::Cache;
 use crate::catalog::Catalog;
+use crate::clients::Clients;
 use crate::cloudflare::Cloud;
 use crate::config::{ConfigFile, ConfigWatcher};
 use crate::error::{ApiError, ApiResult};
@@ -30,6 +31,7 @@ use crate::port::Port;
 use crate::proxy::{Proxy, Services};
 use crate::registry::{Registry, RegistryError};
 use crate::resume::Resumes;
+use crate::search::{Meaning, Search};
 use crate::secrets::{KeyKeeper, Vault};
 use crate::server::Connections;
 use crate::sharing::Sharing;
@@ -42,7 +44,9 @@ use crate::{Options, StartError};
 impl Console {
     /// Also starts the background tasks, which end when the set is dropped.
     pub async fn open(options: Options) -> Result<(Arc<Self>, JoinSet<()>), StartError> {
-        let Options { home, sigil_program, listen, strict, use_keychain, demo, clock } = options;
+        let (clients, serving) = (Clients::new(&options), options.serving);
+        let Options { home, sigil_program, listen, strict, use_keychain, demo, clock, .. } =
+            options;
         let login_item = LoginItem::new(&home, &sigil_program);
         let config_file = ConfigFile::open(&home);
         if let Some(problem) = config_file.problem().filter(|_| strict) {
@@ -52,8 +56,10 @@ impl Console {
         let owner_token = home.ensure_owner_token().map_err(|error| home.unusable(error))?;
         let (settings, events) = (config_file.settings(), Events::new());
         let port = Port::new(home.clone(), events.clone());
-        port.listen_on(listen.unwrap_or(settings.load().listen).0)
-            .or_else(|problem| if strict { Err(problem) } else { Ok(()) })?;
+        if serving {
+            port.listen_on(listen.unwrap_or(settings.load().listen).0)
+                .or_else(|problem| if strict { Err(problem) } else { Ok(()) })?;
+        }
 
         let file = home.database_file();
         let unusable = |error: RegistryError| StartError::Database {
@@ -88,14 +94,10 @@ impl Console {
         };
         let proxy = Proxy::new(services, registry.usage().await.map_err(unusable)?);
 
-        let toxicity = Toxicity::new(
-            home.path(),
-            sigil_program.clone(),
-            settings.clone(),
-            clock.clone(),
-            events.clone(),
-            audit.clone(),
-        );
+        let program = || sigil_program.clone();
+        let toxicity = Toxicity::new(home.path(), program(), settings.clone(), clock.clone());
+        let meaning =
+            Meaning::new(&home, program(), catalog.clone(), settings.clone(), clock.clone());
 
         let journal = Arc::new(Journal::new(clock.clone(), vault.clone()));
         let local = Arc::new(LocalBackend::new(
@@ -139,12 +141,18 @@ impl Console {
             bodies: BodyBudget::new(settings.clone()),
             started_at: clock.wall(),
             demo,
+            clients,
+            serving,
+            use_keychain,
+            transfers: Default::default(),
             login_item,
             config_file: Mutex::new(config_file),
             listen_override: listen,
             checks: Default::default(),
-            traffic: Default::default(),
+            traffic: crate::traffic::Traffic::new(&settings.load(), clock.wall()),
             deferred: Default::default(),
+            mcp_replies: Default::default(),
+            search: Search::new(meaning),
             outbound: Default::default(),
             changes: Default::default(),
             upstream_changes: Default::default(),
@@ -168,14 +176,20 @@ impl Console {
             vault,
         });
 
-        console.apply_sharing();
         let mut background = JoinSet::new();
+        if !serving {
+            return Ok((console, background));
+        }
+        console.apply_sharing();
         let this = console.clone();
         background.spawn(console.connections.upkeep(move || this.apply_sharing()));
         background.spawn(console.slots().restore(statistics.residents));
         background.spawn(console.keep_house());
         background.spawn(follow_schemas(console.schemas.clone()));
-        background.spawn(console.toxicity.clone().keep());
+        background
+            .spawn(console.toxicity.clone().keep(console.events.clone(), console.audit.clone()));
+        let this = console.clone();
+        background.spawn(async move { this.search.meaning.keep(&this.events).await });
         background.spawn(crate::alerts::post_to_webhook(console.clone()));
         background.spawn(console.clone().tend_backends());
         background.spawn(
@@ -196,6 +210,9 @@ impl Console {
         self.draining.cancel();
         self.resumes.close();
         self.work.close();
+        if !self.serving {
+            return self.work.wait().await;
+        }
         let report = |state, message| self.audit.report(Rule::Draining, "app", state, || message);
         let running = self.work.len();
         report(

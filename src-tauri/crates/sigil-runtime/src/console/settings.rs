@@ -54,11 +54,13 @@ impl Console {
     pub(super) fn apply_settings(&self) {
         self.stages.iter().for_each(|slots| slots.apply_settings());
         self.proxy.apply_settings();
-        self.toxicity.apply_settings();
+        self.toxicity.model.apply_settings();
+        self.search.meaning.model.apply_settings();
         self.audit.apply_settings();
+        self.traffic.apply_settings(&self.settings.load());
         self.connections.apply_settings();
         self.apply_sharing();
-        if !self.draining.is_cancelled() {
+        if self.serving && !self.draining.is_cancelled() {
             // A refusal is kept by the port, and shown in the status.
             let _ =
                 self.port.listen_on(self.listen_override.unwrap_or(self.settings.load().listen).0);
@@ -124,7 +126,7 @@ impl Console {
 }
 
 /// A token must not be enough to run a program, even the owner's.
-fn refuse_new_commands(old: &Config, new: &Config) -> ApiResult<()> {
+pub(super) fn refuse_new_commands(old: &Config, new: &Config) -> ApiResult<()> {
     let mut commands = new.upstreams.iter().filter(|(_, it)| !it.restart_command.is_empty());
     let changed = commands.find(|(name, upstream)| {
         old.upstreams.get(*name).is_none_or(|old| old.restart_command != upstream.restart_command)

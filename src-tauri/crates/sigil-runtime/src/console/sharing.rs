@@ -99,7 +99,7 @@ impl Console {
 
     /// Also run at each sweep, since addresses change and certificates expire with no word to us.
     pub(super) fn apply_sharing(&self) {
-        if self.draining.is_cancelled() {
+        if !self.serving || self.draining.is_cancelled() {
             return;
         }
         let before = self.sharing.status();

@@ -3,7 +3,7 @@ use sigil_core::Timestamp;
 use super::{Registry, Result, set_meta, unreadable};
 use crate::secrets::KeyPlace;
 
-const KEY_PLACE: &str = "secret_key";
+pub(super) const KEY_PLACE: &str = "secret_key";
 
 #[derive(Clone)]
 pub(crate) struct SealedSecret {

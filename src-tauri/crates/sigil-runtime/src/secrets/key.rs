@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ApiResult, ErrorCode};
 use crate::files::write_atomically;
+use crate::wire::KeychainEntry;
 
 const SERVICE: &str = "sigil-console";
 /// Long enough to answer a prompt to unlock. The request itself stays open for the next try.
@@ -27,6 +28,13 @@ pub(crate) enum KeyPlace {
         account: String,
     },
     File,
+}
+
+impl KeyPlace {
+    pub fn in_keychain(self) -> Option<KeychainEntry> {
+        let Self::Keychain { account } = self else { return None };
+        Some(KeychainEntry { service: SERVICE.into(), account })
+    }
 }
 
 pub(crate) struct KeyKeeper {

@@ -1,0 +1,170 @@
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sigil_runtime::wire::{
+    ClientChange, ClientConnection, ClientDisconnection, ClientKind, ClientState, ClientView,
+    Items, TokenStep,
+};
+
+use super::parse_word;
+use crate::failure::Failure;
+use crate::output::{Output, table, word};
+use crate::owner::{Owner, options};
+use crate::prompt::{confirm, tell};
+
+#[derive(Args)]
+pub struct Connect {
+    /// Without one, the clients are listed. `other` prints an entry to paste
+    #[arg(value_parser = clients(&ClientKind::ALL))]
+    client: Option<ClientKind>,
+    /// The agent that it acts as, made if need be [default: the client's name]
+    #[arg(long, value_name = "NAME", requires = "client")]
+    agent: Option<String>,
+    /// If that agent's token is in no file, give it a new one; the old one stops working
+    #[arg(long, requires = "client")]
+    rotate: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(Args)]
+pub struct Disconnect {
+    #[arg(value_parser = clients(&ClientKind::ALL[..ClientKind::ALL.len() - 1]))]
+    client: ClientKind,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(Args)]
+pub struct Consent {
+    /// Only show what would change
+    #[arg(long, conflicts_with = "yes")]
+    pub dry_run: bool,
+    /// Do not ask first
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
+impl Consent {
+    pub fn ask(&self, question: &str) -> Result<(), Failure> {
+        if self.yes { Ok(()) } else { confirm(question, "Nothing was changed.") }
+    }
+}
+
+impl Connect {
+    pub async fn run(self, output: Output) -> Result<(), Failure> {
+        let Self { client, agent, rotate, consent } = self;
+        let Some(client) = client else {
+            return output
+                .print(&Owner::with(async |owner| owner.get(&["clients"]).await).await?, list);
+        };
+        let route = ["clients", client.name(), "connect"];
+        let request = ClientConnection { agent, dry_run: true, ..Default::default() };
+        let plan: ClientChange = Owner::posts(&route, &request).await?;
+        warn_of_other_file(&plan)?;
+        if consent.dry_run {
+            return output.print(&plan, preview);
+        }
+        if !plan.diff.is_empty() || plan.token != Some(TokenStep::Keep) {
+            tell(&preview(&plan));
+            consent.ask("Connect?")?;
+        }
+        // Whoever answered the question has read the note about the token. A script has not.
+        let rotate = rotate || (!consent.yes && plan.token == Some(TokenStep::Rotate));
+        let (agent, revision) = (plan.agent, Some(plan.revision));
+        let request = ClientConnection { agent, rotate, dry_run: false, revision };
+        let done: ClientChange = Owner::posts(&route, &request).await?;
+        let agent = done.agent.as_deref().unwrap_or_default();
+        if let Some(entry) = done.entry.as_ref().filter(|_| !output.json) {
+            tell(&format!("\n{}", done.next_step));
+            return output.print_json(entry);
+        }
+        output.print(&done, |done| match (done.diff.is_empty(), done.token) {
+            (true, Some(TokenStep::Keep)) => {
+                format!("{} is connected as {agent} already.", done.title)
+            }
+            _ => outcome(done, &format!("Connected {} as the agent {agent}.", done.title)),
+        })
+    }
+}
+
+impl Disconnect {
+    pub async fn run(self, output: Output) -> Result<(), Failure> {
+        let route = ["clients", self.client.name(), "disconnect"];
+        let request = ClientDisconnection { dry_run: true, revision: None };
+        let plan: ClientChange = Owner::posts(&route, &request).await?;
+        warn_of_other_file(&plan)?;
+        if plan.diff.is_empty() {
+            return output.print(&plan, |plan| format!("{} is not connected.", plan.title));
+        }
+        if self.consent.dry_run {
+            return output.print(&plan, preview);
+        }
+        tell(&preview(&plan));
+        self.consent.ask("Disconnect?")?;
+        let request = ClientDisconnection { dry_run: false, revision: Some(plan.revision) };
+        output.print(&Owner::posts(&route, &request).await?, |done: &ClientChange| {
+            outcome(done, &format!("Disconnected {}.", done.title))
+        })
+    }
+}
+
+fn clients(kinds: &[ClientKind]) -> impl TypedValueParser<Value = ClientKind> + use<> {
+    let names: Vec<_> = kinds.iter().map(|kind| kind.name()).collect();
+    PossibleValuesParser::new(names).try_map(|name| parse_word(&name))
+}
+
+/// An app that was started from the desktop has not seen the shell's variables.
+fn warn_of_other_file(plan: &ClientChange) -> Result<(), Failure> {
+    let here = options()?.user.settings_file(plan.client).map(|file| file.display().to_string());
+    if let Some(here) = here.filter(|here| plan.file.as_ref() != Some(here)) {
+        tell(&format!(
+            "note: from this shell {} reads {here}, which the running app does not know. To change \
+             that file, quit the app and run this again.\n",
+            plan.title
+        ));
+    }
+    Ok(())
+}
+
+fn list(clients: &Items<ClientView>) -> String {
+    let rows = clients.items.iter().map(|view| {
+        let state = match view.state {
+            ClientState::Found => "not connected".into(),
+            state => word(&state).replace('_', " "),
+        };
+        [
+            view.client.name().into(),
+            state,
+            view.agent.clone().unwrap_or_default(),
+            view.file.clone(),
+        ]
+    });
+    let problems = (clients.items.iter())
+        .filter_map(|view| Some(format!("\n! {}: {}", view.title, view.problem.as_ref()?)));
+    format!(
+        "{}\n{}\nConnect one with `sigil connect CLIENT`, or any other with `sigil connect other`.",
+        table(["CLIENT", "STATE", "AGENT", "SETTINGS"], rows, ""),
+        problems.map(|problem| problem + "\n").collect::<String>()
+    )
+}
+
+fn preview(plan: &ClientChange) -> String {
+    let file = plan.file.as_ref().map(|file| match plan.diff.trim_end() {
+        "" => format!("{file} stays as it is."),
+        diff => format!("--- {file}\n+++ {file}\n{diff}\n"),
+    });
+    let agent = plan.agent.as_deref().unwrap_or_default();
+    let token = plan.token.zip(plan.token_file.as_ref()).map(|(step, file)| match step {
+        TokenStep::NewAgent => format!("The agent {agent} is made, and its token goes in {file}."),
+        TokenStep::Keep => format!("The agent {agent} keeps its token, in {file}."),
+        TokenStep::Renew | TokenStep::Rotate => format!("A new token for {agent} goes in {file}."),
+    });
+    let notes = plan.notes.iter().map(|note| format!("note: {note}"));
+    file.into_iter().chain(token).chain(notes).collect::<Vec<_>>().join("\n")
+}
+
+fn outcome(done: &ClientChange, headline: &str) -> String {
+    let backup =
+        done.backup.as_ref().map(|backup| format!("\nIts settings as they were: {backup}"));
+    format!("{headline} {}{}", done.next_step, backup.unwrap_or_default())
+}

@@ -1,0 +1,275 @@
+//! Export and import.
+
+use std::io;
+use std::path::Path;
+
+use tokio::task::spawn_blocking;
+
+use super::Console;
+use super::settings::refuse_new_commands;
+use crate::Home;
+use crate::config::{Config, SecretRef};
+use crate::error::{ApiError, ApiResult, ErrorCode};
+use crate::files::write_atomically;
+use crate::registry::Registry;
+use crate::secrets::KeyPlace;
+use crate::text::shorten;
+use crate::transfer::archive::{self, Manifest, Parts, Refusal};
+use crate::transfer::{self, EXPORTED, EXTENSION, IMPORTED, Secret, Secrets, swap};
+use crate::wire::{
+    Contents, DataView, Event, ExportFile, ExportRequest, Exported, ImportRequest, Imported,
+};
+
+const SHORTEST_PASSPHRASE: usize = 8;
+
+impl Console {
+    pub async fn data(&self) -> ApiResult<DataView> {
+        let mut places: Vec<_> = self.vault.place().into_iter().collect();
+        for backup in swap::backups(&self.home) {
+            if let Ok(registry) = Registry::inspect(&backup.database_file()).await {
+                places.extend(registry.key_place().await.ok().flatten());
+                registry.close().await;
+            }
+        }
+        let suggested = self.clients.user.suggested_export(self.clock.wall());
+        Ok(DataView {
+            home: self.home.path().display().to_string(),
+            contents: self.contents().await?,
+            keychain: places.into_iter().filter_map(KeyPlace::in_keychain).collect(),
+            suggested_file: suggested.display().to_string(),
+            last_export: transfer::record(self.home.path(), EXPORTED),
+            last_import: transfer::record(self.home.path(), IMPORTED),
+        })
+    }
+
+    pub async fn exports(&self) -> ApiResult<Vec<ExportFile>> {
+        let user = self.clients.user.clone();
+        Ok(spawn_blocking(move || user.exports()).await?)
+    }
+
+    /// Calls go on meanwhile. Changes wait only while the database is copied.
+    pub async fn export(&self, request: ExportRequest) -> ApiResult<Exported> {
+        let _turn = self.transfers.turn.lock().await;
+        let (user, now) = (&self.clients.user, self.clock.wall());
+        let file =
+            request.file.map_or_else(|| Ok(user.suggested_export(now)), |it| user.resolve(&it))?;
+        check_export(&file, &request.passphrase)?;
+        let failed = |error: io::Error| {
+            let sentence = format!(
+                "{} was not written: {error}. Check that its folder exists and has room.",
+                file.display()
+            );
+            ErrorCode::StorageFailed.says(sentence).about("file")
+        };
+
+        let secrets = self.reveal_all().await?;
+        let scratch = transfer::scratch(&self.home).map_err(failed)?;
+        let database = Home::at(scratch.path()).database_file();
+        self.save_statistics().await;
+        let contents = {
+            let _changing = self.changes.lock().await;
+            self.registry.snapshot(&database).await?;
+            self.contents().await?
+        };
+        let (config, mut notes) = self.config_in_force();
+        notes.extend(left_behind(&self.settings.load()));
+        let version = env!("CARGO_PKG_VERSION").into();
+        let manifest = Manifest { format: archive::FORMAT, version, exported_at: now.0 };
+        let (home, target) = (self.home.clone(), file.clone());
+        let write = move || {
+            let parts = Parts { manifest, secrets, config, database: &database, home: home.path() };
+            archive::write(&target, &request.passphrase, &parts)
+        };
+        let bytes = spawn_blocking(write).await?.map_err(failed)?;
+
+        let written = ExportFile { file: file.display().to_string(), bytes, at: now.0 };
+        if let Err(error) = keep_record(self.home.path(), EXPORTED, &written) {
+            tracing::warn!(%error, "the export could not be recorded");
+        }
+        tracing::info!(file = written.file, "exported");
+        self.events.publish(Event::Status);
+        Ok(Exported { written, contents, notes })
+    }
+
+    /// Returns once the import is sure to happen. The app then restarts on it.
+    pub async fn import(&self, request: ImportRequest, from_window: bool) -> ApiResult<Imported> {
+        let ImportRequest { file, passphrase, replace, dry_run } = request;
+        let _turn = self.transfers.turn.lock().await;
+        if self.transfers.staged.is_cancelled() {
+            return Err(ApiError::draining());
+        }
+        let file = self.clients.user.resolve(&file)?;
+        let unchanged = |code: ErrorCode, why: &dyn std::fmt::Display| {
+            code.says(format!(
+                "{} was not imported, and nothing was changed: {why}.",
+                file.display()
+            ))
+        };
+        let refuse = |refusal: Refusal| match refusal {
+            Refusal::Disk(_) => unchanged(ErrorCode::StorageFailed, &refusal),
+            Refusal::Newer(_) => unchanged(ErrorCode::Unsupported, &refusal).about("file"),
+            Refusal::WrongPassphrase => {
+                unchanged(ErrorCode::InvalidRequest, &refusal).about("passphrase")
+            }
+            _ => unchanged(ErrorCode::InvalidRequest, &refusal).about("file"),
+        };
+        let no_room = |error| refuse(Refusal::Disk(error));
+
+        let scratch = transfer::scratch(&self.home).map_err(no_room)?;
+        let (source, folder) = (file.clone(), scratch.path().to_owned());
+        let read = spawn_blocking(move || archive::read(&source, &passphrase, &folder));
+        let (manifest, secrets) = read.await?.map_err(refuse)?;
+        let (unpacked, exported_by) = (Home::at(scratch.path()), shorten(&manifest.version, 40));
+        let (config, contents) = transfer::check(&unpacked).await.map_err(|why| {
+            let why = format!("{why}. Version {exported_by} wrote it");
+            unchanged(ErrorCode::Unsupported, &why).about("file")
+        })?;
+        self.check_imported(&config, from_window).map_err(|(code, why)| unchanged(code, &why))?;
+
+        let (now, held) = (self.clock.wall(), self.contents().await?);
+        let imported = Imported {
+            file: file.display().to_string(),
+            at: now.0,
+            exported_at: manifest.exported_at,
+            exported_by: exported_by.into(),
+            contents,
+            replaces: Some(held).filter(|held| *held != Contents::default()),
+            backup: swap::backup_for(&self.home, now).display().to_string(),
+            notes: import_notes(&self.settings.load(), &config),
+        };
+        if dry_run {
+            return Ok(imported);
+        }
+        if imported.replaces.is_some() && !replace {
+            let why = "this home is in use. With `replace`, its data is moved to a backup first";
+            return Err(unchanged(ErrorCode::InUse, &why).about("replace"));
+        }
+        transfer::reseal(&unpacked, secrets, self.use_keychain).await?;
+        keep_record(unpacked.path(), IMPORTED, &imported).map_err(no_room)?;
+        swap::stage(unpacked.path(), &self.home).map_err(no_room)?;
+        tracing::info!(file = imported.file, "import staged");
+        self.transfers.staged.cancel();
+        Ok(imported)
+    }
+
+    /// What saving these settings would be refused for.
+    fn check_imported(
+        &self,
+        config: &Config,
+        from_window: bool,
+    ) -> Result<(), (ErrorCode, String)> {
+        let present = self.settings.load();
+        if !from_window && refuse_new_commands(&present, config).is_err() {
+            let why = "its settings have a `restart_command`, which cannot be set over the port. \
+                       Import it in the window, or with `sigil import` while the app is not running";
+            return Err((ErrorCode::Forbidden, why.into()));
+        }
+        if self.serving
+            && self.listen_override.is_none()
+            && config.listen != present.listen
+            && self.port.check(config.listen.0).is_err()
+        {
+            let why = format!(
+                "it listens on {}, which is taken. Free that, or use `sigil import` while the app is \
+                 not running and then change `listen`",
+                config.listen.0
+            );
+            return Err((ErrorCode::InUse, why));
+        }
+        Ok(())
+    }
+
+    async fn contents(&self) -> ApiResult<Contents> {
+        let upstreams = self.settings.load().upstreams.len() as u64;
+        Ok(Contents { upstreams, ..self.registry.contents().await? })
+    }
+
+    async fn reveal_all(&self) -> ApiResult<Secrets> {
+        let mut secrets = Secrets::new();
+        for (name, updated_at) in self.vault.list() {
+            let value = self.vault.reveal(&name).await?;
+            secrets.insert(name, Secret { value, updated_at: updated_at.0 });
+        }
+        Ok(secrets)
+    }
+
+    /// The text, if there is a file, and a note if it is not that file's.
+    fn config_in_force(&self) -> (Option<String>, Vec<String>) {
+        let view = self.config();
+        if view.problem.is_none() {
+            return (self.home.config_file().exists().then_some(view.text), Vec::new());
+        }
+        let note = "config.yaml has a mistake in it, so the last good settings went in its place.";
+        (std::fs::read_to_string(self.home.last_good_config_file()).ok(), vec![note.into()])
+    }
+}
+
+fn check_export(file: &Path, passphrase: &str) -> ApiResult<()> {
+    if passphrase.chars().count() < SHORTEST_PASSPHRASE {
+        let sentence = format!(
+            "The passphrase guards every secret, so it needs at least {SHORTEST_PASSPHRASE} characters."
+        );
+        return Err(ErrorCode::InvalidRequest.says(sentence).about("passphrase"));
+    }
+    let shown = file.display();
+    if file.extension().is_none_or(|extension| extension != EXTENSION) {
+        let sentence = format!("{shown} does not end in .{EXTENSION}. Name a file that does.");
+        return Err(ErrorCode::InvalidRequest.says(sentence).about("file"));
+    }
+    if file.symlink_metadata().is_ok() {
+        let sentence = format!("{shown} exists already. Choose another name, or delete it.");
+        return Err(ErrorCode::AlreadyExists.says(sentence).about("file"));
+    }
+    Ok(())
+}
+
+fn keep_record(folder: &Path, name: &str, record: &impl serde::Serialize) -> io::Result<()> {
+    write_atomically(&folder.join(name), &serde_json::to_vec_pretty(record)?)
+}
+
+/// What these settings name that no export holds.
+fn left_behind(config: &Config) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (name, upstream) in &config.upstreams {
+        if let Some(file) = &upstream.ca_file {
+            notes.push(format!(
+                "The upstream {name} needs {}, which you copy yourself.",
+                file.display()
+            ));
+        }
+        if let Some(SecretRef::Environment(variable)) = &upstream.key {
+            notes.push(format!("The upstream {name} needs the variable {variable} to be set."));
+        }
+    }
+    notes
+}
+
+fn import_notes(present: &Config, imported: &Config) -> Vec<String> {
+    let mut notes = left_behind(imported);
+    for (name, upstream) in imported.upstreams.iter().filter(|it| !it.1.restart_command.is_empty())
+    {
+        let command = upstream.restart_command.join(" ");
+        notes.push(format!("When the upstream {name} is stuck, `{command}` is run."));
+    }
+    if present.listen != imported.listen {
+        notes.push(format!(
+            "Its `listen` is {}, where this home's is {}.",
+            imported.listen.0, present.listen.0
+        ));
+    }
+    if imported.cloudflare.account_id.get().is_some() {
+        notes.push(
+            "This machine takes over the export's Workers on Cloudflare. Stop Sigil Console on the \
+             other one, or each will undo what the other does."
+                .into(),
+        );
+    }
+    if present.cloudflare.account_id.get().is_some() {
+        notes.push(
+            "Unless the export was made from it, this home's Workers stay on Cloudflare with nobody \
+             to look after them. `sigil uninstall` removes them beforehand."
+                .into(),
+        );
+    }
+    notes
+}

@@ -1,0 +1,65 @@
+//! The database as a whole: copying it, and looking at one that no app has open.
+
+use std::path::Path;
+
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
+use sqlx::{ConnectOptions, Connection};
+
+use super::secrets::KEY_PLACE;
+use super::{Registry, RegistryError, Result};
+use crate::wire::Contents;
+
+impl Registry {
+    /// For reading only. Nothing is made or migrated.
+    pub async fn inspect(file: &Path) -> Result<Self> {
+        let options = SqliteConnectOptions::new().filename(file).pragma("query_only", "on");
+        let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await?;
+        Ok(Self { writer: pool.clone(), readers: pool })
+    }
+
+    /// Reads every page.
+    pub async fn check(&self) -> Result<()> {
+        let verdict: String =
+            sqlx::query_scalar("PRAGMA quick_check(1)").fetch_one(&self.readers).await?;
+        if verdict != "ok" {
+            return Err(RegistryError::Unreadable(verdict.replace('\n', " ")));
+        }
+        let versions: Vec<i64> = sqlx::query_scalar("SELECT version FROM _sqlx_migrations")
+            .fetch_all(&self.readers)
+            .await?;
+        let known = sqlx::migrate!();
+        match versions.into_iter().all(|version| known.version_exists(version)) {
+            true => Ok(()),
+            false => Err(RegistryError::FromTheFuture),
+        }
+    }
+
+    /// One consistent copy, made on a connection of its own so that no write waits for it.
+    pub async fn snapshot(&self, file: &Path) -> Result<()> {
+        let mut connection = self.writer.connect_options().connect().await?;
+        let copy = sqlx::query("VACUUM INTO ?").bind(file.to_string_lossy().into_owned());
+        copy.execute(&mut connection).await?;
+        Ok(connection.close().await?)
+    }
+
+    /// Without the upstreams, which are in the config.
+    pub async fn contents(&self) -> Result<Contents> {
+        let query = sqlx::query_as(
+            "SELECT (SELECT count(*) FROM agents), (SELECT count(*) FROM capabilities),
+                    (SELECT count(*) FROM secrets), (SELECT count(*) FROM grants),
+                    (SELECT count(*) FROM kv), (SELECT count(*) FROM certificates)",
+        );
+        let (agents, capabilities, secrets, grants, kv_keys, certificates) =
+            query.fetch_one(&self.readers).await?;
+        Ok(Contents { agents, capabilities, secrets, grants, kv_keys, certificates, upstreams: 0 })
+    }
+
+    /// With the record of their key, so that the next secret gets a new one.
+    pub async fn forget_secrets(&self) -> Result<()> {
+        let mut transaction = self.writer.begin().await?;
+        sqlx::query("DELETE FROM secrets").execute(&mut *transaction).await?;
+        let place = sqlx::query("DELETE FROM meta WHERE key = ?").bind(KEY_PLACE);
+        place.execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+}

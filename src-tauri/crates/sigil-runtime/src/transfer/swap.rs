@@ -1,0 +1,87 @@
+//! Puts a finished import in the place of the data in use.
+//!
+//! Each step is a rename, and the name of the import's folder says how far they have got. So a swap
+//! that is cut off at any point is finished by the next start, and nothing is ever deleted.
+
+use std::fs;
+use std::io;
+use std::path::Path;
+
+use super::{EXPORTED, IMPORTED, day, record, unused_path};
+use crate::Home;
+use crate::files::create_private_folder;
+use crate::wire::Imported;
+
+pub(super) const SCRATCH: &str = "scratch";
+/// The import is complete, and the old data is on its way out.
+const STAGED: &str = "import.staged";
+/// The old data is out, and the import is on its way in.
+const CLEARED: &str = "import.cleared";
+
+/// What belongs to the data. The rest belongs to the machine: the owner's token, logs, models.
+const DATA: [&str; 11] = [
+    "sigil.db",
+    "sigil.db-wal",
+    "sigil.db-shm",
+    "config.yaml",
+    "config.last-good.yaml",
+    "secrets.key",
+    "sharing.key",
+    "agents",
+    "schemas",
+    EXPORTED,
+    IMPORTED,
+];
+
+/// From here on the import will happen.
+pub(crate) fn stage(unpacked: &Path, home: &Home) -> io::Result<()> {
+    sync(unpacked)?;
+    fs::rename(unpacked, home.path().join(STAGED))?;
+    sync(home.path())
+}
+
+/// Only with the home locked, and no console open on it.
+pub(crate) fn finish(home: &Home) -> io::Result<()> {
+    let (staged, cleared) = (home.path().join(STAGED), home.path().join(CLEARED));
+    if staged.exists() {
+        let receipt: Imported = record(&staged, IMPORTED)
+            .ok_or_else(|| io::Error::other(format!("{STAGED}/{IMPORTED} cannot be read")))?;
+        // By its name alone, in case the home has been moved since.
+        let name = Path::new(&receipt.backup).file_name().unwrap_or_default();
+        let backup = home.backup_folder().join(name);
+        create_private_folder(&backup)?;
+        move_data(home.path(), &backup)?;
+        fs::rename(&staged, &cleared)?;
+        sync(home.path())?;
+    }
+    if cleared.exists() {
+        move_data(&cleared, home.path())?;
+        fs::remove_dir_all(&cleared)?;
+        tracing::info!("import finished");
+    }
+    let _ = fs::remove_dir_all(home.path().join(SCRATCH));
+    Ok(())
+}
+
+/// Where the data in use would go.
+pub(crate) fn backup_for(home: &Home, now: sigil_core::Timestamp) -> std::path::PathBuf {
+    unused_path(&home.backup_folder(), &format!("before-import-{}", day(now)), "")
+}
+
+/// The homes that imports have replaced.
+pub(crate) fn backups(home: &Home) -> Vec<Home> {
+    let entries = fs::read_dir(home.backup_folder()).into_iter().flatten().flatten();
+    entries.map(|entry| Home::at(entry.path())).filter(|it| it.database_file().is_file()).collect()
+}
+
+fn move_data(from: &Path, to: &Path) -> io::Result<()> {
+    for name in DATA.into_iter().filter(|name| from.join(name).symlink_metadata().is_ok()) {
+        fs::rename(from.join(name), to.join(name))?;
+    }
+    sync(to).and_then(|()| sync(from))
+}
+
+/// Windows cannot open a folder, and journals a rename by itself.
+fn sync(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { fs::File::open(folder)?.sync_all() } else { Ok(()) }
+}

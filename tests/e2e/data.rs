@@ -1,0 +1,171 @@
+//! Export and import, `sigil uninstall`, `sigil doctor` and completions.
+
+mod commands;
+mod refusals;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use futures_util::StreamExt;
+use sigil_runtime::wire::Event;
+
+use crate::clients::read;
+use crate::support::*;
+
+const PASSPHRASE: &str = "correct horse";
+
+impl World {
+    async fn export(&self) -> PathBuf {
+        let file = self.home.path().join("all.tar.age");
+        let request = json!({ "file": file, "passphrase": PASSPHRASE });
+        self.owner.post("/_api/data/export", request).await.expect(201);
+        file
+    }
+
+    async fn import(&self, file: &Path, more: Value) -> Reply {
+        let mut request = json!({ "file": file, "passphrase": PASSPHRASE });
+        request.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        self.owner.post("/_api/data/import", request).await
+    }
+
+    /// Imports, and waits for the restart.
+    async fn take_over(&mut self, file: &Path, more: Value) -> Value {
+        let mut events = Box::pin(self.app.events().skip(1));
+        let staged = self.import(file, more).await.expect(202);
+        soon("the restart", async { while events.next().await.unwrap() != Event::Sync {} }).await;
+        self.owner = Caller::new(&self.app.url().unwrap(), &self.owner.token);
+        assert_eq!(self.owner.get("/_api/data").await.expect(200)["last_import"], staged);
+        staged
+    }
+}
+
+#[tokio::test]
+async fn everything_moves_to_another_home_which_serves_it_without_a_restart_by_hand() {
+    let old = World::start("sharing: { listen: \"127.0.0.1:0\" } # for the desktop").await;
+    old.link("cursor", json!({ "agent": "alice" })).await.expect(200);
+    let (alice, bob) = (old.holder_of_file("alice"), old.agent("bob").await);
+    let execute = "const n = Number(await env.N.get('n')) + 1; await env.N.put('n', `${n}`); return `${env.KEY} ${n}`";
+    let request =
+        json!({ "name": "count", "bindings": ["KV:N", "SECRET:KEY"], "execute": execute });
+    let waiting = alice.deploy(request).await.json;
+    old.owner.approve(&waiting, json!({ "KEY": "a-secret-value" })).await.expect(200);
+    assert_eq!(alice.call("count").await.ok(), "a-secret-value 1");
+    old.owner.post("/_api/sharing/certificates", json!({ "agent": "bob" })).await.expect(201);
+    fs::create_dir_all(old.home.path().join("schemas/order")).unwrap();
+    fs::write(old.home.path().join("schemas/order/1.json"), r#"{"type": "object"}"#).unwrap();
+    let file = old.export().await;
+    assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap()).contains("a-secret-value"));
+
+    let mut new = World::start("").await;
+    let link = new.app.sign_in_link().unwrap();
+    let code = Caller::new(&new.owner.url, link.split_once("#code=").unwrap().1);
+    let browser = code.post("/_api/sign-in", json!({})).await.expect(200);
+    let imported = new.take_over(&file, json!({})).await;
+    assert_eq!(imported["contents"], old.owner.get("/_api/data").await.json["contents"]);
+
+    let at_new = |token: &str| Caller::new(&new.owner.url, token);
+    assert_eq!(new.holder_of_file("alice").call("count").await.ok(), "a-secret-value 2");
+    at_new(&bob.token).get("/_api/query").await.expect(200);
+    at_new(browser["token"].as_str().unwrap()).get("/_api/status").await.expect(200);
+    at_new(&old.owner.token).get("/_api/status").await.refused(401, "unauthorized");
+    let both = |name: &str| [&old, &new].map(|world| read(&world.home.path().join(name)));
+    for name in ["config.yaml", "sharing.key", "schemas/order/1.json"] {
+        let [before, after] = both(name);
+        assert_eq!(before, after, "{name}");
+    }
+    let [old_key, new_key] = both("secrets.key");
+    assert_ne!(old_key, new_key);
+    assert_eq!(imported["contents"]["certificates"], 1);
+    assert_eq!(
+        new.restart().await.holder_of_file("alice").call("count").await.ok(),
+        "a-secret-value 3"
+    );
+}
+
+#[tokio::test]
+async fn a_home_in_use_is_replaced_only_on_request_and_its_backup_is_a_working_home() {
+    let source = World::start("").await;
+    source.owner.define("theirs", "return 1").await;
+    let file = source.export().await;
+    let mut world = World::start("").await;
+    world.owner.set_secret("KEY", "mine").await.expect(200);
+    let request =
+        json!({ "name": "mine", "bindings": ["SECRET:KEY"], "execute": "return env.KEY" });
+    world.owner.deploy(request).await.expect(201);
+
+    let plan = world.import(&file, json!({ "dry_run": true })).await.expect(200);
+    assert_eq!(plan["replaces"]["secrets"], 1);
+    world.import(&file, json!({})).await.refused(409, "in_use");
+    world.owner.call("mine").await.ok();
+
+    let imported = world.take_over(&file, json!({ "replace": true })).await;
+    world.owner.call("theirs").await.ok();
+    world.owner.call("mine").await.refused(404, "not_found");
+
+    let backup = tempfile::tempdir().unwrap();
+    for entry in fs::read_dir(imported["backup"].as_str().unwrap()).unwrap().map(Result::unwrap) {
+        fs::rename(entry.path(), backup.path().join(entry.file_name())).unwrap();
+    }
+    let revived = World::open(backup, world.clock.clone()).await;
+    assert_eq!(revived.owner.call("mine").await.ok(), "mine");
+}
+
+#[tokio::test]
+async fn a_swap_that_was_cut_off_is_finished_by_the_next_start() {
+    let source = World::start("").await;
+    source.owner.define("theirs", "return 1").await;
+    let file = source.export().await;
+    let mut world = World::start("").await;
+    world.owner.define("mine", "return 1").await;
+    let imported = world.take_over(&file, json!({ "replace": true })).await;
+    world.app.shutdown().await;
+
+    // Back to the moment when the old database had left, and the old config had not.
+    let (home, backup) = (world.home.path(), Path::new(imported["backup"].as_str().unwrap()));
+    fs::create_dir(home.join("import.staged")).unwrap();
+    for name in ["sigil.db", "config.yaml", "config.last-good.yaml", "imported.json"] {
+        fs::rename(home.join(name), home.join("import.staged").join(name)).unwrap();
+    }
+    fs::rename(backup.join("config.yaml"), home.join("config.yaml")).unwrap();
+    let old_database = fs::read(backup.join("sigil.db")).unwrap();
+
+    let world = World::open(world.home, world.clock).await;
+    world.owner.call("theirs").await.ok();
+    assert!(backup.join("config.yaml").exists());
+    assert_eq!(fs::read(backup.join("sigil.db")).unwrap(), old_database);
+    assert!(
+        world
+            .home
+            .path()
+            .read_dir()
+            .unwrap()
+            .all(|entry| { !entry.unwrap().file_name().to_string_lossy().starts_with("import.") })
+    );
+}
+
+#[tokio::test]
+async fn an_export_goes_to_downloads_and_never_over_another_file() {
+    let world = World::start("").await;
+    let downloads = world.home.path().join(USER).join("Downloads");
+    fs::create_dir_all(&downloads).unwrap();
+    let export = async |file: Value, passphrase: &str| {
+        world
+            .owner
+            .post("/_api/data/export", json!({ "file": file, "passphrase": passphrase }))
+            .await
+    };
+    let first = downloads.join("sigil-2027-01-15.tar.age");
+    assert_eq!(export(Value::Null, PASSPHRASE).await.expect(201)["file"], json!(first));
+    assert_eq!(column(&world.owner.get("/_api/data/exports").await.json, "file"), [json!(first)]);
+    let suggested = &world.owner.get("/_api/data").await.json["suggested_file"];
+    assert_eq!(*suggested, json!(downloads.join("sigil-2027-01-15-2.tar.age")));
+
+    export(json!("~/Downloads/sigil-2027-01-15.tar.age"), PASSPHRASE)
+        .await
+        .refused(409, "already_exists");
+    export(json!("here.age"), PASSPHRASE).await.refused(400, "invalid_request");
+    export(json!("~/.profile"), PASSPHRASE).await.refused(400, "invalid_request");
+    export(json!("~/nowhere/a.age"), PASSPHRASE).await.refused(503, "storage_failed");
+    assert_has(export(Value::Null, "short").await.refused(400, "invalid_request"), "8 characters");
+    assert_eq!(fs::read_dir(&downloads).unwrap().count(), 1);
+}
