@@ -167,6 +167,27 @@ mod keychain {
     }
 
     #[tokio::test]
+    async fn an_import_puts_a_new_key_in_the_keychain_and_leaves_the_backups_key_there() {
+        let sigil = Program::new("");
+        let (address, _daemons) = start_keychain(&sigil).await;
+        let sigil = on_bus(sigil, &address);
+        let server = sigil.serve().await;
+        deploy_reader(&server.owner, "return env.KEY.length").await;
+        server.kill().await;
+        sigil.pipe("passphrase", "export all.age").await.exits(0);
+        let imported = sigil.pipe("passphrase", "import all.age --yes --json").await.json(0);
+
+        let keys = sigil.run("uninstall --dry-run --json").await.json(0)["keychain"].clone();
+        assert!(keys[1].is_object() && keys[0] != keys[1], "{keys}");
+        assert!(!sigil.path("secrets.key").exists());
+        assert_eq!(sigil.serve().await.owner.call("reader").await.ok(), "7");
+
+        let mut backup = sigil;
+        backup.env.push(("SIGIL_HOME", imported["backup"].as_str().unwrap().into()));
+        assert_has(backup.pipe("passphrase", "export earlier.age").await.exits(0), "1 secret");
+    }
+
+    #[tokio::test]
     async fn with_no_keychain_the_key_is_a_file_and_the_owner_is_told() {
         let sigil = without_keychain(Program::new(""));
         let secrets = sigil.serve().await.owner.set_secret("KEY", "value").await.expect(200);

@@ -80,6 +80,17 @@ async fn the_workers_move_with_an_export_so_uninstalling_the_old_home_spares_the
     assert!(double.script_names().await.is_empty());
 }
 
+#[tokio::test]
+async fn uninstall_after_the_home_was_deleted_removes_the_entry_and_makes_no_new_home() {
+    let mut sigil = Program::new("");
+    let home = sigil.path("home");
+    sigil.env.push(("SIGIL_HOME", home.display().to_string()));
+    sigil.run("connect cursor --yes").await.exits(0);
+    fs::remove_dir_all(&home).unwrap();
+    assert_has(sigil.run("uninstall --yes").await.exits(0), "Removed 1 of 1");
+    assert!(!home.exists());
+}
+
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn uninstall_removes_the_login_item() {

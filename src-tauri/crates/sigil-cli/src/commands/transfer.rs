@@ -111,7 +111,7 @@ fn preview(plan: &Imported) -> String {
         ("Exported", format!("{}, by version {}", relative(plan.exported_at), plan.exported_by)),
         ("Holds", describe(&plan.contents)),
         ("Replaces", plan.replaces.as_ref().map(describe).unwrap_or_default()),
-        ("Which move to", plan.replaces.map(|_| plan.backup.clone()).unwrap_or_default()),
+        ("Backup", plan.replaces.map(|_| plan.backup.clone()).unwrap_or_default()),
     ]);
     summary + &noted(&plan.notes)
 }

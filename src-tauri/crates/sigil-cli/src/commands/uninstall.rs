@@ -65,33 +65,26 @@ enum What {
 
 impl Uninstall {
     pub async fn run(self, output: Output) -> Result<(), Failure> {
-        let home = options()?.home;
-        let was_there = home.path().exists();
-        let report = self.work().await;
-        // An owner who has deleted the home first does not want it back.
-        if !was_there {
-            let _ = std::fs::remove_dir_all(home.path());
-        }
-        let report = report?;
+        let report = self.work().await?;
         output.print(&report, |report| {
             let done = match report.items.iter().filter(|item| item.removed).count() {
                 _ if self.consent.dry_run || report.items.is_empty() => list(report),
                 removed => format!("Removed {removed} of {}.", report.items.len()),
             };
             let problems = report.problems.iter().map(|problem| format!("\n! {problem}"));
-            format!("{done}{}\n\n{}", problems.collect::<String>(), what_is_left(report, was_there))
+            format!("{done}{}\n\n{}", problems.collect::<String>(), what_is_left(report))
         })?;
         if report.problems.is_empty() { Ok(()) } else { Err(Failure::quiet(Exit::Failed)) }
     }
 
     async fn work(&self) -> Result<Report, Failure> {
-        let mut report = Owner::with(async |owner| self.survey(owner).await).await?;
+        let mut report = visit(async |owner| self.survey(owner).await).await?;
         if self.consent.dry_run || report.items.is_empty() {
             return Ok(report);
         }
         tell(&list(&report));
         self.consent.ask("Remove all of these?")?;
-        Owner::with(async |owner| {
+        visit(async |owner| {
             undo(owner, &mut report).await;
             Ok(())
         })
@@ -135,6 +128,21 @@ impl Uninstall {
         }
         Ok(Report { items, problems, notes, home, keychain })
     }
+}
+
+/// An owner who has deleted the home first does not want it back.
+async fn visit<T>(work: impl AsyncFnOnce(&Owner) -> Result<T, Failure>) -> Result<T, Failure> {
+    let home = options()?.home;
+    let mut is_own_making = !home.path().exists();
+    let outcome = Owner::with(async |owner| {
+        is_own_making &= matches!(owner, Owner::Here(_));
+        Ok(work(owner).await)
+    });
+    let outcome = outcome.await?;
+    if is_own_making {
+        std::fs::remove_dir_all(home.path())?;
+    }
+    outcome
 }
 
 /// One failure does not stop the rest.
@@ -206,9 +214,9 @@ fn list(Report { items, .. }: &Report) -> String {
     table(["TO REMOVE", "ABOUT"], rows, "There is nothing to remove outside the home.")
 }
 
-fn what_is_left(Report { notes, home, keychain, .. }: &Report, has_home: bool) -> String {
+fn what_is_left(Report { notes, home, keychain, .. }: &Report) -> String {
     let mut lines: Vec<_> = notes.iter().map(|note| format!("note: {note}\n")).collect();
-    if has_home {
+    if std::path::Path::new(home).exists() {
         lines.push(format!("Your data stays in {home}. `sigil export` saves it in one file."));
         lines.push("To delete it for good, quit the app and run:".into());
         lines.extend(keychain.iter().map(forget_key));
