@@ -11,8 +11,13 @@ import type {
   BackendKind,
   BreakerTarget,
   CapabilityQuery,
+  ClientConnection,
+  ClientDisconnection,
+  ClientKind,
   ConnectRequest,
   DeployRequest,
+  ExportRequest,
+  ImportRequest,
   KvEntryQuery,
   KvKeysQuery,
   ListingQuery,
@@ -21,6 +26,9 @@ import type {
   NewUpstream,
   PagingQuery,
   PoolChange,
+  SeriesQuery,
+  TrafficQuery,
+  UpstreamChange,
 } from './types';
 
 const { GET, POST, PUT, PATCH, DELETE } = createClient<paths>({
@@ -65,6 +73,12 @@ export const paging = (query: PagingQuery) => items(answer(GET('/_api/paging', {
 export const evict = (capability: string) => answer(POST('/_api/evict', { body: { capability } }));
 export const warm = (capability: string) => answer(POST('/_api/warm', { body: { capability } }));
 
+export const traffic = (query: TrafficQuery) => answer(GET('/_api/traffic', { params: { query } }));
+export const trafficCall = (id: number) => answer(GET('/_api/traffic/{id}', { params: { path: { id } } }));
+export const trafficSeries = (query: SeriesQuery) =>
+  answer(GET('/_api/traffic/series', { params: { query } }));
+export const clearTraffic = () => answer(DELETE('/_api/traffic'));
+
 export const upstreams = () => answer(GET('/_api/upstreams'));
 export const presets = () => items(answer(GET('/_api/presets')));
 export const testPreset = (body: NewUpstream) => answer(POST('/_api/presets/test', { body }));
@@ -72,6 +86,8 @@ export const addUpstream = (body: NewUpstream) => answer(POST('/_api/upstreams',
 /** With a model, it is also asked for a few tokens. */
 export const testUpstream = (name: string, model?: string) =>
   answer(POST('/_api/upstreams/{name}/test', { ...named(name), body: { model } }));
+export const changeUpstream = (name: string, body: UpstreamChange) =>
+  answer(PATCH('/_api/upstreams/{name}', { ...named(name), body }));
 export const removeUpstream = (name: string) => answer(DELETE('/_api/upstreams/{name}', named(name)));
 export const setPool = (name: string, body: PoolChange) =>
   answer(PUT('/_api/pools/{name}', { ...named(name), body }));
@@ -101,6 +117,17 @@ export const revokeToken = (name: string) => answer(POST('/_api/agents/{name}/re
 export const removeAgent = (name: string) =>
   answer(DELETE('/_api/agents/{name}', { params: { path: { name }, query: { force: true } } }));
 
+export const clients = () => items(answer(GET('/_api/clients')));
+export const connectClient = (name: ClientKind, body: ClientConnection) =>
+  answer(POST('/_api/clients/{name}/connect', { params: { path: { name } }, body }));
+export const disconnectClient = (name: ClientKind, body: ClientDisconnection) =>
+  answer(POST('/_api/clients/{name}/disconnect', { params: { path: { name } }, body }));
+
+export const data = () => answer(GET('/_api/data'));
+export const exportFiles = () => items(answer(GET('/_api/data/exports')));
+export const exportData = (body: ExportRequest) => answer(POST('/_api/data/export', { body }));
+export const importData = (body: ImportRequest) => answer(POST('/_api/data/import', { body }));
+
 export const backends = () => answer(GET('/_api/backends'));
 export const switchPlan = (backend: BackendKind) =>
   answer(GET('/_api/backends/plan', { params: { query: { backend } } }));
@@ -127,6 +154,8 @@ export const issueCertificate = (agent: string, label: string) =>
 export const revokeCertificate = (id: string) =>
   answer(DELETE('/_api/sharing/certificates/{name}', named(id)));
 
+export const search = () => answer(GET('/_api/search'));
+export const retrySearch = () => answer(POST('/_api/search/retry'));
 export const toxicity = () => answer(GET('/_api/toxicity'));
 export const retryToxicity = () => answer(POST('/_api/toxicity/retry'));
 
@@ -134,7 +163,9 @@ export const loginItem = () => answer(GET('/_api/login-item'));
 export const setLoginItem = (enabled: boolean) => answer(PUT('/_api/login-item', { body: { enabled } }));
 
 export const config = () => answer(GET('/_api/config'));
-export const checkConfig = (text: string) => answer(POST('/_api/config/check', { body: { text } }));
+export const configSchema = () => answer(GET('/_api/config/schema'));
+export const previewConfig = (text: string, set: Record<string, unknown>) =>
+  answer(POST('/_api/config/preview', { body: { text, set } }));
 export const saveConfig = (text: string, revision: string) =>
   answer(PUT('/_api/config', { body: { text, revision } }));
 /** Null removes a key. */

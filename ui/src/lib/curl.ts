@@ -29,6 +29,6 @@ function inert(json: string): string {
   return json.replace(/ *[\n\r\t]\s*/g, ' ').replace(/\\\\|'|[^ -~]/g, escape);
 }
 
-function quote(word: string): string {
+export function quote(word: string): string {
   return /^[\w:/.-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

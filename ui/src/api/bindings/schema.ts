@@ -265,6 +265,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/clients": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The MCP clients whose settings can be edited, as they stand on this machine. */
+        get: operations["clients"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/clients/{name}/connect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give a client an agent, a token file, and an entry in its settings. */
+        post: operations["connect_client"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/clients/{name}/disconnect": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take our entry out of a client's settings. Its agent stays. */
+        post: operations["disconnect_client"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/cloudflare": {
         parameters: {
             query?: never;
@@ -398,6 +449,108 @@ export interface paths {
         put?: never;
         /** Check the text of a config file, and change nothing. */
         post: operations["check_config"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/config/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Change settings in a draft of the config file, and see what it would mean. Nothing is saved. */
+        post: operations["preview_config"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/config/schema": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Every setting, with its kind, bounds, default and help. */
+        get: operations["config_schema"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/data": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Where the data is, how much there is, and its last export and import. */
+        get: operations["data"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/data/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Write everything, secrets included, to one encrypted file on this machine. */
+        post: operations["export_data"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/data/exports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The exports that lie in the Downloads folder, newest first. */
+        get: operations["exports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/data/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Replace this home's data with an export's, after moving it to a backup. */
+        post: operations["import_data"];
         delete?: never;
         options?: never;
         head?: never;
@@ -904,6 +1057,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** How search by meaning stands, with the progress of its download and its index. */
+        get: operations["search_status"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/search/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try a failed search model again now. In any other state this does nothing. */
+        post: operations["retry_search"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/secrets": {
         parameters: {
             query?: never;
@@ -1092,6 +1279,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/traffic": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The latest calls, to capabilities and to models. */
+        get: operations["traffic"];
+        put?: never;
+        post?: never;
+        /** Forget the recent calls, and any bodies that were recorded. The totals and the series stay. */
+        delete: operations["clear_traffic"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/traffic/series": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Calls, failures, hits and latency over the last 15 minutes or 24 hours. */
+        get: operations["traffic_series"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/traffic/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One recent call, with its error, its steps and its logs. */
+        get: operations["traffic_call"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/trash": {
         parameters: {
             query?: never;
@@ -1158,7 +1397,8 @@ export interface paths {
         delete: operations["remove_upstream"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Change an upstream's address, APIs, model or key: all of it at one moment, or none of it. */
+        patch: operations["change_upstream"];
         trace?: never;
     };
     "/_api/upstreams/{name}/test": {
@@ -1274,6 +1514,23 @@ export interface paths {
         get: operations["open_socket"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/mcp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** The MCP server, over Streamable HTTP, with no sessions. */
+        post: operations["mcp"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1610,6 +1867,13 @@ export interface components {
             /** @description In the order asked. */
             results: components["schemas"]["BatchResult"][];
         };
+        /** @description The beginning of a body, with credentials and secrets masked. */
+        BodyHead: {
+            /** @description Absent if it is not text. */
+            text?: string | null;
+            /** @description There was more. */
+            truncated: boolean;
+        };
         /** @enum {string} */
         BreakerState: "closed" | "open" | "half_open";
         BreakerTarget: {
@@ -1682,6 +1946,13 @@ export interface components {
             /** Format: int64 */
             misses: number;
         };
+        /** @enum {string} */
+        CallKind: "capability" | "model";
+        CallLogEntry: components["schemas"]["LogEntry"] & {
+            capability: string;
+        };
+        /** @enum {string} */
+        CallOutcome: "ok" | "degraded" | "rejected" | "failed" | "cancelled";
         CallResult: {
             /** Format: int32 */
             status: number;
@@ -1692,6 +1963,25 @@ export interface components {
             body: unknown;
             /** @description The body is not text, so `body` holds it in base64. */
             base64?: boolean;
+        };
+        CallStep: {
+            kind: components["schemas"]["StepKind"];
+            /**
+             * Format: double
+             * @description When it began, from the start of the call.
+             */
+            start_ms: number;
+            /**
+             * Format: double
+             * @description For a step that takes time, once it is over.
+             */
+            duration_ms?: number | null;
+            /** @description The capability or upstream that it is about. */
+            target?: string | null;
+            /** @description Who left to make room for a page-in. */
+            evicted?: string | null;
+            failed: boolean;
+            message: string;
         };
         /** @description How a recent call went. */
         CallTrace: {
@@ -1705,7 +1995,7 @@ export interface components {
             caller: string;
             /**
              * Format: int32
-             * @description 499 for a call to a model whose caller hung up before any answer.
+             * @description 499 if its caller hung up before any answer.
              */
             status: number;
             code?: components["schemas"]["ErrorCode"] | null;
@@ -1825,6 +2115,64 @@ export interface components {
             /** @description The items that the owner has seen and confirmed. */
             ids: string[];
         };
+        /** @description What a connect or a disconnect did, or would do. */
+        ClientChange: {
+            client: components["schemas"]["ClientKind"];
+            title: string;
+            /** @description Absent for `other`. */
+            file?: string | null;
+            /** @description Unified, with every value that is not ours hidden. Empty when the file stays as it is. */
+            diff: string;
+            /** @description Names our entry before and after. Changes elsewhere in the file do not alter it, and are kept. */
+            revision: string;
+            agent?: string | null;
+            token?: components["schemas"]["TokenStep"] | null;
+            token_file?: string | null;
+            /** @description For `other`: the entry to paste. */
+            entry?: unknown;
+            /** @description What the owner should know before agreeing. */
+            notes: string[];
+            /** @description The copy of the file as it was. */
+            backup?: string | null;
+            /** @description What the owner has to do for the client to notice. */
+            next_step: string;
+        };
+        ClientConnection: {
+            /** @description Made if need be. By default the one that the entry names, or one named after the client. */
+            agent?: string | null;
+            /** @description Allows the `rotate` step, which locks out whoever holds the agent's present token. */
+            rotate?: boolean;
+            /** @description Only say what would change. */
+            dry_run?: boolean;
+            /** @description From a dry run. The change is refused if it is no longer that one. */
+            revision?: string | null;
+        };
+        ClientDisconnection: {
+            /** @description Only say what would change. */
+            dry_run?: boolean;
+            /** @description From a dry run. The change is refused if it is no longer that one. */
+            revision?: string | null;
+        };
+        /**
+         * @description A program that speaks MCP.
+         * @enum {string}
+         */
+        ClientKind: "claude-code" | "claude-desktop" | "cursor" | "vscode" | "codex" | "gemini" | "other";
+        /** @enum {string} */
+        ClientState: "not_found" | "found" | "connected" | "stale" | "foreign" | "unreadable";
+        ClientView: {
+            client: components["schemas"]["ClientKind"];
+            title: string;
+            state: components["schemas"]["ClientState"];
+            /** @description Its settings file, which need not exist. */
+            file: string;
+            /** @description Who it acts as, while `connected` or `stale`. */
+            agent?: string | null;
+            /** @description Where that agent's token is. */
+            token_file?: string | null;
+            /** @description Why it is `stale`, `foreign` or `unreadable`. */
+            problem?: string | null;
+        };
         /** @enum {string} */
         CloudflareState: "not_connected" | "idle" | "online" | "offline" | "refused";
         /** @description How things stand with the owner's Cloudflare account. */
@@ -1844,6 +2192,14 @@ export interface components {
             /** @description Of `cloudflare.api_budget`. */
             api_calls_left: number;
         };
+        /** @description The text of a config file that has not been saved. */
+        ConfigDraft: {
+            text: string;
+            /** @description Changes to make in it first, as in `{"local.slots": 3}`. A null removes its key. */
+            set?: {
+                [key: string]: unknown;
+            } | null;
+        };
         /** @description Changes single settings, and keeps the file's comments and order. */
         ConfigEdit: {
             /** @description Keys below `sigil`, as in `{"local.slots": 3}`. A null removes its key. */
@@ -1852,6 +2208,14 @@ export interface components {
             };
             /** @description When given, the edit is refused if the file has changed since. */
             revision?: string | null;
+        };
+        ConfigPreview: {
+            /** @description With the changes made, and its comments and order kept. */
+            text: string;
+            problem?: components["schemas"]["ConfigProblem"] | null;
+            /** @description The settings that it gives a value. Absent if it is not YAML. */
+            values?: components["schemas"]["SettingValue"][] | null;
+            slots?: components["schemas"]["SlotForecast"] | null;
         };
         ConfigProblem: {
             message: string;
@@ -1889,6 +2253,56 @@ export interface components {
             plan: components["schemas"]["WorkersPlan"];
             /** @description A workers.dev label to register, if the account has none. */
             subdomain?: string | null;
+        };
+        /** @description What a home or an export holds. */
+        Contents: {
+            /**
+             * Format: int64
+             * @default 0
+             */
+            agents: number;
+            /**
+             * Format: int64
+             * @description Those in the trash too.
+             * @default 0
+             */
+            capabilities: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
+            secrets: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
+            grants: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
+            kv_keys: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
+            certificates: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
+            upstreams: number;
+        };
+        /** @description Where the owner's data is. */
+        DataView: {
+            home: string;
+            contents: components["schemas"]["Contents"];
+            /** @description The keys to this home's secrets, and to those of its backups. */
+            keychain: components["schemas"]["KeychainEntry"][];
+            /** @description Where an export goes unless another file is named. */
+            suggested_file: string;
+            last_export?: components["schemas"]["ExportFile"] | null;
+            last_import?: components["schemas"]["Imported"] | null;
         };
         /** @description A capability to deploy. Give `code`, or `execute` with an optional `schema`. */
         DeployRequest: {
@@ -1995,9 +2409,12 @@ export interface components {
             event: "grants";
         } | {
             /** @enum {string} */
+            event: "search";
+        } | {
+            /** @enum {string} */
             event: "secrets";
         } | {
-            toxicity: components["schemas"]["ToxicityView"];
+            toxicity: components["schemas"]["LocalModel"];
             /** @enum {string} */
             event: "toxicity";
         } | {
@@ -2009,6 +2426,27 @@ export interface components {
         };
         /** @enum {string} */
         EvictionCause: "capacity" | "memory" | "resized" | "manual" | "expired" | "removed" | "stopped" | "switched";
+        ExportFile: {
+            file: string;
+            /** Format: int64 */
+            bytes: number;
+            /**
+             * Format: int64
+             * @description When it was written.
+             */
+            at: number;
+        };
+        ExportRequest: {
+            /** @description An absolute path on the app's machine, or one from `~`, that ends in `.age` and is not taken. */
+            file?: string | null;
+            /** @description At least 8 characters. */
+            passphrase: string;
+        };
+        Exported: components["schemas"]["ExportFile"] & {
+            contents: components["schemas"]["Contents"];
+            /** @description What is not in it. */
+            notes: string[];
+        };
         /** @description What answers when nothing else can: one of `capability`, `pool` and `answer`. */
         FallbackSettings: {
             capability?: string | null;
@@ -2028,6 +2466,8 @@ export interface components {
             limit: number;
             /** @description As in `connections`. */
             unit: string;
+            /** @description Of a rule that watches several targets, the one that is nearest to the limit. */
+            target?: string | null;
         };
         GpuView: {
             /** Format: int32 */
@@ -2075,6 +2515,31 @@ export interface components {
             lru_enabled: boolean;
             /** Format: int64 */
             eviction_count: number;
+        };
+        ImportRequest: {
+            /** @description An absolute path on the app's machine, or one from `~`. */
+            file: string;
+            passphrase: string;
+            /** @description Needed if this home is in use. */
+            replace?: boolean;
+            /** @description Only check the file, and say what would happen. */
+            dry_run?: boolean;
+        };
+        /** @description What an import did, or would do. It is also stored in the home as this JSON. */
+        Imported: {
+            file: string;
+            /** Format: int64 */
+            at: number;
+            /** Format: int64 */
+            exported_at: number;
+            /** @description The version of Sigil Console that wrote the file. */
+            exported_by: string;
+            contents: components["schemas"]["Contents"];
+            replaces?: components["schemas"]["Contents"] | null;
+            /** @description The folder, itself a home, to which this home's data is moved. No two imports share one. */
+            backup: string;
+            /** @description What the owner should know before agreeing. */
+            notes: string[];
         };
         /** @description A whole list. */
         Items_AgentView: {
@@ -2159,6 +2624,35 @@ export interface components {
                 about: string;
                 /** @description Why a cleanup leaves it, and how to change that. */
                 kept_because?: string | null;
+            }[];
+        };
+        /** @description A whole list. */
+        Items_ClientView: {
+            items: {
+                client: components["schemas"]["ClientKind"];
+                title: string;
+                state: components["schemas"]["ClientState"];
+                /** @description Its settings file, which need not exist. */
+                file: string;
+                /** @description Who it acts as, while `connected` or `stale`. */
+                agent?: string | null;
+                /** @description Where that agent's token is. */
+                token_file?: string | null;
+                /** @description Why it is `stale`, `foreign` or `unreadable`. */
+                problem?: string | null;
+            }[];
+        };
+        /** @description A whole list. */
+        Items_ExportFile: {
+            items: {
+                file: string;
+                /** Format: int64 */
+                bytes: number;
+                /**
+                 * Format: int64
+                 * @description When it was written.
+                 */
+                at: number;
             }[];
         };
         /** @description A whole list. */
@@ -2340,6 +2834,10 @@ export interface components {
         };
         /** @enum {string} */
         KeyStore: "keychain" | "file";
+        KeychainEntry: {
+            service: string;
+            account: string;
+        };
         KvEntryView: {
             key: string;
             /** @description The length of the whole value. */
@@ -2405,6 +2903,25 @@ export interface components {
             /** @description All that pass the filters. */
             total: number;
             items: components["schemas"]["CapabilityItem"][];
+        };
+        /** @description How a model that runs on this machine stands: the content guard's, or the one for search. */
+        LocalModel: {
+            state: components["schemas"]["ModelState"];
+            /** @description Its name on the hub, or the folder that the owner gave. */
+            model: string;
+            download?: components["schemas"]["DownloadProgress"] | null;
+            /** @description Why it has failed, and what to do. */
+            problem?: string | null;
+            /**
+             * Format: int64
+             * @description When it tries again. Absent after a failure that only the owner can mend.
+             */
+            retry_at?: number | null;
+            /**
+             * Format: int32
+             * @description The process that runs it, once it is ready.
+             */
+            pid?: number | null;
         };
         LogEntry: {
             /** Format: int64 */
@@ -2571,6 +3088,14 @@ export interface components {
         };
         /** @enum {string} */
         Pick: "failover" | "round_robin" | "least_busy" | "hash";
+        /** @description `slots` is `quota` less the other three, as the account's plan and its other scripts leave them. */
+        PoolArithmetic: {
+            quota: number;
+            system_reserved: number;
+            user_reserved: number;
+            safety_margin: number;
+            slots: number;
+        };
         /** @description Makes a pool, or changes one and keeps its other settings. */
         PoolChange: {
             upstreams?: string[] | null;
@@ -2621,6 +3146,8 @@ export interface components {
             total: number;
             items: components["schemas"]["CapabilityItem"][];
             next_cursor?: string | null;
+            /** @description When `q` was given: whether its meaning counted, as well as its words. */
+            by_meaning?: boolean | null;
         };
         QueueView: {
             in_flight: number;
@@ -2725,6 +3252,13 @@ export interface components {
             messages?: string[];
             problem?: string | null;
         };
+        /** @description How search by meaning stands. Search by text needs nothing, and always works. */
+        SearchView: {
+            meaning: components["schemas"]["LocalModel"];
+            /** @description The capabilities that the model has read. The rest are found by text alone meanwhile. */
+            indexed: number;
+            capabilities: number;
+        };
         SecretValue: {
             value: string;
         };
@@ -2741,6 +3275,87 @@ export interface components {
             /** @description What the owner should know about that place. */
             notice?: string | null;
             items: components["schemas"]["SecretView"][];
+        };
+        SeriesPoint: {
+            /**
+             * Format: int64
+             * @description Where its step begins.
+             */
+            at: number;
+            /** Format: int64 */
+            calls: number;
+            /**
+             * Format: int64
+             * @description Those whose outcome is `failed`.
+             */
+            failed: number;
+            /** Format: int64 */
+            rejected: number;
+            /** Format: int64 */
+            degraded: number;
+            /**
+             * Format: int64
+             * @description Those that found their capability running.
+             */
+            hits: number;
+            /**
+             * Format: int64
+             * @description Those that had to page it in.
+             */
+            cold_starts: number;
+            /**
+             * Format: int64
+             * @description Those that the cache answered.
+             */
+            cached: number;
+            /**
+             * Format: double
+             * @description Until the head of the answer, to within 7%. Calls that were turned away are not timed.
+             */
+            p50_ms?: number | null;
+            /** Format: double */
+            p95_ms?: number | null;
+            /** Format: double */
+            p99_ms?: number | null;
+        };
+        Setting: {
+            /** @description Below `sigil`, as in `local.slots`. */
+            key: string;
+            /** @description Empty for a key at the top. */
+            section: string;
+            kind: components["schemas"]["SettingKind"];
+            help: string;
+            /** @description As it is written in the file. Null for one that is unset. */
+            default: unknown;
+            /** Format: int64 */
+            min?: number | null;
+            /** Format: int64 */
+            max?: number | null;
+            /** @description What a choice, or each item of a list, can be. Empty where anything goes. */
+            choices: string[];
+        };
+        /** @enum {string} */
+        SettingKind: "switch" | "integer" | "duration" | "choice" | "text" | "list" | "nested";
+        SettingSection: {
+            /** @description As in `local` or `timeouts.hosted`. */
+            key: string;
+            help: string;
+        };
+        SettingValue: {
+            key: string;
+            /** @description As it is written. */
+            value: unknown;
+            /** Format: int32 */
+            line: number;
+            /** @description It means the same as the default, however it is spelled. */
+            is_default: boolean;
+            /** @description What is wrong with this value by itself. */
+            problem?: string | null;
+        };
+        /** @description Every key of the config file, in the order of its template. */
+        SettingsSchema: {
+            sections: components["schemas"]["SettingSection"][];
+            settings: components["schemas"]["Setting"][];
         };
         /** @description The listener for the owner's other machines. `sharing.listen` in the config turns it on. */
         SharingView: {
@@ -2767,6 +3382,16 @@ export interface components {
             memory_bytes: number;
             /** Format: int64 */
             last_access: number;
+        };
+        /** @description The slots that there would be, if a draft were saved. */
+        SlotForecast: {
+            /** @description The one that the draft names. */
+            backend: components["schemas"]["BackendKind"];
+            /** @description On that backend. Null when unlimited. */
+            slots: number | null;
+            /** @description Those in use now. */
+            used: number;
+            worker_pool: components["schemas"]["PoolArithmetic"];
         };
         /** @enum {string} */
         SlotState: "loading" | "resident" | "evicting";
@@ -2810,9 +3435,14 @@ export interface components {
              */
             sandbox_pid?: number | null;
             config_problem?: components["schemas"]["ConfigProblem"] | null;
-            toxicity?: components["schemas"]["ToxicityView"] | null;
+            toxicity?: components["schemas"]["LocalModel"] | null;
             alerts: components["schemas"]["Alert"][];
         };
+        /**
+         * @description A decision on a call's way.
+         * @enum {string}
+         */
+        StepKind: "cache_hit" | "cache_stale" | "cache_miss" | "breaker" | "probe" | "queue" | "overflow" | "page_in" | "dependency" | "attempt" | "failover" | "fallback" | "broke_off";
         Stranded: {
             capability: string;
             reason: string;
@@ -2865,6 +3495,11 @@ export interface components {
         };
         /** @enum {string} */
         TokenKind: "user" | "account";
+        /**
+         * @description What connecting does to the agent.
+         * @enum {string}
+         */
+        TokenStep: "new_agent" | "keep" | "renew" | "rotate";
         /** @description The token is good. */
         TokenVerdict: {
             kind: components["schemas"]["TokenKind"];
@@ -2890,7 +3525,7 @@ export interface components {
             cold_starts: number;
             /**
              * Format: int64
-             * @description Those that were answered with a 5xx.
+             * @description Those that were answered with a 5xx, or broke off.
              */
             failures: number;
             /**
@@ -2904,24 +3539,102 @@ export interface components {
              */
             model_failures: number;
         };
-        /** @description How the content guard's toxicity model stands. */
-        ToxicityView: {
-            state: components["schemas"]["ModelState"];
-            /** @description Its name on the hub, or the folder that the owner gave. */
-            model: string;
-            download?: components["schemas"]["DownloadProgress"] | null;
-            /** @description Why it has failed, and what to do. */
-            problem?: string | null;
+        /** @description One recent call, as a row. */
+        TrafficCall: {
             /**
              * Format: int64
-             * @description When it tries again. Absent after a failure that only the owner can mend.
+             * @description Rises with each call.
              */
-            retry_at?: number | null;
+            id: number;
+            request_id: string;
+            /**
+             * Format: int64
+             * @description When it was recorded: at the head of a capability's answer, or at the end of a model's.
+             */
+            at: number;
+            kind: components["schemas"]["CallKind"];
+            /** @description Absent if its token was not accepted. */
+            agent?: string | null;
+            method: string;
+            /** @description Without the query. For a capability, what follows its name. */
+            path: string;
+            capability?: string | null;
+            /** Format: int32 */
+            version?: number | null;
+            model?: string | null;
+            pool?: string | null;
+            /** @description Whose answer the caller got. */
+            upstream?: string | null;
             /**
              * Format: int32
-             * @description The process that runs it, once it is ready.
+             * @description 499 if its caller hung up before any answer.
              */
-            pid?: number | null;
+            status: number;
+            outcome: components["schemas"]["CallOutcome"];
+            code?: components["schemas"]["ErrorCode"] | null;
+            /**
+             * Format: double
+             * @description Until the head of the answer.
+             */
+            duration_ms: number;
+            /** @description The kinds of its steps, each once, in order. */
+            decisions: components["schemas"]["StepKind"][];
+        };
+        /** @description All that is known of one call. */
+        TrafficDetail: components["schemas"]["TrafficCall"] & {
+            /** @description The sentence of our own error. A degraded call's caller did not see it. */
+            error?: string | null;
+            layer?: components["schemas"]["Layer"] | null;
+            /**
+             * Format: double
+             * @description For a model call: until the end of the answer.
+             */
+            total_ms?: number | null;
+            /** Format: int64 */
+            input_tokens?: number | null;
+            /** Format: int64 */
+            output_tokens?: number | null;
+            steps: components["schemas"]["CallStep"][];
+            /**
+             * Format: int32
+             * @description Those beyond the most that are kept of one call.
+             */
+            steps_left_out: number;
+            /** @description What it, its dependencies and its fallbacks logged, oldest first. */
+            logs: components["schemas"]["CallLogEntry"][];
+            /** @description Other calls with its request id, such as those that it made through a `MODEL:` binding. */
+            related: components["schemas"]["TrafficCall"][];
+            request_body?: components["schemas"]["BodyHead"] | null;
+            response_body?: components["schemas"]["BodyHead"] | null;
+        };
+        TrafficPage: {
+            /** @description The newest first. */
+            items: components["schemas"]["TrafficCall"][];
+            /** @description How many of the calls that are kept fit the query. */
+            total: number;
+            /**
+             * Format: int64
+             * @description The id of the latest call, whether or not it fits.
+             */
+            cursor: number;
+        };
+        TrafficSeries: {
+            /**
+             * Format: int64
+             * @description Where the range begins.
+             */
+            from: number;
+            /**
+             * Format: int64
+             * @description The present.
+             */
+            to: number;
+            /** Format: int64 */
+            step_ms: number;
+            /** @description Oldest first, and none from before the app started. The last is still filling. */
+            points: components["schemas"]["SeriesPoint"][];
+            /** @description The whole range as one point. */
+            total: components["schemas"]["SeriesPoint"];
         };
         TrashItem: {
             capability: string;
@@ -2934,6 +3647,16 @@ export interface components {
              * @description When it is deleted for good.
              */
             purge_at: number;
+        };
+        /** @description What is absent stays as it is. */
+        UpstreamChange: {
+            /** @description Unless `key` is given too, the present key is sent to the new address. */
+            url?: string | null;
+            apis?: components["schemas"]["ModelApi"][] | null;
+            /** @description Replaces the caller's model. Null stops that. */
+            model?: string | null;
+            /** @description The key itself. It goes to the secret store. Null takes the present one away. */
+            key?: string | null;
         };
         /** @enum {string} */
         UpstreamState: "unknown" | "up" | "failing" | "demoted" | "half_open" | "open" | "down" | "isolated" | "capped";
@@ -3228,6 +3951,8 @@ export interface operations {
         parameters: {
             query?: {
                 layer?: "connection" | "capability" | "scheduler" | "inference" | "protocol" | "cache" | "degradation" | "guard";
+                rule?: "handshake_failures" | "connection_limit" | "idle_connections" | "flood" | "health_probes" | "draining" | "client_certificates" | "framing_errors" | "payload_headers" | "payload_schema" | "deadline" | "capability_breaker" | "upstream_breaker" | "rate_limit" | "token_budget" | "overflow" | "silence" | "demotion" | "gpu_memory" | "batching" | "cache" | "fallback" | "content_guard";
+                /** @description A capability's name also finds its entries about each caller, as in `NAME for AGENT`. */
                 target?: string;
                 /** @description An entry's id: only older ones are given. */
                 before?: number;
@@ -3602,6 +4327,102 @@ export interface operations {
             };
         };
     };
+    clients: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_ClientView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    connect_client: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["schemas"]["ClientKind"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ClientConnection"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClientChange"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    disconnect_client: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["schemas"]["ClientKind"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ClientDisconnection"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ClientChange"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     cloudflare: {
         parameters: {
             query?: never;
@@ -3921,6 +4742,196 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ConfigVerdict"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    preview_config: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ConfigDraft"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConfigPreview"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    config_schema: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SettingsSchema"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    data: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DataView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    export_data: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ExportRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Exported"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    exports: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_ExportFile"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    import_data: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImportRequest"];
+            };
+        };
+        responses: {
+            /** @description A dry run. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Imported"];
+                };
+            };
+            /** @description The app restarts on it. It is then `last_import` in `/_api/data`. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Imported"];
                 };
             };
             /** @description Our own error. */
@@ -4988,6 +5999,62 @@ export interface operations {
             };
         };
     };
+    search_status: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    retry_search: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     secrets: {
         parameters: {
             query?: never;
@@ -5296,7 +6363,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ToxicityView"];
+                    "application/json": components["schemas"]["LocalModel"];
                 };
             };
             /** @description Our own error. */
@@ -5324,7 +6391,142 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["ToxicityView"];
+                    "application/json": components["schemas"]["LocalModel"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    traffic: {
+        parameters: {
+            query?: {
+                /** @description Only calls whose outcome is not `ok`. */
+                failures?: boolean;
+                kind?: "capability" | "model";
+                agent?: string;
+                /** @description A capability's full name, a model, a pool or an upstream, also one that only a step names. */
+                target?: string;
+                request_id?: string;
+                /** @description Part of a request id, an agent, a target or a path; or a whole status. */
+                q?: string;
+                /** @description A call's id: only older ones are given. */
+                before?: number;
+                /** @description The `cursor` of an earlier answer: only newer ones are given. */
+                after?: number;
+                /** @description 100 unless given, and at most 1,000. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrafficPage"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    clear_traffic: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrafficPage"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    traffic_series: {
+        parameters: {
+            query?: {
+                /** @description `15m` unless given. */
+                range?: "15m" | "24h";
+                /** @description Absent, both kinds. */
+                kind?: "capability" | "model";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrafficSeries"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    traffic_call: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrafficDetail"];
                 };
             };
             /** @description Our own error. */
@@ -5475,6 +6677,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Removed"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    change_upstream: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["UpstreamChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UpstreamView"];
                 };
             };
             /** @description Our own error. */
@@ -5696,6 +6932,47 @@ export interface operations {
         responses: {
             /** @description The socket is open. */
             101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    mcp: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** @description A JSON-RPC message. */
+        requestBody: {
+            content: {
+                "application/json": Record<string, never>;
+            };
+        };
+        responses: {
+            /** @description The JSON-RPC response. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description A notification was taken. */
+            202: {
                 headers: {
                     [name: string]: unknown;
                 };

@@ -14,18 +14,23 @@
   import { act } from '#lib/action.svelte';
   import { count } from '#lib/format';
   import { Live } from '#lib/live.svelte';
+  import { liveClients } from '../clients/clients.svelte';
+  import ClientsCard from '../clients/ClientsCard.svelte';
+  import SnippetsCard from '../clients/SnippetsCard.svelte';
   import SharingCard from '../sharing/SharingCard.svelte';
   import { remove, revoke, rotate } from './actions';
   import AddAgent from './AddAgent.svelte';
   import TokenDialog from './TokenDialog.svelte';
 
   const agents = new Live(api.agents, ['agents', 'capability']);
+  const clients = liveClients();
   let rotated = $state.raw<AgentToken>();
 </script>
 
 <Page title="Agents">
   {#snippet actions()}<AddAgent />{/snippet}
 
+  <ClientsCard {clients} />
   <Card flush>
     <Loaded live={agents} what="the agents">
       {#snippet children(items)}
@@ -82,7 +87,7 @@
           <Empty
             icon={Bot}
             title="No agents yet"
-            text="Add one for each program that will use capabilities or models."
+            text="Connect a client above, or add an agent for a program of your own."
           />
         {/if}
       {/snippet}
@@ -92,6 +97,7 @@
     A token reaches its agent’s own capabilities, the public ones of others, and the models. It cannot approve
     grants or change settings.
   </p>
+  <SnippetsCard clients={clients.value ?? []} />
   <SharingCard agents={agents.value ?? []} />
 </Page>
 

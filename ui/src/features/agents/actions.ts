@@ -10,7 +10,8 @@ export async function rotate(
 ): Promise<void> {
   const question = {
     title: `Rotate the token of ${agent}?`,
-    consequence: 'Its present token stops working at once, and you will have to give it the new one.',
+    consequence:
+      'Its present token stops working at once. A connected client gets the new one by itself; give it to anything else.',
     verb: 'Rotate',
   };
   if (revoked || (await confirm(question))) await act(async () => show(await api.rotateToken(agent)));

@@ -1,0 +1,19 @@
+import type { Contents } from '#api';
+import { plural } from '#lib/format';
+
+/** As in "3 capabilities, 1 agent". Empty when there is nothing. */
+export function describe(contents: Contents): string {
+  const parts: [number, string, string?][] = [
+    [contents.capabilities, 'capability', 'capabilities'],
+    [contents.agents, 'agent'],
+    [contents.secrets, 'secret'],
+    [contents.grants, 'grant'],
+    [contents.kv_keys, 'KV key'],
+    [contents.certificates, 'certificate'],
+    [contents.upstreams, 'upstream'],
+  ];
+  return parts
+    .filter(([count]) => count > 0)
+    .map((part) => plural(...part))
+    .join(', ');
+}
