@@ -4,6 +4,7 @@ mod audit;
 mod cache;
 mod connection;
 mod fallback;
+mod figures;
 mod guard;
 mod line;
 mod payload;

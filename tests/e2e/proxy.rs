@@ -11,6 +11,7 @@ mod clients;
 mod connections;
 mod conversations;
 mod demotion;
+mod editing;
 mod failover;
 mod hang_ups;
 mod health;

@@ -126,7 +126,8 @@ impl Audit {
     pub fn entries(&self, query: &AuditQuery) -> Vec<AuditEntry> {
         let fits = |entry: &&AuditEntry| {
             query.layer.is_none_or(|layer| entry.layer == layer)
-                && query.target.as_ref().is_none_or(|target| entry.target == *target)
+                && query.rule.is_none_or(|rule| entry.rule == rule)
+                && query.target.as_deref().is_none_or(|target| entry.is_about(target))
                 && query.before.is_none_or(|id| entry.id < id)
         };
         let state = self.0.state.lock();
@@ -140,7 +141,7 @@ impl Audit {
             .collect()
     }
 
-    /// In the order in which a request meets them.
+    /// In the order in which a request meets them. Of a rule's figures, the nearest to its limit is shown.
     pub fn rules(&self, figures: &[(Rule, Figure)]) -> Vec<RuleView> {
         let state = self.0.state.lock();
         let view = |rule: Rule| {
@@ -159,8 +160,13 @@ impl Audit {
                 count: count(Some(BreakerState::Open)) + count(None),
                 figure: figures
                     .iter()
-                    .find(|(measured, _)| *measured == rule)
-                    .map(|(_, figure)| figure.clone()),
+                    .filter(|(measured, _)| *measured == rule)
+                    .map(|(_, figure)| figure)
+                    .max_by(|a, b| (a.value / a.limit).total_cmp(&(b.value / b.limit)))
+                    .map(|it| Figure {
+                        target: it.target.clone().filter(|_| it.value > 0.0),
+                        ..it.clone()
+                    }),
                 tripped,
             }
         };

@@ -78,6 +78,14 @@ pub(crate) enum Found {
     Nothing(Filling),
 }
 
+impl Found {
+    pub fn is_stale(&self) -> bool {
+        let is_marked =
+            |it: &Response| it.headers().get(CACHE_HEADER).is_some_and(|it| it == "stale");
+        matches!(self, Self::Answer(response, _) if is_marked(response))
+    }
+}
+
 impl Cache {
     pub fn new(settings: Settings, clock: Clock, audit: Audit) -> Arc<Self> {
         Arc::new(Self { settings, clock, audit, state: Mutex::default() })

@@ -14,20 +14,34 @@ macro_rules! section {
                 Self { $($key: $default,)* }
             }
         }
+
+        impl $crate::config::shape::Shaped for $name {
+            fn shape() -> $crate::config::shape::Shape {
+                use $crate::config::shape::*;
+                Shape::Section(vec![$(Key {
+                    name: stringify!($key),
+                    shape: Of::<$type>::shape(),
+                    read: respell::<$type>,
+                },)*])
+            }
+        }
     };
 }
 
 mod base_url;
 mod cloudflare;
 mod connection;
+mod discovery;
 mod edit;
 mod file;
+mod form;
 mod inference;
 mod parse;
 mod presets;
 mod protocol;
 mod routing;
 mod secret_ref;
+mod shape;
 mod shield;
 #[cfg(test)]
 mod tests;
@@ -51,8 +65,10 @@ use crate::wire::{BackendKind, Layer};
 pub(crate) use base_url::BaseUrl;
 pub(crate) use cloudflare::*;
 pub(crate) use connection::{ConnectionConfig, MachineName, SharingConfig};
+use discovery::{McpConfig, SearchConfig};
 pub(crate) use edit::{Change, apply, edit};
 pub(crate) use file::ConfigFile;
+pub(crate) use form::{schema, values_in};
 pub(crate) use inference::*;
 pub(crate) use parse::parse;
 use protocol::{ResumeConfig, SchemasConfig, SocketConfig};
@@ -84,12 +100,15 @@ section!(Config {
     prewarm: PrewarmConfig = Default::default(),
     agents: AgentsConfig = Default::default(),
     ephemeral: EphemeralConfig = Default::default(),
+    search: SearchConfig = Default::default(),
+    mcp: McpConfig = Default::default(),
     breaker: BreakerConfig = Default::default(),
     limits: LimitsConfig = Default::default(),
     socket: SocketConfig = Default::default(),
     resume: ResumeConfig = Default::default(),
     schemas: SchemasConfig = Default::default(),
     history: HistoryConfig = Default::default(),
+    traffic: TrafficConfig = Default::default(),
     cache: CacheConfig = Default::default(),
     alerts: AlertsConfig = Default::default(),
     upstreams: BTreeMap<String, UpstreamConfig> = Default::default(),
@@ -195,6 +214,12 @@ section!(HistoryConfig {
     versions: Count = Count(20),
     audit_entries: Count<100, 100_000> = Count(5000),
     trash: Span<0> = Span::seconds(7 * 86_400),
+});
+
+section!(TrafficConfig {
+    calls: Count<10, 5000> = Count(1000),
+    record_bodies: bool = false,
+    body_kb: Count<1, 16> = Count(4),
 });
 
 impl Config {

@@ -13,7 +13,8 @@ use sigil_core::{AgentName, BreakerState, CapabilityId};
 use crate::audit::Audit;
 use crate::clock::Clock;
 use crate::config::{Settings, check_name};
-use crate::error::ERROR_HEADER;
+use crate::error::{ApiResult, ERROR_HEADER};
+use crate::traffic::Tracer;
 use crate::wire::{FallbackSettings, Rule};
 
 pub(crate) const DEGRADED_HEADER: HeaderName = HeaderName::from_static("x-sigil-degraded");
@@ -26,6 +27,14 @@ pub(crate) enum Fallback<'a> {
 }
 
 impl<'a> Fallback<'a> {
+    fn name(&self) -> Option<&str> {
+        match self {
+            Self::Capability(id) => Some(id.as_str()),
+            Self::Pool(pool) => Some(pool),
+            Self::Answer(..) => None,
+        }
+    }
+
     /// A capability's short name is `author`'s.
     pub fn read(settings: &'a FallbackSettings, author: &AgentName) -> Result<Self, String> {
         let FallbackSettings { capability, pool, answer, status } = settings;
@@ -71,10 +80,13 @@ impl Fallbacks {
     pub fn label(
         &self,
         fallback: &Fallback,
-        mut response: Response,
+        answer: ApiResult<Response>,
         target: &str,
         first: StatusCode,
+        trace: &Tracer,
     ) -> Option<Response> {
+        let refusal = answer.as_ref().err().map(|error| error.error.clone());
+        let mut response = answer.into_response();
         let status = response.status();
         let is_error = status.is_server_error() || response.headers().contains_key(ERROR_HEADER);
         let (kind, words, has_failed) = match fallback {
@@ -83,6 +95,9 @@ impl Fallbacks {
             Fallback::Pool(pool) => ("pool", format!("the pool {pool}"), !status.is_success()),
             Fallback::Answer(..) => ("answer", "its fixed answer".to_owned(), false),
         };
+        let problem =
+            has_failed.then(|| refusal.unwrap_or_else(|| format!("It answered {status}.")));
+        trace.fell_back(&words, fallback.name(), problem.as_deref());
         if has_failed {
             self.audit.note(Rule::Fallback, target, || {
                 format!("{target} could not fall back to {words}, which answered {status}.")

@@ -12,40 +12,41 @@ mod host;
 mod request;
 mod response;
 mod shield;
+mod telling;
 
 use std::sync::Arc;
 
 use axum::body::Body;
-use axum::response::{IntoResponse, Response};
-use http::{HeaderValue, Request};
-use sigil_core::{AgentName, PageInCause};
+use axum::response::Response;
+use http::Request;
+use sigil_core::{AgentName, CapabilityId};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::access::Caller;
 use crate::backend::{Answer, Invocation};
-use crate::body::boxed;
 use crate::breakers::Permit;
 use crate::capability::{Capability, Version};
 use crate::console::Console;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::journal::Scribe;
-use crate::traffic::Trace;
+use crate::traffic::Tracer;
+use crate::wire::CallKind;
 pub(crate) use batch::{NDJSON, run_batch};
 pub(crate) use deferred::Deferred;
 pub(crate) use failure::placed;
 use host::{CallHost, Tenancy};
 use request::Prepared;
 pub(crate) use request::Redirectable;
+pub(crate) use response::collect;
 use shield::Way;
 pub(crate) use shield::stand_in_for_route;
-
-const COLD_START_HEADER: &str = "x-sigil-cold-start";
 
 /// A call from outside, and whatever it calls in turn.
 struct Origin {
     console: Arc<Console>,
     caller: AgentName,
     request_id: Arc<str>,
+    trace: Tracer,
     /// Draining waits for this.
     _work: TaskTrackerToken,
 }
@@ -71,32 +72,47 @@ pub(crate) async fn run(
     request_id: Arc<str>,
     request: Request<Body>,
 ) -> ApiResult<Response> {
-    let work = console.begin_work()?;
-    let capability = console.visible(&caller, name)?;
-    let version = console.serving(&capability)?;
+    let (kind, asked) = (CallKind::Capability, (request.method(), path));
+    let trace = Tracer::begin(&console, kind, Some(&caller.name), &request_id, asked);
+    let found = console.begin_work().and_then(|work| {
+        let capability = console.visible(&caller, name)?;
+        Ok((work, console.serving(&capability)?, capability))
+    });
+    let (work, version, capability) = match found {
+        Ok(found) => found,
+        Err(refusal) => {
+            trace.edit(|it| it.capability = CapabilityId::resolve(name, &caller.name).ok());
+            trace.refuse(&refusal);
+            return Err(refusal);
+        }
+    };
+    trace.edit(|it| (it.capability, it.version) = (Some(version.id.clone()), Some(version.number)));
+    let request = request.map(|body| trace.request_body(body));
     let scribe = Scribe::new(console.journal.clone(), version.clone(), Some(request_id.clone()));
     let exposed = !caller.controls(&capability.id);
     let target = Target { capability, version, exposed, depth: 0, scribe };
-    let origin = Arc::new(Origin { console, caller: caller.name, request_id, _work: work });
+    let origin = Arc::new(Origin { console, caller: caller.name, request_id, trace, _work: work });
 
-    let began = origin.console.clock.now();
     let admission = async {
         target.authorize(&origin.console)?;
         let deferral = deferred::Deferral::wanted(&origin, &target, request.headers())?;
         let way = origin.approach(&target, path, request, deferral.is_some()).await?;
         Ok((deferral, way))
     };
-    let (deferral, onward) = match admission.await {
-        Ok((deferral, Way::Onward(onward))) => (deferral, *onward),
-        Ok((_, Way::Cached(response))) => {
-            return Ok(origin.conclude(&target, (Ok(response.map(boxed)), None), began));
+    let response = match admission.await {
+        Ok((deferral, Way::Onward(onward))) => {
+            match (deferral, origin.console.breakers.admit(&target.version, &origin.caller)) {
+                (Some(deferral), Ok(permit)) => {
+                    let started = deferral.start(origin.clone(), target, *onward, permit);
+                    return started.inspect_err(|it| origin.trace.refused(it, it.code.status()));
+                }
+                (_, permit) => origin.complete(&target, *onward, permit, || {}).await,
+            }
         }
-        Err(refusal) => return Ok(origin.conclude(&target, (Err(refusal), None), began)),
+        Ok((_, Way::Cached(response))) => response,
+        Err(refusal) => origin.conclude(&target, (Err(refusal), None)),
     };
-    match (deferral, origin.console.breakers.admit(&target.version, &origin.caller)) {
-        (Some(deferral), Ok(permit)) => deferral.start(origin, target, onward, permit),
-        (_, permit) => Ok(origin.complete(&target, onward, permit, || {}, began).await),
-    }
+    Ok(origin.finish(response))
 }
 
 /// A response or our refusal, and, if the code ran, whether it had to be paged in.
@@ -111,13 +127,10 @@ impl Origin {
         mut permit: Permit,
         seated: impl FnOnce(),
     ) -> Attempt {
-        let console = &self.console;
-        let patience = console.settings.load().scheduler.queue_timeout.0;
-        let lease =
-            match console.slots().acquire(&target.capability, PageInCause::Call, patience).await {
-                Ok(lease) => lease,
-                Err(error) => return (Err(target.fail(&mut permit, &error)), None),
-            };
+        let lease = match self.take_slot(target, &permit).await {
+            Ok(lease) => lease,
+            Err(error) => return (Err(target.fail(&mut permit, &error)), None),
+        };
         seated();
         let paged_in = lease.paged_in;
         let tenancy = Arc::new(Tenancy { origin: self.clone(), lease });
@@ -125,31 +138,6 @@ impl Origin {
             Ok(Answer { response, cold }) => (Ok(response), Some(paged_in || cold)),
             Err(error) => (Err(error), Some(paged_in)),
         }
-    }
-
-    fn conclude(
-        &self,
-        target: &Target,
-        (result, cold): Attempt,
-        began: std::time::Instant,
-    ) -> Response {
-        let code = result.as_ref().err().map(|error| error.code);
-        let mut response = result.map(|response| response.map(Body::new)).into_response();
-        if cold == Some(true) {
-            response.headers_mut().insert(COLD_START_HEADER, HeaderValue::from_static("true"));
-        }
-        self.console.traffic.record(Trace {
-            request_id: self.request_id.clone(),
-            at: self.console.clock.wall(),
-            id: target.version.id.clone(),
-            version: target.version.number,
-            caller: self.caller.clone(),
-            status: response.status(),
-            code,
-            cold,
-            took: self.console.clock.now() - began,
-        });
-        response
     }
 }
 

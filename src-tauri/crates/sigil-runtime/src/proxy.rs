@@ -8,6 +8,7 @@
 
 mod affinity;
 mod call;
+mod figures;
 mod ledger;
 mod models;
 mod monitor;

@@ -12,6 +12,7 @@ use parking_lot::RwLock;
 use sigil_core::Timestamp;
 
 use crate::capability::check_binding_name;
+use crate::config::SecretRef;
 use crate::error::{ApiResult, ErrorCode};
 use crate::registry::{Registry, RegistryError, SealedSecret};
 pub(crate) use key::{KeyKeeper, KeyPlace};
@@ -159,30 +160,77 @@ impl Vault {
         Ok(value)
     }
 
+    /// One of the app's own credentials, wherever the settings say that it is.
+    pub async fn resolve(&self, reference: &SecretRef) -> ApiResult<String> {
+        match reference {
+            SecretRef::Stored(name) => self.reveal(name).await,
+            SecretRef::Environment(name) => std::env::var(name).map_err(|_| {
+                ErrorCode::GrantMissing
+                    .says(format!("The app was started without the environment variable {name}."))
+            }),
+        }
+    }
+
     /// Hides the named secrets, as they are and as they look inside JSON or a URL. Hiding any others
     /// would let a capability test guesses at them.
-    pub fn mask<'a>(&self, mut text: String, names: impl Iterator<Item = &'a str>) -> String {
+    pub fn mask<'a>(&self, text: String, names: impl Iterator<Item = &'a str>) -> String {
         let state = self.state.read();
         let entries = names.filter_map(|name| state.secrets.get_key_value(name));
-        let mut spellings: Vec<_> = entries
-            .flat_map(|(name, entry)| {
-                entry.revealed.iter().flat_map(|value| spellings(value)).map(move |it| (it, name))
-            })
-            .collect();
-        // Longest first, or a secret that holds another would be left half shown.
-        spellings.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
-        spellings.dedup();
-        for (spelling, name) in spellings {
-            if text.contains(&spelling) {
-                text = text.replace(&spelling, &format!("[secret {name}]"));
+        mask_values(text, entries.flat_map(values_of), false)
+    }
+
+    /// Each name with each of its values that has been revealed, to mask them for the owner.
+    pub fn opened(&self) -> Vec<(String, String)> {
+        let state = self.state.read();
+        let values = state.secrets.iter().flat_map(values_of);
+        values.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    }
+
+    /// Makes every secret known to [`Vault::opened`], unless that would prompt the owner.
+    pub async fn open_all_at_hand(&self) {
+        if self.is_at_hand() {
+            for (name, _) in self.list() {
+                // One that cannot be opened stays as unknown as it was.
+                let _ = self.reveal(&name).await;
             }
         }
-        text
     }
 
     async fn cipher(&self, place: &KeyPlace) -> ApiResult<XChaCha20Poly1305> {
         Ok(XChaCha20Poly1305::new(&self.keeper.key(place).await?.into()))
     }
+}
+
+fn values_of<'a>(
+    (name, entry): (&'a String, &'a Entry),
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    entry.revealed.iter().map(move |value| (name.as_str(), value.as_str()))
+}
+
+/// Puts each secret's name in the place of its value. A text that `is_cut` may end half way through one.
+pub(crate) fn mask_values<'a>(
+    mut text: String,
+    secrets: impl Iterator<Item = (&'a str, &'a str)>,
+    is_cut: bool,
+) -> String {
+    let secrets = secrets.filter(|(_, value)| !value.is_empty());
+    let mut spellings: Vec<_> =
+        secrets.flat_map(|(name, value)| spellings(value).map(|it| (it, name))).collect();
+    // Longest first, or a secret that holds another would be left half shown.
+    spellings.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
+    spellings.dedup();
+    for (spelling, name) in &spellings {
+        if text.contains(spelling) {
+            text = text.replace(spelling, &format!("[secret {name}]"));
+        }
+    }
+    if is_cut {
+        let beginnings =
+            spellings.iter().flat_map(|(it, _)| it.char_indices().map(|(at, _)| &it[..at]));
+        let begun = beginnings.filter(|it| text.ends_with(*it)).map(str::len).max();
+        text.truncate(text.len() - begun.unwrap_or(0));
+    }
+    text
 }
 
 fn spellings(value: &str) -> [String; 4] {

@@ -11,7 +11,7 @@ mod tests;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use sigil_core::{
@@ -50,6 +50,8 @@ pub(crate) struct Slots {
 struct State {
     scheduler: Scheduler,
     waiters: HashMap<WaiterId, Reply>,
+    /// Of the page-in that the present transition ends, for the leases that it grants.
+    load_time: Duration,
 }
 
 impl Slots {
@@ -62,7 +64,11 @@ impl Slots {
     ) -> Arc<Self> {
         let scheduler = Scheduler::new(policy(&*backend, &settings.load()));
         Arc::new_cyclic(|slots| Self {
-            state: Mutex::new(State { scheduler, waiters: HashMap::new() }),
+            state: Mutex::new(State {
+                scheduler,
+                waiters: HashMap::new(),
+                load_time: Duration::ZERO,
+            }),
             backend,
             catalog,
             settings,
@@ -93,19 +99,31 @@ impl Slots {
         cause: PageInCause,
         patience: Duration,
     ) -> Result<Lease, InvokeError> {
+        self.acquire_telling(capability, cause, patience, |_, _| {}).await
+    }
+
+    /// Unless it is a hit, `waits` is told since when, and whether it is in the queue for a slot.
+    pub async fn acquire_telling(
+        self: &Arc<Self>,
+        capability: &Capability,
+        cause: PageInCause,
+        patience: Duration,
+        waits: impl FnOnce(Instant, bool),
+    ) -> Result<Lease, InvokeError> {
         let id = &capability.id;
-        let mut deadline = self.clock.now() + patience;
+        let arrived = self.clock.now();
+        let mut deadline = arrived + patience;
         let mut receiver = None;
         let admission = self.step(|state, now| {
             let admission = state.scheduler.acquire(id, capability.profile(), cause, now);
             if let Admission::Wait(waiter) = admission {
                 let (sender, reply) = oneshot::channel();
                 state.waiters.insert(waiter, sender);
-                receiver = Some(reply);
+                receiver = Some((reply, state.scheduler.state_of(id).is_none()));
             }
             admission
         });
-        let (waiter, mut reply) = match (admission, receiver) {
+        let (waiter, (mut reply, is_queued)) = match (admission, receiver) {
             (Admission::Hit, _) => return Ok(Lease::new(self.clone(), id.clone(), false, None)),
             (Admission::Wait(waiter), Some(reply)) => (waiter, reply),
             _ => {
@@ -115,6 +133,7 @@ impl Slots {
             }
         };
         let _waiting = Waiting { slots: self, id, waiter };
+        waits(arrived, is_queued);
         loop {
             tokio::select! {
                 biased;
@@ -223,7 +242,8 @@ impl Slots {
         let now = self.clock.wall();
         let mut state = self.state.lock();
         let result = transition(&mut state, now);
-        let actions = state.scheduler.take_actions();
+        let (actions, load_time) =
+            (state.scheduler.take_actions(), std::mem::take(&mut state.load_time));
         let with_reply = |action| match action {
             Action::Grant { waiter, .. } => (action, state.waiters.remove(&waiter)),
             other => (other, None),
@@ -231,12 +251,12 @@ impl Slots {
         let actions: Vec<_> = actions.into_iter().map(with_reply).collect();
         drop(state);
         for (action, reply) in actions {
-            self.perform(action, reply);
+            self.perform(action, reply, load_time);
         }
         result
     }
 
-    fn perform(self: &Arc<Self>, action: Action, reply: Option<Reply>) {
+    fn perform(self: &Arc<Self>, action: Action, reply: Option<Reply>, load_time: Duration) {
         match action {
             Action::Load { id, cause, evicted } => {
                 drop(self.runtime.spawn(self.clone().load(id, cause, evicted)))
@@ -246,7 +266,8 @@ impl Slots {
             }
             Action::Grant { id, paged_in, evicted, .. } => {
                 // If the waiter has gone, the lease is dropped here, which ends it.
-                let lease = Lease::new(self.clone(), id, paged_in, evicted);
+                let mut lease = Lease::new(self.clone(), id, paged_in, evicted);
+                lease.load_time = load_time;
                 if let Some(reply) = reply {
                     drop(reply.send(Ok(lease)));
                 }

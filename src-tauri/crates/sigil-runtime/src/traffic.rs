@@ -1,89 +1,135 @@
-//! Totals, and how the latest calls went.
+//! How the latest calls went, and how many there have been.
+//!
+//! A call fills in its own [`Tracer`], and takes the one lock here once, to file it. Nothing is put
+//! into words until somebody reads it.
+
+mod bodies;
+mod masking;
+mod series;
+mod step;
+mod trace;
+mod tracer;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use http::StatusCode;
 use parking_lot::Mutex;
-use sigil_core::{AgentName, CapabilityId, Timestamp};
+use sigil_core::Timestamp;
 use tokio::sync::Notify;
 
-use crate::error::ErrorCode;
+use crate::config::Config;
 use crate::events::Events;
-use crate::wire::{CallTrace, Event, Totals};
+use crate::wire::{CallKind, CallOutcome, Event, SeriesQuery, Totals, TrafficSeries};
+use series::Series;
+pub(crate) use step::Step;
+use trace::Shelf;
+pub(crate) use trace::Trace;
+pub(crate) use tracer::Tracer;
 
-const TRACES_KEPT: usize = 1000;
 const REPORT_EVERY: Duration = Duration::from_millis(500);
 
-#[derive(Default)]
 pub(crate) struct Traffic {
-    state: Mutex<(Totals, VecDeque<Trace>)>,
-    model_calls: Mutex<VecDeque<CallTrace>>,
+    state: Mutex<State>,
+    /// How much of each body is recorded. Zero while none is.
+    body_bytes: AtomicUsize,
     stirred: AtomicBool,
     wake: Notify,
 }
 
-#[derive(Clone)]
-pub(crate) struct Trace {
-    pub request_id: Arc<str>,
-    pub at: Timestamp,
-    pub id: CapabilityId,
-    pub version: u32,
-    pub caller: AgentName,
-    pub status: StatusCode,
-    pub code: Option<ErrorCode>,
-    /// `None` for a call that was refused before it ran.
-    pub cold: Option<bool>,
-    pub took: Duration,
+struct State {
+    /// One for each [`Shelf`], oldest first.
+    shelves: [VecDeque<Trace>; 3],
+    shelf_length: usize,
+    last_id: u64,
+    totals: Totals,
+    series: Series,
+}
+
+/// The latest of the calls that fit a question.
+pub(crate) struct Selection {
+    /// The newest first.
+    pub traces: Vec<Trace>,
+    pub total: usize,
+    pub last_id: u64,
 }
 
 impl Traffic {
-    pub fn record(&self, trace: Trace) {
-        let (totals, traces) = &mut *self.state.lock();
-        totals.calls += 1;
-        totals.hits += u64::from(trace.cold == Some(false));
-        totals.cold_starts += u64::from(trace.cold == Some(true));
-        totals.failures += u64::from(trace.status.is_server_error());
-        traces.truncate(TRACES_KEPT - 1);
-        traces.push_front(trace);
-        self.stir();
+    pub fn new(config: &Config, now: Timestamp) -> Self {
+        let state = State {
+            shelves: Default::default(),
+            shelf_length: 0,
+            // Ids start from the time, so that a link from before a restart finds no other call.
+            last_id: now.0.unsigned_abs() * 1000,
+            totals: Totals::default(),
+            series: Series::new(now),
+        };
+        let traffic = Self {
+            state: Mutex::new(state),
+            body_bytes: AtomicUsize::new(0),
+            stirred: AtomicBool::new(false),
+            wake: Notify::new(),
+        };
+        traffic.apply_settings(config);
+        traffic
     }
 
-    pub fn record_model_call(&self, trace: CallTrace) {
-        // A code under a good status is that of an answer which broke off.
-        let has_failed = trace.status >= 500 || trace.status < 300 && trace.code.is_some();
-        {
-            let (totals, _) = &mut *self.state.lock();
-            totals.model_calls += 1;
-            totals.model_failures += u64::from(has_failed);
+    /// Turning the recording of bodies off also forgets those that were recorded.
+    pub fn apply_settings(&self, config: &Config) {
+        let (state, config) = (&mut *self.state.lock(), &config.traffic);
+        let body_bytes = if config.record_bodies { config.body_kb.get() << 10 } else { 0 };
+        self.body_bytes.store(body_bytes, Ordering::Relaxed);
+        state.shelf_length = config.calls.get();
+        for shelf in &mut state.shelves {
+            shelf.drain(..shelf.len().saturating_sub(state.shelf_length));
+            if body_bytes == 0 {
+                shelf.iter_mut().for_each(|trace| trace.bodies = None);
+            }
         }
-        let mut traces = self.model_calls.lock();
-        traces.truncate(TRACES_KEPT - 1);
-        traces.push_front(trace);
-        self.stir();
-    }
-
-    /// The latest that fits.
-    pub fn find_model_call(&self, fits: impl Fn(&CallTrace) -> bool) -> Option<CallTrace> {
-        self.model_calls.lock().iter().find(|trace| fits(trace)).cloned()
     }
 
     /// A call began or ended.
     pub fn stir(&self) {
-        if !self.stirred.swap(true, Ordering::Relaxed) {
+        // Reading first spares the cores from passing the flag to and fro.
+        if !self.stirred.load(Ordering::Relaxed) && !self.stirred.swap(true, Ordering::Relaxed) {
             self.wake.notify_one();
         }
     }
 
     pub fn totals(&self) -> Totals {
-        self.state.lock().0
+        self.state.lock().totals
+    }
+
+    pub fn select(&self, limit: usize, fits: impl Fn(&Trace) -> bool) -> Selection {
+        let state = self.state.lock();
+        let (mut total, mut newest) = (0, Vec::new());
+        for shelf in &state.shelves {
+            let mut fitting = shelf.iter().rev().filter(|trace| fits(trace));
+            let before = newest.len();
+            newest.extend(fitting.by_ref().take(limit));
+            total += newest.len() - before + fitting.count();
+        }
+        newest.sort_by_key(|trace| std::cmp::Reverse(trace.id));
+        let traces = newest.into_iter().take(limit).cloned().collect();
+        Selection { traces, total, last_id: state.last_id }
     }
 
     /// The latest that fits.
     pub fn find(&self, fits: impl Fn(&Trace) -> bool) -> Option<Trace> {
-        self.state.lock().1.iter().find(|trace| fits(trace)).cloned()
+        self.select(1, fits).traces.pop()
+    }
+
+    pub fn series(&self, query: &SeriesQuery, now: Timestamp) -> TrafficSeries {
+        // A copy, so that no call waits while the percentiles are worked out.
+        let track = self.state.lock().series.track(query.range.unwrap_or_default()).clone();
+        track.view(query.kind, now)
+    }
+
+    /// Forgets the calls. The totals and the series stay.
+    pub fn clear(&self) {
+        let forgotten = std::mem::take(&mut self.state.lock().shelves);
+        drop(forgotten);
+        self.stir();
     }
 
     /// Sums calls up as events. It sleeps while there are none.
@@ -93,6 +139,79 @@ impl Traffic {
             self.stirred.store(false, Ordering::Relaxed);
             events.publish(Event::Activity { totals: self.totals() });
             tokio::time::sleep(REPORT_EVERY).await;
+        }
+    }
+
+    /// Counts the call, and returns its id.
+    fn file(&self, mut trace: Trace) -> u64 {
+        let mut state = self.state.lock();
+        state.last_id += 1;
+        let id = state.last_id;
+        trace.id = id;
+        state.count(&trace);
+        let displaced = self.shelve(&mut state, trace);
+        drop((state, displaced));
+        self.stir();
+        id
+    }
+
+    /// Replaces a call that went on after it was filed, as `before`.
+    fn refile(&self, trace: Trace, before: CallOutcome) {
+        let mut state = self.state.lock();
+        let was_kept = state.shelves.iter_mut().any(|shelf| {
+            let place = shelf.binary_search_by_key(&trace.id, |it| it.id);
+            place.is_ok_and(|place| shelf.remove(place).is_some())
+        });
+        let has_failed = trace.outcome() == CallOutcome::Failed && before != CallOutcome::Failed;
+        if has_failed {
+            state.count_failure(&trace);
+            state.series.count_late_failure(&trace, before);
+        }
+        if was_kept || has_failed {
+            self.shelve(&mut state, trace);
+        }
+        drop(state);
+        self.stir();
+    }
+
+    /// Returns the call that made room.
+    fn shelve(&self, state: &mut State, mut trace: Trace) -> Option<Trace> {
+        trace.bodies.take_if(|_| self.body_bytes.load(Ordering::Relaxed) == 0);
+        let shelf = &mut state.shelves[trace.shelf() as usize];
+        let displaced = if shelf.len() >= state.shelf_length { shelf.pop_front() } else { None };
+        match shelf.back() {
+            Some(last) if last.id > trace.id => {
+                shelf.insert(shelf.partition_point(|it| it.id < trace.id), trace)
+            }
+            _ => shelf.push_back(trace),
+        }
+        displaced
+    }
+}
+
+impl State {
+    fn count(&mut self, trace: &Trace) {
+        self.series.count(trace, trace.shelf() != Shelf::TurnedAway);
+        if trace.outcome() == CallOutcome::Failed {
+            self.count_failure(trace);
+        }
+        let totals = &mut self.totals;
+        match trace.kind {
+            _ if !trace.counts() => {}
+            CallKind::Model => totals.model_calls += 1,
+            CallKind::Capability => {
+                totals.calls += 1;
+                totals.hits += u64::from(trace.cold == Some(false));
+                totals.cold_starts += u64::from(trace.cold == Some(true));
+            }
+        }
+    }
+
+    fn count_failure(&mut self, trace: &Trace) {
+        match trace.kind {
+            _ if !trace.counts() => {}
+            CallKind::Model => self.totals.model_failures += 1,
+            CallKind::Capability => self.totals.failures += 1,
         }
     }
 }

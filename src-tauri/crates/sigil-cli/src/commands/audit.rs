@@ -15,6 +15,9 @@ pub struct Audit {
     /// connection, protocol, capability, inference, cache, degradation or guard
     #[arg(long, value_parser = parse_word::<Layer>)]
     layer: Option<Layer>,
+    /// Only the entries about this capability (by its full name), upstream or address
+    #[arg(long)]
+    target: Option<String>,
     /// Go on printing entries as they come; with --json, one a line
     #[arg(short, long)]
     follow: bool,
@@ -53,7 +56,10 @@ impl Audit {
                     _ => continue,
                 };
                 for entry in news.iter().rev() {
-                    if entry.id > last && self.layer.is_none_or(|layer| layer == entry.layer) {
+                    if entry.id > last
+                        && self.layer.is_none_or(|layer| layer == entry.layer)
+                        && self.target.as_deref().is_none_or(|target| entry.is_about(target))
+                    {
                         last = entry.id;
                         output.print_next(entry, line)?;
                     }
@@ -73,7 +79,8 @@ impl Audit {
         let mut entries: Vec<AuditEntry> = Vec::new();
         loop {
             let (before, limit) = (entries.last().map(|it| it.id), PAGE.min(most - entries.len()));
-            let query = AuditQuery { layer: self.layer, before, limit: Some(limit), target: None };
+            let (layer, target) = (self.layer, self.target.clone());
+            let query = AuditQuery { layer, rule: None, target, before, limit: Some(limit) };
             let mut page: Items<AuditEntry> =
                 receive(client.api(Method::GET, &["audit"]).query(&query)).await?;
             page.items.retain(|entry| entry.id > after);

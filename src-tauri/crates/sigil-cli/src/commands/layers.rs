@@ -38,8 +38,9 @@ fn causes(rule: &RuleView) -> impl Iterator<Item = String> {
         .chain((more > 0).then(|| format!("\n! And {more} more under {}.", word(&rule.rule))))
 }
 
-fn in_words(Figure { value, limit, unit }: &Figure) -> String {
-    format!("{} of {limit} {unit}", (value * 10.0).round() / 10.0)
+fn in_words(Figure { value, limit, unit, target }: &Figure) -> String {
+    let whose = target.as_ref().map(|target| format!(" ({target})")).unwrap_or_default();
+    format!("{} of {limit} {unit}{whose}", (value * 10.0).round() / 10.0)
 }
 
 impl Cache {

@@ -52,7 +52,7 @@ impl Logs {
 }
 
 /// Later lines are indented, so that a message cannot pass for a second entry.
-fn line(entry: &LogEntry) -> String {
+pub fn line(entry: &LogEntry) -> String {
     let at = humantime::format_rfc3339_millis(time(entry.at));
     format!(
         "{at} {:<5} v{} {}",

@@ -1,5 +1,6 @@
 mod add;
 mod describe;
+mod edit;
 
 use clap::Subcommand;
 use reqwest::Method;
@@ -19,6 +20,8 @@ pub enum Upstream {
     /// A key is never an argument, so that it stays out of the shell's history.
     #[command(after_help = add::EXAMPLES)]
     Add(add::Add),
+    /// Change an upstream's URL, APIs, model or key, all in one step
+    Edit(edit::Edit),
     /// Show all that is known of one upstream
     Show { name: String },
     /// Ask an upstream for its models
@@ -39,6 +42,7 @@ impl Upstream {
         match self {
             Self::List => output.print(&client.get(&["upstreams"]).await?, describe::list),
             Self::Add(add) => add.run(client, output).await,
+            Self::Edit(edit) => edit.run(client, output).await,
             Self::Show { name } => output.print(&find(client, &name).await?, describe::one),
             Self::Test { name, model } => {
                 let test: UpstreamTest =

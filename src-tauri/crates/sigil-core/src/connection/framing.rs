@@ -26,7 +26,7 @@ impl Framing {
         self.review(policy, now);
         self.errors.push_front(now);
         self.errors.truncate(policy.errors);
-        if self.errors.iter().filter(|at| now < **at + policy.window).count() >= policy.errors {
+        if self.within_window(policy, now) >= policy.errors {
             self.last_turn.get_or_insert(now);
         }
     }
@@ -42,6 +42,15 @@ impl Framing {
     pub fn review(&mut self, policy: &FramingPolicy, now: Instant) -> bool {
         let is_over = self.errors.front().is_some_and(|last| now >= *last + policy.slow_for);
         is_over && self.last_turn.take().is_some()
+    }
+
+    /// Those that count against it. While it is slowed, that is as many as it took.
+    pub fn errors(&self, policy: &FramingPolicy, now: Instant) -> usize {
+        if self.is_slowed() { policy.errors } else { self.within_window(policy, now) }
+    }
+
+    fn within_window(&self, policy: &FramingPolicy, now: Instant) -> usize {
+        self.errors.iter().filter(|at| now < **at + policy.window).count()
     }
 
     pub fn is_slowed(&self) -> bool {

@@ -50,6 +50,11 @@ impl AdaptiveBatch {
         self.window.failures = self.window.failures.saturating_add(failed.into());
     }
 
+    /// In a row.
+    pub fn bad_windows(&self) -> u32 {
+        self.bad_windows
+    }
+
     pub fn size(&self, largest: usize) -> usize {
         self.shrunk_to.map_or(largest, |size| size.min(largest))
     }

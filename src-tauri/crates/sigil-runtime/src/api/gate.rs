@@ -16,6 +16,8 @@ use crate::error::{ApiResult, ErrorCode};
 use crate::instance::{CHALLENGE_HEADER, PROOF_HEADER};
 use crate::server::Connection;
 use crate::sharing::Certificate;
+use crate::traffic::Tracer;
+use crate::wire::CallKind;
 
 pub(crate) const REQUEST_ID_HEADER: &str = "x-request-id";
 
@@ -76,9 +78,26 @@ pub(super) async fn authenticate(
     mut request: Request,
     next: Next,
 ) -> ApiResult<Response> {
-    let caller = identify(&console, &request, None)?;
+    let caller = identify(&console, &request, None).inspect_err(|refusal| {
+        if request.uri().path().starts_with("/run/") {
+            record_stranger(&console, CallKind::Capability, &request, refusal);
+        }
+    })?;
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
+}
+
+/// A wrong token is the commonest reason that an agent's calls fail, so the owner is shown them.
+pub(super) fn record_stranger(
+    console: &Arc<Console>,
+    kind: CallKind,
+    request: &Request,
+    refusal: &crate::ApiError,
+) {
+    if let Some(RequestId(id)) = request.extensions().get() {
+        Tracer::begin(console, kind, None, id, (request.method(), request.uri().path()))
+            .refuse(refusal);
+    }
 }
 
 /// By its certificate; or else by its bearer token, or by a `second` that the route also takes.

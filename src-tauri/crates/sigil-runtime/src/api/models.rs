@@ -11,6 +11,7 @@ use crate::error::ErrorCode;
 use crate::proxy::{self, Entry};
 use crate::resume;
 use crate::text::shorten;
+use crate::wire::CallKind;
 
 pub(super) async fn serve_or_refuse(
     State(console): Shared,
@@ -37,7 +38,10 @@ pub(super) async fn serve_or_refuse(
             )
             .await
         }
-        Err(refusal) => console.proxy.refuse(&refusal, path, request.headers()),
+        Err(refusal) => {
+            gate::record_stranger(&console, CallKind::Model, &request, &refusal);
+            console.proxy.refuse(&refusal, path, request.headers())
+        }
     }
 }
 

@@ -34,6 +34,21 @@ pub(super) async fn edit_config(
     spawn_blocking(move || console.edit_config(&edit, window.is_some())).await?.map(Json)
 }
 
+/// Every setting, with its kind, bounds, default and help.
+#[utoipa::path(get, path = "/_api/config/schema", responses((status = 200, body = SettingsSchema)))]
+pub(super) async fn config_schema() -> ApiResult<Json<SettingsSchema>> {
+    Ok(Json(spawn_blocking(crate::config::schema).await?))
+}
+
+/// Change settings in a draft of the config file, and see what it would mean. Nothing is saved.
+#[utoipa::path(post, path = "/_api/config/preview", request_body = ConfigDraft, responses((status = 200, body = ConfigPreview)))]
+pub(super) async fn preview_config(
+    State(console): Shared,
+    Payload(draft): Payload<ConfigDraft>,
+) -> ApiResult<Json<ConfigPreview>> {
+    spawn_blocking(move || console.preview_config(draft)).await?.map(Json)
+}
+
 /// Check the text of a config file, and change nothing.
 #[utoipa::path(post, path = "/_api/config/check", request_body = ConfigText, responses((status = 200, body = ConfigVerdict)))]
 pub(super) async fn check_config(

@@ -24,6 +24,16 @@ pub(super) async fn add_upstream(
     Ok((StatusCode::CREATED, Json(console.add_upstream(new).await?)))
 }
 
+/// Change an upstream's address, APIs, model or key: all of it at one moment, or none of it.
+#[utoipa::path(patch, path = "/_api/upstreams/{name}", params(("name" = String, Path)), request_body = UpstreamChange, responses((status = 200, body = UpstreamView)))]
+pub(super) async fn change_upstream(
+    State(console): Shared,
+    Name(name): Name,
+    Payload(change): Payload<UpstreamChange>,
+) -> ApiResult<Json<UpstreamView>> {
+    console.change_upstream(name, change).await.map(Json)
+}
+
 /// Remove an upstream, with the key that was stored for it and any pool that it leaves empty.
 #[utoipa::path(delete, path = "/_api/upstreams/{name}", params(("name" = String, Path)), responses((status = 200, body = Removed)))]
 pub(super) async fn remove_upstream(

@@ -10,6 +10,7 @@ pub(crate) struct Share {
     pub quota: usize,
     pub slots: usize,
     pub safety_margin: usize,
+    pub system_reserved: usize,
 }
 
 impl Share {
@@ -20,10 +21,11 @@ impl Share {
         let of_plan = (config.cloudflare.plan == WorkersPlan::Free).then_some(FREE_QUOTA);
         let quota = of_plan.into_iter().chain(found).fold(configured, usize::min);
         let scaled = |reserve: usize| (reserve * quota).div_ceil(configured);
-        let reserved = scaled(pool.system_reserved.get()) + scaled(pool.user_reserved.get());
+        let system_reserved = scaled(pool.system_reserved.get());
+        let reserved = system_reserved + scaled(pool.user_reserved.get());
         let room = quota.saturating_sub(reserved.max(others));
         let safety_margin = scaled(pool.safety_margin.get()).min(room.saturating_sub(1));
-        Self { quota, slots: room - safety_margin, safety_margin }
+        Self { quota, slots: room - safety_margin, safety_margin, system_reserved }
     }
 
     /// The most scripts that the pool may hold at any moment.

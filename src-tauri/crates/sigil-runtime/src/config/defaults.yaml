@@ -1,154 +1,171 @@
 # Every key is optional, and these are the defaults. A saved change applies at once.
 # Durations are written 5s, 300ms, 10m, or as bare seconds.
 sigil:
-  backend: local              # or, on Cloudflare: worker-pool, platform, dynamic
-  listen: 127.0.0.1:7445
+  backend: local              # where capabilities run: local, or on Cloudflare worker-pool, platform or dynamic
+  listen: 127.0.0.1:7445      # the loopback address and port that agents call
   drain_timeout: 30s          # how long running calls get when the app quits
 
-  connection:
-    limit: 5000               # open ones; then new ones get a 503...
-    resume_at:                # ...until this many are left; nine tenths of `limit` unless set
-    hard_limit:               # with those being refused; then closed unread. 1.6 times `limit` unless set
-    shed_percent: 10          # the idlest, closed when the limit is reached
-    idle_timeout: 60s         # with no call in flight
-    sweep_every: 30s
+  connection:                 # who may connect, how many at once, and how fast
+    limit: 5000               # open connections; past this, new ones get a 503
+    resume_at:                # new ones are served again once this many are left; nine tenths of `limit` unless set
+    hard_limit:               # counting those being refused; past this, new ones are closed unread. 1.6 times `limit` unless set
+    shed_percent: 10          # the share of connections, idlest first, that is closed when the limit is reached
+    idle_timeout: 60s         # a connection with no call in flight is closed after this long
+    sweep_every: 30s          # how often idle connections are looked for
     header_timeout: 10s       # for a request's headers, and for a TLS handshake
-    exempt_loopback: true     # from the throttle, the ban and the handshake pause
-    flood_window: 1s
-    throttle_at: 50           # new connections from one address in a tenth of the window...
-    throttle_delay: 1s        # ...and each of its new ones waits this long
-    ban_at: 300               # in the whole window
-    ban_for: 60s
-    handshakes_at_once: 256   # and never more than half of `limit`
-    handshake_failure_percent: 15   # over this share...
-    min_handshakes: 50        # ...of at least this many...
-    handshake_window: 10s     # ...within this long...
-    handshake_pause: 10s      # ...and the shared listener takes no new ones for this long
-    framing_errors: 3         # broken frames on one connection...
-    framing_window: 1s        # ...within this long...
-    framing_pace: 1s          # ...and it gets one request in this long...
-    framing_slow_for: 30s     # ...until this long after the last
+    exempt_loopback: true     # spare this machine the throttle, the ban and the handshake pause
+    flood_window: 1s          # the span over which one address's new connections are counted
+    throttle_at: 50           # new connections from one address, in a tenth of the window, that get it throttled
+    throttle_delay: 1s        # how long each new connection of a throttled address waits
+    ban_at: 300               # new connections from one address, in the whole window, that get it banned
+    ban_for: 60s              # how long a ban lasts
+    handshakes_at_once: 256   # TLS handshakes in progress; never more than half of `limit`
+    handshake_failure_percent: 15   # the share of failed handshakes above which the shared listener pauses
+    min_handshakes: 50        # the fewest handshakes that this share is judged on
+    handshake_window: 10s     # the span over which handshakes are counted
+    handshake_pause: 10s      # how long the shared listener then takes no new connections
+    framing_errors: 3         # broken frames on one connection that get it slowed
+    framing_window: 1s        # the span over which broken frames are counted
+    framing_pace: 1s          # a slowed connection gets one request in this long
+    framing_slow_for: 30s     # how long it stays slowed after its last broken frame
 
-  sharing:                    # with your other machines: TLS 1.3, and certificates from `sigil share`
-    listen:                   # as in 0.0.0.0:7446; off unless set
-    names: []                 # that lead here, beyond this machine's host name and addresses
-    valid_for: 365d           # a new client certificate
+  sharing:                    # the port for your other machines: TLS 1.3, and certificates from `sigil share`
+    listen:                   # an address such as 0.0.0.0:7446; sharing is off unless it is set
+    names: []                 # names that lead here, beyond this machine's host name and addresses
+    valid_for: 365d           # how long a new client certificate lasts
 
-  local:
+  local:                      # the sandbox on this machine
     slots: 440                # capabilities resident at once
     total_memory_mb: 1024     # for all residents; above it, idle ones are evicted
     memory_mb: 128            # for one capability
     cpu_time: 2s              # for one call
     slow_call: 300ms          # CPU time above which a call is logged as slow
-    timeout: 30s              # without an answer, or in a stream without a chunk
-    max_timeout: 10m          # the most that a capability may ask for
+    timeout: 30s              # how long a call may go without an answer, or a stream without a chunk
+    max_timeout: 10m          # the longest timeout that a capability may ask for
 
-  worker_pool:
+  worker_pool:                # the backend with one Cloudflare Worker for each resident
     total_quota: 500          # scripts in the account; on the Free plan all four are scaled to 100
-    system_reserved: 5        # for our gateway, dispatcher and published Workers
-    user_reserved: 50         # for your own scripts
+    system_reserved: 5        # scripts set aside for our gateway, dispatcher and published Workers
+    user_reserved: 50         # scripts set aside for your own
     safety_margin: 5          # newcomers that may go in before their victims are deleted
-    invoke: forward           # or redirect: callers are sent to a signed URL...
-    link_ttl: 30s             # ...that lasts this long
+    invoke: forward           # forward passes calls on; redirect sends callers to a signed URL
+    link_ttl: 30s             # how long such a signed URL lasts
 
-  dynamic:
-    slots: 440
+  dynamic:                    # the backend with one gateway Worker that loads code
+    slots: 440                # capabilities that count as resident at once
 
-  cloudflare:                 # `sigil cloudflare connect` fills in the first three
-    account_id: ""
-    token: secret:cloudflare  # or env:CLOUDFLARE_API_TOKEN
-    plan: paid                # or free
-    api_base: https://api.cloudflare.com/client/v4
-    workers_url: "https://{name}.{subdomain}.workers.dev"
+  cloudflare:                 # the account; `sigil cloudflare connect` fills in its id, token and plan
+    account_id: ""            # 32 letters and digits, as in the address of Cloudflare's dashboard
+    token: secret:cloudflare  # where the API token is kept: secret:NAME or env:NAME
+    plan: paid                # the Workers plan: paid or free
+    api_base: https://api.cloudflare.com/client/v4   # the address of Cloudflare's API
+    workers_url: "https://{name}.{subdomain}.workers.dev"   # where a Worker answers
     api_budget: 1000          # API calls in five minutes; Cloudflare allows 1200
     api_timeout: 15s          # for one attempt at an API call
-    patience: 30s             # for all its attempts, and for room on the account
-    propagation: 60s          # for an uploaded Worker to answer
+    patience: 30s             # for all attempts at an API call, and for room on the account
+    propagation: 60s          # how long an uploaded Worker may take to answer
     d1: {}                    # what D1:NAME means, as in {NAME: database-id}
     r2: {}                    # what R2:NAME means, as in {NAME: bucket}
 
-  eviction:
-    priority: [ephemeral_expired, ephemeral, normal, persistent]
+  eviction:                   # who leaves when the slots are full
+    priority: [ephemeral_expired, ephemeral, normal, persistent]   # the order in which the types are evicted
 
-  scheduler:
+  scheduler:                  # waiting for a slot, and the alert for thrashing
     queue_limit: 1024         # calls that may wait for a slot
-    queue_timeout: 30s
-    yield_after: 1s           # then a resident that is never idle makes way for the queue
-    save_every: 5s            # call counts, LRU order and history
-    thrash_returns: 20        # evicted capabilities called back, before an alert...
-    thrash_window: 60s        # ...within this long
+    queue_timeout: 30s        # how long a call waits for a slot
+    yield_after: 1s           # after this wait, a resident that is never idle makes way for the queue
+    save_every: 5s            # how often call counts, the LRU order and the history are saved
+    thrash_returns: 20        # evicted capabilities that are called back, before an alert
+    thrash_window: 60s        # the span over which those are counted
 
-  prewarm:
-    count: 20                 # the most called capabilities; 0 turns it off
-    every: 1h
-    half_life: 24h            # of a call's weight
+  prewarm:                    # paging in the most called capabilities before they are asked for
+    count: 20                 # how many; 0 turns it off
+    every: 1h                 # how often, beside once at the start
+    half_life: 24h            # a call counts half as much after this long
 
-  agents:
-    max_agents: 8
-    deploy_cooldown: 5s
+  agents:                     # what each agent may use
+    max_agents: 8             # how many agents there can be
+    deploy_cooldown: 5s       # an agent's wait between two deploys
     kv_quota_mb: 100          # for all of one agent's KV stores
     daily_tokens: 0           # model tokens for each agent, by UTC days; 0 is no cap
-    daily_tokens_for:         # exceptions, as in { alice: 2000000 }
+    daily_tokens_for:         # exceptions to the daily cap, as in { alice: 2000000 }
 
-  ephemeral:
-    max_per_agent: 20
-    default_ttl: 3600
-    max_ttl: 86400
+  ephemeral:                  # capabilities that expire
+    max_per_agent: 20         # live ones that an agent may have
+    default_ttl: 3600         # the life of one that is deployed without a `ttl`
+    max_ttl: 86400            # the longest `ttl` that a deploy may ask for
 
-  breaker:
-    consecutive_failures: 5   # opens after this many in a row...
-    failure_percent: 50       # ...or this share...
-    min_calls: 10             # ...of at least this many calls...
-    window: 60s               # ...within this long
-    open_for: 10s             # doubles after each failed probe
-    max_open_for: 5m
+  search:                     # how agents find capabilities; search by words always works
+    meaning: false            # also search by meaning, with a model of 90 MB that is downloaded and run here
+    model: sentence-transformers/all-MiniLM-L6-v2 # a BERT sentence model, by its name on the hub
+    hub:                      # a mirror's URL. Empty is HF_ENDPOINT, or else Hugging Face
+    folder:                   # a model that is on this machine already, in place of a download
+    min_similarity: 20        # a meaning that is less alike than this many percent is no match
+    timeout: 1s               # a search waits this long for the model, and then goes by words
 
-  limits:
-    code_mb: 10
-    body_mb: 100
-    all_bodies_mb: 512        # of those that are held whole, not streamed, at one time
-    json_depth: 128
-    json_values: 1000000      # in a body that is parsed: the API's, and `execute` input
-    dependency_depth: 16
-    batch_calls: 100
-    stall: 60s                # for a client that stops sending its body, or reading ours
+  mcp:                        # the tools that agents use through MCP
+    wait: 45s                 # a call that takes longer is answered with an id, and goes on
+    result_kb: 20             # a longer result is cut, and read in parts
 
-  socket:                     # /_ws
-    calls: 128                # in progress on one socket
-    frame_kb: 1024            # for one message, also once inflated; for sockets opened from now on
-    window_kb: 256            # of a call, in each direction, unless the client asks otherwise
+  breaker:                    # when a capability or an upstream is cut off, and for how long
+    consecutive_failures: 5   # failures in a row that open a breaker
+    failure_percent: 50       # the share of failed calls that also opens it
+    min_calls: 10             # the fewest calls that this share is judged on
+    window: 60s               # the span over which calls are counted
+    open_for: 10s             # the wait before a probe; it doubles after each one that fails
+    max_open_for: 5m          # the longest that this wait gets
+
+  limits:                     # the size of a request
+    code_mb: 10               # a capability's source
+    body_mb: 100              # one request's body
+    all_bodies_mb: 512        # all the bodies that are held whole, not streamed, at one time
+    json_depth: 128           # how deeply JSON may nest
+    json_values: 1000000      # values in a body that is parsed: the API's, and `execute` input
+    dependency_depth: 16      # how deeply dependencies may call one another
+    batch_calls: 100          # calls in one batch
+    stall: 60s                # how long a client may stop sending its body, or reading ours
+
+  socket:                     # the WebSocket at /_ws
+    calls: 128                # calls in progress on one socket
+    frame_kb: 1024            # one message, also once inflated; for sockets opened from now on
+    window_kb: 256            # how much of a call may be unconfirmed in each direction, unless the client asks otherwise
     chunk_kb: 64              # the most of an answer in one message
 
-  resume:                     # for resumable calls
-    call_kb: 1024             # of one call's answer, held until it is known to have arrived
+  resume:                     # calls that can be paused and resumed
+    call_kb: 1024             # how much of one call's answer is held until it is known to have arrived
     http_mb: 16               # what that can grow to over HTTP, which confirms nothing
     agent_mb: 64              # for one agent's calls; a running one counts its whole buffer
-    total_mb: 256
-    keep_for: 5m              # a paused call is then dropped
-    token_ttl: 1h
+    total_mb: 256             # for all agents' calls
+    keep_for: 5m              # a paused call is dropped after this long
+    token_ttl: 1h             # how long a resume token lasts
 
   schemas:                    # the folder schemas/, beside this file
-    files: 256
-    file_kb: 1024
+    files: 256                # how many files of it are read
+    file_kb: 1024             # the largest that one may be
 
-  history:
-    versions: 20              # kept of each capability
+  history:                    # what is kept on disk of the past
+    versions: 20              # versions that are kept of each capability
     trash: 7d                 # how long a removed capability can be restored
-    audit_entries: 5000
+    audit_entries: 5000       # entries that the audit log keeps
+
+  traffic:                    # the recent calls, which are kept in memory only
+    calls: 1000               # how many are kept of each sort: good calls, refusals and failures
+    record_bodies: false      # keep the beginning of each body, with secrets and credentials masked
+    body_kb: 4                # how much of each body is kept then
 
   cache:                      # for the capabilities and routes that have `cache`
-    memory_mb: 64
-    answer_kb: 1024           # a larger one is not kept
+    memory_mb: 64             # for all cached answers; the least recently used give way
+    answer_kb: 1024           # a larger answer is not kept
     keep: 1h                  # past its ttl, an answer serves this long while its source is degraded or open
-    timeout_percent: 15       # degraded when more calls than this time out...
-    min_calls: 5              # ...of at least this many...
-    window: 60s               # ...within this long
+    timeout_percent: 15       # a source is degraded when more of its calls than this time out
+    min_calls: 5              # the fewest calls that this share is judged on
+    window: 60s               # the span over which calls are counted
 
-  alerts:
-    layers: [connection, inference, cache, degradation, guard]   # whose trips raise one; also protocol, capability
-    desktop: true             # a notification, while the window is running
+  alerts:                     # how you are told when something trips
+    layers: [connection, inference, cache, degradation, guard]   # the layers whose trips raise an alert; also protocol and capability
+    desktop: true             # show each as a notification, while the window's program runs
     webhook:                  # a URL that each is posted to, or secret:NAME or env:NAME that holds one
-    quiet_for: 15m            # before the same alert is sent again
+    quiet_for: 15m            # the wait before the same alert is sent again
 
   # Model servers. An example, which is not a default:
   #   upstreams:
@@ -158,61 +175,73 @@ sigil:
   #     chat: { upstreams: [laptop, hosted], pick: failover }
   #   routes:
   #     - { model: "*", pool: chat }
-  upstreams:
-  pools:
-  routes:
+  upstreams:                  # the model servers
+  pools:                      # groups of upstreams, in the order in which they are tried
+  routes:                     # which calls go to which pool
 
-  proxy:
+  proxy:                      # calls to models
     workers: 0                # threads that serve the port; 0 is one for each core, up to 8
-    connect_timeout: 10s
+    connect_timeout: 10s      # for a new connection to an upstream
     idle_timeout: 50s         # an unused upstream connection is kept this long
-    held_kb: 1024             # of an answer, held back while it could still fail over
-    held_for: 60s             # and of a stream that sends nothing but keep-alives
-    rest: 2s                  # for a model that answers 429 with no Retry-After
+    held_kb: 1024             # how much of an answer is held back while it could still fail over
+    held_for: 60s             # how long a stream that sends nothing but keep-alives is held back
+    rest: 2s                  # how long a model is left alone after a 429 with no Retry-After
     max_rest: 5m              # the longest Retry-After that is obeyed
-    usage_days: 90            # of token counts that are kept
+    usage_days: 90            # how long token counts are kept
 
   health:                     # probes of the upstreams that are not hosted APIs
-    every: 10s
-    recheck: 2s               # after a probe has failed
-    timeout: 5s
-    failures: 3               # in a row, and it is out of its pools until one passes
+    every: 10s                # how often each is probed
+    recheck: 2s               # the wait for the next probe after one has failed
+    timeout: 5s               # for one probe
+    failures: 3               # failed probes in a row that take it out of its pools, until one passes
 
-  timeouts:                   # a stream's silence: alert, fail over, end. Other calls have a total
-    realtime: { slow: 300ms, first_output: 2s, stuck: 30s, total: 30s }
-    hosted: { slow: 10s, first_output: 2m, stuck: 5m, total: 10m }
-    local: { slow: 60s, first_output: 5m, stuck: 10m, total: 10m }
+  timeouts:                   # how long an upstream may take, by its `profile`
+    realtime:                 # for upstreams that must answer at once
+      slow: 300ms             # silence in a stream that raises an alert
+      first_output: 2s        # silence before any output that sends the call to the next upstream
+      stuck: 30s              # silence in a stream that ends the call
+      total: 30s              # for the whole of a call that does not stream
+    hosted:                   # for hosted APIs
+      slow: 10s               # silence in a stream that raises an alert
+      first_output: 2m        # silence before any output that sends the call to the next upstream
+      stuck: 5m               # silence in a stream that ends the call
+      total: 10m              # for the whole of a call that does not stream
+    local:                    # for servers on your own machines
+      slow: 60s               # silence in a stream that raises an alert
+      first_output: 5m        # silence before any output that sends the call to the next upstream
+      stuck: 10m              # silence in a stream that ends the call
+      total: 10m              # for the whole of a call that does not stream
 
-  inference:                  # for upstreams with `budget` or `batching`
+  inference:                  # the queues of upstreams with `budget` or `batching`
     queue_limit: 256          # calls that may wait for one upstream
-    queue_timeout: 10m
-    overflow_wait: 200ms      # a call that has waited this long...
-    overflow_waiting: 50      # ...with this many waiting goes to the pool's `light`
+    queue_timeout: 10m        # how long a call waits for one upstream
+    overflow_wait: 200ms      # a call that has waited this long in a long queue goes to the pool's `light`
+    overflow_waiting: 50      # the waiting calls that make a queue long
 
-  demotion:                   # for pools with `demote: true`
-    every: 15s
-    window: 5m
-    checks: 3                 # in a row that find...
-    p99: 800ms                # ...latency above this...
-    gpu_use_percent: 30       # ...and GPU use under this, or unknown
-    failure_percent: 5        # or one that finds more failures than this...
-    min_calls: 20             # ...among at least this many calls
+  demotion:                   # moving a slow or failing upstream down, in pools with `demote: true`
+    every: 15s                # how often each upstream is checked
+    window: 5m                # the span of calls that a check looks at
+    checks: 3                 # slow checks in a row that demote it
+    p99: 800ms                # a check is slow when the p99 latency is above this
+    gpu_use_percent: 30       # slowness counts only while GPU use is under this, or unknown
+    failure_percent: 5        # one check that finds more failures than this also demotes it
+    min_calls: 20             # the fewest calls that this share is judged on
 
-  isolation:                  # for upstreams with `gpu`
-    every: 1s
-    memory_percent: 92        # above this...
-    hold: 5s                  # ...for this long; and as long below it to come back
+  isolation:                  # sparing a GPU that is short of memory, for upstreams with `gpu`
+    every: 1s                 # how often the GPU is read
+    memory_percent: 92        # the memory use above which its upstreams take no calls
+    hold: 5s                  # how long it has to stay above; and as long below, to come back
 
-  batching:                   # for upstreams with `batching`
-    window: 5s
-    windows: 3                # in a row with...
-    latency: 120ms            # ...mean latency above this...
-    error_percent: 5          # ...and at least this share of errors
-    step_percent: 15
+  batching:                   # shrinking the batch under strain, for upstreams with `batching`
+    window: 5s                # the span of calls that is judged together
+    windows: 3                # bad windows in a row that shrink the batch
+    latency: 120ms            # a bad window has a mean latency above this
+    error_percent: 5          # a bad window also has at least this share of errors
+    step_percent: 15          # how much the batch shrinks or grows at a time
 
   toxicity:                   # the model for routes with `guard: { toxicity: true }`; fetched only then
-    model: unitary/toxic-bert
+    model: unitary/toxic-bert # its name on the model hub
     hub:                      # a mirror's URL. Empty is HF_ENDPOINT, or else Hugging Face
-    folder:                   # a model that is on this machine already, in place of those two
+    folder:                   # a model that is on this machine already, in place of `model` and `hub`
     threshold: 80             # a sentence is a hit when any label scores this many percent
     timeout: 10s              # for one sentence's score, with its wait

@@ -143,9 +143,15 @@ impl Change {
     }
 }
 
-/// JSON is YAML.
+/// JSON is YAML. A word or a duration goes without its quotes, as a person would write it.
 fn written(value: &Value) -> yaml_edit::YamlResult<YamlValue> {
-    YamlValue::parse_raw(&value.to_string())
+    let is_plain = |text: &&str| {
+        let is_word = text.starts_with(|c: char| c.is_ascii_alphabetic())
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+        (is_word || humantime::parse_duration(text).is_ok())
+            && serde_saphyr::from_str::<Value>(text).is_ok_and(|read| read == *value)
+    };
+    YamlValue::parse_raw(&value.as_str().filter(is_plain).map_or(value.to_string(), str::to_owned))
 }
 
 /// A key with nothing after it means the same as no key.

@@ -25,11 +25,17 @@ pub(crate) fn parse(text: &str) -> Result<Config, ConfigProblem> {
 }
 
 fn parse_strictly(text: &str) -> Result<Config, ConfigProblem> {
+    let (value, lines) = read_plainly(text)?;
+    read(value).map_err(|misfit| locate(misfit, &lines))
+}
+
+/// The file as plain data, and the line of each key.
+pub(super) fn read_plainly(text: &str) -> Result<(Value, HashMap<String, u32>), ConfigProblem> {
     let tree: Option<Node> =
         serde_saphyr::from_str(text).map_err(|error| not_yaml(text, &error))?;
     let mut lines = HashMap::new();
     let value = tree.map_or(Value::Null, |tree| tree.into_value("", &mut lines));
-    read(value).map_err(|misfit| locate(misfit, &lines))
+    Ok((value, lines))
 }
 
 /// Text pasted from a web page can hold spaces that YAML does not take for spaces.

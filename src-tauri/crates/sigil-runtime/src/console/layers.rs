@@ -12,9 +12,24 @@ impl Console {
             value: megabytes(cache.bytes),
             limit: megabytes(cache.limit_bytes),
             unit: "MB".into(),
+            target: None,
         };
         let mut figures = vec![(Rule::Cache, memory), (Rule::Deadline, self.resumes.figure())];
         figures.extend(self.connections.figures());
+        figures.extend(self.proxy.figures());
+        let limit = self.settings.load().breaker.consecutive_failures.0 as f64;
+        let in_a_row = |value: u32, target| {
+            let value = f64::from(value).min(limit);
+            Figure { value, limit, unit: "failures in a row".into(), target }
+        };
+        for (rule, views) in [
+            (Rule::CapabilityBreaker, self.breakers.views(None)),
+            (Rule::UpstreamBreaker, self.proxy.breaker_views()),
+        ] {
+            let worst = views.into_iter().max_by_key(|view| view.consecutive_failures);
+            let (failures, target) = worst.map(|it| (it.consecutive_failures, it.target)).unzip();
+            figures.push((rule, in_a_row(failures.unwrap_or(0), target)));
+        }
         self.audit.rules(&figures)
     }
 

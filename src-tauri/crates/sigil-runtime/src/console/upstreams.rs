@@ -1,4 +1,6 @@
-//! Adding and removing upstreams. Each is an edit of the config file, which stays the one truth.
+//! Adding, changing and removing upstreams. Each is an edit of the config file, which stays the one truth.
+
+mod change;
 
 use std::sync::Arc;
 
@@ -12,7 +14,7 @@ use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::json;
 use crate::proxy::Upstream;
 use crate::text::shorten;
-use crate::wire::{NewUpstream, Preset, Removed, UpstreamTest, UpstreamView};
+use crate::wire::{ModelApi, NewUpstream, Preset, Removed, UpstreamTest, UpstreamView};
 
 /// Marks the secrets that were made for an upstream, and that go with it.
 const KEY_PREFIX: &str = "UPSTREAM_";
@@ -65,13 +67,17 @@ impl Console {
         let key = self.upstream(&name)?.config.key.clone();
         let (this, removed) = (self.clone(), name.clone());
         spawn_blocking(move || this.change_config(|config| leaving(config, &removed))).await??;
-        if let Some(secret) =
-            key.as_ref().and_then(SecretRef::stored_name).filter(|it| it.starts_with(KEY_PREFIX))
-        {
+        self.release_key(key.as_ref()).await;
+        Ok(Removed { removed: name })
+    }
+
+    /// Deletes a secret that was made for an upstream which no longer uses it.
+    async fn release_key(&self, key: Option<&SecretRef>) {
+        let secret = key.and_then(SecretRef::stored_name).filter(|it| it.starts_with(KEY_PREFIX));
+        if let Some(secret) = secret {
             // It is refused if something else uses it, and then it should stay.
             let _ = self.delete_secret(secret).await;
         }
-        Ok(Removed { removed: name })
     }
 
     fn free_secret_name(&self, upstream: &str) -> String {
@@ -87,16 +93,7 @@ impl Console {
 
 /// Its entry for the file, and what that means.
 fn read_draft(new: &NewUpstream) -> ApiResult<(Map<String, Value>, UpstreamConfig)> {
-    if new
-        .key
-        .as_deref()
-        .is_some_and(|key| !key.trim().bytes().all(|b| b == b' ' || b.is_ascii_graphic()))
-    {
-        return Err(invalid(
-            "key",
-            "it holds a line break or another character that no key has".into(),
-        ));
-    }
+    new.key.as_deref().map(check_key).transpose()?;
     let preset = new.preset.filter(|preset| *preset != Preset::Custom);
     let url = new
         .url
@@ -106,10 +103,7 @@ fn read_draft(new: &NewUpstream) -> ApiResult<(Map<String, Value>, UpstreamConfi
         .or(preset.and_then(Preset::url));
     let url =
         url.ok_or_else(|| invalid("url", "give the server's base URL, or a `preset`".into()))?;
-    let api = match new.apis.as_deref() {
-        Some([one]) => json!(one),
-        other => json!(other),
-    };
+    let api = new.apis.as_deref().map_or(Value::Null, written_apis);
     let model = new.model.as_deref().map(str::trim).filter(|model| !model.is_empty());
     let keys =
         [("preset", json!(preset)), ("url", json!(url)), ("api", api), ("model", json!(model))];
@@ -121,6 +115,20 @@ fn read_draft(new: &NewUpstream) -> ApiResult<(Map<String, Value>, UpstreamConfi
     let config =
         json::fit(entry.clone().into()).map_err(|misfit| invalid(&misfit.path, misfit.problem))?;
     Ok((entry, config))
+}
+
+fn check_key(key: &str) -> ApiResult<()> {
+    if key.trim().bytes().all(|b| b == b' ' || b.is_ascii_graphic()) {
+        return Ok(());
+    }
+    Err(invalid("key", "it holds a line break or another character that no key has".into()))
+}
+
+fn written_apis(apis: &[ModelApi]) -> Value {
+    match apis {
+        [one] => json!(one),
+        several => json!(several),
+    }
 }
 
 fn joining(

@@ -7,10 +7,10 @@ use sigil_core::CapabilityId;
 use super::Console;
 use crate::access::Caller;
 use crate::capability::{Capability, Form, Version};
-use crate::clock::{milliseconds, rfc3339};
+use crate::clock::rfc3339;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::wire::{
-    CallTrace, CapabilityDetail, CapabilityItem, CapabilityStatus, LogPage, LogQuery, VersionItem,
+    CapabilityDetail, CapabilityItem, CapabilityStatus, LogPage, LogQuery, VersionItem,
 };
 
 const LONGEST_LOG_WAIT: Duration = Duration::from_secs(60);
@@ -93,42 +93,6 @@ impl Console {
         }
     }
 
-    pub fn trace(&self, caller: &Caller, request_id: &str) -> ApiResult<CallTrace> {
-        let trace = self.traffic.find(|trace| {
-            *trace.request_id == *request_id
-                && (trace.caller == caller.name || caller.controls(&trace.id))
-        });
-        let Some(trace) = trace else {
-            let is_it = |trace: &CallTrace| {
-                trace.request_id == request_id
-                    && (caller.name.is_owner() || trace.caller == caller.name.as_str())
-            };
-            return self.traffic.find_model_call(is_it).ok_or_else(|| {
-                ErrorCode::NotFound
-                    .says("No recent call has that request id. Only the last thousand are kept.")
-            });
-        };
-        let query = LogQuery { request_id: Some(request_id.to_owned()), ..LogQuery::default() };
-        let may_read_log = self.controlled(caller, trace.id.as_str()).is_ok();
-        Ok(CallTrace {
-            request_id: request_id.to_owned(),
-            at: trace.at.0,
-            capability: Some(trace.id.to_string()),
-            version: Some(trace.version),
-            model_call: None,
-            caller: trace.caller.to_string(),
-            status: trace.status.as_u16(),
-            code: trace.code,
-            cold_start: trace.cold == Some(true),
-            duration_ms: milliseconds(trace.took),
-            logs: if may_read_log {
-                self.journal.read(&trace.id, &query).items
-            } else {
-                Vec::new()
-            },
-        })
-    }
-
     /// `in_full` adds the schema and the examples.
     pub(super) fn item(
         &self,
@@ -179,7 +143,6 @@ impl Console {
 }
 
 fn no_such_version(id: &CapabilityId, number: u32) -> ApiError {
-    ErrorCode::NotFound.says(format!(
-        "{id} has no version {number}. See those that are kept at /_api/versions/{id}."
-    ))
+    ErrorCode::NotFound
+        .says(format!("{id} has no version {number}. Choose among the versions that are kept."))
 }

@@ -53,7 +53,7 @@ impl Deferral {
         permit: Permit,
     ) -> ApiResult<Response> {
         let (console, id) = (&origin.console, &target.version.id);
-        let call = hex::encode(rand::random::<[u8; 12]>());
+        let call = crate::kept::new_call_id();
         let view = AsyncCall {
             status: AsyncStatus::Warming,
             capability: id.to_string(),
@@ -62,7 +62,7 @@ impl Deferral {
             eta_seconds: Some(whole_seconds(console.slots().history.last_page_in())),
             result: None,
         };
-        console.deferred.add(id, &origin.caller, &view)?;
+        console.deferred.add(&origin.caller, &view)?;
         let running = AsyncCall { status: AsyncStatus::Running, eta_seconds: None, ..view.clone() };
         tokio::spawn(self.run(origin, target, onward, permit, running));
 
@@ -83,8 +83,8 @@ impl Deferral {
         let began = clock.now();
         let call = async {
             let seated = || drop(console.deferred.update(&running, clock.wall()));
-            let (head, body) =
-                origin.complete(&target, onward, Ok(permit), seated, began).await.into_parts();
+            let response = origin.complete(&target, onward, Ok(permit), seated).await;
+            let (head, body) = origin.finish(response).into_parts();
             let bytes =
                 response::collect(body, RESULT_BYTES, "is kept for Prefer: respond-async").await?;
             Ok(CallResult::new(head.status, &head.headers, &bytes))

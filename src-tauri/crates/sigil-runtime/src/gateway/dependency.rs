@@ -8,6 +8,7 @@ use sigil_sandbox::Returned;
 
 use super::host::CallHost;
 use super::{Target, execute, request, response};
+use crate::capability::Requirement;
 use crate::error::{ApiResult, ErrorCode};
 use crate::json;
 use crate::text::shorten;
@@ -22,6 +23,15 @@ pub(super) async fn call(parent: &CallHost, alias: &str, input: Bytes) -> ApiRes
         ErrorCode::MissingDependency
             .says(format!("{} does not list that name in `requires`.", author.id))
     })?;
+    let began = console.clock.now();
+    let result = run(parent, requirement, input).await;
+    origin.called(&requirement.id, began, result.as_ref().err());
+    result
+}
+
+async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiResult<Returned> {
+    let origin = &parent.tenancy.origin;
+    let (console, author) = (&origin.console, &parent.target.version);
     let limit = console.settings.load().limits.dependency_depth.get();
     if parent.target.depth >= limit {
         return Err(ErrorCode::DependencyTooDeep.says(format!(

@@ -44,7 +44,7 @@ pub(super) fn relay(
 }
 
 /// Reads a response that has to be held whole. `purpose` completes "the most that…".
-pub(super) async fn collect(
+pub(crate) async fn collect(
     body: axum::body::Body,
     limit: usize,
     purpose: &str,
@@ -58,12 +58,15 @@ pub(super) async fn collect(
         return Err(ErrorCode::TooLarge
             .says(format!("The answer is over {limit}, the most that {purpose}.")));
     }
-    let mut causes =
-        std::iter::successors(Some(&*error as &dyn std::error::Error), |&error| error.source());
+    Err(why_broken(&*error))
+}
+
+pub(super) fn why_broken(error: &(dyn std::error::Error + 'static)) -> ApiError {
+    let mut causes = std::iter::successors(Some(error), |&error| error.source());
     let ours = causes.find_map(|cause| cause.downcast_ref::<ApiError>()).cloned();
-    Err(ours.unwrap_or_else(|| {
+    ours.unwrap_or_else(|| {
         ErrorCode::CapabilityError.says(format!("The answer broke off: {error}."))
-    }))
+    })
 }
 
 /// A redirect to the host that only the capability knows is one to its own route on our port.

@@ -1,7 +1,7 @@
 //! The cache before a capability, and the fallback behind it.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
@@ -23,7 +23,8 @@ use crate::error::{ApiResult, ErrorCode};
 use crate::fallback::{Fallback, plain_answer};
 use crate::journal::Scribe;
 use crate::proxy::{self, Entry};
-use crate::wire::{CacheSettings, Layer};
+use crate::traffic::Tracer;
+use crate::wire::{CacheSettings, CallKind, Layer};
 
 /// Of a capability's own 5xx, which is held in case the fallback fails too.
 const FAILURE_BYTES: usize = 1 << 20;
@@ -74,10 +75,15 @@ impl Origin {
             }
             None => None,
         };
+        found.iter().for_each(|found| self.trace.looked_up(found));
         Ok(match found {
             Some(Found::Answer(response, refresh)) => {
                 if let Some(filling) = refresh {
-                    tokio::spawn(self.clone().refresh(target.clone(), prepared, filling));
+                    tokio::spawn(self.behind_the_scenes().refresh(
+                        target.clone(),
+                        prepared,
+                        filling,
+                    ));
                 }
                 Way::Cached(response)
             }
@@ -95,13 +101,12 @@ impl Origin {
         (prepared, shield): (Prepared, Shield),
         permit: ApiResult<Permit>,
         seated: impl FnOnce(),
-        began: Instant,
     ) -> Response {
         let attempt: Attempt = match permit {
             Ok(permit) => self.call(target, prepared, permit, seated).await,
             Err(refusal) => (Err(refusal), None),
         };
-        let mut response = self.conclude(target, attempt, began);
+        let mut response = self.conclude(target, attempt);
         if let Some(filling) = shield.filling {
             response = filling.pass(response);
         }
@@ -141,6 +146,17 @@ impl Origin {
             breaker,
             headers: request.headers(),
         }))
+    }
+
+    /// For work that goes on after the caller has its answer, and is no part of its trace.
+    fn behind_the_scenes(&self) -> Arc<Self> {
+        Arc::new(Self {
+            console: self.console.clone(),
+            caller: self.caller.clone(),
+            request_id: self.request_id.clone(),
+            trace: Tracer::silent(&self.console),
+            _work: self._work.clone(),
+        })
     }
 
     async fn refresh(self: Arc<Self>, target: Target, prepared: Prepared, filling: Filling) {
@@ -188,12 +204,8 @@ impl Origin {
                     .scribe
                     .write(LogLevel::Warn, format!("Its fallback could not be used: {error}"));
             });
-            let labelled = console.fallbacks.label(
-                &fallback,
-                answer.into_response(),
-                id.as_str(),
-                head.status,
-            );
+            let labelled =
+                console.fallbacks.label(&fallback, answer, id.as_str(), head.status, &self.trace);
             labelled.unwrap_or_else(|| match body {
                 Some(Ok(body)) => Response::from_parts(head, body.into()),
                 _ => {
@@ -232,15 +244,14 @@ impl Origin {
         };
         let scribe =
             Scribe::new(console.journal.clone(), version.clone(), Some(self.request_id.clone()));
-        let (target, began) =
-            (Target { capability, version, exposed, depth, scribe }, console.clock.now());
+        let target = Target { capability, version, exposed, depth, scribe };
         target.authorize(console)?;
         let path = request.uri().path().to_owned();
         Ok(match self.approach(&target, &path, request.map(Body::from), false).await? {
             Way::Cached(response) => response,
             Way::Onward(onward) => {
                 let permit = console.breakers.admit(&target.version, &self.caller);
-                self.complete(&target, *onward, permit, || {}, began).await
+                self.complete(&target, *onward, permit, || {}).await
             }
         })
     }
@@ -283,7 +294,13 @@ pub(crate) async fn stand_in_for_route(
     request: Request<Bytes>,
 ) -> ApiResult<Response> {
     let _work = console.begin_work()?;
-    let origin =
-        Arc::new(Origin { console, caller: entry.agent, request_id: entry.request_id, _work });
-    origin.stand_in(None, id, request).await
+    let Entry { agent: caller, request_id, .. } = entry;
+    let asked = (request.method(), request.uri().path());
+    let trace = Tracer::begin(&console, CallKind::Capability, Some(&caller), &request_id, asked);
+    trace.edit(|it| it.capability = Some(id.clone()));
+    let origin = Arc::new(Origin { console, caller, request_id, trace, _work });
+    let answer = origin.stand_in(None, id, request).await;
+    answer
+        .map(|response| origin.finish(response))
+        .inspect_err(|error| origin.trace.refused(error, error.code.status()))
 }

@@ -80,18 +80,16 @@ pub(crate) async fn serve(
     let endpoint =
         if entry.pool.is_some() { Endpoint::of(path) } else { table.read(path).endpoint };
     let dialect = dialect_of(endpoint, &head.headers);
-    let report = match Report::begin(console, entry.agent, entry.request_id, path) {
+    let report = match Report::begin(console, entry.agent, entry.request_id, (&head.method, path)) {
         Ok(report) => report,
         Err(error) => return refusal(&error, error.code.status(), dialect),
     };
-    let (response, code) = match answer(&report, &table, entry.pool, endpoint, &mut head, body)
-        .await
-    {
-        Ok(response) => (response, None),
-        Err(Refusal { error, status, .. }) => (refusal(&error, status, dialect), Some(error.code)),
-    };
-    report.answered(response.status(), code);
-    response
+    let body = report.trace.request_body(body);
+    let answer = answer(&report, &table, entry.pool, endpoint, &mut head, body).await;
+    report.trace.answered(answer.unwrap_or_else(|Refusal { error, status, .. }| {
+        report.trace.met(&error);
+        refusal(&error, status, dialect)
+    }))
 }
 
 async fn answer(

@@ -257,7 +257,7 @@ impl Resumes {
     pub fn figure(&self) -> Figure {
         let bytes: u64 = self.0.calls.lock().by_serial.values().map(Kept::weight).sum();
         let limit = self.0.settings.load().resume.total_mb.0 as f64;
-        Figure { value: bytes as f64 / f64::from(1 << 20), limit, unit: "MB".into() }
+        Figure { value: bytes as f64 / f64::from(1 << 20), limit, unit: "MB".into(), target: None }
     }
 
     fn verify(&self, agent: &AgentName, request_id: &str, token: &str) -> ApiResult<u64> {

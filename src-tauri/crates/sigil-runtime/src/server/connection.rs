@@ -182,6 +182,11 @@ impl Connection {
         self.0.cut.cancelled().await;
     }
 
+    pub(super) fn framing_errors(&self) -> usize {
+        let Services { clock, settings, .. } = &self.0.services;
+        self.0.activity.lock().framing.errors(&settings.load().connection.framing(), clock.now())
+    }
+
     pub(super) fn review_framing(&self) {
         self.review(&mut self.0.activity.lock().framing);
     }

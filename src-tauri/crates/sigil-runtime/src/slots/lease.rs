@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use sigil_core::{CapabilityId, WaiterId};
 
@@ -11,6 +12,8 @@ pub(crate) struct Lease {
     pub paged_in: bool,
     /// Who left to make room.
     pub evicted: Option<CapabilityId>,
+    /// Of the page-in that it waited for.
+    pub load_time: Duration,
 }
 
 impl Lease {
@@ -20,7 +23,7 @@ impl Lease {
         paged_in: bool,
         evicted: Option<CapabilityId>,
     ) -> Self {
-        Self { slots, id, paged_in, evicted }
+        Self { slots, id, paged_in, evicted, load_time: Duration::ZERO }
     }
 }
 

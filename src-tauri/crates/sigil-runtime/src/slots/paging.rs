@@ -41,10 +41,12 @@ impl Slots {
         cause: PageInCause,
         evicted: Option<CapabilityId>,
     ) {
+        let began = self.clock.now();
         match self.page_in(&id, cause, evicted).await {
-            Ok(memory_bytes) => {
-                self.step(|state, now| state.scheduler.loaded(&id, memory_bytes, now))
-            }
+            Ok(memory_bytes) => self.step(|state, now| {
+                state.load_time = self.clock.now() - began;
+                state.scheduler.loaded(&id, memory_bytes, now)
+            }),
             Err(error) => {
                 self.clear(&id).await;
                 let replies: Vec<_> = self.step(|state, now| {

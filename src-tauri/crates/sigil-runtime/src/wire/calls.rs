@@ -73,7 +73,7 @@ pub struct CallTrace {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u32>,
     pub caller: String,
-    /// 499 for a call to a model whose caller hung up before any answer.
+    /// 499 if its caller hung up before any answer.
     pub status: u16,
     /// Our error's code, if the answer was one.
     #[serde(skip_serializing_if = "Option::is_none")]

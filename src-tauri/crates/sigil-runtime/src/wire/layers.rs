@@ -57,6 +57,9 @@ pub struct Figure {
     pub limit: f64,
     /// As in `connections`.
     pub unit: String,
+    /// Of a rule that watches several targets, the one that is nearest to the limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -75,11 +78,21 @@ pub struct AuditEntry {
     pub count: u64,
 }
 
+impl AuditEntry {
+    pub fn is_about(&self, target: &str) -> bool {
+        let rest = self.target.strip_prefix(target);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" for "))
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AuditQuery {
     #[param(inline)]
     pub layer: Option<Layer>,
+    #[param(inline)]
+    pub rule: Option<Rule>,
+    /// A capability's name also finds its entries about each caller, as in `NAME for AGENT`.
     pub target: Option<String>,
     /// An entry's id: only older ones are given.
     pub before: Option<u64>,

@@ -38,7 +38,7 @@ pub struct Status {
     pub config_problem: Option<ConfigProblem>,
     /// Absent while it is off.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub toxicity: Option<super::ToxicityView>,
+    pub toxicity: Option<super::LocalModel>,
     pub alerts: Vec<Alert>,
 }
 
@@ -64,7 +64,7 @@ pub struct Totals {
     pub hits: u64,
     /// Those that had to page it in.
     pub cold_starts: u64,
-    /// Those that were answered with a 5xx.
+    /// Those that were answered with a 5xx, or broke off.
     pub failures: u64,
     /// Calls on the model routes that have ended, refused ones included.
     pub model_calls: u64,

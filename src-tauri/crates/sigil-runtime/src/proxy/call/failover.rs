@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::response::Response;
 
@@ -12,6 +13,7 @@ use crate::error::ErrorCode;
 use crate::proxy::Upstream;
 use crate::proxy::protocol::Endpoint;
 use crate::proxy::upstream::{Seat, Unseated};
+use crate::traffic::Step;
 use crate::wire::{ModelApi, Pick, Rule};
 
 /// The upstreams that have yet to be tried.
@@ -51,11 +53,15 @@ impl Call {
                 Err(Some(miss)) => miss,
                 Err(None) => {
                     self.note(Rule::Overflow, &upstream, "was long, so a call overflowed");
+                    self.report.trace.step(Step::Overflow(upstream.name.clone()));
                     line.overflow(upstream);
                     continue;
                 }
             };
-            self.report.step(format!("{}: {}.", upstream.name, miss.why));
+            self.report.trace.step(miss.step(&upstream.name));
+            if let Some(next) = line.upstreams.front() {
+                self.report.trace.step(Step::Failover(next.name.clone()));
+            }
             misses.add(upstream.name.clone(), miss);
         }
         misses.conclude(&self.report, &self.pool.name)
@@ -124,12 +130,18 @@ impl Call {
         }
         let config = &self.table.config.inference;
         let may_overflow = || light.is_some_and(|light| self.is_in(light));
-        let queued = || self.note(Rule::TokenBudget, upstream, "held a call until there was room");
-        match upstream
-            .gate
-            .enter((self.peek.cost, self.priority), may_overflow, queued, config, &console.clock)
-            .await
-        {
+        let mut has_waited = false;
+        let queued = |since| {
+            has_waited = true;
+            self.note(Rule::TokenBudget, upstream, "held a call until there was room");
+            self.report.trace.begin_wait(Step::WaitForRoom(upstream.name.clone()), since);
+        };
+        let claim = (self.peek.cost, self.priority);
+        let seat = upstream.gate.enter(claim, may_overflow, queued, config, &console.clock).await;
+        if has_waited {
+            self.report.trace.end_wait(Duration::ZERO);
+        }
+        match seat {
             Ok(seat) => Ok(Some(seat)),
             Err(Unseated::Overflow) => Err(None),
             Err(Unseated::Full) => {
@@ -157,9 +169,9 @@ impl Call {
     }
 
     fn note(&self, rule: Rule, upstream: &Upstream, what: &str) {
-        let sentence = format!("The queue of {} {what}.", upstream.name);
-        self.report.console.audit.note(rule, &upstream.name, || sentence.clone());
-        self.report.step(sentence);
+        let sentence = || format!("The queue of {} {what}.", upstream.name);
+        self.report.console.audit.note(rule, &upstream.name, sentence);
+        self.report.console.traffic.stir();
     }
 
     fn note_answer(&self, upstream: &Upstream, preferred: Option<&Arc<str>>) {

@@ -183,7 +183,7 @@ impl Watched {
             let chunk = body.next().await.transpose()?;
             if let Err(error) = self.read(chunk, &mut ready).await {
                 self.body = None;
-                self.guard.report.broke_off(error.code);
+                self.guard.report.broke_off(&error);
                 ready.extend(match &self.scanner {
                     Some(scanner) => error_event(&error, self.endpoint, scanner.events),
                     None => error_line(&error),

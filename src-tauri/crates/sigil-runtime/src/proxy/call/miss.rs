@@ -11,7 +11,8 @@ use crate::clock::Clock;
 use crate::error::{ApiError, ErrorCode, whole_seconds};
 use crate::proxy::ledger::Ledger;
 use crate::proxy::upstream::Bar;
-use crate::wire::Layer;
+use crate::traffic::Step;
+use crate::wire::{Layer, StepKind};
 
 /// So that a pool of many does not make an error of pages.
 const MOST_NAMED: usize = 8;
@@ -46,6 +47,15 @@ pub(super) struct Refusal {
 pub(super) struct Misses(Vec<(Arc<str>, Miss)>);
 
 impl Miss {
+    pub fn step(&self, upstream: &str) -> Step {
+        let kind = match self.kind {
+            Kind::Failed(_) | Kind::TimedOut | Kind::Declined(_) => StepKind::Attempt,
+            Kind::Resting(_) | Kind::Out(_) | Kind::Capped(_) => StepKind::Breaker,
+            Kind::QueueFull | Kind::QueueTimeout => StepKind::Queue,
+        };
+        Step::failed(kind, Some(upstream), &format!("{upstream}: {}.", self.why))
+    }
+
     pub fn failed(why: String) -> Self {
         Self { kind: Kind::Failed(None), why }
     }

@@ -11,6 +11,8 @@ use super::turn::{HasFallback, Turn};
 use crate::error::whole_seconds;
 use crate::proxy::network::Download;
 use crate::proxy::protocol::{Verdict, complaint, retry_after};
+use crate::traffic::Step;
+use crate::wire::StepKind;
 
 /// Of a refusal, which is all that is passed on.
 const ERROR_BYTES: usize = 256 << 10;
@@ -37,6 +39,9 @@ impl Call {
             return Err(self.miss(turn, verdict, why, response));
         }
         turn.excuse();
+        let name = &*turn.upstream.name;
+        let sentence = format!("{name}: {why}.");
+        self.report.trace.step(Step::failed(StepKind::Attempt, Some(name), &sentence));
         self.report.answered_by(&turn.upstream.name);
         Ok(response)
     }

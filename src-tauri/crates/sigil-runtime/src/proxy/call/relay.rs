@@ -154,7 +154,7 @@ fn broke_off(turn: &Turn, miss: &Miss) -> ApiError {
     };
     let sentence =
         format!("The answer of the upstream {} broke off: {}.", turn.upstream.name, miss.why);
-    turn.report.step(sentence.clone());
-    turn.report.broke_off(code);
-    code.says(sentence + " Send the call again.").in_layer(Layer::Inference)
+    let error = code.says(sentence + " Send the call again.").in_layer(Layer::Inference);
+    turn.report.broke_off(&error);
+    error
 }

@@ -41,7 +41,6 @@ impl Call {
             Some(settings) => match self.look_up(settings).await? {
                 Found::Nothing(filling) => Some(filling),
                 Found::Answer(response, refresh) => {
-                    self.report.step("The cache answered.".into());
                     if let Some(filling) = refresh {
                         tokio::spawn(self.refresh(route.clone(), filling));
                     }
@@ -61,9 +60,15 @@ impl Call {
             .map_or_else(|refusal| refusal.is_the_pools, |_| status.is_server_error());
         match route.fallback.as_ref().and_then(|it| Fallback::read(it, &AgentName::owner()).ok()) {
             Some(fallback) if has_failed => {
-                let answer = self.fall_back(&fallback).await.into_response();
-                if let Some(answer) = console.fallbacks.label(&fallback, answer, &source, status) {
-                    self.report.step("The route's fallback answered.".into());
+                let (answer, trace) = (self.fall_back(&fallback).await, &self.report.trace);
+                let answer = console.fallbacks.label(&fallback, answer, &source, status, trace);
+                if let Some(answer) = answer {
+                    match &result {
+                        Err(refusal) => trace.met(&refusal.error),
+                        Ok(_) if matches!(fallback, Fallback::Pool(_)) => {}
+                        // The upstream whose error this was is no longer the one that answers.
+                        Ok(_) => trace.edit(|it| it.upstream = None),
+                    }
                     result = Ok(answer);
                 }
             }
@@ -105,30 +110,30 @@ impl Call {
             .into_iter()
             .find(|best| states.contains(best));
         let (source, breaker) = (self.source().into(), breaker.unwrap_or(BreakerState::Open));
-        Ok(console.cache.look_up(Lookup {
-            key: key.await?,
-            source,
-            settings,
-            breaker,
-            headers: &self.headers,
-        }))
+        let lookup = Lookup { key: key.await?, source, settings, breaker, headers: &self.headers };
+        let found = console.cache.look_up(lookup);
+        self.report.trace.looked_up(&found);
+        Ok(found)
     }
 
     /// A call of its own, charged to the same agent.
     async fn refresh(self, route: RouteConfig, filling: Filling) {
         let Report { console, agent, request_id, .. } = &*self.report;
         let id = format!("{request_id}.refresh").into();
-        let Ok(report) = Report::begin(console.clone(), agent.clone(), id, &self.path) else {
-            return;
-        };
+        let asked = (&self.method, self.path.as_str());
+        let Ok(report) = Report::begin(console.clone(), agent.clone(), id, asked) else { return };
+        report.asks_for(self.peek.model.as_deref());
+        report.goes_to(&self.pool.name);
         report.tell_of_breaks(&filling.spoiled);
         let call = Self { report, ..self };
         let result = match call.run().await {
             Ok(response) => guard::watch(&call, &route, response).await,
             refusal => refusal,
         };
-        let response = result.unwrap_or_else(|refusal| refusal.status.into_response());
-        call.report.answered(response.status(), None);
+        let response = call.report.trace.answered(result.unwrap_or_else(|refusal| {
+            call.report.trace.met(&refusal.error);
+            refusal.status.into_response()
+        }));
         drop(call);
         filling.absorb(response).await;
     }

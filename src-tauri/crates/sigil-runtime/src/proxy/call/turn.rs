@@ -15,6 +15,7 @@ use crate::config::Tiers;
 use crate::proxy::protocol::{Endpoint, Mark, TokenCount};
 use crate::proxy::upstream::{Bar, Ending, Key, Seat};
 use crate::proxy::{Tally, Upstream};
+use crate::traffic::Step;
 
 pub(super) type HasFallback<'a> = &'a (dyn Fn() -> bool + Sync);
 
@@ -65,6 +66,9 @@ impl Turn {
         let model = upstream.model_for(call.peek.model.as_deref());
         console.proxy.check_cap(upstream)?;
         let ticket = upstream.standing.admit(model, tiers.total.max(tiers.stuck))?;
+        if ticket.is_probe() {
+            call.report.trace.step(Step::Probe(upstream.name.clone()));
+        }
         let began = console.clock.now();
         Ok(Self {
             upstream: upstream.clone(),

@@ -1,6 +1,7 @@
 //! Where calls wait for room on an upstream.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use sigil_core::{Arrival, InferenceQueue, Priority, QueueLimits};
@@ -46,12 +47,12 @@ struct Place<'a> {
 }
 
 impl Gate {
-    /// `queued` is told if the call has to wait.
+    /// `queued` is told if the call has to wait, and since when.
     pub async fn enter(
         self: &Arc<Self>,
         (cost, priority): (u64, Priority),
         may_overflow: impl Fn() -> bool,
-        queued: impl FnOnce(),
+        queued: impl FnOnce(Instant),
         config: &InferenceConfig,
         clock: &Clock,
     ) -> Result<Seat, Unseated> {
@@ -73,7 +74,7 @@ impl Gate {
             _ => return Err(Unseated::Full),
         };
         self.lengthened.notify_waiters();
-        queued();
+        queued(arrived);
 
         let number = place.number;
         let overflow = async {

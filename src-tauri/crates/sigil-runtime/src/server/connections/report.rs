@@ -24,14 +24,18 @@ impl Connections {
         let busiest = state.flood.busiest(&config.flood(), now).into();
         let percent = config.handshake_failure_percent.0 as f64;
         let (served, limit) = (state.limit.served() as f64, state.limits.limit as f64);
+        let broken = state.open.values().map(Connection::framing_errors).max().unwrap_or(0) as f64;
         let figures = [
             (Rule::HandshakeFailures, (failed * 100.0).round(), percent, "% failed"),
             (Rule::ConnectionLimit, served, limit, "connections"),
             (Rule::IdleConnections, idle, config.idle_timeout.0.as_secs_f64(), "seconds idle"),
             (Rule::Flood, busiest, config.ban_at.0 as f64, "from one address"),
+            (Rule::FramingErrors, broken, config.framing_errors.0 as f64, "on one connection"),
         ];
         figures
-            .map(|(rule, value, limit, unit)| (rule, Figure { value, limit, unit: unit.into() }))
+            .map(|(rule, value, limit, unit)| {
+                (rule, Figure { value, limit, unit: unit.into(), target: None })
+            })
             .into()
     }
 

@@ -19,6 +19,12 @@ impl Standing {
         self.state.lock().failed_probes > 0
     }
 
+    /// Failed health probes, and bad windows of batching, each in a row.
+    pub(in crate::proxy) fn streaks(&self) -> (u64, u32) {
+        let state = self.state.lock();
+        (state.failed_probes, state.batch.bad_windows())
+    }
+
     /// Whether the calls in flight can be left to show how it is.
     pub(in crate::proxy) fn is_trusted(&self) -> bool {
         let state = self.state.lock();

@@ -1,0 +1,136 @@
+//! The recent calls, as the owner and their callers may see them.
+
+use std::collections::BTreeSet;
+
+use sigil_core::CapabilityId;
+
+use super::Console;
+use crate::access::Caller;
+use crate::clock::milliseconds;
+use crate::config::SecretRef;
+use crate::error::{ApiError, ApiResult, ErrorCode};
+use crate::secrets::mask_values;
+use crate::traffic::Trace;
+use crate::wire::{
+    BodyHead, CallKind, CallLogEntry, CallOutcome, CallTrace, LogEntry, LogQuery, ModelTrace,
+    TrafficDetail, TrafficPage, TrafficQuery,
+};
+
+const DEFAULT_PAGE: usize = 100;
+const LARGEST_PAGE: usize = 1000;
+const MOST_RELATED: usize = 20;
+
+impl Console {
+    pub fn recent_calls(&self, mut query: TrafficQuery) -> TrafficPage {
+        query.q = query.q.map(|part| part.trim().to_owned()).filter(|part| !part.is_empty());
+        let limit = query.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE);
+        let found = self.traffic.select(limit, |trace| trace.fits(&query));
+        let items = found.traces.iter().map(Trace::row).collect();
+        TrafficPage { items, total: found.total, cursor: found.last_id }
+    }
+
+    pub async fn recent_call(&self, id: &str) -> ApiResult<TrafficDetail> {
+        let trace = id.parse().ok().and_then(|id: u64| self.traffic.find(|trace| trace.id == id));
+        let trace = trace.ok_or_else(|| self.no_such_call("id"))?;
+        let is_related = |it: &Trace| it.request_id == trace.request_id && it.id != trace.id;
+        let related = self.traffic.select(MOST_RELATED, is_related).traces;
+
+        let writers: BTreeSet<CapabilityId> =
+            trace.targets().filter_map(|name| name.parse().ok()).collect();
+        let mut logs = Vec::new();
+        for writer in writers {
+            let named = |entry| CallLogEntry { capability: writer.to_string(), entry };
+            logs.extend(self.logged_by(&writer, &trace).into_iter().map(named));
+        }
+        logs.sort_by_key(|it| it.entry.id);
+
+        // A caller may have sent a secret that had not been opened when its body was recorded.
+        if trace.bodies.is_some() {
+            self.vault.open_all_at_hand().await;
+        }
+        let masked = |head: Option<&BodyHead>| {
+            let BodyHead { text, truncated } = head?.clone();
+            Some(BodyHead { text: text.map(|text| self.mask_secrets(text, truncated)), truncated })
+        };
+        let mut steps: Vec<_> = trace.steps.iter().map(|step| step.view()).collect();
+        steps.sort_by(|a, b| a.start_ms.total_cmp(&b.start_ms));
+        let is_model = trace.kind == CallKind::Model;
+        Ok(TrafficDetail {
+            call: trace.row(),
+            error: trace.error.as_ref().map(|error| error.error.clone()),
+            layer: trace.error.as_ref().and_then(|error| error.layer),
+            total_ms: is_model.then(|| milliseconds(trace.lasted)),
+            input_tokens: is_model.then_some(trace.input_tokens),
+            output_tokens: is_model.then_some(trace.output_tokens),
+            steps,
+            steps_left_out: trace.steps_left_out,
+            logs,
+            related: related.iter().map(Trace::row).collect(),
+            request_body: masked(trace.bodies.as_ref().and_then(|it| it.request.get())),
+            response_body: masked(trace.bodies.as_ref().and_then(|it| it.response.get())),
+        })
+    }
+
+    /// A capability's steps are left out, since they can name other agents' private capabilities.
+    pub fn trace(&self, caller: &Caller, request_id: &str) -> ApiResult<CallTrace> {
+        let may_see = |trace: &Trace| {
+            caller.name.is_owner()
+                || trace.agent.as_ref() == Some(&caller.name)
+                || trace.version.is_some() && trace.capability.iter().any(|id| caller.controls(id))
+        };
+        let of_kind = |kind| {
+            self.traffic.find(|it| it.kind == kind && *it.request_id == *request_id && may_see(it))
+        };
+        let trace = of_kind(CallKind::Capability).or_else(|| of_kind(CallKind::Model));
+        let trace = trace.ok_or_else(|| self.no_such_call("request id"))?;
+        let readable =
+            trace.capability.iter().filter(|id| self.controlled(caller, id.as_str()).is_ok());
+        let row = trace.row();
+        Ok(CallTrace {
+            logs: readable.flat_map(|id| self.logged_by(id, &trace)).collect(),
+            model_call: (trace.kind == CallKind::Model).then(|| ModelTrace {
+                path: row.path,
+                model: row.model,
+                pool: row.pool,
+                upstream: row.upstream,
+                steps: trace.steps.iter().map(|step| step.sentence()).collect(),
+                input_tokens: trace.input_tokens,
+                output_tokens: trace.output_tokens,
+            }),
+            request_id: row.request_id,
+            at: row.at,
+            capability: row.capability,
+            version: row.version,
+            caller: row.agent.unwrap_or_default(),
+            status: row.status,
+            code: row.code.filter(|_| row.outcome != CallOutcome::Degraded),
+            cold_start: trace.cold == Some(true),
+            duration_ms: row.duration_ms,
+        })
+    }
+
+    /// Hides every secret that we know, for the owner's eyes. `is_cut` if the text was cut short.
+    pub fn mask_secrets(&self, text: String, is_cut: bool) -> String {
+        let config = self.settings.load();
+        let keys = config.upstreams.values().filter_map(|upstream| upstream.key.as_ref());
+        let from_environment = keys.chain([&config.cloudflare.token]).filter_map(|key| match key {
+            SecretRef::Environment(name) => Some((name.clone(), std::env::var(name).ok()?)),
+            SecretRef::Stored(_) => None,
+        });
+        let known: Vec<_> = self.vault.opened().into_iter().chain(from_environment).collect();
+        mask_values(text, known.iter().map(|(name, value)| (&**name, value.trim())), is_cut)
+    }
+
+    fn logged_by(&self, writer: &CapabilityId, trace: &Trace) -> Vec<LogEntry> {
+        let request_id = Some(trace.request_id.to_string());
+        self.journal.read(writer, &LogQuery { request_id, ..LogQuery::default() }).items
+    }
+
+    fn no_such_call(&self, what: &str) -> ApiError {
+        let kept = self.settings.load().traffic.calls.get();
+        ErrorCode::NotFound.says(format!(
+            "No recent call has that {what}. The last {kept} good calls, refusals and failures are \
+             kept (traffic.calls), until the app quits."
+        ))
+    }
+}

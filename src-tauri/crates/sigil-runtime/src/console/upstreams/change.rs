@@ -1,0 +1,87 @@
+//! Changing an upstream in one step.
+//!
+//! A new key that comes with other changes is stored under a name that nothing uses yet. One write of
+//! the file then moves to all of them together, so no server is ever sent another's key.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use tokio::task::spawn_blocking;
+
+use super::{check_key, invalid, no_such_upstream, written_apis};
+use crate::config::{Change, SecretRef, UpstreamConfig};
+use crate::console::Console;
+use crate::error::ApiResult;
+use crate::json;
+use crate::wire::{UpstreamChange, UpstreamView};
+
+impl Console {
+    pub async fn change_upstream(
+        self: &Arc<Self>,
+        name: String,
+        change: UpstreamChange,
+    ) -> ApiResult<UpstreamView> {
+        let _changing = self.upstream_changes.lock().await;
+        let before = self.upstream(&name)?.config.clone();
+        let mut entry = differences(&before, &change)?;
+        let mut made = None;
+        match change.key.as_ref().map(|key| key.as_deref().map(str::trim)) {
+            None => {}
+            Some(None) => drop(entry.insert("key".into(), Value::Null)),
+            Some(Some("")) => return Err(invalid("key", "it is empty; null takes it away".into())),
+            Some(Some(key)) => {
+                check_key(key)?;
+                match self.sole_secret(&before).filter(|_| entry.is_empty()) {
+                    Some(secret) => self.store_secret(secret, key).await?,
+                    None => {
+                        let secret = self.free_secret_name(&name);
+                        self.store_secret(&secret, key).await?;
+                        entry.insert("key".into(), format!("secret:{secret}").into());
+                        made = Some(SecretRef::Stored(secret));
+                    }
+                }
+            }
+        }
+        if !entry.is_empty() {
+            let replaced = before.key.as_ref().filter(|_| entry.contains_key("key"));
+            let (this, changed) = (self.clone(), name.clone());
+            let result = spawn_blocking(move || this.write_upstream(&changed, entry)).await?;
+            self.release_key(if result.is_ok() { replaced } else { made.as_ref() }).await;
+            result?;
+        }
+        Ok(self.proxy.upstream_view(&*self.upstream(&name)?))
+    }
+
+    fn write_upstream(&self, name: &str, entry: Map<String, Value>) -> ApiResult<()> {
+        self.change_config(|config| {
+            config.upstreams.get(name).ok_or_else(|| no_such_upstream(name))?;
+            let set = |(key, value)| Change::set(format!("upstreams.{name}.{key}"), value);
+            Ok(entry.into_iter().map(set).collect())
+        })
+    }
+
+    /// The secret that holds its key, if no other upstream uses that.
+    fn sole_secret<'a>(&self, upstream: &'a UpstreamConfig) -> Option<&'a str> {
+        let (secret, config) = (upstream.key.as_ref()?.stored_name()?, self.settings.load());
+        let users = config.upstreams.values().filter(|it| it.uses_secret(secret));
+        (users.count() == 1).then_some(secret)
+    }
+}
+
+/// The keys of its entry that change, but for `key`, each checked.
+fn differences(before: &UpstreamConfig, change: &UpstreamChange) -> ApiResult<Map<String, Value>> {
+    let url = change.url.as_deref().map(str::trim);
+    let model =
+        change.model.as_ref().map(|it| it.as_deref().map(str::trim).filter(|it| !it.is_empty()));
+    let api = change.apis.as_deref().map(written_apis);
+    let draft = json!({ "url": url.map_or(json!(before.url), Value::from), "api": api });
+    let after: UpstreamConfig = json::fit(draft).map_err(|misfit| {
+        invalid(if misfit.path == "api" { "apis" } else { &misfit.path }, misfit.problem)
+    })?;
+    let changed = [
+        ("url", url.filter(|_| after.url != before.url).map(Value::from)),
+        ("api", api.filter(|_| after.apis() != before.apis())),
+        ("model", model.filter(|model| *model != before.model.as_deref()).map(Value::from)),
+    ];
+    Ok(changed.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect())
+}

@@ -1,0 +1,82 @@
+//! Hides what looks like a credential, for those that the vault does not know.
+
+use crate::access::TOKEN_PREFIX;
+
+const MASK: &str = "[hidden]";
+/// Of our own tokens, and of well-known services' keys. `eyJ` begins a JSON Web Token.
+const KEY_PREFIXES: [&str; 10] =
+    [TOKEN_PREFIX, "sk-", "sk_", "ghp_", "github_pat_", "hf_", "xox", "AKIA", "AIza", "eyJ"];
+/// A field's name ends in one of these, once it is in lower case with only its letters.
+const FIELD_ENDINGS: [&str; 13] = [
+    "password",
+    "passwd",
+    "passphrase",
+    "secret",
+    "token",
+    "apikey",
+    "accesskey",
+    "privatekey",
+    "secretkey",
+    "authorization",
+    "cookie",
+    "credential",
+    "credentials",
+];
+
+pub(super) fn mask_credentials(text: &str) -> String {
+    let (mut masked, mut rest) = (String::with_capacity(text.len()), text);
+    while let Some(start) = rest.find(is_in_word) {
+        masked += &rest[..start];
+        let (word, after) = split_word(&rest[start..]);
+        // In JSON, a line break before a key leaves its letter stuck to it.
+        let is_escape = masked.ends_with('\\') && word.starts_with(['n', 'r', 't']);
+        let (letter, word) = word.split_at(usize::from(is_escape));
+        masked += letter;
+        rest = after;
+        if word.contains(TOKEN_PREFIX) || KEY_PREFIXES.iter().any(|it| word.starts_with(it)) {
+            masked += MASK;
+            continue;
+        }
+        masked += word;
+        if let Some((start, end)) = credential_after(word, after) {
+            masked += &after[..start];
+            masked += MASK;
+            rest = &after[end..];
+        }
+    }
+    masked + rest
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | '.')
+}
+
+fn split_word(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c| !is_in_word(c)).unwrap_or(text.len()))
+}
+
+/// Where in `after` the credential lies, if `word` announces one.
+fn credential_after(word: &str, after: &str) -> Option<(usize, usize)> {
+    let value = if word == "Bearer" {
+        after.strip_prefix(' ')?
+    } else {
+        let name: String =
+            word.chars().filter(char::is_ascii_alphabetic).collect::<String>().to_lowercase();
+        FIELD_ENDINGS.iter().find(|ending| name.ends_with(**ending))?;
+        after.trim_start_matches(['\\', '"', '\'', ' ']).strip_prefix([':', '='])?.trim_start()
+    };
+    // The second is a string of the JSON that is itself in a string, as a tool's arguments are.
+    let quote = ["\"", "\\\"", "'"].into_iter().find(|quote| value.starts_with(quote));
+    let value = &value[quote.map_or(0, str::len)..];
+    let length = match quote {
+        Some(quote) => {
+            let mut ends = value.match_indices(quote).map(|(place, _)| place);
+            ends.find(|place| !value[..*place].ends_with('\\'))
+        }
+        None if value.starts_with(['{', '[']) => return None,
+        None if word == "Bearer" => value.find([' ', '"', '\'', '\\', '\r', '\n']),
+        None => value.find(['&', ',', '}', '"', '\\', '\r', '\n']),
+    };
+    let start = after.len() - value.len();
+    Some((start, start + length.unwrap_or(value.len()))).filter(|(start, end)| start < end)
+}
