@@ -31,6 +31,6 @@ export default defineConfig({
   },
   projects: [
     { name: 'screens', testMatch: '*.spec.ts' },
-    { name: 'screenshots', testMatch: '*.shots.ts', timeout: 900_000 },
+    { name: 'screenshots', testMatch: '*.shots.ts', timeout: 1_200_000 },
   ],
 });

@@ -92,6 +92,15 @@ export const field = (scope: Scope, name: string) => scope.getByLabel(name, { ex
 /** A code editor. `fill` replaces its text. */
 export const editor = (scope: Scope, name: string) => scope.getByRole('textbox', { name, exact: true });
 
+export const dialog = (page: Page) => page.locator('dialog[open]');
+
+/** Waits until the first match shows this, read as a person would: with one space between any two parts. */
+export async function shows(place: Locator, wanted: string | RegExp): Promise<void> {
+  await expect
+    .poll(async () => (await place.first().innerText()).replace(/\s+/g, ' ').trim())
+    .toMatch(wanted);
+}
+
 /** Presses the copy button for `what`, as in "the token", and gives what it copied. */
 export async function copied(page: Page, what: string): Promise<string> {
   await page.evaluate(() => navigator.clipboard.writeText(''));

@@ -13,6 +13,7 @@
     submit?: boolean;
     disabled?: boolean;
     busy?: boolean;
+    tabindex?: number;
     /** While a promise that it returns is pending, the button is busy. */
     onclick?: () => unknown;
     children?: Snippet;
@@ -28,6 +29,7 @@
     submit,
     disabled,
     busy,
+    tabindex,
     onclick,
     children,
   }: Props = $props();
@@ -36,6 +38,7 @@
   const look = $derived({
     class: ['button', variant, { small, square: !children }],
     'aria-label': label,
+    tabindex,
     title: title ?? (children ? undefined : label),
   });
 

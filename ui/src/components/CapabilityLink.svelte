@@ -1,11 +1,18 @@
 <script lang="ts">
   import { to } from '#lib/router';
 
-  const { name, tab, version }: { name: string; tab?: string; version?: number } = $props();
+  interface Props {
+    name: string;
+    tab?: string;
+    version?: number;
+    tabindex?: number;
+  }
+
+  const { name, tab, version, tabindex }: Props = $props();
   const split = $derived(name.indexOf('--') + 2);
 </script>
 
-<a class="truncate" href={to.capability(name, tab, version)} title={name}>
+<a class="truncate" href={to.capability(name, tab, version)} title={name} {tabindex}>
   <span>{name.slice(0, split)}</span>{name.slice(split)}
 </a>
 

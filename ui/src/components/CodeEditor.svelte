@@ -45,6 +45,10 @@
   export function reveal(): void {
     if (problem) editor?.goTo(problem);
   }
+
+  export const goTo = (line: number) => editor?.goTo({ line });
+  /** Leaves the cursor and the focus where they are. */
+  export const scrollTo = (line: number) => editor?.scrollTo(line);
 </script>
 
 {#if failure}<Notice tone="bad" banner title="The editor did not load.">{failure.message}</Notice>{/if}

@@ -1,6 +1,7 @@
 <!-- @component A modal form, open for as long as it is drawn. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
+  import { modal } from '#lib/modal';
 
   interface Props {
     title: string;
@@ -15,14 +16,6 @@
   const { title, wide, oncancel, onsubmit, actions, children }: Props = $props();
   const id = $props.id();
 
-  function show(dialog: HTMLDialogElement) {
-    const opener = document.activeElement;
-    dialog.showModal();
-    return () => {
-      if (opener instanceof HTMLElement) opener.focus();
-    };
-  }
-
   function submit(event: SubmitEvent) {
     event.preventDefault();
     onsubmit();
@@ -33,7 +26,7 @@
 <dialog
   class={{ wide }}
   aria-labelledby={id}
-  {@attach show}
+  {@attach modal}
   onclose={({ currentTarget }) => (oncancel ? oncancel() : currentTarget.showModal())}
 >
   <form class="stack" onsubmit={submit}>
@@ -50,21 +43,12 @@
     max-height: calc(100vh - var(--top) - 16px);
     margin-top: var(--top);
     padding: 20px;
-    border: 1px solid var(--line-strong);
-    border-radius: 12px;
-    background: var(--raised);
-    box-shadow: var(--shadow);
-    color: inherit;
     overflow-wrap: anywhere;
   }
 
   .wide {
     --top: clamp(16px, 50vh - 270px, 14vh);
     width: 580px;
-  }
-
-  dialog::backdrop {
-    background: #0b0b1466;
   }
 
   h2 {

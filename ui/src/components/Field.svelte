@@ -9,14 +9,28 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
 
-  const { label, hint, children }: { label: string; hint?: string; children: Snippet<[Control]> } = $props();
+  interface Props {
+    label: string;
+    /** A word or two beside the label. */
+    note?: string;
+    hint?: string;
+    /** Takes the hint's place. */
+    problem?: string;
+    children: Snippet<[Control]>;
+  }
+
+  const { label, note, hint, problem, children }: Props = $props();
+  const below = $derived(problem ?? hint);
   const id = $props.id();
 </script>
 
 <div>
-  <label class="small" for={id}>{label}</label>
-  {@render children({ id, 'aria-describedby': hint && `${id}-hint` })}
-  {#if hint}<p class="muted small" id="{id}-hint">{hint}</p>{/if}
+  <span class="row small">
+    <label for={id}>{label}</label>
+    {#if note}<span class="muted">{note}</span>{/if}
+  </span>
+  {@render children({ id, 'aria-describedby': below && `${id}-hint` })}
+  {#if below}<p class={['muted small', { problem }]} id="{id}-hint">{below}</p>{/if}
 </div>
 
 <style>
@@ -25,6 +39,11 @@
     grid-template-columns: minmax(0, 1fr);
     align-content: start;
     gap: 4px;
+    overflow-wrap: anywhere;
+  }
+
+  .problem {
+    color: var(--bad);
   }
 
   label {

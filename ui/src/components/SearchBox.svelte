@@ -6,7 +6,8 @@
 
   function focusOnSlash(event: KeyboardEvent) {
     const typing =
-      event.target instanceof Element && event.target.closest('input:not([type=radio]), dialog, .cm-editor');
+      event.target instanceof Element &&
+      event.target.closest('input:not([type=radio], [type=checkbox]), textarea, dialog, .cm-editor');
     if (event.key !== '/' || typing) return;
     event.preventDefault();
     input.focus();

@@ -1,5 +1,6 @@
 <script lang="ts" generics="Item">
   import type { Snippet } from 'svelte';
+  import ColumnHeads from './ColumnHeads.svelte';
   import type { Column } from './types';
 
   interface Props {
@@ -9,28 +10,22 @@
     key: (item: Item) => string | number;
     /** Draws one item's cells. They are cut at one line, unless they carry the class `wrap`. */
     row: Snippet<[Item]>;
+    /** The heading that an item stands under, such as its day. Not for a table with `wide` columns. */
+    group?: (item: Item) => string;
   }
 
-  const { label, columns, items, key, row }: Props = $props();
+  const { label, columns, items, key, row, group }: Props = $props();
+  const headings = $derived(group ? items.map(group) : []);
 </script>
 
-<div>
+<div class="table">
   <table aria-label={label}>
-    <thead>
-      <tr>
-        {#each columns as { label, width, unlabelled, end, wide } (label)}
-          <th
-            scope="col"
-            class={{ end, wide }}
-            style:width={typeof width === 'number' ? `${width}px` : width}
-          >
-            <span class={{ 'visually-hidden': unlabelled }}>{label}</span>
-          </th>
-        {/each}
-      </tr>
-    </thead>
+    <thead><tr><ColumnHeads {columns} /></tr></thead>
     <tbody>
-      {#each items as item (key(item))}
+      {#each items as item, index (key(item))}
+        {#if headings[index] !== headings[index - 1]}
+          <tr class="group"><th colspan={columns.length}>{headings[index]}</th></tr>
+        {/if}
         <tr>{@render row(item)}</tr>
       {/each}
     </tbody>
@@ -38,72 +33,8 @@
 </div>
 
 <style>
-  div {
-    container: table / inline-size;
-    flex: none;
-  }
-
-  table {
-    width: 100%;
-    border-spacing: 0;
-    table-layout: fixed;
-  }
-
-  th,
-  table :global(td) {
-    position: relative;
-    padding: 6px 7px;
-    overflow: hidden;
-    text-align: start;
-    text-overflow: ellipsis;
-    white-space: nowrap;
-  }
-
-  th {
-    position: sticky;
-    top: 0;
-    z-index: 1;
-    height: 34px;
-    border-bottom: 1px solid var(--line);
-    background: var(--raised);
-    color: var(--muted);
-    font-size: var(--small);
-    font-weight: 500;
-  }
-
-  table :global(td) {
-    height: 41px;
-  }
-
-  tr + tr > :global(td) {
-    border-top: 1px solid var(--line);
-  }
-
-  tr > :global(:first-child) {
-    padding-left: 14px;
-  }
-
-  tr > :global(:last-child) {
-    padding-right: 14px;
-  }
-
-  tbody tr:hover {
+  .group th {
+    padding-block: 4px;
     background: var(--sunken);
-  }
-
-  table :global(.end) {
-    font-variant-numeric: tabular-nums;
-    text-align: end;
-  }
-
-  table :global(.wrap) {
-    overflow-wrap: anywhere;
-    white-space: normal;
-  }
-
-  @container table (width < 780px) {
-    table :global(.wide) {
-      display: none;
-    }
   }
 </style>

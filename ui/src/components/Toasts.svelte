@@ -8,12 +8,23 @@
 </script>
 
 <div class="toasts" aria-live="polite">
-  {#each toasts.items as { id, tone, text } (id)}
+  {#each toasts.items as { id, tone, text, undo } (id)}
     {const Glyph = $derived(tone === 'good' ? CircleCheck : CircleAlert)}
-    <div class="toast row" data-tone={tone}>
+    <div class={['toast row', { stays: tone === 'bad' || undo }]} data-tone={tone}>
       <Glyph size={15} />
       <p class="grow"><Sentence {text} /></p>
-      {#if tone === 'bad'}
+      {#if undo}
+        <Button
+          small
+          onclick={() => {
+            toasts.dismiss(id);
+            undo();
+          }}
+        >
+          Undo
+        </Button>
+      {/if}
+      {#if tone === 'bad' || undo}
         <Button variant="quiet" small icon={X} label="Dismiss" onclick={() => toasts.dismiss(id)} />
       {/if}
     </div>
@@ -44,7 +55,7 @@
   }
 
   /* Good news leaves by itself, and is never in the way of a click meanwhile. */
-  [data-tone='bad'] {
+  .stays {
     padding-right: 8px;
     pointer-events: auto;
   }

@@ -15,4 +15,21 @@ export interface Column {
   end?: boolean;
   /** Left out of a narrow table. Its cells carry the class `wide` too. */
   wide?: boolean;
+  /** What a click on its heading sorts by. */
+  sort?: string;
+}
+
+export interface Sorting<By extends string = string> {
+  by: By;
+  order: 'asc' | 'desc';
+}
+
+/** Which rows of a `VirtualTable` are selected, by their keys. */
+export interface RowSelection {
+  readonly size: number;
+  has: (key: string) => boolean;
+  toggle: (key: string) => void;
+  /** By index, since these rows may not have been read yet. */
+  addRange: (from: number, until: number) => void;
+  clear: () => void;
 }

@@ -8,6 +8,17 @@ const rough = new Intl.NumberFormat('en', {
 // Made once: `toLocaleString` makes one for each call, which a flood of log entries would feel.
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
+const times = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: 'full' });
+
+export function timeOfDay(at: number): string {
+  return times.format(at);
+}
+
+export function day(at: number): string {
+  return days.format(at);
+}
+
 export function moment(at: number | Date): string {
   return moments.format(at);
 }

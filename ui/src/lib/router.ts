@@ -8,7 +8,20 @@ const subscribe = createSubscriber((update) => on(window, 'hashchange', update))
 /** The segments of the place being shown, as state. Names need no escaping in a URL. */
 export function place(): string[] {
   subscribe();
-  return location.hash.startsWith('#/') ? location.hash.split('/').slice(1).filter(Boolean) : [];
+  const path = location.hash.replace(/\?.*/, '');
+  return path.startsWith('#/') ? path.split('/').slice(1).filter(Boolean) : [];
+}
+
+/** What follows the place's `?`, as state. */
+export function query(): Partial<Record<string, string>> {
+  subscribe();
+  return Object.fromEntries(new URLSearchParams(location.hash.replace(/^[^?]*/, '')));
+}
+
+/** As `go`, for a change that Back should not have to step through, such as a filter's. */
+export function stay(href: string): void {
+  history.replaceState(null, '', href);
+  dispatchEvent(new HashChangeEvent('hashchange'));
 }
 
 export function go(href: string): void {
@@ -16,6 +29,14 @@ export function go(href: string): void {
 }
 
 const at = (...segments: (string | number | undefined)[]) => ['#', ...segments.filter(Boolean)].join('/');
+
+type Parameters = Record<string, string | number | boolean | undefined>;
+
+function asking(href: string, parameters: Parameters): string {
+  const given = Object.entries(parameters).filter(([, value]) => value);
+  const text = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return text ? `${href}?${text}` : href;
+}
 
 export const to = {
   overview: '#/',
@@ -25,7 +46,11 @@ export const to = {
   // A full name always holds two hyphens, so none can be mistaken for these.
   deploy: at('capabilities', 'new'),
   examples: at('capabilities', 'examples'),
+  stores: at('capabilities', 'data'),
   trash: at('capabilities', 'trash'),
+  traffic: at('traffic'),
+  /** By `q`, `failures`, `kind`, `agent` and `target`; `call` opens one. */
+  calls: (filter: Parameters) => asking(at('traffic'), filter),
   evictions: at('evictions'),
   models: at('models'),
   upstream: (name: string) => at('models', 'upstreams', name),
@@ -34,9 +59,14 @@ export const to = {
   breakers: at('breakers'),
   layer: (layer: string) => at('breakers', 'layers', layer),
   breakerList: at('breakers', 'targets'),
-  audit: (layer?: string) => at('breakers', 'audit', layer),
+  breakerOf: (q: string) => asking(at('breakers', 'targets'), { q }),
+  audit: (layer?: string, target?: string) => asking(at('breakers', 'audit', layer), { target }),
+  ruleHistory: (rule: string) => asking(at('breakers', 'audit'), { rule }),
   agents: at('agents'),
   grants: at('grants'),
   backends: at('backends'),
   settings: at('settings'),
+  /** The settings that a search for `q` finds. */
+  setting: (q: string) => asking(at('settings'), { q }),
+  general: at('settings', 'general'),
 };

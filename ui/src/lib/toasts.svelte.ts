@@ -2,18 +2,20 @@ export interface Toast {
   id: number;
   tone: 'good' | 'bad';
   text: string;
+  undo?: () => unknown;
 }
 
 const SHOWN_MS = 4500;
+const UNDO_SHOWN_MS = 15_000;
 const MOST_SHOWN = 3;
 
 class Toasts {
   items = $state.raw<Toast[]>([]);
   #count = 0;
 
-  say(text: string): void {
-    const id = this.#add('good', text);
-    setTimeout(() => this.dismiss(id), SHOWN_MS);
+  say(text: string, undo?: Toast['undo']): void {
+    const id = this.#add('good', text, undo);
+    setTimeout(() => this.dismiss(id), undo ? UNDO_SHOWN_MS : SHOWN_MS);
   }
 
   /** Stays until it is dismissed, since it names a next step. */
@@ -25,9 +27,9 @@ class Toasts {
     this.items = this.items.filter((toast) => toast.id !== id);
   }
 
-  #add(tone: Toast['tone'], text: string): number {
+  #add(tone: Toast['tone'], text: string, undo?: Toast['undo']): number {
     const id = ++this.#count;
-    this.items = [...this.items.filter((toast) => toast.text !== text), { id, tone, text }].slice(
+    this.items = [...this.items.filter((toast) => toast.text !== text), { id, tone, text, undo }].slice(
       -MOST_SHOWN,
     );
     return id;

@@ -17,7 +17,8 @@ import {
 } from '@codemirror/view';
 import { theme } from './theme';
 
-const languages = { javascript, json, yaml };
+/** A capability may be written in either, and TypeScript's grammar takes both. */
+const languages = { javascript: () => javascript({ typescript: true }), json, yaml };
 export type Language = keyof typeof languages;
 
 /** Lines and columns count from 1. */
@@ -26,6 +27,8 @@ export interface Problem {
   line: number;
   column?: number;
 }
+
+type Place = Omit<Problem, 'message'>;
 
 interface Options {
   label: string;
@@ -73,7 +76,14 @@ export class Editor {
   show(text: string): void {
     if (text === this.#text) return;
     this.#text = text;
-    const changes = { from: 0, to: this.#view.state.doc.length, insert: text };
+    // Only what differs is replaced, so that the scroll position and the cursor stay.
+    const old = this.#view.state.doc.toString();
+    const shorter = Math.min(old.length, text.length);
+    let [from, tail] = [0, 0];
+    while (from < shorter && old[from] === text[from]) from++;
+    while (tail < shorter - from && old.at(-1 - tail) === text.at(-1 - tail) && text.at(-2 - tail) !== '\r')
+      tail++;
+    const changes = { from, to: old.length - tail, insert: text.slice(from, text.length - tail) };
     this.#view.dispatch({ changes, annotations: Transaction.remote.of(true) });
   }
 
@@ -84,8 +94,12 @@ export class Editor {
     this.#view.dispatch(setDiagnostics(this.#view.state, marks));
   }
 
-  goTo(problem: Problem): void {
-    this.#view.dispatch({ selection: { anchor: this.#range(problem).from }, scrollIntoView: true });
+  scrollTo(line: number): void {
+    this.#view.dispatch({ effects: EditorView.scrollIntoView(this.#range({ line }).from, { y: 'center' }) });
+  }
+
+  goTo(place: Place): void {
+    this.#view.dispatch({ selection: { anchor: this.#range(place).from }, scrollIntoView: true });
     this.#view.focus();
   }
 
@@ -94,7 +108,7 @@ export class Editor {
   }
 
   /** From the problem to the end of its line. A parser may point just past the end of the text. */
-  #range({ line, column }: Problem): { from: number; to: number } {
+  #range({ line, column }: Place): { from: number; to: number } {
     const { doc } = this.#view.state;
     const { from, to, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
     const indent = text.length - text.trimStart().length;

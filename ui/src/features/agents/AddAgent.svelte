@@ -28,7 +28,7 @@
 
 {#if !hidden}
   <Button
-    variant="primary"
+    variant={small ? 'plain' : 'primary'}
     {small}
     icon={small ? undefined : Plus}
     onclick={() => (draft = { name: '', invoke_only: false })}

@@ -8,8 +8,9 @@
   import EditPage from '../deploy/EditPage.svelte';
   import NewPage from '../deploy/NewPage.svelte';
   import Gallery from '../examples/Gallery.svelte';
-  import CapabilityList from './CapabilityList.svelte';
+  import StoresTab from '../stores/StoresTab.svelte';
   import DetailPage from './detail/DetailPage.svelte';
+  import CapabilityList from './list/CapabilityList.svelte';
   import TrashList from './TrashList.svelte';
 
   const [, name, tab, version] = $derived(place());
@@ -17,6 +18,7 @@
   const lists = [
     { label: 'Deployed', href: to.capabilities, screen: CapabilityList },
     { label: 'Examples', href: to.examples, screen: Gallery },
+    { label: 'KV data', href: to.stores, screen: StoresTab },
     { label: 'Trash', href: to.trash, screen: TrashList },
   ];
   const list = $derived(lists.find(({ href }) => href === (name ? to.capability(name) : to.capabilities)));

@@ -5,7 +5,9 @@
   import { useStatus } from '#lib/status';
   import { evict, warm } from './actions';
 
-  const { item, small }: { item: CapabilityItem; small?: boolean } = $props();
+  /** With `tabindex`, it is in a row of the list. */
+  const { item, tabindex }: { item: CapabilityItem; tabindex?: number } = $props();
+  const small = $derived(tabindex !== undefined);
   const status = useStatus();
   const verb = $derived(item.deployed ? 'Evict' : 'Warm');
 </script>
@@ -13,6 +15,8 @@
 {#if item.status === 'serving' && status.value?.lru_enabled}
   <Button
     {small}
+    {tabindex}
+    variant={small ? 'quiet' : 'plain'}
     label="{verb} {item.capability}"
     onclick={() => (item.deployed ? evict : warm)(item.capability)}
   >

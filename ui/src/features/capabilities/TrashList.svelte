@@ -5,18 +5,26 @@
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Pager from '#components/Pager.svelte';
   import Table from '#components/Table.svelte';
   import Time from '#components/Time.svelte';
+  import { count } from '#lib/format';
   import { Live } from '#lib/live.svelte';
+  import { Pages } from '#lib/pages.svelte';
   import { restore } from './actions';
 
+  const PAGE = 100;
+
+  const pages = new Pages<number>();
   const trash = new Live(api.trash, ['agents', 'capability']);
 </script>
 
 <Card flush fill>
   <Loaded live={trash} what="the trash">
-    {#snippet children(items)}
-      {#if items.length > 0}
+    {#snippet children(all)}
+      {const from = $derived(Math.min(pages.cursor ?? 0, Math.floor((all.length - 1) / PAGE) * PAGE))}
+      {const items = $derived(all.slice(from, from + PAGE))}
+      {#if all.length > 0}
         <Table
           label="Trash"
           columns={[
@@ -39,6 +47,11 @@
             </td>
           {/snippet}
         </Table>
+        <Pager
+          {pages}
+          summary="{count(from + 1)} to {count(from + items.length)} of {count(all.length)}"
+          onnext={from + PAGE < all.length ? () => pages.forward(from + PAGE) : undefined}
+        />
       {:else}
         <Empty
           icon={Trash}

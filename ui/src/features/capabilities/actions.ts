@@ -1,7 +1,7 @@
 import { api, Failure, type Deployed } from '#api';
 import { act } from '#lib/action.svelte';
 import { confirm } from '#lib/confirm.svelte';
-import { go, to } from '#lib/router';
+import { go, place, to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
 
 const madeWay = (evicted: string | null | undefined) => (evicted ? ` ${evicted} made way.` : '');
@@ -35,7 +35,7 @@ export async function remove(name: string, published: boolean): Promise<void> {
   const alsoLost = published ? ' It is also unpublished, and its key stops working.' : '';
   const question = {
     title: `Remove ${name}?`,
-    consequence: `Calls to it will fail. It can be restored from the trash for a while.${alsoLost}`,
+    consequence: `Calls to it will fail. Its code can be restored from the trash for a while, but grants have to be approved again.${alsoLost}`,
     verb: 'Remove',
   };
   if (!(await confirm(question))) return;
@@ -47,8 +47,8 @@ export async function remove(name: string, published: boolean): Promise<void> {
       if (!(await confirmBreakingDependents(name))) return;
       await api.remove(name, true);
     }
-    toasts.say(`Moved ${name} to the trash.`);
-    go(to.capabilities);
+    toasts.say(`Moved ${name} to the trash.`, () => restore(name));
+    if (place()[1] === name) go(to.capabilities);
   });
 }
 

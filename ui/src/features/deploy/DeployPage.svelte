@@ -13,6 +13,7 @@
   import { announce } from '../capabilities/actions';
   import DeployFields from './DeployFields.svelte';
   import { toRequest } from './draft';
+  import { chooseFile } from './opening';
   import SourceEditor from './SourceEditor.svelte';
   import type { Work } from './unfinished.svelte';
 
@@ -60,6 +61,7 @@
     : { label: 'Capabilities', href: to.capabilities }}
 >
   {#snippet actions()}
+    <Button variant="quiet" title="Or drop a file on the window" onclick={chooseFile}>Open a file…</Button>
     {#if work.begun}
       <Button onclick={discard}>Discard</Button>
     {:else if !editing}

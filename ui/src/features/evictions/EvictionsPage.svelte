@@ -1,28 +1,33 @@
 <script lang="ts">
   import ArrowRightLeft from '@lucide/svelte/icons/arrow-right-left';
   import { api, type PagingRecord } from '#api';
-  import Badge from '#components/Badge.svelte';
-  import CapabilityLink from '#components/CapabilityLink.svelte';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Page from '#components/Page.svelte';
   import Pager from '#components/Pager.svelte';
   import Segmented from '#components/Segmented.svelte';
-  import Table from '#components/Table.svelte';
-  import Time from '#components/Time.svelte';
-  import { duration } from '#lib/format';
   import { Live } from '#lib/live.svelte';
   import { Pages } from '#lib/pages.svelte';
   import PagingFigures from './PagingFigures.svelte';
-  import Reason from './Reason.svelte';
+  import { swaps } from './swaps';
+  import Timeline from './Timeline.svelte';
 
-  const PAGE = 50;
+  const PAGE = 100;
+  const MARGIN = 20;
 
   let kind = $state<PagingRecord['kind']>();
   const pages = new Pages<number>();
-  // One more than is shown tells whether there is a next page.
-  const records = new Live(() => api.paging({ kind, before: pages.cursor, limit: PAGE + 1 }), ['paging']);
+  const lines = new Live(async () => {
+    const before = pages.cursor;
+    // One more than is shown tells whether there is a next page.
+    const records = await api.paging({ kind, before, limit: PAGE + 1 });
+    const [newest, oldest] = [records[0]?.id ?? 0, records.at(-1)?.id ?? 0];
+    // The other half of a swap may be filtered out, or lie just beyond the page.
+    const around = { before: newest + MARGIN, limit: newest - oldest + 2 * MARGIN };
+    const nearby = kind === 'page_in' ? [] : await api.paging(around);
+    return { items: swaps(records.slice(0, PAGE), nearby), last: records[PAGE] && records[PAGE - 1] };
+  }, ['paging']);
 
   function show(chosen: typeof kind) {
     kind = chosen;
@@ -45,31 +50,10 @@
 
   <PagingFigures />
   <Card flush fill>
-    <Loaded live={records} what="the history">
-      {#snippet children(all)}
-        {const last = $derived(all.length > PAGE ? all[PAGE - 1] : undefined)}
-        {#if all.length > 0}
-          <Table
-            label="Evictions and page-ins"
-            columns={[
-              { label: 'When', width: 98 },
-              { label: 'What', width: 82 },
-              { label: 'Capability', width: '26%' },
-              { label: 'Why' },
-              { label: 'Took', width: 78, end: true },
-            ]}
-            items={all.slice(0, PAGE)}
-            key={({ id }) => id}
-          >
-            {#snippet row(record)}
-              {const evicted = $derived(record.kind === 'eviction')}
-              <td class="muted"><Time at={record.at} /></td>
-              <td><Badge tone={evicted ? 'warn' : 'neutral'}>{evicted ? 'Evicted' : 'Paged in'}</Badge></td>
-              <td><CapabilityLink name={record.capability} /></td>
-              <td class="wrap muted"><Reason {record} /></td>
-              <td class="end">{duration(record.duration_ms)}</td>
-            {/snippet}
-          </Table>
+    <Loaded live={lines} what="the history">
+      {#snippet children({ items, last })}
+        {#if items.length > 0}
+          <Timeline {items} />
         {:else}
           <Empty
             icon={ArrowRightLeft}

@@ -8,9 +8,13 @@
   import Time from '#components/Time.svelte';
   import { Live } from '#lib/live.svelte';
   import { to } from '#lib/router';
-  import Reason from './Reason.svelte';
+  import { whyEvicted } from './causes';
+  import type { Eviction } from './swaps';
 
-  const evictions = new Live(() => api.paging({ kind: 'eviction', limit: 4 }), ['paging']);
+  const evictions = new Live(
+    () => api.paging({ kind: 'eviction', limit: 4 }) as Promise<Eviction[]>,
+    ['paging'],
+  );
 </script>
 
 <Card title="Latest evictions" flush>
@@ -20,7 +24,8 @@
       {#if items.length > 0}
         <Feed {items} key={({ id }) => id}>
           {#snippet headline({ capability })}<CapabilityLink name={capability} />{/snippet}
-          {#snippet detail(record)}<Reason {record} />{/snippet}
+          {#snippet detail(record)}{whyEvicted(record)}
+            {#if record.successor}<CapabilityLink name={record.successor} />{/if}{/snippet}
           {#snippet aside({ at })}<Time {at} />{/snippet}
         </Feed>
       {:else}

@@ -1,4 +1,5 @@
-import type { EvictionCause, PageInCause, PagingRecord } from '#api';
+import type { EvictionCause, PageInCause } from '#api';
+import type { Eviction, Swap } from './swaps';
 
 const evictions: Record<EvictionCause, string> = {
   capacity: 'Its slot was needed',
@@ -19,14 +20,21 @@ const pageIns: Record<PageInCause, string> = {
   restore: 'Brought back at the start',
 };
 
-export function why(record: PagingRecord): string {
-  return record.kind === 'eviction' ? evictions[record.cause] : pageIns[record.cause];
+const occasions: Record<PageInCause, string> = {
+  call: 'a call',
+  deploy: 'a deploy',
+  warm: 'warming by hand',
+  prewarm: 'prewarming',
+  restore: 'the start',
+};
+
+export function whySwapped({ left, came }: Swap): string {
+  if (!left) return came ? pageIns[came.cause] : '';
+  return came ? `${whyEvicted(left)} ${occasions[came.cause]}` : evictions[left.cause];
 }
 
-/** The other capability of a swap, and the words that lead from the cause to it. */
-export function counterpart(record: PagingRecord): { lead: string; name: string } | undefined {
-  if (record.kind === 'page_in')
-    return record.evicted ? { lead: ', and replaced', name: record.evicted } : undefined;
-  const lead = record.cause === 'capacity' || record.cause === 'memory' ? ' for' : ', and was replaced by';
-  return record.successor ? { lead, name: record.successor } : undefined;
+/** With the words that lead to its successor, if it has one. */
+export function whyEvicted({ cause, successor }: Eviction): string {
+  if (!successor) return evictions[cause];
+  return evictions[cause] + (cause === 'capacity' || cause === 'memory' ? ' for' : ', and made way for');
 }

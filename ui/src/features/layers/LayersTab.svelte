@@ -2,14 +2,15 @@
   import { api, type Layer } from '#api';
   import Card from '#components/Card.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import { every } from '#lib/every.svelte';
   import { Live } from '#lib/live.svelte';
   import { to } from '#lib/router';
-  import { visible } from '#lib/visible';
   import ToxicityCard from '../guard/ToxicityCard.svelte';
   import CacheFigures from './CacheFigures.svelte';
   import { LiveLayers } from './live.svelte';
   import Path from './Path.svelte';
   import RuleRow from './RuleRow.svelte';
+  import SchemasCard from './SchemasCard.svelte';
   import { explainer, PATH } from './standing';
   import TrippedCard from './TrippedCard.svelte';
   import { layerWords } from './words';
@@ -22,11 +23,7 @@
   const explain = new Live(async () => explainer((await api.config()).effective), ['config']);
 
   // Connections come and go without an event.
-  $effect(() => {
-    if (!visible()) return;
-    const timer = setInterval(() => rules.refresh(), GAUGES_MS);
-    return () => clearInterval(timer);
-  });
+  every(GAUGES_MS, () => rules.refresh());
 </script>
 
 <Loaded live={rules} what="the layers">
@@ -45,6 +42,7 @@
         </ul>
         {#if layer === 'cache'}<CacheFigures />{/if}
       </Card>
+      {#if layer === 'protocol'}<SchemasCard />{/if}
       {#if layer === 'guard'}<ToxicityCard />{/if}
     {/each}
   {/snippet}

@@ -14,6 +14,7 @@
   import LayersSummary from '../layers/LayersSummary.svelte';
   import ModelsSummary from '../models/ModelsSummary.svelte';
   import SlotsCard from '../slots/SlotsCard.svelte';
+  import TrafficCharts from '../traffic/TrafficCharts.svelte';
   import FirstRun from './FirstRun.svelte';
 
   const status = useStatus();
@@ -56,6 +57,7 @@
           ]}
         />
         <SlotsCard />
+        <TrafficCharts />
         <LayersSummary />
         {#if upstreams > 0}<ModelsSummary {totals} />{/if}
         <div class="pair">

@@ -3,9 +3,13 @@
   import { api } from '#api';
   import Button from '#components/Button.svelte';
   import Empty from '#components/Empty.svelte';
+  import { shortcut } from '#lib/keys';
   import { Live } from '#lib/live.svelte';
   import { place } from '#lib/router';
   import { shareStatus } from '#lib/status';
+  import DropZone from '../deploy/DropZone.svelte';
+  import Palette from '../palette/Palette.svelte';
+  import { palette } from '../palette/palette.svelte';
   import PublishDialog from '../publishing/PublishDialog.svelte';
   import Banners from './Banners.svelte';
   import { sectionAt } from './sections';
@@ -29,6 +33,8 @@
   const section = $derived(sectionAt(place()));
 </script>
 
+<svelte:window onkeydowncapture={shortcut('k', () => (palette.open = true))} />
+
 <div class="console">
   <Sidebar current={section} />
   <main>
@@ -46,6 +52,8 @@
   </main>
 </div>
 <PublishDialog />
+<DropZone />
+{#if palette.open}<Palette />{/if}
 
 <style>
   .console {

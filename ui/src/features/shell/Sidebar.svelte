@@ -1,9 +1,12 @@
 <script lang="ts">
+  import Search from '@lucide/svelte/icons/search';
   import { connection } from '#api';
   import Badge from '#components/Badge.svelte';
   import Logo from '#components/Logo.svelte';
   import { count } from '#lib/format';
+  import { MOD } from '#lib/keys';
   import { useStatus } from '#lib/status';
+  import { palette } from '../palette/palette.svelte';
   import { sections, type Section } from './sections';
   import ThemeChoice from './ThemeChoice.svelte';
 
@@ -22,6 +25,16 @@
 
 <aside>
   <header class="row"><Logo size={24} /><strong class="words">Sigil Console</strong></header>
+  <button
+    class="row"
+    type="button"
+    aria-keyshortcuts="Control+K Meta+K"
+    onclick={() => (palette.open = true)}
+  >
+    <Search size={16} />
+    <span class="words grow">Search</span>
+    <kbd class="words" aria-hidden="true">{MOD} K</kbd>
+  </button>
   <nav aria-label="Screens">
     {#each sections as { label, href, icon: Glyph, badge } (href)}
       {const waiting = $derived(status.value && badge?.count(status.value))}
@@ -71,7 +84,8 @@
     padding-top: 4px;
   }
 
-  a {
+  a,
+  button {
     position: relative;
     gap: 10px;
     height: 32px;
@@ -82,6 +96,18 @@
     text-decoration: none;
   }
 
+  button {
+    flex: none;
+    margin: 4px 0;
+    border: none;
+    background: var(--surface);
+    box-shadow: inset 0 0 0 1px var(--line);
+    font-weight: 400;
+    text-align: start;
+    cursor: pointer;
+  }
+
+  button:hover,
   a:hover {
     background: var(--hover);
   }

@@ -1,3 +1,4 @@
+import Activity from '@lucide/svelte/icons/activity';
 import ArrowRightLeft from '@lucide/svelte/icons/arrow-right-left';
 import Bot from '@lucide/svelte/icons/bot';
 import Braces from '@lucide/svelte/icons/braces';
@@ -21,6 +22,7 @@ import GrantsPage from '../grants/GrantsPage.svelte';
 import ModelsSection from '../models/ModelsSection.svelte';
 import OverviewPage from '../overview/OverviewPage.svelte';
 import SettingsPage from '../settings/SettingsPage.svelte';
+import TrafficPage from '../traffic/TrafficPage.svelte';
 
 export interface Section {
   label: string;
@@ -37,6 +39,7 @@ const overview: Section = { label: 'Overview', href: to.overview, icon: LayoutGr
 export const sections: Section[] = [
   overview,
   { label: 'Capabilities', href: to.capabilities, icon: Braces, screen: CapabilitiesSection },
+  { label: 'Traffic', href: to.traffic, icon: Activity, screen: TrafficPage },
   { label: 'Evictions', href: to.evictions, icon: ArrowRightLeft, screen: EvictionsPage },
   {
     label: 'Models',

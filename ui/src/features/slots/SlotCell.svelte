@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { Slot } from '#api';
-  import { activity, memoryOf } from './activity';
+  import { now } from '#lib/clock';
+  import { activity, memoryOf, strength } from './activity';
 
   interface Props {
     resident: Slot;
@@ -15,12 +16,17 @@
 
   const [agent, name] = $derived(resident.capability.split('--'));
   const doing = $derived(activity(resident));
+  const fresh = $derived(strength(resident, now()));
   const label = $derived(
     [resident.capability, resident.type, doing, victim && 'next victim'].filter(Boolean).join(', '),
   );
 </script>
 
-<div class={['cell', { tile, victim, selected, busy: doing }]} data-type={resident.type}>
+<div
+  class={['cell', { tile, victim, selected, busy: doing }]}
+  data-type={resident.type}
+  style:--strength="{fresh}%"
+>
   <input
     class="cover"
     type="radio"
@@ -40,11 +46,12 @@
 
 <style>
   .cell {
+    --colour: color-mix(in srgb, var(--type) var(--strength), var(--raised));
     position: relative;
     display: grid;
     aspect-ratio: 1;
     border-radius: 25%;
-    background: var(--type);
+    background: var(--colour);
   }
 
   input {
@@ -82,7 +89,7 @@
     padding: 8px 10px 8px 27px;
     aspect-ratio: auto;
     border-radius: 8px;
-    background: color-mix(in srgb, var(--type) 11%, var(--raised));
+    background: color-mix(in srgb, var(--colour) 15%, var(--raised));
   }
 
   .tile::before {
@@ -93,7 +100,7 @@
     width: 9px;
     height: 9px;
     border-radius: 2.5px;
-    background: var(--type);
+    background: var(--colour);
   }
 
   .tile.victim {

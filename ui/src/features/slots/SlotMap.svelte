@@ -1,6 +1,8 @@
 <!-- @component One cell for each slot. The taken ones are radio buttons: one tab stop, and the arrow keys move. -->
 <script lang="ts">
   import type { Slots } from '#api';
+  import { count } from '#lib/format';
+  import { to } from '#lib/router';
   import { seat } from './seating';
   import SlotCell from './SlotCell.svelte';
 
@@ -8,14 +10,14 @@
 
   /** Up to here, cells are large enough for names. */
   const MOST_TILES = 16;
-  /** Free cells beyond this would only be wallpaper. */
+  /** Cells beyond this would only be wallpaper. */
   const MOST_CELLS = 1000;
 
   let seats: (string | undefined)[] = [];
   const cells = $derived.by(() => {
     const residents = new Map(slots.items.map((slot) => [slot.capability, slot]));
     seats = seat(seats, [...residents.keys()], Math.min(slots.total_slots ?? 0, MOST_CELLS));
-    return seats.map((name) => (name === undefined ? undefined : residents.get(name)));
+    return seats.slice(0, MOST_CELLS).map((name) => (name === undefined ? undefined : residents.get(name)));
   });
   const tiles = $derived(cells.length <= MOST_TILES);
 </script>
@@ -39,8 +41,17 @@
     {/if}
   {/each}
 </div>
+{#if slots.items.length > MOST_CELLS}
+  <p class="muted small">
+    And {count(slots.items.length - MOST_CELLS)} more, under <a href={to.capabilities}>Capabilities</a>.
+  </p>
+{/if}
 
 <style>
+  p {
+    padding: 0 14px 8px;
+  }
+
   .map {
     display: grid;
     grid-template-columns: repeat(auto-fill, minmax(13px, 1fr));

@@ -9,6 +9,7 @@
   import { Live } from '#lib/live.svelte';
   import { to } from '#lib/router';
   import { useStatus } from '#lib/status';
+  import { STRENGTHS } from './activity';
   import SlotInspector from './SlotInspector.svelte';
   import SlotMap from './SlotMap.svelte';
 
@@ -51,6 +52,12 @@
         <li><TypeMark type="persistent" /></li>
         <li><TypeMark type="normal" /></li>
         <li><TypeMark type="ephemeral" /></li>
+        <li class="row ages" title="A cell fades after a minute without use, after ten, and after an hour">
+          <span class="row">
+            {#each STRENGTHS as strength (strength)}<b style:opacity="{strength}%"></b>{/each}
+          </span>
+          Fades when idle
+        </li>
         {#if value.total_slots !== null}<li class="row truncate">
             <i></i>
             <span class="truncate">Next victim{value.next_victim ? `: ${value.next_victim}` : ''}</span>
@@ -73,6 +80,21 @@
 
   .legend .row {
     gap: 6px;
+  }
+
+  .ages {
+    flex: none;
+  }
+
+  .ages .row {
+    gap: 2px;
+  }
+
+  b {
+    width: 9px;
+    height: 9px;
+    border-radius: 2.5px;
+    background: var(--muted);
   }
 
   i {

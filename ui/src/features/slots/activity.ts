@@ -12,3 +12,13 @@ export function activity({ state, in_flight }: Slot): string | undefined {
 export function memoryOf({ memory_bytes }: Slot): string | undefined {
   return memory_bytes > 0 ? bytes(memory_bytes) : undefined;
 }
+
+/** A cell grows a step paler after a minute without use, after ten, and after an hour. */
+const STEPS_MS = [60_000, 600_000, 3_600_000];
+export const STRENGTHS = [100, 76, 54, 34];
+
+/** How much of its colour a slot has left, in percent. */
+export function strength(slot: Slot, now: number): number {
+  const steps = activity(slot) ? 0 : STEPS_MS.filter((step) => now - slot.last_access >= step).length;
+  return STRENGTHS[steps] ?? 0;
+}

@@ -7,6 +7,7 @@
   import Notice from '#components/Notice.svelte';
   import { duration } from '#lib/format';
   import { indent } from '#lib/json';
+  import { to } from '#lib/router';
 
   interface Props {
     answer: Answer | undefined;
@@ -16,11 +17,13 @@
 
   const { answer, failure, waiting }: Props = $props();
 
+  const requestId = $derived(answer?.headers.find(([name]) => name === 'x-request-id')?.[1]);
   const toneOf = (status: number) => (status >= 500 ? 'bad' : status >= 400 ? 'warn' : 'good');
 </script>
 
 <Card title="Answer" note={answer && duration(answer.durationMs)} flush fill prose>
   {#snippet actions()}
+    {#if requestId}<a class="small" href={to.calls({ q: requestId })}>Trace</a>{/if}
     {#if answer?.coldStart}<Badge tone="accent">Cold start</Badge>{/if}
     <span role="status">
       {#if answer}<Badge tone={toneOf(answer.status)}>{answer.status}</Badge>{/if}

@@ -15,6 +15,7 @@
   import PublishButton from '../../publishing/PublishButton.svelte';
   import { remove } from '../actions';
   import SlotButton from '../SlotButton.svelte';
+  import Dependencies from './Dependencies.svelte';
   import Facts from './Facts.svelte';
   import Logs from './Logs.svelte';
   import Source from './Source.svelte';
@@ -24,7 +25,7 @@
   interface Props {
     name: string;
     tab?: string;
-    /** The version whose source is shown, if not the one that serves. */
+    /** The version whose source or changes are shown, if not the usual one. */
     version?: number;
   }
 
@@ -34,7 +35,13 @@
   const published = new Live(api.publications, ['backend', 'capability']);
   const publication = $derived(published.value?.find(({ capability }) => capability === name));
 
-  const parts = { source: 'Source', try: 'Try it', logs: 'Logs', versions: 'Versions' };
+  const parts = {
+    source: 'Source',
+    try: 'Try it',
+    logs: 'Logs',
+    versions: 'Versions',
+    dependencies: 'Dependencies',
+  };
 </script>
 
 <Page title={name} parent={{ label: 'Capabilities', href: to.capabilities }}>
@@ -80,7 +87,9 @@
         {:else if tab === 'logs'}
           <Logs {name} />
         {:else if tab === 'versions'}
-          <Versions {name} />
+          <Versions {name} chosen={version} />
+        {:else if tab === 'dependencies'}
+          <Dependencies {capability} />
         {:else}
           <Split>
             <Source current={capability} {version} />

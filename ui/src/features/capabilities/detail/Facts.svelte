@@ -6,21 +6,28 @@
   import Time from '#components/Time.svelte';
   import TypeMark from '#components/TypeMark.svelte';
   import { count, duration } from '#lib/format';
+  import { to } from '#lib/router';
   import Standing from '../Standing.svelte';
+  import { fullName } from '../words';
   import { cacheText, payloadText } from './shield';
 
   const { capability }: { capability: CapabilityDetail } = $props();
 
-  const fullName = (name: string) => (name.includes('--') ? name : `${capability.agent}--${name}`);
+  const MOST_LISTED = 8;
 </script>
 
 {#snippet list(label: string, items: string[], look: 'badge' | 'link')}
   {#if items.length > 0}
     <dt>{label}</dt>
     <dd class="several">
-      {#each new Set(items) as item (item)}
-        {#if look === 'link'}<CapabilityLink name={fullName(item)} />{:else}<Badge>{item}</Badge>{/if}
+      {#each new Set(look === 'link' ? items.slice(0, MOST_LISTED) : items) as item (item)}
+        {#if look === 'link'}<CapabilityLink name={fullName(item, capability.agent)} />{:else}<Badge>
+            {item}
+          </Badge>{/if}
       {/each}
+      {#if look === 'link' && items.length > MOST_LISTED}
+        <a href={to.capability(capability.capability, 'dependencies')}>All {count(items.length)}</a>
+      {/if}
     </dd>
   {/if}
 {/snippet}
@@ -42,7 +49,10 @@
     <dt>Callers</dt>
     <dd>{capability.public ? 'Every agent' : `Only ${capability.agent}`}</dd>
     <dt>Calls</dt>
-    <dd>{count(capability.access_count)}</dd>
+    <dd>
+      {count(capability.access_count)} ·
+      <a href={to.calls({ target: capability.capability })}>Recent calls</a>
+    </dd>
     {@render time('Last used', capability.last_access)}
     {@render time('Deployed', capability.updated_at)}
     {@render time('Created', capability.created_at)}
@@ -60,7 +70,7 @@
       <dt>Fallback</dt>
       <dd class="brief">
         {#if other}
-          <CapabilityLink name={fullName(other)} />
+          <CapabilityLink name={fullName(other, capability.agent)} />
         {:else if pool}
           The pool {pool}
         {:else}

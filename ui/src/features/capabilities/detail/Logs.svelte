@@ -5,13 +5,12 @@
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
-  import { moment } from '#lib/format';
+  import { moment, timeOfDay } from '#lib/format';
   import { Tail } from './tail.svelte';
 
   const { name }: { name: string } = $props();
   const tail = new Tail(() => name);
 
-  const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
   const tones = { debug: 'neutral', info: 'neutral', warn: 'warn', error: 'bad' };
 
   /** Scrolling up to read lets go of the newest entry, and scrolling to the end takes hold again. */
@@ -44,7 +43,7 @@
         >
           {#each entries as { id, at, level, version, request_id, message } (id)}
             <div class="entry" data-tone={tones[level]}>
-              <time class="muted" title={moment(at)}>{clock.format(at)}</time>
+              <time class="muted" title={moment(at)}>{timeOfDay(at)}</time>
               <span class="muted" title={request_id && `Request ${request_id}`}>v{version}</span>
               <span class="level">{level}</span>
               <pre class="grow">{message}</pre>

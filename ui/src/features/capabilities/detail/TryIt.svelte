@@ -2,15 +2,14 @@
   import { onDestroy, untrack } from 'svelte';
   import { call, Failure, pathOf, type Answer, type CapabilityDetail } from '#api';
   import Button from '#components/Button.svelte';
-  import Card from '#components/Card.svelte';
-  import CodeEditor from '#components/CodeEditor.svelte';
   import Copyable from '#components/Copyable.svelte';
   import Split from '#components/Split.svelte';
   import { curl } from '#lib/curl';
-  import { json } from '#lib/json';
+  import { isJson, json } from '#lib/json';
   import { MOD, shortcut } from '#lib/keys';
   import { useStatus } from '#lib/status';
   import AnswerCard from './AnswerCard.svelte';
+  import InputCard from './InputCard.svelte';
 
   const { capability }: { capability: CapabilityDetail } = $props();
   const status = useStatus();
@@ -30,6 +29,13 @@
   let answer = $state.raw<Answer>();
   let failure = $state.raw<Failure>();
   let running = $state.raw<AbortController>();
+
+  const schema = $derived(JSON.stringify(capability.schema ?? null));
+  const faulty = $derived.by(() => {
+    if (answer?.status !== 400 || !isJson(answer.text)) return undefined;
+    const { code, field } = Failure.ofAnswer(answer.status, JSON.parse(answer.text));
+    return code === 'invalid_input' ? field : undefined;
+  });
 
   async function send() {
     if (running) return;
@@ -70,9 +76,7 @@
 </form>
 
 <Split even>
-  <Card title="Body" note={method === 'GET' ? 'Not sent with GET' : undefined} flush fill>
-    <CodeEditor label="Body" language="json" bind:value={body} />
-  </Card>
+  <InputCard {schema} {faulty} note={method === 'GET' ? 'Not sent with GET' : undefined} bind:body />
   {#snippet side()}<AnswerCard {answer} {failure} waiting={!!running} />{/snippet}
 </Split>
 

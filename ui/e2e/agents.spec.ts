@@ -1,0 +1,51 @@
+import { button, copied, dialog, expect, expectAccessible, field, shows, test } from './support';
+
+test("an agent's token is limited, rotated and revoked, and the agent is removed", async ({
+  page,
+  sigil,
+  open,
+}) => {
+  await open('agents');
+  await button(page, 'Add agent').click();
+  await field(dialog(page), 'Name').fill('ada');
+  await button(page, 'Add').click();
+  const first = await copied(page, 'the token');
+  await expectAccessible(page);
+  await button(page, 'Done').click();
+  await sigil.deploy({ agent: 'ada', name: 'one', execute: 'return 1' });
+  const callWith = (token: string) => sigil.run('one', { token });
+
+  await field(page, 'Invoke only: ada').click();
+  await expect(field(page, 'Invoke only: ada')).toBeChecked();
+  expect((await sigil.ask('/_api/deploy', { token: first, body: { execute: 'return 2' } })).status).toBe(403);
+  await expectAccessible(page);
+
+  await button(page, 'Rotate: ada').click();
+  await button(dialog(page), 'Rotate').click();
+  await shows(dialog(page), 'The token of ada');
+  // Escape must not lose a token that is shown only once.
+  await page.keyboard.press('Escape');
+  const second = await copied(page, 'the token');
+  await button(page, 'Done').click();
+  expect([await callWith(first), await callWith(second)]).toEqual([401, 200]);
+
+  await button(page, 'Revoke: ada').click();
+  await button(dialog(page), 'Revoke').click();
+  await shows(page.getByRole('table', { name: 'Agents' }), /ada .*Revoked/);
+  expect(await callWith(second)).toBe(401);
+
+  await button(page, 'Remove ada').click();
+  await shows(dialog(page), 'cannot be restored: 1 capability');
+  await button(dialog(page), 'Remove').click();
+  await shows(page.getByRole('main'), 'No agents yet');
+});
+
+test('a bad name is explained in its dialog, and Escape gives the focus back', async ({ page, open }) => {
+  await open('agents');
+  await button(page, 'Add agent').click();
+  await page.keyboard.type('Ada Lovelace\n');
+  await shows(dialog(page).getByRole('alert'), 'ada-lovelace');
+
+  await page.keyboard.press('Escape');
+  await expect(button(page, 'Add agent')).toBeFocused();
+});

@@ -1,0 +1,87 @@
+import { button, card, copied, dialog, expect, expectAccessible, field, shows, test } from './support';
+import { ACCOUNT_ID, TOKEN } from './support/cloudflare';
+
+test('the owner connects, switches with a preview, goes offline, switches back and cleans up', async ({
+  page,
+  sigil,
+  open,
+  cloudflare: { steer },
+}) => {
+  await steer('set', { subdomain: null });
+  await steer('add_foreign', { name: 'my-blog' });
+  const execute = 'await env.NOTES.put("a", "b"); return globalThis.navigator?.userAgent';
+  await sigil.deploy({ name: 'notes', bindings: ['KV:NOTES'], execute });
+  await sigil.run('notes');
+  const account = card(page, 'Cloudflare account');
+
+  await open('backends');
+  await button(page, 'Connect Cloudflare').first().click();
+  await shows(dialog(page), 'Workers Scripts');
+  await expectAccessible(page);
+  await field(page, 'API token').fill(TOKEN);
+  await button(page, 'Continue').click();
+  await page.getByRole('radio', { name: 'Paid' }).check();
+  await button(dialog(page), 'Connect').click();
+  await field(page, 'Subdomain').fill('mine');
+  await button(dialog(page), 'Connect').click();
+  await shows(account, /Online.*mine\.workers\.dev.*1 of 500.*440 slots.*my-blog/);
+  await shows(card(page, 'dynamic'), 'Suggested $5');
+  await expectAccessible(page);
+
+  const hold = (await steer('hold', { on: 'upload' })) as object;
+  await button(page, 'Switch to dynamic').click();
+  await shows(card(page, 'Goes to Cloudflare'), 'owner--notes');
+  await shows(card(page, 'Does not follow'), 'owner/NOTES');
+  await button(dialog(page), 'Switch').click();
+  await shows(card(page, 'Switching to dynamic'), 'Preparing');
+  await steer('release', hold);
+  await shows(card(page, 'dynamic'), 'Serving');
+  await expect(card(page, 'Switching to dynamic')).toBeHidden();
+  expect(await (await sigil.ask('/run/notes')).text()).toBe('Cloudflare-Workers');
+
+  await steer('set', { offline: true });
+  await button(page, 'Read the account again').click();
+  await shows(account, 'Offline');
+  await steer('set', { offline: false });
+  await button(page, 'Try again').click();
+  await shows(account, 'Online');
+
+  await button(page, 'Switch to local').click();
+  await button(dialog(page), 'Switch').click();
+  await shows(card(page, 'local'), 'Serving');
+  await expect(card(page, 'Switching to local')).toBeHidden();
+  await button(page, 'Clean up…').click();
+  await button(page, 'Remove 1 item').click();
+  await expect(dialog(page)).toBeHidden();
+  expect(await steer('state')).toMatchObject({ scripts: [{ name: 'my-blog' }], kv: [{}] });
+});
+
+test('a capability is published from its page, shows its key once, and is unpublished', async ({
+  page,
+  sigil,
+  open,
+  cloudflare,
+}) => {
+  await sigil.deploy({ name: 'greet', execute: 'return "Hello"' });
+  await open('capabilities/owner--greet');
+  await button(page, 'Publish').click();
+  await shows(dialog(page), 'needs a Cloudflare account');
+
+  await sigil.json('/_api/cloudflare/connect', {
+    body: { token: TOKEN, account_id: ACCOUNT_ID, plan: 'free' },
+  });
+  await button(dialog(page), 'Publish').click();
+  const key = await copied(page, 'the key');
+  await button(page, 'Done').click();
+  const url = await copied(page, 'the URL');
+  const call = () => fetch(url, { headers: { 'x-sigil-key': key } });
+  expect(await (await call()).text()).toBe('Hello');
+  await expect(page.locator('body')).not.toContainText(key);
+
+  await button(page, 'Unpublish').click();
+  await shows(dialog(page), 'Unpublish owner--greet?');
+  await button(dialog(page), 'Unpublish').click();
+  await expect(card(page, 'Published')).toBeHidden();
+  await expect.poll(async () => (await call()).status).toBe(404);
+  expect(await cloudflare.steer('state')).toMatchObject({ scripts: [] });
+});

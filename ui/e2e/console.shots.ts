@@ -1,0 +1,84 @@
+/** Takes screenshots, and tests nothing. `scripts/screenshots` runs it. */
+
+import { join } from 'node:path';
+import type { Page } from '@playwright/test';
+import { button, expect, field, test } from './support';
+import { SETTINGS, Stage } from './support/stage';
+
+const DOCS = join(import.meta.dirname, '../../docs/images');
+const TOUR = join(import.meta.dirname, '../test-results/tour');
+
+const SCREENS = [
+  ...['', 'traffic', 'evictions', 'agents', 'grants', 'backends', 'settings', 'settings/general'],
+  ...['capabilities', 'capabilities/new', 'capabilities/examples', 'capabilities/data', 'capabilities/trash'],
+  ...['models', 'models/pools', 'models/usage', 'breakers', 'breakers/targets', 'breakers/audit'],
+];
+const DETAILS = [
+  ...['source', 'try', 'logs', 'versions'].map((part) => `capabilities/claude-code--weather/${part}`),
+  ...['capabilities/codex--release/dependencies', 'models/upstreams/gpu'],
+];
+
+async function shoot(page: Page, path: string) {
+  await expect(page.getByRole('status', { name: /^Loading / })).toHaveCount(0);
+  await page.mouse.move(0, 0);
+  // Editors and charts load on first use, and say nothing of it.
+  await page.waitForTimeout(400);
+  await page.screenshot({ path });
+}
+
+test.use({ settings: SETTINGS });
+
+test('docs', async ({ page, sigil, open, modelServer }) => {
+  const stage = new Stage(sigil);
+  await stage.furnish(modelServer);
+  await stage.work(Number(process.env.SIGIL_STAGE_SECONDS ?? 780));
+  await stage.breakThings();
+  await open();
+  const pictures = { overview: '', capabilities: 'capabilities', layers: 'breakers', models: 'models' };
+  for (const [name, place] of Object.entries(pictures)) {
+    await page.setViewportSize({ width: 1280, height: name === 'overview' ? 960 : 760 });
+    await open(place);
+    await shoot(page, join(DOCS, `${name}.png`));
+  }
+});
+
+test('tour', async ({ page, sigil, open, modelServer }) => {
+  async function visit(state: string, place: string, prepare?: () => Promise<unknown>) {
+    await open(place);
+    await prepare?.();
+    const name = join(TOUR, `${state}-${place.replaceAll('/', '-') || 'overview'}`);
+    for (const [colorScheme, width, height] of [
+      ['dark', 900, 600],
+      ['light', 1280, 800],
+    ] as const) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height });
+      await shoot(page, `${name}-${colorScheme}.png`);
+    }
+  }
+
+  for (const place of SCREENS) await visit('empty', place);
+
+  const stage = new Stage(sigil);
+  await stage.furnish(modelServer);
+  await stage.work(12);
+  await stage.breakThings();
+  await page.reload();
+  for (const place of [...SCREENS, ...DETAILS]) await visit('busy', place);
+  await visit('answered', 'capabilities/claude-code--weather/try', () => button(page, 'Send').click());
+  await visit('selected', 'capabilities', async () => {
+    await field(page, 'Select all').check();
+    await button(page, 'Warm').click();
+    await expect(button(page, 'Select these')).toBeVisible();
+  });
+  await visit('palette', '', async () => {
+    await page.keyboard.press('Control+k');
+    await page.keyboard.type('se');
+  });
+  await page.keyboard.press('Escape');
+
+  sigil.config += '  local: [\n';
+  await visit('invalid', '', () => expect(page.getByText('The configuration file is invalid')).toBeVisible());
+  await sigil.stop();
+  for (const place of ['', 'capabilities', 'traffic', 'agents', 'settings']) await visit('lost', place);
+});

@@ -1,0 +1,52 @@
+import { createHmac } from 'node:crypto';
+import { button, card, dialog, expect, expectAccessible, field, link, shows, test } from './support';
+
+test('a grant is approved by typing its secret', async ({ page, sigil, open }) => {
+  await open('capabilities/examples');
+  await button(page, 'Deploy sign').click();
+  await link(page, 'Grants and secrets 1 waiting').click();
+  await field(page, 'Value of SIGNING_KEY').fill('open sesame');
+  await expectAccessible(page);
+  await button(page, 'Approve').click();
+  await shows(card(page, 'Granted'), 'SECRET:SIGNING_KEY owner--sign');
+  await shows(card(page, 'Secrets'), 'SIGNING_KEY owner--sign');
+  await expectAccessible(page);
+
+  const signature = createHmac('sha256', 'open sesame').update('hi').digest('hex');
+  expect(await sigil.json('/run/sign?message=hi')).toEqual({ signature });
+});
+
+test('a secret is set, refused, granted, replaced, revoked and deleted', async ({ page, sigil, open }) => {
+  await open('grants');
+  await button(page, 'Add secret').click();
+  await field(page, 'Name').fill('KEY');
+  await field(page, 'Value').pressSequentially('four\n');
+  await shows(card(page, 'Secrets'), /not in a keychain.*KEY Nobody/);
+
+  await sigil.addAgent('ada');
+  await sigil.deploy({
+    agent: 'ada',
+    name: 'measure',
+    bindings: ['SECRET:KEY'],
+    execute: 'return env.KEY.length',
+  });
+  await button(page, 'Refuse').click();
+  await shows(card(page, 'Requests'), 'Refused');
+  await button(page, 'Approve').click();
+  await shows(card(page, 'Granted'), 'SECRET:KEY');
+  expect(await sigil.json('/run/ada--measure')).toBe(4);
+
+  await button(page, 'Replace KEY').click();
+  await field(page, 'Value').pressSequentially('eleven long\n');
+  await expect(dialog(page)).toBeHidden();
+  expect(await sigil.json('/run/ada--measure')).toBe(11);
+
+  await button(page, 'Revoke SECRET:KEY from ada--measure').click();
+  await button(dialog(page), 'Revoke').click();
+  await shows(card(page, 'Granted'), 'Nothing has been granted');
+  expect(await sigil.run('ada--measure')).toBe(403);
+
+  await button(page, 'Delete KEY').click();
+  await button(dialog(page), 'Delete').click();
+  await shows(card(page, 'Secrets'), 'No secrets yet');
+});

@@ -1,0 +1,134 @@
+import type { Page } from '@playwright/test';
+import { button, dialog, expect, expectAccessible, field, link, shows, test, type Sigil } from './support';
+
+/** The list holds 200 rows at a time, so this many make it read again. `SIGIL_ROWS=10000` is the full size. */
+const ROWS = Number(process.env.SIGIL_ROWS ?? 320);
+
+const grid = (page: Page) => page.getByRole('grid', { name: 'Capabilities' });
+const rows = (page: Page) => grid(page).locator('tbody tr');
+const named = (number: number) => `tool-${String(number).padStart(5, '0')}`;
+const names = async (sigil: Sigil, query = '') => {
+  const { items } = await sigil.json<{ items: { capability: string }[] }>(`/_api/capabilities?${query}`);
+  return items.map(({ capability }) => capability.replace('owner--', '')).join(' ');
+};
+
+test('a long list draws only what is in sight, and the keyboard reaches all of it', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  test.setTimeout(180_000 + ROWS * 100);
+  const numbers = Array.from({ length: ROWS }, (_, index) => index + 1).values();
+  const seed = async () => {
+    for (const number of numbers) await sigil.deploy({ name: named(number), execute: 'return 0' });
+  };
+  await Promise.all([seed(), seed(), seed(), seed()]);
+  await open('capabilities');
+  await expect(grid(page)).toHaveAttribute('aria-rowcount', String(ROWS + 1));
+  await button(page, 'Capability').click();
+  await shows(rows(page), named(1));
+  await expectAccessible(page);
+
+  await grid(page).press('End');
+  await expect(link(page, `owner--${named(ROWS)}`)).toBeInViewport();
+  expect(await rows(page).count()).toBeLessThan(40);
+  await page.keyboard.press('Shift+ArrowUp');
+  await shows(page.getByRole('group', { name: 'Selection' }), /^2 selected/);
+  await page.keyboard.press('Control+a');
+  await shows(page.getByRole('group', { name: 'Selection' }), `${ROWS.toLocaleString('en')} selected`);
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText(`owner--${named(ROWS - 1)}`);
+
+  await page.goBack();
+  await expect(link(page, `owner--${named(ROWS - 1)}`)).toBeInViewport();
+  await grid(page)
+    .locator('..')
+    .evaluate((scroller) => scroller.scrollTo(0, 40 * 150));
+  await expect(link(page, `owner--${named(151)}`)).toBeInViewport();
+
+  await page.keyboard.type('/tool-00007');
+  await shows(grid(page).locator('tbody'), /^owner--tool-00007 Normal [^-]*$/);
+});
+
+test('the list is sorted and filtered, and falls back to ranked search', async ({ page, sigil, open }) => {
+  await open('capabilities');
+  await shows(page.getByRole('main'), 'No capabilities yet');
+  await sigil.addAgent('ada');
+  await sigil.deploy({
+    name: 'resize',
+    description: 'Scales an image',
+    type: 'ephemeral',
+    execute: 'return 1',
+  });
+  await sigil.deploy({ name: 'ocr', agent: 'ada', execute: 'return 1' });
+  await sigil.run('resize');
+  await shows(grid(page), /ada--ocr.*owner--resize Expires in/);
+
+  await button(page, 'Calls').click();
+  await shows(grid(page), /owner--resize.*ada--ocr/);
+  await expect(page.getByRole('columnheader', { name: 'Calls' })).toHaveAttribute('aria-sort', 'descending');
+  await button(page, 'Evict ada--ocr').click();
+  await field(page, 'State').selectOption('Paged out');
+  await expect(rows(page)).toHaveText([/ada--ocr/]);
+  await field(page, 'Type').selectOption('Ephemeral');
+  await button(page, 'Show all').click();
+  await field(page, 'Agent').selectOption('owner');
+  await expect(rows(page)).toHaveText([/owner--resize/]);
+
+  await field(page, 'Select all').check();
+  await field(page, 'Search capabilities').fill('scaling images');
+  await shows(page.getByRole('main'), /These come closest.*owner--resize/);
+  await expect(page.getByRole('group', { name: 'Selection' })).toBeHidden();
+});
+
+test('many are evicted and warmed at once, and those that fail are named', async ({ page, sigil, open }) => {
+  await sigil.deploy({ name: 'a', execute: 'return 1' });
+  await sigil.deploy({ name: 'b', execute: 'return 1' });
+  await sigil.deploy({ name: 'keyed', bindings: ['SECRET:UNSET'], execute: 'return 1' });
+  await open('capabilities');
+
+  await field(page, 'Select all').check();
+  await button(page, 'Evict').click();
+  await shows(page.locator('.toasts'), 'Evicted 3 capabilities. 1 was paged out already.');
+  expect(await names(sigil, 'deployed=true')).toBe('');
+
+  await button(page, 'Warm').click();
+  await shows(page.getByRole('alert'), 'Warmed 2 of 3 capabilities. 1 failed.');
+  await shows(page.getByRole('list', { name: 'Failures' }), /^owner--keyed .*SECRET:UNSET/);
+  expect(await names(sigil, 'deployed=true')).toBe('a b');
+  await expectAccessible(page);
+});
+
+test('many are removed with one yes, spare what others need, and come back with Undo', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  await sigil.deploy({ name: 'base', execute: 'return 1' });
+  await sigil.deploy({ name: 'shared', execute: 'return 1' });
+  await sigil.deploy({ name: 'top', requires: ['base'], execute: 'return deps.base()' });
+  await sigil.deploy({ name: 'user', requires: ['shared'], execute: 'return 1' });
+  await open('capabilities');
+  await button(page, 'Capability').click();
+  await shows(rows(page), 'owner--base');
+
+  await field(page, 'Select owner--base').click();
+  await field(page, 'Select owner--top').click({ modifiers: ['Shift'] });
+  await shows(page.getByRole('group', { name: 'Selection' }), '3 selected');
+  await button(page, 'Remove…').click();
+  await shows(dialog(page), /Remove 3 capabilities\?.*owner--base, owner--shared, owner--top/);
+  await button(dialog(page), 'Remove').click();
+  await shows(page.getByRole('list', { name: 'Failures' }), 'owner--shared is required by owner--user');
+  expect(await names(sigil)).toBe('shared user');
+
+  await button(page, 'Undo').click();
+  await shows(page.locator('.toasts'), 'Restored 2 capabilities.');
+  expect(await sigil.json('/run/top')).toBe(1);
+
+  await button(page, 'Remove…').click();
+  await button(dialog(page), 'Remove').click();
+  await button(page, 'Remove anyway…').click();
+  await shows(dialog(page), 'so will the capabilities that require them');
+  await button(dialog(page), 'Remove').click();
+  await expect.poll(() => names(sigil)).toBe('base top user');
+});

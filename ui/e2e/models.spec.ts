@@ -1,0 +1,144 @@
+import { button, card, copied, expect, expectAccessible, field, link, test, type Sigil } from './support';
+
+/** Makes a chat call, and returns the name of the upstream that answered. */
+async function chat(sigil: Sigil, model = 'any'): Promise<string | null> {
+  const body = { model, messages: [{ role: 'user', content: 'Hi' }] };
+  const response = await sigil.ask('/v1/chat/completions', { body });
+  await response.text();
+  return response.headers.get('x-sigil-upstream');
+}
+
+const inWords = { useInnerText: true };
+
+test('upstreams are tested, added and ordered, and calls follow that order', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const [laptop, hosted] = [await modelServer(), await modelServer('right-key')];
+  const dialog = page.getByRole('dialog');
+  await open('models');
+  await expectAccessible(page);
+
+  await page.getByRole('button', { name: /^vLLM/ }).click();
+  await field(page, 'URL').fill(laptop.url);
+  await button(page, 'Test and add').click();
+  await expect(card(page, 'OpenAI clients')).toContainText('vllm answers', inWords);
+  expect(await copied(page, 'the OpenAI base URL')).toBe(`${sigil.url}/v1`);
+
+  await button(page, 'Add upstream').click();
+  await dialog.getByRole('radio', { name: 'Custom' }).check();
+  await field(page, 'URL').fill(hosted.url);
+  await field(page, 'Name').fill('hosted');
+  await field(page, 'Key').fill('wrong-key');
+  await page.keyboard.press('Enter');
+  await expect(dialog).toContainText(/Failed:.*401.*Add anyway/s);
+  expect(sigil.config).not.toContain('hosted');
+  await expectAccessible(page);
+
+  await field(page, 'Key').fill('right-key');
+  await button(dialog, 'Test').click();
+  await dialog.locator('select').and(field(page, 'Model')).selectOption('large');
+  await button(dialog, 'Add').click();
+  await expect(card(page, 'OpenAI clients')).toContainText('vllm answers then hosted', inWords);
+  expect(sigil.config).not.toContain('right-key');
+  expect(await chat(sigil)).toBe('vllm');
+  await expectAccessible(page);
+
+  await link(page, 'Pools and routes').click();
+  const pool = card(page, 'default');
+  await button(page, 'Move hosted up').click();
+  await expect(pool).toContainText('hosted answers then vllm', inWords);
+  expect([await chat(sigil), hosted.asked]).toEqual(['hosted', ['large']]);
+  // The focus has stayed in the row that moved.
+  await page.keyboard.press('Alt+ArrowDown');
+  await expect(pool).toContainText('vllm answers then hosted', inWords);
+  await field(page, 'How default picks').selectOption('Round robin');
+  await expect(pool).toContainText('vllm hosted share', inWords);
+  await expectAccessible(page);
+
+  await link(page, 'Usage').click();
+  await expect(page.getByRole('row', { name: 'owner hosted 1 7 3' })).toBeVisible();
+  await expectAccessible(page);
+});
+
+test('a glob goes to a pool of its own, and both go with their last upstream', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  for (const name of ['first', 'second'])
+    await sigil.json('/_api/upstreams', { body: { name, url: (await modelServer()).url, key: 'key' } });
+  await open('models/pools');
+  await button(page, 'New pool').click();
+  await field(page, 'Name').fill('coding');
+  await page.getByRole('checkbox', { name: 'second' }).check();
+  await button(page, 'Make pool').click();
+  await expect(card(page, 'coding')).toContainText('No route names it');
+  await button(page, 'Add route').click();
+  await field(page.getByRole('dialog'), 'Models').fill('code-*');
+  await page.keyboard.press('Enter');
+  await expect(card(page, 'coding')).toContainText('Takes code-*');
+  expect([await chat(sigil, 'code-1'), await chat(sigil)]).toEqual(['second', 'first']);
+
+  await open('models/upstreams/second');
+  await button(page, 'Remove second').click();
+  await expect(page.getByRole('dialog')).toContainText(
+    /pool “coding”, left empty.*route for code-\* goes too.*key is deleted/,
+  );
+  await button(page, 'Remove').click();
+  await expect(card(page, 'OpenAI clients')).toContainText(/first\s+answers\s*$/, inWords);
+  expect(await sigil.json('/_api/secrets')).toMatchObject({ items: [{ name: 'UPSTREAM_FIRST' }] });
+});
+
+test.describe('with a quick breaker', () => {
+  test.use({ settings: 'breaker: { consecutive_failures: 1, open_for: 5m }' });
+
+  test('a failing upstream says why, and is moved with its key in one write, tested and held', async ({
+    page,
+    sigil,
+    open,
+    modelServer,
+  }) => {
+    const [gpu, spare, moved] = [
+      await modelServer('old-key'),
+      await modelServer(),
+      await modelServer('new-key'),
+    ];
+    await sigil.json('/_api/upstreams', { body: { name: 'gpu', url: gpu.url, key: 'old-key' } });
+    await sigil.json('/_api/upstreams', { body: { name: 'spare', url: spare.url } });
+    await open('models');
+    gpu.broken = true;
+    expect(await chat(sigil)).toBe('spare');
+    await expect(page.getByRole('listitem', { name: 'gpu' })).toContainText(/Cut off.*Probe in/s);
+    await link(page, 'Open gpu').click();
+    await expect(card(page, 'History')).toContainText('The breaker of the upstream gpu has opened');
+    await expectAccessible(page);
+
+    const writes: string[] = [];
+    page.on(
+      'request',
+      (request) => void (/^(PUT|PATCH|DELETE)/.test(request.method()) && writes.push(request.url())),
+    );
+    await button(page, 'Edit').click();
+    await field(page, 'URL').fill(moved.url);
+    await expect(page.getByRole('dialog')).toContainText('The present key will be sent to the new address');
+    await field(page, 'New key').fill('new-key');
+    await page.keyboard.press('Enter');
+    await expect(page.getByRole('dialog')).toBeHidden();
+    expect(writes).toEqual([`${sigil.url}/_api/upstreams/gpu`]);
+
+    await button(page, 'Test gpu').click();
+    await page.locator('select').and(field(page, 'Model to ask')).selectOption('small');
+    await button(page, 'Ask the model').click();
+    await expect(page.getByRole('dialog')).toContainText(/Passed:.*Passed:.*chat\/completions/s);
+    await button(page, 'Close').click();
+    expect([await chat(sigil), moved.asked]).toEqual(['gpu', ['small', 'any']]);
+
+    await button(page, 'Hold open gpu').click();
+    await expect(card(page, 'Health')).toContainText('Held open');
+    expect(await chat(sigil)).toBe('spare');
+  });
+});

@@ -1,0 +1,31 @@
+<script lang="ts">
+  import type { CapabilityDetail } from '#api';
+  import Card from '#components/Card.svelte';
+  import Empty from '#components/Empty.svelte';
+  import Split from '#components/Split.svelte';
+  import Relatives from './Relatives.svelte';
+
+  const { capability }: { capability: CapabilityDetail } = $props();
+</script>
+
+<Split even>
+  <Card title="Requires" note="What it calls" flush fill>
+    {#if capability.requires.length > 0}
+      <Relatives of={capability} way="requires" />
+    {:else}
+      <Empty
+        title="It requires nothing"
+        text="Name others under Requires when you edit it, and call them through deps."
+      />
+    {/if}
+  </Card>
+  {#snippet side()}
+    <Card title="Required by" note="What would fail without it" flush fill>
+      {#if capability.required_by.length > 0}
+        <Relatives of={capability} way="required_by" />
+      {:else}
+        <Empty title="Nothing requires it" />
+      {/if}
+    </Card>
+  {/snippet}
+</Split>

@@ -1,0 +1,40 @@
+import type { CapabilityType, ListingQuery } from '#api';
+import type { Sorting } from '#components/types';
+
+export type SortKey = NonNullable<ListingQuery['sort']>;
+
+interface Filters {
+  words: string;
+  agent?: string;
+  type?: CapabilityType;
+  resident?: boolean;
+}
+
+/** Where the owner is in the list. It is kept, so that a look at one capability leads back there. */
+class Search {
+  filters = $state.raw<Filters>({ words: '' });
+  sorting = $state.raw<Sorting<SortKey>>({ by: 'created_at', order: 'desc' });
+  /** The first row in sight. */
+  first = $state(0);
+
+  get query(): ListingQuery {
+    const { words, agent, type, resident } = this.filters;
+    const { by, order } = this.sorting;
+    return { contains: words.trim() || undefined, agent, type, deployed: resident, sort: by, order };
+  }
+
+  filter(change: Partial<Filters>): void {
+    this.filters = { ...this.filters, ...change };
+    this.first = 0;
+  }
+
+  /** Words begin with A, and figures with the highest. The same column again turns the order around. */
+  sortBy(by: SortKey): void {
+    const ascending =
+      by === this.sorting.by ? this.sorting.order === 'desc' : by === 'capability' || by === 'type';
+    this.sorting = { by, order: ascending ? 'asc' : 'desc' };
+    this.first = 0;
+  }
+}
+
+export const search = new Search();

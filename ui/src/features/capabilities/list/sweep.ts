@@ -1,0 +1,48 @@
+import { Failure } from '#api/failure';
+
+/** What became of each name. */
+export interface Tally<Answer> {
+  done: { name: string; answer: Answer }[];
+  failed: { name: string; failure: Failure }[];
+  /** The owner stopped it, or the connection was lost, before their turn. */
+  untried: string[];
+}
+
+interface Watch {
+  signal: AbortSignal;
+  /** How many are settled. */
+  onprogress: (count: number) => void;
+}
+
+/**
+ * Does `work` for each name in turn. One that others still require is tried again once more have gone,
+ * so that removing a capability together with its dependents works in any order.
+ */
+export async function sweep<Answer>(
+  names: string[],
+  work: (name: string) => Promise<Answer>,
+  { signal, onprogress }: Watch,
+): Promise<Tally<Answer>> {
+  const done: Tally<Answer>['done'] = [];
+  const failed: Tally<Answer>['failed'] = [];
+  for (let waiting = names; ;) {
+    const doneBefore = done.length;
+    const blocked: typeof failed = [];
+    let lost = false;
+    for (const [index, name] of waiting.entries()) {
+      if (signal.aborted || lost)
+        return { done, failed: [...failed, ...blocked], untried: waiting.slice(index) };
+      try {
+        done.push({ name, answer: await work(name) });
+      } catch (thrown) {
+        const failure = Failure.from(thrown);
+        (failure.code === 'in_use' ? blocked : failed).push({ name, failure });
+        lost = failure.code === undefined || failure.code === 'unauthorized';
+      }
+      onprogress(done.length + failed.length);
+    }
+    if (done.length === doneBefore || blocked.length === 0)
+      return { done, failed: [...failed, ...blocked], untried: [] };
+    waiting = blocked.map(({ name }) => name);
+  }
+}
