@@ -112,7 +112,7 @@ fn on_choice(app: &AppHandle, event: MenuEvent) {
         "serving" | "slots" => window::show(app, Some("#/")),
         "breakers" => window::show(app, Some("#/breakers/targets")),
         "requests" => window::show(app, Some("#/grants")),
-        "settings" => window::show(app, Some("#/settings")),
+        "settings" => window::show(app, Some("#/settings/general")),
         "copy" => drop(spawn(copy_address(app.clone()))),
         "quit" => drop(spawn(life::quit(app.clone()))),
         _ => {}

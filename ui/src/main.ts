@@ -5,5 +5,7 @@ import './styles/base.css';
 import './styles/table.css';
 import { mount } from 'svelte';
 import App from './App.svelte';
+import { mendLanguage } from './features/desktop/language';
 
+mendLanguage();
 mount(App, { target: document.body });

@@ -1,31 +1,102 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { Key } from 'selenium-webdriver';
 import { expect, test } from 'vitest';
+import { Desktop } from './support/desktop';
 import { Home } from './support/home';
-import { sessionOf, SIGIL, start, WINDOW } from './support/processes';
+import { nameOf, sessionOf, start, takePort, WINDOW } from './support/processes';
+import { Screen } from './support/screen';
 import { card, openConsole, Window } from './support/window';
 
-test('a second launch leaves the home to the first', async () => {
-  const { home, window } = await openConsole();
-  await window.shows('h1', 'Overview');
+const MAXIMISED = 'maximized_vert,maximized_horz';
+
+test('a second launch raises the first window, and leaves the home to it', async () => {
+  const home = new Home();
+  const screen = await Screen.of(home);
+  start(WINDOW, [], home.env);
+  const url = await home.url();
+  await screen.set('add', 'hidden');
+  await expect.poll(() => screen.state()).toContain('HIDDEN');
 
   const second = start(WINDOW, [], home.env);
   expect(await second.exitCode).toBe(0);
   await expect.poll(second.output).toContain('open already');
+  await expect.poll(() => screen.state()).not.toContain('HIDDEN');
+  await screen.hasWindows(1);
+  expect(await home.url()).toBe(url);
+});
+
+test('a taken port is named, and one click moves to the port on offer', async () => {
+  const { port } = await takePort();
+  const home = new Home(`127.0.0.1:${port}`);
+  const window = await Window.open(home);
+  await window.shows('[role=alert]', new RegExp(`Agents cannot connect.*${port}`));
+  expect(existsSync(join(home.path, 'instance.json'))).toBe(false);
+
+  const offer = await window.text('[role=alert] button');
+  await window.click(offer);
+  await window.lacks('[role=alert]');
+
+  const address = offer.replace('Use ', '');
+  expect(home.config).toContain(address);
+  expect(await window.copy('the proxy address')).toBe(`http://${address}`);
   expect(await home.json('/_health')).toMatchObject({ backend: 'local' });
 });
 
-test('a home that `sigil serve` has is explained, and can be taken over once that has quit', async () => {
+test('a keychain that hangs holds up neither the start nor the window, which says where the key went', async () => {
   const home = new Home();
-  const serve = start(SIGIL, ['serve'], home.env);
-  await home.url();
-  const window = await Window.open(home);
-  await window.shows('h1', 'could not start');
-  await window.shows('[role=alert]', home.path);
-
-  serve.child.kill('SIGTERM');
-  await serve.exitCode;
-  await window.click('Try again');
+  const keychain = await (await Desktop.of(home)).addSilentKeychain();
+  const window = await Window.open({ env: { ...home.env, SIGIL_SECRET_STORE: undefined } });
   await window.shows(card('Slots'), '0 of 440 in use');
+  expect(keychain.asked()).toBe(false);
+
+  const setting = home.json('/_api/secrets/KEY', { method: 'PUT', body: { value: 'hush' } });
+  await expect.poll(keychain.asked).toBe(true);
+  await home.deploy({ name: 'one', execute: 'return 1' });
+  await window.shows(card('Slots'), '1 of 440 in use');
+
+  keychain.refuse();
+  await setting;
+  await window.goTo('Grants and secrets');
+  await window.shows(card('Secrets'), /key in a .*file/);
+});
+
+test('the window has a least size, and remembers its size and that it was maximised', async () => {
+  const home = new Home();
+  const screen = await Screen.of(home);
+  const first = start(WINDOW, [], home.env);
+  await screen.hasSize(1200, 780);
+  await screen.resize(300, 200);
+  await screen.hasSize(900, 600);
+  await screen.resize(1000, 700);
+  await screen.hasSize(1000, 700);
+  await screen.close();
+  await first.exitCode;
+
+  const second = start(WINDOW, [], home.env);
+  await screen.hasSize(1000, 700);
+  await screen.set('add', MAXIMISED);
+  await expect.poll(() => screen.state()).toContain('MAXIMIZED');
+  await screen.close();
+  await second.exitCode;
+
+  start(WINDOW, [], home.env);
+  await expect.poll(() => screen.state()).toContain('MAXIMIZED');
+  await screen.set('remove', MAXIMISED);
+  await screen.hasSize(1000, 700);
+});
+
+test('the window turns on starting at login, and quits by its key', async () => {
+  const { home, window } = await openConsole();
+  await window.goTo('Settings');
+  await window.click('General');
+  await window.click('Start at login');
+  await expect.poll(() => home.json('/_api/login-item')).toMatchObject({ enabled: true });
+  expect(existsSync(join(home.path, '.config/autostart'))).toBe(true);
+
+  // The window goes before the driver has had its answer.
+  await window.press('q', Key.CONTROL).catch(String);
+  await expect.poll(() => window.processes().map(nameOf)).not.toContain('sigil-console');
 });
 
 test('a quit signal lets a running call finish, and leaves no process behind', async () => {
@@ -46,22 +117,6 @@ test('a quit signal lets a running call finish, and leaves no process behind', a
   expect(await app.exitCode).toBe(0);
   await expect.poll(app.survivors).toEqual([]);
   expect(sessionOf(sandbox)).toBeUndefined();
-});
-
-test('the page may use nothing of Tauri but our commands, and runs no inline script', async () => {
-  const { window } = await openConsole();
-  await window.shows('h1', 'Overview');
-
-  const refusal = await window.driver.executeScript(
-    'return __TAURI_INTERNALS__.invoke("plugin:window|title", { label: "main" }).catch(String)',
-  );
-  expect(refusal).toMatch(/not allowed/);
-
-  const ran = await window.driver.executeScript(`
-    document.head.append(Object.assign(document.createElement('script'), { text: 'window.ran = true' }));
-    return 'ran' in window;
-  `);
-  expect(ran).toBe(false);
 });
 
 test('a home that cannot be used is explained in the window', async () => {

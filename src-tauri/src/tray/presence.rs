@@ -16,8 +16,7 @@ impl fmt::Display for Missing {
                 "There is no tray icon, since the library libayatana-appindicator3 is not installed."
             }
             Self::Host => {
-                "There is no tray icon, since this desktop has no tray. On GNOME, the AppIndicator \
-                 extension adds one."
+                "This desktop has no tray. On GNOME, the AppIndicator extension adds one."
             }
             Self::Icon => "There is no tray icon, since it could not be made. The log says why.",
         })

@@ -33,15 +33,26 @@ export class Home {
     return this.#read('owner.token').trim();
   }
 
-  /** Keeps the app to this home and to the test's own display. It is given no D-Bus, and has to cope. */
+  /** Nothing answers there unless the test starts a `Desktop`. */
+  get bus(): string {
+    return `unix:path=${join(this.path, 'bus')}`;
+  }
+
+  /** Keeps the app to this home, and to the test's own display and session bus. */
   get env(): NodeJS.ProcessEnv {
     return {
       ...process.env,
+      HOME: this.path,
       SIGIL_HOME: this.path,
+      SIGIL_USER_HOME: this.path,
       SIGIL_SECRET_STORE: 'file',
       XDG_CACHE_HOME: join(this.path, 'xdg'),
+      XDG_CONFIG_HOME: undefined,
       XDG_DATA_HOME: join(this.path, 'xdg'),
-      DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(this.path, 'no-bus')}`,
+      XDG_RUNTIME_DIR: this.path,
+      DBUS_SESSION_BUS_ADDRESS: this.bus,
+      // The webview makes a language of it that `Intl` refuses.
+      LC_ALL: 'C.UTF-8',
       GDK_BACKEND: 'x11',
       WAYLAND_DISPLAY: undefined,
     };

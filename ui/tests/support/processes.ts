@@ -62,6 +62,15 @@ export function sessionOf(pid: number): number | undefined {
   }
 }
 
+/** As the kernel has it, in 15 characters at most. Empty once the process has ended. */
+export function nameOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/comm`, 'utf8').trim();
+  } catch {
+    return '';
+  }
+}
+
 /** Holds a free port until it is closed or the test ends. */
 export async function takePort(): Promise<{ port: number; server: Server }> {
   const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');

@@ -1,36 +1,31 @@
-import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { promisify } from 'node:util';
 import { Builder, By, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
 import { expect, onTestFinished } from 'vitest';
 import { Home } from './home';
 import { eventually, start, takePort, WINDOW } from './processes';
+import { clipboard } from './screen';
 
 /** The real window, used as its owner would: by the names of things, and waiting for what should appear. */
 export class Window {
-  private constructor(readonly driver: WebDriver) {}
+  private constructor(
+    readonly driver: WebDriver,
+    /** Those of the driver, the app and its webview. */
+    readonly processes: () => number[],
+  ) {}
 
-  static open(home: Pick<Home, 'env'>): Promise<Window> {
-    return Window.#drive(home, { browserName: 'wry', 'webkitgtk:browserOptions': { binary: WINDOW } });
-  }
-
-  /** A plain browser in the window's place: the one that comes with WebKitGTK. */
-  static browser(home: Pick<Home, 'env'>): Promise<Window> {
-    return Window.#drive(home, { browserName: 'MiniBrowser' });
-  }
-
-  static async #drive(home: Pick<Home, 'env'>, capabilities: object): Promise<Window> {
+  static async open(home: Pick<Home, 'env'>): Promise<Window> {
     const { port, server } = await takePort();
     await once(server.close(), 'close');
-    start('WebKitWebDriver', [`--port=${port}`], { ...home.env, TAURI_WEBVIEW_AUTOMATION: 'true' });
+    const env = { ...home.env, TAURI_WEBVIEW_AUTOMATION: 'true' };
+    const { survivors } = start('WebKitWebDriver', [`--port=${port}`], env);
     const url = `http://127.0.0.1:${port}`;
     await eventually(() => fetch(`${url}/status`));
 
     const driver = await new Builder()
       .disableEnvironmentOverrides()
       .usingServer(url)
-      .withCapabilities(capabilities)
+      .withCapabilities({ browserName: 'wry', 'webkitgtk:browserOptions': { binary: WINDOW } })
       .build();
     onTestFinished(async ({ task }) => {
       if (task.result?.state !== 'fail') return;
@@ -41,7 +36,13 @@ export class Window {
         'base64',
       );
     });
-    return new Window(driver);
+    return new Window(driver, survivors);
+  }
+
+  /** Their names, without the counts beside them. */
+  async screens(): Promise<string[]> {
+    const links = await this.driver.findElements(By.css('nav[aria-label=Screens] a'));
+    return Promise.all(links.map(async (link) => (await link.getText()).replace(/\s*\d*$/, '')));
   }
 
   async goTo(screen: string): Promise<void> {
@@ -57,19 +58,6 @@ export class Window {
 
   async fill(label: string, text: string): Promise<void> {
     await (await this.#find(`//input[${labelled(label)}]`)).sendKeys(text);
-  }
-
-  /** Replaces what is in a field. */
-  async refill(label: string, text: string): Promise<void> {
-    await this.#click(`//input[${labelled(label)}]`);
-    await this.press('a', Key.CONTROL);
-    await this.driver.actions().sendKeys(Key.BACK_SPACE, text).perform();
-    const field = await this.#find(`//input[${labelled(label)}]`);
-    await expect.poll(() => field.getAttribute('value')).toBe(text);
-  }
-
-  async choose(label: string, option: string): Promise<void> {
-    await (await this.#find(`//select[${labelled(label)}]/option[normalize-space()="${option}"]`)).click();
   }
 
   /** Replaces what is in an editor, key by key. */
@@ -98,6 +86,12 @@ export class Window {
     );
   }
 
+  /** Undefined if nothing matches. */
+  async style(selector: string, property: string): Promise<string | undefined> {
+    const [element] = await this.driver.findElements(By.css(selector));
+    return element?.getCssValue(property);
+  }
+
   async shows(selector: string, expected: string | RegExp): Promise<void> {
     await expect.poll(() => this.text(selector), { message: `the text of ${selector}` }).toMatch(expected);
   }
@@ -112,7 +106,7 @@ export class Window {
   async copy(what: string): Promise<string> {
     await this.click(`Copy ${what}`);
     await this.shows(`[aria-label="Copy ${what}"] + [role=status]`, 'Copied');
-    return (await promisify(execFile)('xclip', ['-out', '-selection', 'clipboard'])).stdout;
+    return clipboard();
   }
 
   #click(path: string): Promise<void> {

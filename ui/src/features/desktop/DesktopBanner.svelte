@@ -19,8 +19,7 @@
 
 {#if connection.state.is === 'lost'}
   <Notice banner tone="bad" title="Agents cannot connect.">
-    The <code>sigil serve</code> that this window is attached to does not answer. The window follows it when
-    it is back.
+    <code>sigil serve</code> does not answer. This window attaches again when it is back.
     {#snippet actions()}<Button small onclick={() => connection.open()}>Serve from here</Button>{/snippet}
   </Notice>
 {:else if problem && problem !== read && !standing.value?.attached}

@@ -1,0 +1,78 @@
+import { Key } from 'selenium-webdriver';
+import { expect, test } from 'vitest';
+import { card, openConsole } from './support/window';
+
+test('over IPC and within the policy: add an agent, write a capability, call it, and see it charted and evicted', async () => {
+  const { home, window } = await openConsole();
+  await window.goTo('Agents');
+  await window.driver.executeScript(`
+    window.faults = [];
+    addEventListener('error', ({ message }) => faults.push(message));
+    addEventListener('securitypolicyviolation', (it) => faults.push(it.violatedDirective + ' ' + it.sourceFile));
+  `);
+  await window.click('Add agent');
+  await window.fill('Name', 'ada');
+  await window.click('Add');
+  const token = await window.copy('the token');
+  await window.click('Done');
+
+  await window.goTo('Capabilities');
+  await window.click('New capability');
+  await window.fill('Name', 'mine');
+  await window.write('Code', 'const a = 1;\nconst b = ;\nreturn a;');
+  await window.click('Deploy');
+  await window.shows('.cm-line:has(.cm-lintRange-error)', /^const b = ;$/);
+  // The editor's own styles, which need the nonce.
+  expect(await window.style('.cm-scroller', 'display')).toBe('flex');
+
+  await window.write('Code', 'console.log("<b>bold</b>"); return "Grüße";');
+  await window.press(Key.RETURN, Key.CONTROL);
+  await window.click('Try it');
+  await window.click('Send');
+  await window.shows(card('Answer'), 'Grüße');
+  await window.click('Logs');
+  await window.shows('[role=log]', 'v1 info <b>bold</b>');
+
+  await window.goTo('Overview');
+  await expect.poll(() => window.style('.uplot canvas', 'position')).toBe('relative');
+  await window.click('ada--mine, normal, next victim');
+  await window.click('Evict');
+  await window.shows(card('Slots'), '0 of 440 in use');
+  expect((await home.ask('/run/mine', { token })).headers.get('x-sigil-cold-start')).toBe('true');
+  await window.shows(card('Slots'), '1 of 440 in use');
+
+  for (const screen of await window.screens()) await window.goTo(screen);
+  expect(await window.driver.executeScript('return faults')).toEqual([]);
+});
+
+test('an answer comes over IPC as it is sent', async () => {
+  const { home, window } = await openConsole();
+  const body = 'new ReadableStream({ start: (out) => out.enqueue(new TextEncoder().encode("so far")) })';
+  const code = `export default { fetch: () => (setTimeout(() => {}, 60_000), new Response(${body})) }`;
+  await home.deploy({ name: 'endless', code });
+  await window.click('owner--endless, normal, next victim');
+  await window.click('Inspect');
+  await window.click('Try it');
+  await window.click('Send');
+  await window.shows(card('Answer'), 'so far');
+  expect(await home.json('/_api/slots')).toMatchObject({ items: [{ in_flight: 1 }] });
+
+  await window.goTo('Agents');
+  await expect.poll(() => home.json('/_api/slots')).toMatchObject({ items: [{ in_flight: 0 }] });
+});
+
+test('the page may use nothing of Tauri but our commands, and runs no inline script', async () => {
+  const { window } = await openConsole();
+  await window.shows('h1', 'Overview');
+
+  const refusal = await window.driver.executeScript(
+    'return __TAURI_INTERNALS__.invoke("plugin:window|title", { label: "main" }).catch(String)',
+  );
+  expect(refusal).toMatch(/not allowed/);
+
+  const ran = await window.driver.executeScript(`
+    document.head.append(Object.assign(document.createElement('script'), { text: 'window.ran = true' }));
+    return 'ran' in window;
+  `);
+  expect(ran).toBe(false);
+});
