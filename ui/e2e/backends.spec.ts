@@ -71,9 +71,9 @@ test('a capability is published from its page, shows its key once, and is unpubl
     body: { token: TOKEN, account_id: ACCOUNT_ID, plan: 'free' },
   });
   await button(dialog(page), 'Publish').click();
-  const key = await copied(page, 'the key');
+  const [url, key] = [await copied(page, 'the URL'), await copied(page, 'the key')];
   await button(page, 'Done').click();
-  const url = await copied(page, 'the URL');
+  await shows(card(page, 'Published'), url);
   const call = () => fetch(url, { headers: { 'x-sigil-key': key } });
   expect(await (await call()).text()).toBe('Hello');
   await expect(page.locator('body')).not.toContainText(key);

@@ -5,7 +5,7 @@ import { button, dialog, expect, expectAccessible, field, link, shows, test, typ
 const ROWS = Number(process.env.SIGIL_ROWS ?? 320);
 
 const grid = (page: Page) => page.getByRole('grid', { name: 'Capabilities' });
-const rows = (page: Page) => grid(page).locator('tbody tr');
+const rows = (page: Page) => grid(page).locator('tbody [aria-rowindex]');
 const named = (number: number) => `tool-${String(number).padStart(5, '0')}`;
 const names = async (sigil: Sigil, query = '') => {
   const { items } = await sigil.json<{ items: { capability: string }[] }>(`/_api/capabilities?${query}`);
@@ -94,7 +94,7 @@ test('many are evicted and warmed at once, and those that fail are named', async
 
   await button(page, 'Warm').click();
   await shows(page.getByRole('alert'), 'Warmed 2 of 3 capabilities. 1 failed.');
-  await shows(page.getByRole('list', { name: 'Failures' }), /^owner--keyed .*SECRET:UNSET/);
+  await shows(page.getByRole('list', { name: 'Failures' }), /^owner--keyed It lacks a grant/);
   expect(await names(sigil, 'deployed=true')).toBe('a b');
   await expectAccessible(page);
 });

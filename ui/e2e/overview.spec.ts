@@ -55,7 +55,7 @@ test('a slot is evicted from the map, and the figures follow', async ({ page, si
   await shows(card(page, 'Latest evictions'), 'owner--first Evicted by hand');
 
   for (let call = 0; call < 4; call++) await sigil.run('first');
-  await shows(page.locator('main dl'), /Calls 4 .*Hit rate 75% 1 cold start/);
+  await shows(page.locator('main dl'), /Capability calls 4 .*Hit rate 75% 1 cold start/);
   await expect(card(page, 'Traffic')).toBeVisible();
   await expectAccessible(page);
 

@@ -87,6 +87,8 @@ return { ok: true };`;
       execute: forecast("input.unit === 'celsius' ? 11 + day : 52 + 2 * day"),
     });
 
+    for (let note = 0; note < 5; note++) await sigil.run('cursor--notes');
+
     this.#gpu = await modelServer();
     await sigil.json('/_api/upstreams', { body: { name: 'gpu', url: this.#gpu.url } });
     for (const name of ['ollama', 'hosted'])

@@ -42,6 +42,7 @@
     border: none;
     border-radius: 4px;
     background: none;
+    vertical-align: top;
     cursor: pointer;
   }
 

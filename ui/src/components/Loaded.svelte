@@ -2,6 +2,7 @@
 <script lang="ts" generics="Value">
   import CircleAlert from '@lucide/svelte/icons/circle-alert';
   import type { Snippet } from 'svelte';
+  import { connection } from '#api';
   import type { Live } from '#lib/live.svelte';
   import Button from './Button.svelte';
   import Empty from './Empty.svelte';
@@ -22,8 +23,10 @@
     <p class="stale small" role="alert">This may be out of date. {live.failure.message}</p>
   {/if}
   {@render children?.(live.value)}
+{:else if live.failure && connection.state.is === 'lost'}
+  <Empty title="Waiting for the connection" text="This shows {what} once it is back." />
 {:else if live.failure}
-  <div role="alert">
+  <div class="stack grow" role="alert">
     <Empty icon={CircleAlert} tone="bad" title="Could not read {what}" text={live.failure.message}>
       <Button onclick={() => live.refresh()}>Try again</Button>
     </Empty>

@@ -16,7 +16,7 @@
     flex: 1 1 0;
     grid-template: minmax(0, 1fr) / minmax(0, 1fr) clamp(250px, 31%, 340px);
     gap: var(--gap);
-    min-height: 340px;
+    min-height: 280px;
   }
 
   .even {

@@ -35,7 +35,7 @@
   .toasts {
     position: fixed;
     right: 24px;
-    bottom: 24px;
+    bottom: var(--toast-floor, 24px);
     z-index: 400;
     display: grid;
     justify-items: end;

@@ -110,6 +110,11 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
   }
 </script>
 
+<!-- Stands for rows that are not drawn, so that the scroll bar is true. -->
+{#snippet gap(rows: number)}
+  {#if rows > 0}<tr aria-hidden="true" style:--row="{rows * ROW}px"><td></td></tr>{/if}
+{/snippet}
+
 <div class="table" bind:this={scroller} bind:clientHeight={height} onscroll={noteScroll}>
   <table
     role="grid"
@@ -136,7 +141,8 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
         <ColumnHeads {columns} {sorting} {onsort} />
       </tr>
     </thead>
-    <tbody style:--above="{from * ROW}px" style:--below="{(total - until) * ROW}px">
+    <tbody>
+      {@render gap(from)}
       {#each drawn as index (index)}
         {const item = $derived(at(index))}
         {const selected = $derived(item !== undefined && selection.has(key(item)))}
@@ -165,6 +171,7 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
           {/if}
         </tr>
       {/each}
+      {@render gap(total - until)}
     </tbody>
   </table>
 </div>
@@ -178,18 +185,6 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
 
   table {
     outline: none;
-  }
-
-  /* Rows that are not drawn, so that the scroll bar is true. */
-  tbody::before,
-  tbody::after {
-    content: '';
-    display: table-row;
-    height: var(--above);
-  }
-
-  tbody::after {
-    height: var(--below);
   }
 
   tbody tr {

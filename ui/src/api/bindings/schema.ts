@@ -1745,7 +1745,7 @@ export interface components {
             at: number;
         };
         /** @enum {string} */
-        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "save_failed" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed";
+        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "save_failed" | "database_damaged" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed";
         ApiEndpoint: {
             api: components["schemas"]["ModelApi"];
             url: string;

@@ -5,6 +5,7 @@ import { to } from '#lib/router';
 export const titles: Partial<Record<Alert['code'], string>> = {
   thrashing: 'Too few slots.',
   save_failed: 'History is not being saved.',
+  database_damaged: 'The database is damaged.',
   webhook_failed: 'Alerts are not reaching the webhook.',
   open_files: 'The connection limit is lowered.',
   sharing: 'Your other machines cannot connect.',

@@ -2,6 +2,7 @@
   import { api, type BreakerView } from '#api';
   import Button from '#components/Button.svelte';
   import { act } from '#lib/action.svelte';
+  import { nameOf } from './breakers';
 
   interface Props {
     breaker: BreakerView;
@@ -12,7 +13,7 @@
 
   const { breaker, troubled, resetOnly }: Props = $props();
   const { target, caller } = $derived(breaker);
-  const which = $derived(caller ? `${target} for ${caller}` : target);
+  const which = $derived(nameOf(breaker));
 </script>
 
 {#if troubled || breaker.state !== 'closed' || breaker.consecutive_failures > 0}

@@ -1,8 +1,13 @@
 <script lang="ts">
+  import History from '@lucide/svelte/icons/history';
   import type { BreakerView } from '#api';
+  import Button from '#components/Button.svelte';
   import Meter from '#components/Meter.svelte';
+  import StateRow from '#components/StateRow.svelte';
   import { count, plural } from '#lib/format';
+  import { to } from '#lib/router';
   import BreakerActions from './BreakerActions.svelte';
+  import { nameOf } from './breakers';
   import Outlook from './Outlook.svelte';
   import StateBadge from './StateBadge.svelte';
   import TargetLink from './TargetLink.svelte';
@@ -13,85 +18,66 @@
   const closed = $derived(breaker.state === 'closed');
 </script>
 
-<li>
-  <div><StateBadge {breaker} /></div>
-  <div class="truncate">
-    <p class="truncate"><TargetLink {breaker} /></p>
-    <p class="truncate muted small">
-      {#if caller}Version {breaker.version}, called by {caller}{:else}Upstream, for every agent{/if}
+{#snippet why()}
+  {#if !closed}
+    <p class="row">
+      <span class="grow"><span class="muted">Why it opened:</span> {breaker.reason}</span>
+      <strong><Outlook {breaker} /></strong>
     </p>
-  </div>
-  <div class="figure small">
-    <p>{count(failures)} of {count(threshold)} failures in a row</p>
-    <Meter label="Failures in a row" value={failures} max={threshold} tone={closed ? 'warn' : 'bad'} />
-    <p class="muted truncate">
-      {count(breaker.window_failures)} of {plural(breaker.window_calls, 'recent call')} failed
-    </p>
-  </div>
-  <div class="actions row">
-    <BreakerActions {breaker} />
-  </div>
-
-  {#if !closed || (failures > 0 && breaker.last_error)}
-    <div class="why">
-      {#if !closed}
-        <p class="row">
-          <span class="grow"><span class="muted">Why it opened:</span> {breaker.reason}</span>
-          <strong><Outlook {breaker} /></strong>
-        </p>
-      {/if}
-      {#if breaker.last_error && !breaker.reason?.includes(breaker.last_error)}<pre
-          class="muted">{breaker.last_error}</pre>{/if}
-    </div>
   {/if}
-</li>
+  {#if breaker.last_error && !breaker.reason?.includes(breaker.last_error)}
+    <pre class="muted">{breaker.last_error}</pre>
+  {/if}
+  {#if breaker.last_error}
+    <a
+      class="small"
+      href={to.calls({ target: breaker.target, agent: caller ?? undefined, failures: !!caller })}
+    >
+      See the calls
+    </a>
+  {/if}
+{/snippet}
+
+<StateRow label={nameOf(breaker)} why={(!closed || (failures > 0 && !!breaker.last_error)) && why}>
+  {#snippet state()}<StateBadge {breaker} />{/snippet}
+  <p class="truncate"><TargetLink {breaker} /></p>
+  <p class="truncate muted small">
+    {#if caller}Version {breaker.version}, called by {caller}{:else}Upstream, for every agent{/if}
+  </p>
+  {#snippet figures()}
+    <div>
+      <p>{count(failures)} of {count(threshold)} failures in a row</p>
+      <Meter label="Failures in a row" value={failures} max={threshold} tone={closed ? 'warn' : 'bad'} />
+      <p class="muted truncate">
+        {count(breaker.window_failures)} of {plural(breaker.window_calls, 'recent call')} failed
+      </p>
+    </div>
+  {/snippet}
+  {#snippet actions()}
+    <BreakerActions {breaker} />
+    <Button
+      small
+      variant="quiet"
+      icon={History}
+      label="History of {nameOf(breaker)}"
+      title="History"
+      href={to.audit(undefined, breaker.target)}
+    />
+  {/snippet}
+</StateRow>
 
 <style>
-  li {
-    display: grid;
-    grid-template-columns: 76px minmax(0, 1fr) 164px 146px;
-    align-items: center;
-    gap: 8px 14px;
-    padding: 10px 14px;
-    border-bottom: 1px solid var(--line);
-  }
-
-  .figure {
-    display: grid;
-    gap: 2px;
-    font-variant-numeric: tabular-nums;
-  }
-
-  .actions {
-    justify-content: end;
-    gap: 4px;
-  }
-
-  .why {
-    display: grid;
-    grid-column: 2 / -1;
-    gap: 2px;
-    padding: 8px 10px;
-    border-radius: var(--radius);
-    background: var(--hover);
-  }
-
   strong {
+    flex: none;
     font-weight: 500;
+  }
+
+  a {
+    justify-self: start;
   }
 
   pre {
     max-height: 54px;
     overflow: hidden;
-  }
-
-  @container page (width < 560px) {
-    li {
-      grid-template-columns: auto minmax(0, 1fr);
-    }
-
-    .why {
-      grid-column: 1 / -1;
-    }
   }
 </style>

@@ -3,16 +3,17 @@
   import Page from '#components/Page.svelte';
   import SearchBox from '#components/SearchBox.svelte';
   import Tabs from '#components/Tabs.svelte';
-  import { go, place, to } from '#lib/router';
+  import { go, place, query, stay, to } from '#lib/router';
   import AuditTab from '../layers/AuditTab.svelte';
   import LayersTab from '../layers/LayersTab.svelte';
-  import { layerAt, PATH } from '../layers/standing';
+  import { layerAt, PATH, ruleAt } from '../layers/standing';
   import { layerWords } from '../layers/words';
   import BreakersTab from './BreakersTab.svelte';
 
   const [, tab, segment] = $derived(place());
   const layer = $derived(layerAt(segment));
-  let filter = $state('');
+  const { q: filter = '', target, rule: named } = $derived(query());
+  const rule = $derived(ruleAt(named));
 
   const parts = [
     { label: 'Layers', href: to.breakers },
@@ -27,9 +28,9 @@
 <Page title="Breakers">
   {#snippet actions()}
     {#if current === to.breakerList}
-      <SearchBox label="Filter by name" bind:value={filter} />
+      <SearchBox label="Filter by name" bind:value={() => filter, (q) => stay(to.breakerOf(q))} />
     {:else if current === to.audit()}
-      <select aria-label="Layer" bind:value={() => layer ?? '', (chosen) => go(to.audit(chosen))}>
+      <select aria-label="Layer" bind:value={() => layer ?? '', (chosen) => go(to.audit(chosen, target))}>
         <option value="">All layers</option>
         {#each PATH.flat() as value (value)}<option {value}>{layerWords[value].name}</option>{/each}
       </select>
@@ -40,7 +41,7 @@
   {#if current === to.breakerList}
     <BreakersTab {filter} />
   {:else if current === to.audit()}
-    {#key layer}<AuditTab {layer} />{/key}
+    {#key `${layer} ${target} ${rule}`}<AuditTab {layer} {target} {rule} />{/key}
   {:else}
     <LayersTab chosen={layer} />
   {/if}

@@ -1,11 +1,14 @@
 <script lang="ts">
   import Zap from '@lucide/svelte/icons/zap';
-  import type { BreakerState } from '#api';
+  import { api, type BreakerState } from '#api';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Figures from '#components/Figures.svelte';
   import Loaded from '#components/Loaded.svelte';
   import { count } from '#lib/format';
+  import { Live } from '#lib/live.svelte';
+  import { inForce } from '../layers/standing';
+  import { OPENS } from '../layers/words';
   import BreakerRow from './BreakerRow.svelte';
   import { keyOf, liveBreakers } from './breakers';
 
@@ -15,6 +18,10 @@
   const MOST_SHOWN = 100;
 
   const breakers = liveBreakers();
+  const opening = new Live(
+    async () => inForce((await api.config()).effective)(`Each opens on ${OPENS}`),
+    ['config'],
+  );
 
   const tally = (wanted: BreakerState) =>
     breakers.value && count(breakers.value.filter(({ state }) => state === wanted).length);
@@ -27,7 +34,7 @@
     { label: 'Closed', value: tally('closed'), note: 'passing calls' },
   ]}
 />
-<Card flush fill>
+<Card title="Breakers" note={opening.value} flush fill>
   <Loaded live={breakers} what="the breakers">
     {#snippet children(all)}
       {const wanted = $derived(filter.trim().toLowerCase())}
@@ -47,7 +54,7 @@
           text="The filter looks at the names of capabilities, upstreams and callers."
         />
       {:else}
-        <ul aria-label="Breakers">
+        <ul aria-label="Breakers" style:--actions="172px">
           {#each found.slice(0, MOST_SHOWN) as breaker (keyOf(breaker))}<BreakerRow {breaker} />{/each}
         </ul>
         {#if found.length > MOST_SHOWN}

@@ -12,4 +12,6 @@ export const looks: Record<BreakerState, [Tone, string]> = {
   half_open: ['warn', 'Half open'],
 };
 
+export const nameOf = ({ target, caller }: BreakerView) => (caller ? `${target} for ${caller}` : target);
+
 export const keyOf = ({ target, version, caller }: BreakerView) => `${target} ${version} ${caller}`;

@@ -75,6 +75,12 @@
     background: var(--accent);
   }
 
+  /* Two names share the line, and the end of each is what tells it apart. */
+  td :global(a) {
+    overflow-wrap: anywhere;
+    white-space: normal;
+  }
+
   .left {
     justify-content: space-between;
   }

@@ -1,6 +1,6 @@
 <script lang="ts">
   import ScrollText from '@lucide/svelte/icons/scroll-text';
-  import { api, type Layer } from '#api';
+  import { api, type Layer, type Rule } from '#api';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
@@ -11,21 +11,27 @@
   import { plural } from '#lib/format';
   import { Live } from '#lib/live.svelte';
   import { Pages } from '#lib/pages.svelte';
+  import { to } from '#lib/router';
   import StateMark from './StateMark.svelte';
   import { layerWords, ruleWords } from './words';
 
-  const { layer }: { layer: Layer | undefined } = $props();
+  const { layer, target, rule }: { layer?: Layer; target?: string; rule?: Rule } = $props();
+  const subject = $derived(target ?? (rule && ruleWords[rule].name));
 
   const PAGE = 50;
   const pages = new Pages<number>();
   // One more than is shown tells whether there is a next page. A count rises with calls, and no event of its own.
   const entries = new Live(
-    () => api.audit({ layer, before: pages.cursor, limit: PAGE + 1 }),
+    () => api.audit({ layer, target, rule, before: pages.cursor, limit: PAGE + 1 }),
     ['activity', 'audit'],
   );
 </script>
 
-<Card flush fill>
+<Card title={subject && `History of ${subject}`} flush fill>
+  {#snippet actions()}
+    {#if target}<a class="small" href={to.calls({ target })}>Its calls</a>{/if}
+    <a class="small" href={to.audit(layer)}>The whole log</a>
+  {/snippet}
   <Loaded live={entries} what="the audit log">
     {#snippet children(all)}
       {const last = $derived(all.length > PAGE ? all[PAGE - 1] : undefined)}
@@ -70,3 +76,10 @@
     {/snippet}
   </Loaded>
 </Card>
+
+<style>
+  a {
+    flex: none;
+    margin-left: 6px;
+  }
+</style>

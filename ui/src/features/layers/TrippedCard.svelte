@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { RuleView } from '#api';
   import Card from '#components/Card.svelte';
+  import StateRow from '#components/StateRow.svelte';
   import { count } from '#lib/format';
   import Cause from './Cause.svelte';
   import { trippedIn } from './standing';
@@ -19,31 +20,18 @@
 >
   <ul>
     {#each tripped.slice(0, MOST_SHOWN) as entry (entry.id)}
-      <li>
-        <div><StateMark state={entry.state} /></div>
+      <StateRow>
+        {#snippet state()}<StateMark state={entry.state} />{/snippet}
         <Cause {entry} />
-      </li>
+      </StateRow>
     {:else}
-      <li class="none muted">Nothing. Every rule is closed, so calls pass.</li>
+      <li class="muted">Nothing. Every rule is closed, so calls pass.</li>
     {/each}
   </ul>
 </Card>
 
 <style>
   li {
-    display: grid;
-    grid-template-columns: 76px minmax(0, 1fr);
-    align-items: center;
-    gap: 14px;
-    min-height: 42px;
-    padding: 8px 14px;
-  }
-
-  li + li {
-    border-top: 1px solid var(--line);
-  }
-
-  .none {
-    grid-template-columns: none;
+    padding: 11px 14px;
   }
 </style>

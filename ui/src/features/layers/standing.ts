@@ -1,4 +1,4 @@
-import type { AuditEntry, Layer, RuleView } from '#api';
+import type { AuditEntry, Layer, Rule, RuleView } from '#api';
 import type { Tone } from '#components/types';
 import { count } from '#lib/format';
 import { to } from '#lib/router';
@@ -16,6 +16,9 @@ export const PATH: Layer[][] = [
 ];
 
 export const layerAt = (segment: string | undefined) => PATH.flat().find((layer) => layer === segment);
+
+export const ruleAt = (name: string | undefined) =>
+  (Object.keys(ruleWords) as Rule[]).find((rule) => rule === name);
 
 /** What is not closed, the newest first. */
 export function trippedIn(rules: RuleView[]): AuditEntry[] {
@@ -39,11 +42,16 @@ export function actedBetween(before: RuleView[], after: RuleView[]): Layer[] {
   return [...new Set(after.filter(acted).map(({ layer }) => layer))];
 }
 
+/** Puts the settings that are in force in the place of each `{key}` of a text. */
+export function inForce(settings: unknown): (text: string) => string {
+  const values = new Map(flatten(settings));
+  return (text) => text.replace(/\{([\w.]+)\}/g, (_, key: string) => values.get(key) ?? key);
+}
+
 /** What each rule does, with the thresholds that are in force. */
 export function explainer(settings: unknown): (rule: RuleView) => string {
-  const values = new Map(flatten(settings));
-  return ({ rule }) =>
-    ruleWords[rule].does.replace(/\{([\w.]+)\}/g, (_, key: string) => values.get(key) ?? key);
+  const fill = inForce(settings);
+  return ({ rule }) => fill(ruleWords[rule].does);
 }
 
 export function figureText({ value, limit, unit }: NonNullable<RuleView['figure']>): string {
@@ -53,7 +61,7 @@ export function figureText({ value, limit, unit }: NonNullable<RuleView['figure'
 
 /** Where the owner sees more of a tripped target, or can act on it. */
 export function placeOf({ layer, rule, target }: AuditEntry): string | undefined {
-  if (rule === 'capability_breaker') return to.breakerList;
+  if (rule === 'capability_breaker') return to.breakerOf(target.replace(/ for .*/, ''));
   if (layer === 'inference' || rule === 'health_probes') return to.upstream(target);
   if (layer !== 'cache' && layer !== 'degradation') return undefined;
   const capability = /^[a-z\d-]+--[a-z\d-]+/.exec(target)?.[0];

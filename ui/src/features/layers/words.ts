@@ -24,7 +24,7 @@ export const layerWords: Record<Layer, Words> = {
   guard: { name: 'Guard', does: 'Reads what a model says, on the routes that ask for it' },
 };
 
-const OPENS =
+export const OPENS =
   '{breaker.consecutive_failures} failures in a row, or {breaker.failure_percent}% of recent calls';
 
 export const ruleWords: Record<Rule, Words> = {

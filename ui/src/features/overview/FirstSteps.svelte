@@ -41,7 +41,7 @@
         {#if agent}
           <a href={to.agents}>{agent}</a> has a token and a namespace of its own.
         {:else}
-          It gets tools to find, write and call capabilities. For a script of your own, add an agent.
+          It gets tools to write and call capabilities. For a script, add an agent.
         {/if}
         {#snippet action()}
           <AddAgent hidden={!!agent} small onadded={(issued) => (guide.issued = issued)} />

@@ -41,7 +41,7 @@
         <Figures
           figures={[
             { label: 'Capabilities', value: count(capabilities), note: plural(agents, 'agent') },
-            { label: 'Calls', value: count(totals.calls), note: 'to capabilities' },
+            { label: 'Capability calls', value: count(totals.calls), note: 'since the start' },
             {
               label: 'Hit rate',
               value: percent(totals.hits, totals.hits + totals.cold_starts),
@@ -53,7 +53,7 @@
               note:
                 totals.failures > 0 ? `${percent(totals.failures, totals.calls)} of calls` : '5xx answers',
             },
-            { label: 'Evictions', value: count(eviction_count), note: 'not counting removals' },
+            { label: 'Evictions', value: count(eviction_count), note: 'in all' },
           ]}
         />
         <SlotsCard />

@@ -33,6 +33,10 @@
 {/if}
 
 <style>
+  :global(body):has(.bar) {
+    --toast-floor: 82px;
+  }
+
   .bar {
     flex: none;
     height: 43px;

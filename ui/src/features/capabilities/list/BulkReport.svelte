@@ -6,6 +6,7 @@
   import Sentence from '#components/Sentence.svelte';
   import { act } from '#lib/action.svelte';
   import { count } from '#lib/format';
+  import { to } from '#lib/router';
   import { bulk, type Report } from './bulk.svelte';
 
   const { report, onselect }: { report: Report; onselect: (names: string[]) => void } = $props();
@@ -33,7 +34,14 @@
 {#if failed.length > 0}
   <ul class="small" aria-label="Failures">
     {#each failed.slice(0, MOST_LISTED) as { name, failure } (name)}
-      <li><CapabilityLink {name} /> <span class="muted"><Sentence text={failure.message} /></span></li>
+      <li>
+        <CapabilityLink {name} />
+        <p class="muted">
+          {#if failure.code === 'grant_missing'}It lacks a grant. See <a href={to.grants}>
+              Grants and secrets
+            </a>.{:else}<Sentence text={failure.message} />{/if}
+        </p>
+      </li>
     {/each}
     {#if failed.length > MOST_LISTED}<li class="muted">
         And {count(failed.length - MOST_LISTED)} more.

@@ -45,8 +45,7 @@
 </script>
 
 <div class="row">
-  <!-- An action must not reach what a filter has hidden. -->
-  <Filters onchange={() => selection.clear()} />
+  <Filters />
   <span class="total muted small truncate" role="status">
     {found.value && plural(found.value.total, 'capability', 'capabilities')}
   </span>

@@ -49,7 +49,9 @@
       <div class="row">
         <CapabilityLink name={item.capability} tabindex={-1} />
         {#if item.public}<Badge>Public</Badge>{/if}
-        {#if item.expires_at}<Badge>Expires <Time at={item.expires_at} /></Badge>{/if}
+        {#if item.expires_at}<span class="wide">
+            <Badge>Expires <Time at={item.expires_at} /></Badge>
+          </span>{/if}
         <span class="muted truncate grow" title={item.description}>{item.description}</span>
       </div>
     </td>

@@ -4,26 +4,25 @@
   import { Live } from '#lib/live.svelte';
   import { search } from './search.svelte';
 
-  const { onchange }: { onchange: () => void } = $props();
-
   const agents = new Live(api.agents, ['agents']);
   const { words, agent, type, resident } = $derived(search.filters);
   const names = $derived(
     new Set([...(agents.value ?? []).map((view) => view.agent), 'owner', agent ?? 'owner']),
   );
-
-  function filter(change: Partial<typeof search.filters>) {
-    search.filter(change);
-    onchange();
-  }
 </script>
 
-<SearchBox label="Search capabilities" bind:value={() => words, (words) => filter({ words })} />
-<select aria-label="Agent" bind:value={() => agent ?? null, (agent) => filter({ agent: agent ?? undefined })}>
+<SearchBox label="Search capabilities" bind:value={() => words, (words) => search.filter({ words })} />
+<select
+  aria-label="Agent"
+  bind:value={() => agent ?? null, (agent) => search.filter({ agent: agent ?? undefined })}
+>
   <option value={null}>Any agent</option>
   {#each names as name (name)}<option value={name}>{name}</option>{/each}
 </select>
-<select aria-label="Type" bind:value={() => type ?? null, (type) => filter({ type: type ?? undefined })}>
+<select
+  aria-label="Type"
+  bind:value={() => type ?? null, (type) => search.filter({ type: type ?? undefined })}
+>
   <option value={null}>Any type</option>
   <option value="persistent">Persistent</option>
   <option value="normal">Normal</option>
@@ -31,7 +30,7 @@
 </select>
 <select
   aria-label="State"
-  bind:value={() => resident ?? null, (resident) => filter({ resident: resident ?? undefined })}
+  bind:value={() => resident ?? null, (resident) => search.filter({ resident: resident ?? undefined })}
 >
   <option value={null}>Any state</option>
   <option value={true}>Resident</option>

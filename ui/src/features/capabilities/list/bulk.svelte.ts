@@ -1,8 +1,9 @@
 import { api, connection } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { count, plural } from '#lib/format';
+import { to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
-import { sweep, type Tally } from './sweep';
+import { aftermath, sweep, type Tally } from './sweep';
 
 interface Running {
   /** As in "Evicting". */
@@ -28,16 +29,11 @@ class Bulk {
 
   warm(names: string[]): Promise<void> {
     return this.#run('Warming', 'Warmed', names, api.warm, (answers) => {
-      const victims = answers.flatMap(({ evicted }) => evicted ?? []);
-      const own = victims.filter((victim) => names.includes(victim)).length;
+      const { fresh, lost, others } = aftermath(answers);
       return (
-        also(
-          answers.filter(({ changed }) => !changed).length,
-          'was resident already',
-          'were resident already',
-        ) +
-        also(victims.length - own, 'other made way', 'others made way') +
-        also(own, 'of them was evicted for want of slots', 'of them were evicted for want of slots')
+        also(answers.length - fresh, 'was resident already', 'were resident already') +
+        also(others, 'other made way', 'others made way') +
+        also(lost, 'of them is out again, for want of slots', 'of them are out again, for want of slots')
       );
     });
   }
@@ -122,7 +118,10 @@ class Bulk {
       `${did} ${whole ? '' : `${count(done.length)} of `}${capabilities(names.length)}.` +
       remark(done.map(({ answer }) => answer));
     if (!whole) this.report = { summary, failed, untried };
-    if (done.length > 0) toasts.say(summary, undo && (() => undo(done.map(({ name }) => name))));
+    const reportInSight = !whole && location.hash === to.capabilities;
+    if (!whole && !reportInSight) toasts.fail(`${summary} The rest are listed under Capabilities.`);
+    else if (whole || (undo && done.length > 0))
+      toasts.say(summary, undo && (() => undo(done.map(({ name }) => name))));
   }
 }
 

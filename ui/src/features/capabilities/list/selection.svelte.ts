@@ -1,3 +1,4 @@
+import { untrack } from 'svelte';
 import { SvelteSet } from 'svelte/reactivity';
 import { connection, Failure, type ListingQuery } from '#api';
 import type { RowSelection } from '#components/types';
@@ -16,6 +17,11 @@ export class Selection implements RowSelection {
   /** `query` gives the list whose rows a range counts. */
   constructor(query: () => ListingQuery) {
     this.#query = query;
+    // An action must not reach what a filter has hidden.
+    const filters = $derived(JSON.stringify({ ...query(), sort: null, order: null }));
+    $effect(() => {
+      if (filters) untrack(() => this.clear());
+    });
     $effect(() =>
       connection.listen((news) => {
         if (news.event === 'capability' && (news.change === 'removed' || news.change === 'expired'))

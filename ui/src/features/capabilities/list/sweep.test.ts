@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Failure } from '#api/failure';
-import { sweep } from './sweep';
+import { aftermath, sweep } from './sweep';
 
 async function check(names: string, work: (name: string, stop: () => void) => void) {
   const stopping = new AbortController();
@@ -36,4 +36,10 @@ test.each([
 
 test('a stop lets the one under way finish', async () => {
   expect(await check('a b c', (_, stop) => stop())).toEqual(['a', '', 'b c']);
+});
+
+test('warming more than there are slots counts only those that end up out', () => {
+  const paged = (capability: string, evicted?: string) => ({ capability, changed: !!evicted, evicted });
+  const answers = [paged('a'), paged('b', 'c'), paged('c', 'other'), paged('d', 'a')];
+  expect(aftermath(answers)).toEqual({ fresh: 3, lost: 1, others: 1 });
 });

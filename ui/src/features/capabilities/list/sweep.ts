@@ -46,3 +46,14 @@ export async function sweep<Answer>(
     waiting = blocked.map(({ name }) => name);
   }
 }
+
+/** Of a row of page-ins: how many took a slot, how many a later one evicted again, and how many others left. */
+export function aftermath(answers: { capability: string; changed: boolean; evicted?: string | null }[]) {
+  const out = new Set<string>();
+  for (const { capability, evicted } of answers) {
+    out.delete(capability);
+    if (evicted) out.add(evicted);
+  }
+  const lost = answers.filter(({ capability }) => out.has(capability)).length;
+  return { fresh: answers.filter(({ changed }) => changed).length, lost, others: out.size - lost };
+}

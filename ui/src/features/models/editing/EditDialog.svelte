@@ -6,17 +6,16 @@
   import Notice from '#components/Notice.svelte';
   import TextField from '#components/TextField.svelte';
   import { toasts } from '#lib/toasts.svelte';
-  import { moves, writesFor, type Edit } from './change';
+  import { changeFor, moves, type Edit } from './change';
   import ModelField from './ModelField.svelte';
   import { Trial } from './trial.svelte';
 
   interface Props {
     upstream: UpstreamView;
-    others: UpstreamView[];
     onclose: () => void;
   }
 
-  const { upstream, others, onclose }: Props = $props();
+  const { upstream, onclose }: Props = $props();
 
   const edit = $state<Edit>(
     untrack(() => ({ url: upstream.url, model: upstream.model ?? '', key: '', dropKey: false })),
@@ -26,12 +25,7 @@
   onMount(() => void listing.run());
 
   async function save() {
-    const secrets = (await api.secrets()).items.map(({ name }) => name);
-    for (const write of writesFor(upstream, edit, others, secrets)) {
-      if ('set' in write) await api.editConfig(write.set);
-      else if ('secret' in write) await api.setSecret(write.secret, write.value);
-      else await api.deleteSecret(write.deleteSecret);
-    }
+    await api.changeUpstream(upstream.name, changeFor(upstream, edit));
     toasts.say(`Saved ${upstream.name}.`);
   }
 </script>

@@ -1,7 +1,6 @@
-/** Turns an edit of an upstream into writes, in an order that never shows a key to the wrong server. */
+/** An edit of an upstream, and what it means for its key. */
 
-import type { UpstreamView } from '#api';
-import { freeName } from './draft';
+import type { UpstreamChange, UpstreamView } from '#api';
 
 export interface Edit {
   url: string;
@@ -11,13 +10,9 @@ export interface Edit {
   dropKey: boolean;
 }
 
-export type Write =
-  { set: Record<string, string | null> } | { secret: string; value: string } | { deleteSecret: string };
-
 export const secretOf = ({ key }: UpstreamView) => key?.match(/^secret:(.+)/)?.[1];
 
 const OWN_PREFIX = 'UPSTREAM_';
-const ownName = (name: string) => `${OWN_PREFIX}${name.toUpperCase().replaceAll('-', '_')}`;
 
 /** Its key is in the secret that was made for it, and no other upstream uses that. */
 export function isOwnSecret(upstream: UpstreamView, all: UpstreamView[]): boolean {
@@ -33,29 +28,12 @@ export function moves(upstream: UpstreamView, url: string): boolean {
   return URL.canParse(url) && new URL(url).origin !== new URL(upstream.url).origin;
 }
 
-export function writesFor(
-  upstream: UpstreamView,
-  edit: Edit,
-  all: UpstreamView[],
-  secrets: string[],
-): Write[] {
-  const [url, model, key] = [edit.url.trim(), edit.model.trim(), edit.dropKey ? '' : edit.key.trim()];
-  const at = (field: string) => `upstreams.${upstream.name}.${field}`;
-  const unhooked = !!upstream.key && (edit.dropKey || (!!key && moves(upstream, url)));
-
-  const set: Record<string, string | null> = {};
-  if (url !== upstream.url) set[at('url')] = url;
-  if (model !== (upstream.model ?? '')) set[at('model')] = model || null;
-  if (unhooked) set[at('key')] = null;
-  const writes: Write[] = Object.keys(set).length > 0 ? [{ set }] : [];
-
-  const present = isShared(upstream, all) ? undefined : secretOf(upstream);
-  if (key) {
-    const secret = present ?? freeName(ownName(upstream.name), secrets, '_');
-    writes.push({ secret, value: key });
-    if (unhooked || !present) writes.push({ set: { [at('key')]: `secret:${secret}` } });
-  } else if (edit.dropKey && present && isOwnSecret(upstream, all)) {
-    writes.push({ deleteSecret: present });
-  }
-  return writes;
+/** Only what was edited, so that a change made elsewhere meanwhile is not undone. */
+export function changeFor(upstream: UpstreamView, edit: Edit): UpstreamChange {
+  const [url, model, key] = [edit.url.trim(), edit.model.trim(), edit.key.trim()];
+  return {
+    ...(url !== upstream.url && { url }),
+    ...(model !== (upstream.model ?? '') && { model: model || null }),
+    ...(edit.dropKey ? { key: null } : key ? { key } : {}),
+  };
 }

@@ -74,7 +74,7 @@
           </td>
         {:else}
           <td class={{ muted: !route.pool }}>{route.pool ?? 'As the script says'}</td>
-          <td class="end"><a class="small" href={to.settings}>In Settings</a></td>
+          <td class="end"><a class="small" href={to.setting('routes')}>In Settings</a></td>
         {/if}
       {/snippet}
     </Table>

@@ -16,7 +16,7 @@
 </script>
 
 <Card title="Setup" note={[preset?.title, remote ? 'remote' : 'on this machine'].filter(Boolean).join(', ')}>
-  {#snippet actions()}<a class="small" href={to.settings}>More in Settings</a>{/snippet}
+  {#snippet actions()}<a class="small" href={to.setting('upstreams')}>More in Settings</a>{/snippet}
   <FactList>
     {#each endpoints as { api, url } (api)}
       <dt>{apiNames[api]} calls</dt>

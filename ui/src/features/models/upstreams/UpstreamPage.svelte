@@ -9,6 +9,7 @@
   import Page from '#components/Page.svelte';
   import type { Live } from '#lib/live.svelte';
   import { to } from '#lib/router';
+  import HistoryCard from '../../breakers/HistoryCard.svelte';
   import { removeUpstream } from '../actions';
   import EditDialog from '../editing/EditDialog.svelte';
   import TestButton from '../editing/TestButton.svelte';
@@ -46,6 +47,7 @@
         <HealthCard {upstream} />
         <SetupCard {upstream} preset={presets.find(({ preset }) => preset === upstream.preset)} />
       </div>
+      <HistoryCard target={name} />
     {:else}
       <Empty icon={SearchX} title="There is no such upstream" text="It has been removed, or renamed.">
         <Button href={to.models}>All upstreams</Button>
@@ -54,8 +56,8 @@
   </Loaded>
 </Page>
 
-{#if editing && all}
-  <EditDialog upstream={editing} others={all.items} onclose={() => (editing = undefined)} />
+{#if editing}
+  <EditDialog upstream={editing} onclose={() => (editing = undefined)} />
 {/if}
 
 <style>

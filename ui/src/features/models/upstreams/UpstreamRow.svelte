@@ -4,6 +4,7 @@
   import Button from '#components/Button.svelte';
   import Meter from '#components/Meter.svelte';
   import Sentence from '#components/Sentence.svelte';
+  import StateRow from '#components/StateRow.svelte';
   import UpstreamLink from '#components/UpstreamLink.svelte';
   import { compact, count, duration } from '#lib/format';
   import { to } from '#lib/router';
@@ -21,42 +22,60 @@
   const tripped = $derived(upstream.state === 'open' || upstream.state === 'half_open');
 </script>
 
-<li aria-label={name}>
-  <UpstreamBadge {upstream} />
-  <div class="truncate">
-    <p class="truncate">
-      <UpstreamLink {name} />
-      {#if upstream.pools.length === 0}
-        <span class="aside muted small">in no pool</span>
-      {:else if model}
-        <span class="aside muted small" title={model}>{model}</span>
+{#snippet trouble()}
+  {#if reason}
+    <div class="row">
+      <p class="grow"><Sentence text={reason} /></p>
+      {#if tripped}
+        {#if !breaker.held}<strong><Outlook {breaker} /></strong>{/if}
+        <BreakerActions {breaker} resetOnly />
       {/if}
-    </p>
-    <p class="truncate muted small" title={url}>{url}</p>
-  </div>
-  <div class="figure small">
-    <p class={{ muted: queue.in_flight === 0 }}>{count(queue.in_flight)} in flight</p>
-    <p class={waiting(upstream) > 0 ? 'warn' : 'muted'}>{count(waiting(upstream))} waiting</p>
-  </div>
-  <div class="figure small">
-    {#if latency.p50_ms != null && latency.p99_ms != null}
-      <p><span class="muted">p50</span> {duration(latency.p50_ms)}</p>
-      <p class="muted">p99 {duration(latency.p99_ms)}</p>
-    {:else}
-      <p class="muted">p50 –</p>
-      <p class="muted">p99 –</p>
+    </div>
+  {/if}
+  {#if resting.length > 0}<Resting {resting} />{/if}
+{/snippet}
+
+<StateRow label={name} why={(!!reason || resting.length > 0) && trouble}>
+  {#snippet state()}<UpstreamBadge {upstream} />{/snippet}
+  <p class="truncate">
+    <UpstreamLink {name} />
+    {#if upstream.pools.length === 0}
+      <span class="aside muted small">in no pool</span>
+    {:else if model}
+      <span class="aside muted small" title={model}>{model}</span>
     {/if}
-  </div>
-  <div class="figure small">
-    <p class={{ muted: tokens === 0 && !cap }}>
-      {compact(tokens)}{#if cap}<span class="muted">&nbsp;of {compact(cap)}</span>{/if}
-    </p>
-    {#if cap}
-      <Meter label="Tokens against the cap" value={tokens} max={cap} tone={tokens < cap ? 'accent' : 'bad'} />
-    {/if}
-    <p class="muted">tokens today</p>
-  </div>
-  <div class="actions row">
+  </p>
+  <p class="truncate muted small" title={url}>{url}</p>
+  {#snippet figures()}
+    <div>
+      <p class={{ muted: queue.in_flight === 0 }}>{count(queue.in_flight)} in flight</p>
+      <p class={waiting(upstream) > 0 ? 'warn' : 'muted'}>{count(waiting(upstream))} waiting</p>
+    </div>
+    <div>
+      {#if latency.p50_ms != null && latency.p99_ms != null}
+        <p><span class="muted">p50</span> {duration(latency.p50_ms)}</p>
+        <p class="muted">p99 {duration(latency.p99_ms)}</p>
+      {:else}
+        <p class="muted">p50 –</p>
+        <p class="muted">p99 –</p>
+      {/if}
+    </div>
+    <div>
+      <p class={{ muted: tokens === 0 && !cap }}>
+        {compact(tokens)}{#if cap}<span class="muted">&nbsp;of {compact(cap)}</span>{/if}
+      </p>
+      {#if cap}
+        <Meter
+          label="Tokens against the cap"
+          value={tokens}
+          max={cap}
+          tone={tokens < cap ? 'accent' : 'bad'}
+        />
+      {/if}
+      <p class="muted">tokens today</p>
+    </div>
+  {/snippet}
+  {#snippet actions()}
     <TestButton {upstream} small /><Button
       small
       variant="quiet"
@@ -64,81 +83,20 @@
       label="Open {name}"
       href={to.upstream(name)}
     />
-  </div>
-
-  {#if reason || resting.length > 0}
-    <div class="why small">
-      {#if reason}
-        <div class="row">
-          <p class="grow"><Sentence text={reason} /></p>
-          {#if tripped}
-            {#if !breaker.held}<strong><Outlook {breaker} /></strong>{/if}
-            <BreakerActions {breaker} resetOnly />
-          {/if}
-        </div>
-      {/if}
-      {#if resting.length > 0}<Resting {resting} />{/if}
-    </div>
-  {/if}
-</li>
+  {/snippet}
+</StateRow>
 
 <style>
-  li {
-    display: grid;
-    grid-template-columns: 74px minmax(0, 1fr) minmax(68px, 10%) minmax(76px, 10%) minmax(84px, 11%) auto;
-    align-items: center;
-    gap: 6px 12px;
-    padding: 9px 14px;
-  }
-
-  li:not(:last-child) {
-    border-bottom: 1px solid var(--line);
-  }
-
   .aside {
     margin-left: 4px;
-  }
-
-  .figure {
-    font-variant-numeric: tabular-nums;
-    white-space: nowrap;
-  }
-
-  .actions {
-    gap: 2px;
-    margin-right: -6px;
   }
 
   .warn {
     color: var(--warn);
   }
 
-  .why {
-    display: grid;
-    grid-column: 2 / -1;
-    gap: 4px;
-    padding: 6px 10px;
-    border-radius: var(--radius);
-    background: var(--hover);
-    overflow-wrap: anywhere;
-  }
-
   strong {
     flex: none;
     font-weight: 500;
-  }
-
-  @container page (width < 560px) {
-    li {
-      grid-template-columns: auto minmax(0, 1fr) auto;
-    }
-
-    .figure {
-      display: none;
-    }
-
-    .why {
-      grid-column: 1 / -1;
-    }
   }
 </style>

@@ -21,7 +21,7 @@
 </div>
 
 <Card flush>
-  <ul aria-label="Upstreams">
+  <ul aria-label="Upstreams" style:--figure="clamp(76px, 10cqw, 120px)">
     {#each all.items as upstream (upstream.name)}<UpstreamRow {upstream} />{/each}
   </ul>
 </Card>

@@ -1,0 +1,128 @@
+<script lang="ts">
+  import type { TrafficCall } from '#api';
+  import ColumnHeads from '#components/ColumnHeads.svelte';
+  import type { Column } from '#components/types';
+  import { duration, moment, timeOfDay } from '#lib/format';
+  import { go, stay } from '#lib/router';
+  import { callHref } from './filter';
+  import StatusBadge from './StatusBadge.svelte';
+  import { stepNames, subjectOf, troubleOf } from './words';
+
+  interface Props {
+    calls: TrafficCall[];
+    opened: number | undefined;
+    /** The owner is aiming at a row, or is on one with the keyboard, so the rows must not move. */
+    handled: boolean;
+  }
+
+  // eslint-disable-next-line no-useless-assignment -- It is bound, and only the parent reads it.
+  let { calls, opened, handled = $bindable() }: Props = $props();
+
+  const AIMING_MS = 1500;
+  const columns: Column[] = [
+    { label: 'Time', width: 84 },
+    { label: 'Status', width: 58 },
+    { label: 'Agent', width: '14%' },
+    { label: 'Target' },
+    { label: 'On the way', width: '31%', wide: true },
+    { label: 'Took', width: 84, end: true },
+  ];
+
+  let aiming = $state(false);
+  let keyed = $state(false);
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  $effect(() => {
+    handled = aiming || keyed;
+    return () => (handled = false);
+  });
+
+  function aim() {
+    aiming = true;
+    clearTimeout(timer);
+    timer = setTimeout(() => (aiming = false), AIMING_MS);
+  }
+
+  /** The rows are one tab stop. */
+  let pointed = $state<number>();
+  const stop = $derived((calls.find(({ id }) => id === (opened ?? pointed)) ?? calls[0])?.id);
+
+  function press(event: KeyboardEvent & { currentTarget: HTMLElement }) {
+    const row = event.currentTarget.closest('tr');
+    const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key];
+    const link = next?.querySelector('a');
+    if (!link) return;
+    event.preventDefault();
+    link.focus();
+    if (opened) stay(link.hash);
+  }
+</script>
+
+<div class="table">
+  <table aria-label="Calls" onpointermove={aim} onpointerleave={() => (aiming = false)}>
+    <thead><tr><ColumnHeads {columns} /></tr></thead>
+    <tbody>
+      {#each calls as call (call.id)}
+        {const trouble = $derived(troubleOf(call))}
+        <tr class={{ current: call.id === opened }} onclick={() => go(callHref(call.id))}>
+          <td class="muted time" title={moment(call.at)}>{timeOfDay(call.at)}</td>
+          <td class="status"><StatusBadge {call} /></td>
+          <td class={{ muted: !call.agent }}>{call.agent ?? 'unknown'}</td>
+          <td>
+            <a
+              id="call-{call.id}"
+              href={callHref(call.id)}
+              tabindex={call.id === stop ? 0 : -1}
+              aria-current={call.id === opened}
+              onkeydown={press}
+              onfocus={({ currentTarget }) =>
+                ([pointed, keyed] = [call.id, currentTarget.matches(':focus-visible')])}
+              onblur={() => (keyed = false)}
+            >
+              {subjectOf(call)}
+            </a>
+            {#if call.upstream}<span class="muted">on {call.upstream}</span>{/if}
+            {#if trouble}<span class="muted small">· {trouble}</span>{/if}
+          </td>
+          <td class="wide muted small">{call.decisions.map((kind) => stepNames[kind]).join(' → ')}</td>
+          <td class="end">{duration(call.duration_ms)}</td>
+        </tr>
+      {/each}
+    </tbody>
+  </table>
+</div>
+
+<style>
+  tbody tr {
+    cursor: pointer;
+  }
+
+  .table td {
+    height: 34px;
+    padding-block: 0;
+  }
+
+  .table tbody .current {
+    background: color-mix(in srgb, var(--accent-tint) 60%, var(--raised));
+  }
+
+  tr:has(a:focus-visible) {
+    outline: 2px solid var(--accent);
+    outline-offset: -2px;
+  }
+
+  a {
+    scroll-margin: 48px;
+    outline: none;
+    color: inherit;
+    font-weight: 500;
+    text-decoration: none;
+  }
+
+  .time {
+    font-variant-numeric: tabular-nums;
+  }
+
+  .table .status {
+    text-overflow: clip;
+  }
+</style>
