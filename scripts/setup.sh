@@ -77,6 +77,8 @@ browser chromium              chromium              chromium             chromiu
 peers   python3               python3               python3              python
 peers   nginx                 nginx-light           nginx                nginx
 peers   wrk                   wrk                   wrk                  wrk
+isolate unshare               util-linux            util-linux           util-linux
+isolate ip                    iproute2              iproute              iproute2
 driver  Xvfb                  xvfb                  xorg-x11-server-Xvfb xorg-server-xvfb
 driver  xauth                 xauth                 xorg-x11-xauth       xorg-xauth
 driver  xclip                 xclip                 xclip                xclip
@@ -159,15 +161,17 @@ install_npm() {
   done
 }
 
-# The official model clients that the tests drive, in a virtual environment beside the build.
+# install_python [FOLDER]: the packages of a folder of tests/, in a virtual environment beside the build.
+# By default they are the official model clients that the tests drive, and the linters.
 install_python() {
-  local found wanted=$ROOT/tests/clients/requirements.txt
-  PYTHON_ENV=$(target_dir)/python
+  local found folder=tests/${1:-clients}
+  local wanted=$ROOT/$folder/requirements.txt
+  PYTHON_ENV=$(target_dir)/python${1:+-$1}
   if cmp -s "$wanted" "$PYTHON_ENV/installed.txt" && "$PYTHON_ENV/bin/python" -c '' 2>/dev/null; then return; fi
   found=$(python3 -c 'import platform; print(platform.python_version())' 2>/dev/null) || true
   at_least "${found:-0}" 3.11 ||
     die "The tests need Python 3.11 or newer, and found ${found:-none}. Get it from https://python.org, then run this again."
-  say "Installing the Python packages of tests/clients"
+  say "Installing the Python packages of $folder"
   python3 -m venv --clear "$PYTHON_ENV" >&2
   "$PYTHON_ENV/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$wanted" >&2
   cp "$wanted" "$PYTHON_ENV/installed.txt"

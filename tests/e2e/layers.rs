@@ -12,4 +12,4 @@ mod resume;
 mod sharing;
 mod shield_support;
 mod socket;
-mod wire;
+pub mod wire;

@@ -30,6 +30,7 @@ mod mcp;
 mod outbound;
 mod process;
 mod proxy;
+mod reliability;
 mod scheduling;
 mod secrets;
 mod settings;

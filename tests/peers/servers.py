@@ -48,7 +48,7 @@ class Server:
     def megabytes(self) -> float:
         """Resident memory of it and its children. A page that two of them share counts once."""
         sums = [(folder / "smaps_rollup").read_text() for folder in self.family()]
-        return sum(int(re.findall(r"^Pss: +(\d+)", text, re.M)[0]) for text in sums) / 1024
+        return sum(int(re.findall(r"^Pss: +(\d+)", text, re.MULTILINE)[0]) for text in sums) / 1024
 
     def cpu_seconds(self) -> float:
         stats = [

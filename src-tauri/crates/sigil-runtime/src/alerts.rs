@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use futures_util::{Stream, StreamExt};
 use serde_json::json;
 
-use crate::config::{SecretRef, Webhook};
+use crate::config::Webhook;
 use crate::console::Console;
 use crate::outbound::root_cause;
 use crate::wire::{Alert, AlertCode, Event};
@@ -61,12 +61,7 @@ async fn post(console: &Console, alert: &Alert) -> Result<(), String> {
     let url = match console.settings.load_full().alerts.webhook.clone() {
         None => return Ok(()),
         Some(Webhook::Url(url)) => url.into(),
-        Some(Webhook::Kept(SecretRef::Stored(name))) => {
-            console.own_secret(&name).await.map_err(|refusal| refusal.error)?
-        }
-        Some(Webhook::Kept(SecretRef::Environment(name))) => {
-            std::env::var(&name).map_err(|_| format!("{name} is not set"))?
-        }
+        Some(Webhook::Kept(kept)) => console.own_secret(&kept).await.map_err(|it| it.error)?,
     };
     let url = crate::config::BaseUrl::try_from(url)
         .map_err(|_| "its value is not an http or https URL")?;

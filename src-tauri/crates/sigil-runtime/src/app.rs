@@ -86,8 +86,8 @@ pub enum StartError {
     Config(ConfigProblem),
     #[error(transparent)]
     Port(#[from] PortProblem),
-    #[error("The database {} cannot be opened: {problem}. It was left as it is.", file.display())]
-    Database { file: PathBuf, problem: String },
+    #[error("The database {} cannot be opened: {problem}. It was not replaced. {remedy}", file.display())]
+    Database { file: PathBuf, problem: String, remedy: &'static str },
 }
 
 /// A running Sigil Console. An import restarts it from within, which its holder need not notice.
@@ -102,7 +102,9 @@ struct Shared {
 
 impl App {
     pub async fn start(options: Options) -> Result<Self, StartError> {
+        crate::files::outlive_size_limit();
         let lock = options.home.lock()?;
+        options.home.remove_drafts();
         let running = Running::start(options.clone(), None).await?;
         let (running, held) = (watch::Sender::new(Arc::new(running)), Some(lock).into());
         let app = Self(Arc::new(Shared { running, held }));

@@ -38,7 +38,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
 use crate::clock::Clock;
-use crate::config::{Config, SecretRef, Settings};
+use crate::config::{Config, Settings};
 use crate::error::{ApiResult, ErrorCode};
 use crate::events::Events;
 use crate::registry::{Registry, RegistryError};
@@ -194,20 +194,12 @@ impl Cloud {
     }
 
     async fn token(&self) -> ApiResult<String> {
-        let token = match &self.settings.load_full().cloudflare.token {
-            SecretRef::Stored(name) if self.vault.contains(name) => {
-                Ok(self.vault.reveal(name).await?)
-            }
-            SecretRef::Stored(name) => Err(format!("the secret {name} has no value")),
-            SecretRef::Environment(name) => {
-                std::env::var(name).map_err(|_| format!("{name} is not set"))
-            }
-        };
-        token.map(|token| token.trim().to_owned()).map_err(|problem| {
-            ErrorCode::NotConnected.says(format!(
-                "There is no Cloudflare token: {problem}. The owner can give one with \
-                 `sigil cloudflare connect`."
-            ))
+        let token = self.vault.resolve(&self.settings.load_full().cloudflare.token).await;
+        token.map(|token| token.trim().to_owned()).map_err(|refusal| match refusal.code {
+            ErrorCode::GrantMissing => ErrorCode::NotConnected.says(format!(
+                "There is no Cloudflare token; `sigil cloudflare connect` asks the owner for one. {refusal}"
+            )),
+            _ => refusal,
         })
     }
 }

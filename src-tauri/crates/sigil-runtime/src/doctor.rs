@@ -165,12 +165,8 @@ async fn database(
     let (agents, vault) = match read.await {
         Ok(read) => read,
         Err(error) => {
-            let remedy = match error {
-                RegistryError::FromTheFuture => "Update Sigil Console.",
-                _ => "Quit the app, move that file away, and `sigil import` your last export.",
-            };
             let message = format!("{} cannot be used: {error}.", file.display());
-            findings.push(Finding::problem("database", message, remedy));
+            findings.push(Finding::problem("database", message, error.remedy()));
             return None;
         }
     };

@@ -171,7 +171,7 @@ impl ApiError {
     /// Also the answer for another agent's private capability, which must look no different.
     pub(crate) fn no_such_capability(id: &sigil_core::CapabilityId) -> Self {
         ErrorCode::NotFound.says(format!(
-            "There is no capability {id}. Deploy it, or see what there is at /_api/query."
+            "There is no capability {id}. Deploy it, or search for its full name."
         ))
     }
 

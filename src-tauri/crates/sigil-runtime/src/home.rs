@@ -8,7 +8,7 @@ use sigil_core::AgentName;
 
 use crate::StartError;
 use crate::access::new_token;
-use crate::files::{create_private_folder, read_if_present, write_atomically};
+use crate::files::{create_private_folder, read_if_present, remove_drafts, write_atomically};
 use crate::text::decode_text;
 
 #[derive(Clone, Debug)]
@@ -119,6 +119,15 @@ impl Home {
             }
             Err(TryLockError::Error(error)) => Err(self.unusable(error)),
         }
+    }
+
+    /// What a crash has left half written. Only with the home locked.
+    pub(crate) fn remove_drafts(&self) {
+        // A `config.yaml` that is a link has its drafts beside its target.
+        let config = self.config_file().canonicalize().ok();
+        let dotfiles = config.and_then(|file| Some(file.parent()?.to_owned()));
+        let own = [self.0.clone(), self.0.join("agents"), self.backup_folder()];
+        own.into_iter().chain(dotfiles).for_each(|folder| remove_drafts(&folder));
     }
 
     pub(crate) fn ensure_owner_token(&self) -> io::Result<String> {

@@ -1,11 +1,20 @@
 //! Reads JSON, and says in a person's words why it does not fit a type.
 
+mod spelling;
+mod syntax;
+
+use std::borrow::Cow;
+
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::text::{decode_text, nearest, shorten};
+pub(crate) use syntax::refusal;
+
+/// Of the values in one body that are respelled, since each costs a reading of the whole.
+const MOST_MENDED: usize = 32;
 
 /// What parsing may cost, in stack and in memory.
 #[derive(Clone, Copy)]
@@ -16,15 +25,17 @@ pub(crate) struct JsonLimits {
 
 /// Parses a request's body, whatever its content type claims: curl's default is a form.
 pub(crate) fn parse(bytes: &[u8], limits: JsonLimits) -> ApiResult<Value> {
-    let text = decode_text(bytes)
-        .ok_or_else(|| ErrorCode::InvalidJson.says("The body is not UTF-8 text. Send JSON."))?;
+    let text = text_of(bytes)?;
     if text.trim_ascii().is_empty() {
         return Err(ErrorCode::InvalidJson.says("The body is empty. Send JSON."));
     }
     admit(&text, limits)?;
-    parse_trusted(&text).map_err(|error| {
-        ErrorCode::InvalidJson
-            .says(format!("The body is not valid JSON: {error}. Mend it and send it again."))
+    parse_trusted(&text).map_err(|error| refusal(text.as_bytes(), &error))
+}
+
+pub(crate) fn text_of(body: &[u8]) -> ApiResult<Cow<'_, str>> {
+    decode_text(body).ok_or_else(|| {
+        ErrorCode::InvalidJson.says("The body is not UTF-8 text. Send JSON, saved as UTF-8.")
     })
 }
 
@@ -110,13 +121,21 @@ impl Misfit {
     }
 }
 
-pub(crate) fn fit<T: DeserializeOwned>(value: Value) -> Result<T, Misfit> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        let path = shorten(error.path().to_string().trim_matches('.'), 120).into_owned();
-        let message = error.into_inner().to_string();
-        let (problem, suggestion) = explain(&message);
-        Misfit { path, problem, suggestion }
-    })
+pub(crate) fn fit<T: DeserializeOwned>(mut value: Value) -> Result<T, Misfit> {
+    let mut mended = 0;
+    loop {
+        let error = match serde_path_to_error::deserialize(&value) {
+            Ok(fitted) => return Ok(fitted),
+            Err(error) => error,
+        };
+        let message = error.inner().to_string();
+        mended += 1;
+        if mended > MOST_MENDED || spelling::mend(&mut value, error.path(), &message).is_none() {
+            let path = shorten(error.path().to_string().trim_matches('.'), 120).into_owned();
+            let (problem, suggestion) = explain(&message);
+            return Err(Misfit { path, problem, suggestion });
+        }
+    }
 }
 
 /// serde puts names in backticks: first the one it met, then those it knows.
@@ -127,11 +146,7 @@ fn explain(message: &str) -> (String, Option<String>) {
         Some(met) if message.starts_with("unknown variant") => {
             format!("there is no such value as `{}`", shorten(met, 60))
         }
-        _ => {
-            let (start, _) = message.split_once("expected struct").unwrap_or((message, ""));
-            let ending = if start == message { "" } else { "expected keys with values" };
-            return (format!("{}{ending}", shorten(start, 300)), None);
-        }
+        _ => return explain_type(message),
     };
     let met = message.split('`').nth(1).unwrap_or_default();
     let known: Vec<&str> = names.take(40).collect();
@@ -140,6 +155,25 @@ fn explain(message: &str) -> (String, Option<String>) {
         None => format!("Use one of: {}.", shorten(&known.join(", "), 300)),
     };
     (problem, Some(suggestion))
+}
+
+/// Rust's names for types mean nothing to whoever wrote the JSON.
+fn explain_type(message: &str) -> (String, Option<String>) {
+    let Some((start, expected)) = message.rsplit_once(", expected ") else {
+        return (shorten(message, 300).into_owned(), None);
+    };
+    let is_bare = ["integer", "floating point", "boolean"]
+        .iter()
+        .any(|kind| start.strip_prefix("invalid type: ").is_some_and(|it| it.starts_with(kind)));
+    let suggestion = (is_bare && expected == "a string").then(|| "Put it in quotes.".to_owned());
+    let expected = match expected {
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        _ if expected == "a map" || expected.starts_with("struct") => "keys with values",
+        _ if spelling::INTEGERS.contains(&expected) => "a whole number in range",
+        _ => expected,
+    };
+    (format!("{}, expected {}", shorten(start, 200), shorten(expected, 200)), suggestion)
 }
 
 #[cfg(test)]

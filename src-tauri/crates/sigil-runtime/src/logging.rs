@@ -20,8 +20,10 @@ pub struct LogGuard {
 pub fn init_logging(home: &Home) -> LogGuard {
     let builder = NonBlockingBuilder::default().buffered_lines_limit(BUFFERED_LINES);
     let folder = home.log_folder();
-    let (writer, worker) = match home.create().and_then(|()| std::fs::create_dir_all(&folder)) {
-        Ok(()) => builder.finish(FileRotate::new(
+    let made = home.create().and_then(|()| std::fs::create_dir_all(&folder));
+    // The rotation panics on a folder that it cannot list.
+    let (writer, worker) = match made.and_then(|()| std::fs::read_dir(&folder)) {
+        Ok(_) => builder.finish(FileRotate::new(
             folder.join("sigil.log"),
             AppendCount::new(OLDER_FILES),
             ContentLimit::BytesSurpassed(FILE_BYTES),

@@ -10,6 +10,7 @@ mod lookup;
 mod reply;
 mod server;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -47,8 +48,16 @@ pub(crate) async fn serve(
 ) -> ApiResult<Response> {
     let (config, (mut head, body)) = (console.settings.load_full(), request.into_parts());
     let bytes = BodyLimit::of(&config).read(body, &console.bodies, &console.clock).await?;
-    let (text, limits) = (bytes.clone(), config.json_limits());
-    weigh(bytes.len() as u64, move || json::admit(&String::from_utf8_lossy(&text), limits)).await?;
+    let (sent, limits) = (bytes.clone(), config.json_limits());
+    let as_utf8 = move || {
+        let text = json::text_of(&sent)?;
+        json::admit(&text, limits)?;
+        Ok(match text {
+            Cow::Borrowed(text) => sent.slice_ref(text.as_bytes()),
+            Cow::Owned(text) => text.into(),
+        })
+    };
+    let bytes = weigh(bytes.len() as u64, as_utf8).await?;
     // Every answer is plain JSON, so curl's defaults will do.
     head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));

@@ -3,6 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use tokio::net::{TcpListener, TcpSocket};
@@ -21,6 +22,8 @@ pub(crate) struct Port {
     events: Events,
     open: watch::Sender<Option<Arc<Open>>>,
     problem: Mutex<Option<PortProblem>>,
+    /// `instance.json` could not be written, as on a full disk.
+    is_unannounced: AtomicBool,
 }
 
 pub(crate) struct Open {
@@ -40,7 +43,8 @@ pub struct PortProblem {
 
 impl Port {
     pub fn new(home: Home, events: Events) -> Self {
-        Self { home, events, open: watch::Sender::new(None), problem: Mutex::new(None) }
+        let (open, problem, is_unannounced) = (watch::Sender::new(None), None.into(), false.into());
+        Self { home, events, open, problem, is_unannounced }
     }
 
     /// Moves to `address`. If that cannot be had, the present socket stays, and the port never
@@ -59,6 +63,13 @@ impl Port {
     /// Whether [`Port::listen_on`] would work just now.
     pub fn check(&self, address: SocketAddr) -> Result<(), PortProblem> {
         self.prepare(address).map(drop)
+    }
+
+    pub fn announce_if_owed(&self) {
+        let _not_moving = self.problem.lock();
+        if let Some(open) = self.current().filter(|_| self.is_unannounced.load(Ordering::Relaxed)) {
+            let _ = self.announce(&open);
+        }
     }
 
     pub fn close(&self) {
@@ -111,10 +122,16 @@ impl Port {
 
     fn adopt(&self, open: Open) {
         tracing::info!("listening on {}", open.instance.url);
-        if let Err(error) = open.instance.announce(&self.home) {
+        if let Err(error) = self.announce(&open) {
             tracing::warn!(%error, "the `sigil` program will not find this instance");
         }
         self.open.send_replace(Some(Arc::new(open)));
+    }
+
+    fn announce(&self, open: &Open) -> io::Result<()> {
+        let written = open.instance.announce(&self.home);
+        self.is_unannounced.store(written.is_err(), Ordering::Relaxed);
+        written
     }
 }
 

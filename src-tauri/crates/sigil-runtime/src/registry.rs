@@ -8,25 +8,31 @@ mod audit;
 mod capabilities;
 mod cloudflare;
 mod copies;
+mod failure;
 mod kv;
 mod secrets;
 mod sharing;
 mod statistics;
+mod upgrade;
+mod upkeep;
 mod usage;
 mod vectors;
 mod versions;
 mod words;
 
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use sqlx::migrate::MigrateError;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{SqliteExecutor, SqlitePool};
+use sqlx::pool::PoolConnection;
+use sqlx::sqlite::{
+    SqliteAutoVacuum, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous,
+};
+use sqlx::{Sqlite, SqliteExecutor, SqlitePool, Transaction};
 
-use crate::error::{ApiError, ErrorCode};
 use crate::files::write_atomically;
 pub(crate) use capabilities::NewVersion;
 pub(crate) use cloudflare::{PublicationRecord, StoreRecord};
+pub(crate) use failure::RegistryError;
 pub(crate) use kv::{KvEntry, KvStore};
 pub(crate) use secrets::SealedSecret;
 pub(crate) use statistics::Statistics;
@@ -37,27 +43,28 @@ pub(crate) use words::{FIELDS, Term, WordIndex};
 pub(crate) struct Registry {
     writer: SqlitePool,
     readers: SqlitePool,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum RegistryError {
-    #[error(transparent)]
-    Database(#[from] sqlx::Error),
-    #[error("a newer version of Sigil Console has written it; install that version again")]
-    FromTheFuture,
-    #[error(transparent)]
-    Migration(MigrateError),
-    #[error("it holds a record that cannot be read ({0})")]
-    Unreadable(String),
+    /// What is wrong with the file. Once that is known, nothing more is written to it.
+    damage: Arc<OnceLock<String>>,
 }
 
 type Result<T> = std::result::Result<T, RegistryError>;
 
 impl Registry {
-    pub async fn open(file: &Path) -> Result<Self> {
-        // SQLite would let every user of the machine read a file that it makes.
-        if !file.exists() {
-            write_atomically(file, b"").map_err(sqlx::Error::from)?;
+    /// One from an earlier release is first copied to `backups`.
+    pub async fn open(file: &Path, backups: Option<&Path>) -> Result<Self> {
+        let is_empty = |file: &Path| match file.metadata() {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(true),
+            metadata => metadata.map(|it| it.len() == 0),
+        };
+        let is_new = is_empty(file)?;
+        if is_new {
+            // SQLite would delete it, with the latest changes to a file that was moved or lost.
+            if !is_empty(&file.with_extension("db-wal"))? {
+                let what = "it is empty or gone, but sigil.db-wal is not";
+                return Err(RegistryError::Damaged(what.into()));
+            }
+            // SQLite would let every user of the machine read a file that it makes.
+            write_atomically(file, b"")?;
         }
         let options = SqliteConnectOptions::new()
             .filename(file)
@@ -73,17 +80,35 @@ impl Registry {
                 .idle_timeout(None)
                 .max_lifetime(None)
         };
-        let writer = pool(1).connect_with(options.clone()).await?;
-        sqlx::migrate!().run(&writer).await.map_err(|error| match error {
-            MigrateError::VersionMissing(_) => RegistryError::FromTheFuture,
-            other => RegistryError::Migration(other),
-        })?;
-        Ok(Self { writer, readers: pool(2).connect_lazy_with(options.pragma("query_only", "on")) })
+        let readers = pool(2).connect_lazy_with(options.clone().pragma("query_only", "on"));
+        // It can be chosen only before the first table, and choosing it again would be a write.
+        let options =
+            if is_new { options.auto_vacuum(SqliteAutoVacuum::Incremental) } else { options };
+        let writer = pool(1).connect_with(options).await?;
+        let registry = Self { writer, readers, damage: Arc::default() };
+        if let Err(error) = registry.upgrade(backups).await {
+            registry.close().await;
+            return Err(error);
+        }
+        Ok(registry)
     }
 
     pub async fn close(&self) {
         self.readers.close().await;
         self.writer.close().await;
+    }
+
+    async fn write(&self) -> Result<PoolConnection<Sqlite>> {
+        self.unless_damaged(self.writer.acquire().await?)
+    }
+
+    async fn begin(&self) -> Result<Transaction<'static, Sqlite>> {
+        self.unless_damaged(self.writer.begin().await?)
+    }
+
+    /// With the writer in hand, since [`Registry::vet`] holds it until it has its verdict.
+    fn unless_damaged<T>(&self, writer: T) -> Result<T> {
+        self.damage.get().map_or(Ok(writer), |what| Err(RegistryError::Damaged(what.clone())))
     }
 
     async fn meta(&self, key: &str) -> Result<Option<String>> {
@@ -103,32 +128,4 @@ async fn set_meta(executor: impl SqliteExecutor<'_>, key: &str, value: &str) -> 
 
 fn unreadable(error: impl std::fmt::Display) -> RegistryError {
     RegistryError::Unreadable(error.to_string())
-}
-
-impl From<RegistryError> for ApiError {
-    fn from(error: RegistryError) -> Self {
-        tracing::error!(%error, "the database failed");
-        ErrorCode::StorageFailed.says(format!(
-            "The database failed, and nothing was changed: {error}. Check the disk that holds SIGIL_HOME."
-        ))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[tokio::test]
-    async fn a_database_from_a_newer_version_is_refused_and_left_as_it_is() {
-        let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("sigil.db");
-        let registry = Registry::open(&file).await.unwrap();
-        let later = "INSERT INTO _sqlx_migrations VALUES (9999, 'later', 0, TRUE, x'', 0)";
-        sqlx::query(later).execute(&registry.writer).await.unwrap();
-        registry.close().await;
-
-        let before = std::fs::read(&file).unwrap();
-        assert!(matches!(Registry::open(&file).await, Err(RegistryError::FromTheFuture)));
-        assert_eq!(std::fs::read(&file).unwrap(), before);
-    }
 }

@@ -123,7 +123,7 @@ pub(crate) async fn check(unpacked: &Home) -> Result<(Config, Contents), String>
         None => Config::default(),
     };
     let unusable = |error: RegistryError| format!("its database cannot be opened, as {error}");
-    let registry = Registry::open(&unpacked.database_file()).await.map_err(unusable)?;
+    let registry = Registry::open(&unpacked.database_file(), None).await.map_err(unusable)?;
     let read = async {
         registry.check().await?;
         registry.agents().await?;
@@ -141,7 +141,7 @@ pub(crate) async fn check(unpacked: &Home) -> Result<(Config, Contents), String>
 
 /// Seals the secrets under a new key of this machine's. The key in use stays, for the backup.
 pub(crate) async fn reseal(unpacked: &Home, secrets: Secrets, use_keychain: bool) -> ApiResult<()> {
-    let registry = Registry::open(&unpacked.database_file()).await?;
+    let registry = Registry::open(&unpacked.database_file(), None).await?;
     let seal = async {
         registry.forget_secrets().await?;
         let keeper = KeyKeeper::new(unpacked.secret_key_file(), use_keychain);

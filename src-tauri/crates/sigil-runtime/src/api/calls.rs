@@ -37,6 +37,20 @@ pub(super) async fn run(
     gateway::run(console, caller, name, path, id.0, request).await
 }
 
+/// The MCP server, over Streamable HTTP, with no sessions.
+#[utoipa::path(post, path = "/mcp", request_body(content = Object, description = "A JSON-RPC message."), responses(
+    (status = 200, body = Object, description = "The JSON-RPC response."),
+    (status = 202, description = "A notification was taken."),
+))]
+pub(super) async fn mcp(
+    State(console): Shared,
+    caller: Caller,
+    Extension(id): Extension<RequestId>,
+    request: Request,
+) -> ApiResult<Response> {
+    crate::mcp::serve(console, caller, id.0, request).await
+}
+
 /// Start many calls at once. With `Accept: application/x-ndjson`, each result is a line, sent as it comes.
 #[utoipa::path(post, path = "/_api/batch", request_body = Batch, responses(
     (status = 200, content((BatchResults = "application/json"), (BatchResult = "application/x-ndjson"))),

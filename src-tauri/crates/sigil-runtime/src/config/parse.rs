@@ -190,8 +190,16 @@ fn not_yaml(text: &str, error: &serde_saphyr::Error) -> ConfigProblem {
     let line = error.location().and_then(|location| u32::try_from(location.line()).ok());
     let message = error.without_snippet().render_with_formatter(&UserMessageFormatter);
     let (message, _) = message.split_once(" at line ").unwrap_or((&message, ""));
+    let faulty = line.and_then(|line| text.lines().nth(line.checked_sub(1)? as usize));
+    let faulty = faulty.unwrap_or_default();
     let suggestion = if text.lines().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
         "Indent with spaces: YAML allows no tabs there."
+    } else if text.contains('\0') {
+        "It holds zero bytes, as UTF-16 does, or a save that was cut off. Save it again, as UTF-8."
+    } else if faulty.starts_with("```") {
+        "Take out the lines of ```."
+    } else if faulty.contains('"') && faulty.contains('\\') {
+        "Put a Windows path in single quotes: within double ones, a backslash begins an escape."
     } else {
         "Check the indentation, colons, brackets and quotes on that line and the one before."
     };

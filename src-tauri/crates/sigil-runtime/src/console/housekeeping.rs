@@ -35,12 +35,15 @@ impl Console {
                 (ticked, ticked_wall) = (now, wall);
 
                 this.deferred.prune(wall);
+                this.mcp_replies.prune(wall);
                 this.tidy_layers();
                 this.slots().history.review_thrashing();
                 if this.port.has_problem() {
                     this.apply_settings();
                 }
-                let tidy = tidied.is_none_or(|tidied| now - tidied >= TIDY_EVERY);
+                this.port.announce_if_owed();
+                let tidy_every = TIDY_EVERY.min(config.history.trash.0);
+                let tidy = tidied.is_none_or(|tidied| now - tidied >= tidy_every);
                 // The registry has logged any failure, and the next tick tries again.
                 if this.sweep(tidy).await.is_ok() && tidy {
                     tidied = Some(now);
@@ -57,11 +60,39 @@ impl Console {
         }
     }
 
+    /// Returns the check, which holds up writes and nothing else.
+    pub(super) async fn vet_database(
+        &self,
+    ) -> Result<impl Future<Output = ()> + Send + use<>, RegistryError> {
+        let (check, events, clock) =
+            (self.registry.vet().await?, self.events.clone(), self.clock.clone());
+        Ok(async move {
+            match check.await {
+                Err(error @ RegistryError::Damaged(_)) => {
+                    let message = format!(
+                        "The database takes no more changes, since {error}. What can still be read is served. {}",
+                        error.remedy()
+                    );
+                    events.set_alert(AlertCode::DatabaseDamaged, Some(message), clock.wall());
+                }
+                Err(error) => tracing::warn!(%error, "the database could not be checked"),
+                Ok(()) => {}
+            }
+        })
+    }
+
     pub(super) async fn save_statistics(&self) {
+        // That has an alert of its own.
+        if self.registry.is_damaged() {
+            return;
+        }
         let result =
             self.save_paging().await.and(self.save_usage().await).and(self.save_audit().await);
         let message = result.err().map(|error| {
-            format!("Call counts and history cannot be saved: {error}. Check the disk that holds SIGIL_HOME.")
+            format!(
+                "Call counts and history cannot be saved in the database: {error}. {}",
+                error.remedy()
+            )
         });
         self.events.set_alert(AlertCode::SaveFailed, message, self.clock.wall());
     }
@@ -89,12 +120,15 @@ impl Console {
     }
 
     async fn sweep(&self, also_tidy: bool) -> ApiResult<()> {
+        if self.registry.is_damaged() {
+            return Ok(());
+        }
         let _changing = self.changes.lock().await;
         self.sweep_expired().await?;
         if also_tidy {
             self.registry.empty_trash(self.trash_horizon()).await?;
             self.registry.kv_delete_expired(self.clock.wall()).await?;
         }
-        Ok(())
+        Ok(self.registry.release_space().await?)
     }
 }

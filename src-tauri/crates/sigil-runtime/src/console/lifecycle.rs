@@ -65,8 +65,10 @@ impl Console {
         let unusable = |error: RegistryError| StartError::Database {
             file: file.clone(),
             problem: error.to_string(),
+            remedy: error.remedy(),
         };
-        let registry = Registry::open(&file).await.map_err(unusable)?;
+        let registry =
+            Registry::open(&file, Some(&home.backup_folder())).await.map_err(unusable)?;
         let entries = registry.audit_entries().await.map_err(unusable)?;
         let audit = Audit::new(entries, settings.clone(), clock.clone(), events.clone());
         let connections =
@@ -180,6 +182,7 @@ impl Console {
         if !serving {
             return Ok((console, background));
         }
+        background.spawn(console.vet_database().await.map_err(unusable)?);
         console.apply_sharing();
         let this = console.clone();
         background.spawn(console.connections.upkeep(move || this.apply_sharing()));

@@ -4,6 +4,7 @@ use sigil_core::CapabilityId;
 
 use super::Console;
 use crate::capability::{Manifest, Resource};
+use crate::config::SecretRef;
 use crate::error::{ApiResult, ErrorCode};
 use crate::secrets::KeyPlace;
 use crate::text::shorten;
@@ -40,8 +41,8 @@ impl Console {
     }
 
     /// For the app's own use. No interface shows the result.
-    pub async fn own_secret(&self, name: &str) -> ApiResult<String> {
-        self.vault.reveal(name).await
+    pub async fn own_secret(&self, kept: &SecretRef) -> ApiResult<String> {
+        self.vault.resolve(kept).await
     }
 
     pub(super) async fn store_secret(&self, name: &str, value: &str) -> ApiResult<()> {

@@ -40,7 +40,7 @@ impl Console {
             totals: self.traffic.totals(),
             sandbox_pid: self.slots().backend.status().process_id,
             config_problem: self.config_file.lock().problem().cloned(),
-            toxicity: Some(self.toxicity.view()).filter(|it| it.state != ModelState::Off),
+            toxicity: Some(self.toxicity.model.view()).filter(|it| it.state != ModelState::Off),
             alerts: self.events.alerts(),
         }
     }

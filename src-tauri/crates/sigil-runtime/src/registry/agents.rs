@@ -26,14 +26,14 @@ impl Registry {
             .bind(agent.token_hash.as_ref().map(|hash| hash.as_slice()))
             .bind(agent.invoke_only)
             .bind(agent.created_at.0)
-            .execute(&self.writer)
+            .execute(&mut *self.write().await?)
             .await?;
         Ok(())
     }
 
     /// With all that it had, its trash too, so that the next agent of that name inherits nothing.
     pub async fn delete_agent(&self, name: &AgentName) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         for statement in [
             "DELETE FROM agents WHERE name = ?",
             "DELETE FROM capabilities WHERE name GLOB ? || '--*'",

@@ -12,7 +12,7 @@ impl Registry {
 
     /// Keeps the newest `kept` of all.
     pub async fn save_audit_entries(&self, entries: &[AuditEntry], kept: u64) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         for entry in entries {
             sqlx::query("INSERT OR REPLACE INTO audit VALUES (?, ?)")
                 .bind(entry.id as i64)

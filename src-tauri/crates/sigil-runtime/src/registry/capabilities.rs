@@ -67,7 +67,7 @@ impl Registry {
         capabilities: &[Capability],
         new: Option<NewVersion<'_>>,
     ) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         for capability in capabilities {
             write_capability(&mut transaction, capability).await?;
         }
@@ -80,7 +80,7 @@ impl Registry {
     /// Grants end here, so that whatever takes the name next has to ask again.
     pub async fn move_to_trash(&self, capability: &Capability, now: Timestamp) -> Result<()> {
         let id = &capability.id;
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         // For its usage, which the background save may not have reached.
         write_capability(&mut transaction, capability).await?;
         let trash = sqlx::query("UPDATE capabilities SET removed_at = ? WHERE name = ?");
@@ -119,14 +119,14 @@ impl Registry {
 
     pub async fn empty_trash(&self, removed_by: Timestamp) -> Result<()> {
         let query = sqlx::query("DELETE FROM capabilities WHERE removed_at <= ?");
-        query.bind(removed_by.0).execute(&self.writer).await?;
+        query.bind(removed_by.0).execute(&mut *self.write().await?).await?;
         Ok(())
     }
 
     /// With all its versions.
     pub async fn delete_capability(&self, id: &CapabilityId) -> Result<()> {
         let query = sqlx::query("DELETE FROM capabilities WHERE name = ?");
-        query.bind(id.as_str()).execute(&self.writer).await?;
+        query.bind(id.as_str()).execute(&mut *self.write().await?).await?;
         Ok(())
     }
 }

@@ -42,7 +42,7 @@ impl Registry {
         if let Some(stored) = self.meta(IDENTITY).await? {
             return Ok(stored);
         }
-        set_meta(&self.writer, IDENTITY, &fresh).await.map(|()| fresh)
+        set_meta(&mut *self.write().await?, IDENTITY, &fresh).await.map(|()| fresh)
     }
 
     /// From which backend to which, if a switch was begun and has not succeeded.
@@ -56,7 +56,7 @@ impl Registry {
         switch: Option<(BackendKind, BackendKind)>,
     ) -> Result<()> {
         let text = serde_json::to_string(&switch).map_err(unreadable)?;
-        set_meta(&self.writer, UNFINISHED_SWITCH, &text).await
+        set_meta(&mut *self.write().await?, UNFINISHED_SWITCH, &text).await
     }
 
     pub async fn subdomain(&self, account: &str) -> Result<Option<String>> {
@@ -64,7 +64,7 @@ impl Registry {
     }
 
     pub async fn save_subdomain(&self, account: &str, label: &str) -> Result<()> {
-        set_meta(&self.writer, &format!("{SUBDOMAIN}{account}"), label).await
+        set_meta(&mut *self.write().await?, &format!("{SUBDOMAIN}{account}"), label).await
     }
 
     /// Each with its account.
@@ -95,7 +95,7 @@ impl Registry {
             .bind(record.held)
             .bind(&record.build)
             .bind(record.unsure_until.0)
-            .execute(&self.writer)
+            .execute(&mut *self.write().await?)
             .await?;
         Ok(())
     }
@@ -107,7 +107,7 @@ impl Registry {
         .bind(account)
         .bind(key.role.name())
         .bind(key.subject())
-        .execute(&self.writer)
+        .execute(&mut *self.write().await?)
         .await?;
         Ok(())
     }
@@ -134,14 +134,14 @@ impl Registry {
         .bind(&store.agent)
         .bind(&store.name)
         .bind(&store.namespace_id)
-        .execute(&self.writer)
+        .execute(&mut *self.write().await?)
         .await?;
         Ok(())
     }
 
     pub async fn delete_store(&self, title: &str) -> Result<()> {
         let query = sqlx::query("DELETE FROM cloudflare_stores WHERE title = ?");
-        query.bind(title).execute(&self.writer).await?;
+        query.bind(title).execute(&mut *self.write().await?).await?;
         Ok(())
     }
 
@@ -185,14 +185,14 @@ impl Registry {
             .bind(&record.key_hash)
             .bind(record.published_at.0)
             .bind(&record.url)
-            .execute(&self.writer)
+            .execute(&mut *self.write().await?)
             .await?;
         Ok(())
     }
 
     pub async fn delete_publication(&self, account: &str, id: &CapabilityId) -> Result<()> {
         let query = sqlx::query("DELETE FROM publications WHERE account = ? AND capability = ?");
-        query.bind(account).bind(id.as_str()).execute(&self.writer).await?;
+        query.bind(account).bind(id.as_str()).execute(&mut *self.write().await?).await?;
         Ok(())
     }
 }

@@ -6,7 +6,9 @@ use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions};
 use sqlx::{ConnectOptions, Connection};
 
 use super::secrets::KEY_PLACE;
-use super::{Registry, RegistryError, Result};
+use super::upgrade::applied_migrations;
+use super::upkeep::check_pages;
+use super::{Registry, Result};
 use crate::wire::Contents;
 
 impl Registry {
@@ -14,29 +16,19 @@ impl Registry {
     pub async fn inspect(file: &Path) -> Result<Self> {
         let options = SqliteConnectOptions::new().filename(file).pragma("query_only", "on");
         let pool = SqlitePoolOptions::new().max_connections(1).connect_with(options).await?;
-        Ok(Self { writer: pool.clone(), readers: pool })
+        Ok(Self { writer: pool.clone(), readers: pool, damage: Default::default() })
     }
 
     /// Reads every page.
     pub async fn check(&self) -> Result<()> {
-        let verdict: String =
-            sqlx::query_scalar("PRAGMA quick_check(1)").fetch_one(&self.readers).await?;
-        if verdict != "ok" {
-            return Err(RegistryError::Unreadable(verdict.replace('\n', " ")));
-        }
-        let versions: Vec<i64> = sqlx::query_scalar("SELECT version FROM _sqlx_migrations")
-            .fetch_all(&self.readers)
-            .await?;
-        let known = sqlx::migrate!();
-        match versions.into_iter().all(|version| known.version_exists(version)) {
-            true => Ok(()),
-            false => Err(RegistryError::FromTheFuture),
-        }
+        applied_migrations(&self.readers).await?;
+        check_pages(&self.readers).await
     }
 
     /// One consistent copy, made on a connection of its own so that no write waits for it.
     pub async fn snapshot(&self, file: &Path) -> Result<()> {
-        let mut connection = self.writer.connect_options().connect().await?;
+        let options = (*self.readers.connect_options()).clone().pragma("query_only", "off");
+        let mut connection = options.connect().await?;
         let copy = sqlx::query("VACUUM INTO ?").bind(file.to_string_lossy().into_owned());
         copy.execute(&mut connection).await?;
         Ok(connection.close().await?)
@@ -56,7 +48,7 @@ impl Registry {
 
     /// With the record of their key, so that the next secret gets a new one.
     pub async fn forget_secrets(&self) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         sqlx::query("DELETE FROM secrets").execute(&mut *transaction).await?;
         let place = sqlx::query("DELETE FROM meta WHERE key = ?").bind(KEY_PLACE);
         place.execute(&mut *transaction).await?;

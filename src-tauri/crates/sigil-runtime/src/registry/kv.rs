@@ -46,7 +46,7 @@ impl Registry {
     ) -> Result<bool> {
         let bytes =
             ROW_OVERHEAD + entry.key.len() + entry.value.len() + entry.metadata.map_or(0, str::len);
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         delete_expired(&mut *transaction, now).await?;
         delete(&mut *transaction, store, entry.key).await?;
         let used = sqlx::query_scalar("SELECT bytes FROM kv_usage WHERE agent = ?")
@@ -71,7 +71,7 @@ impl Registry {
     }
 
     pub async fn kv_delete(&self, store: KvStore<'_>, key: &str) -> Result<()> {
-        delete(&self.writer, store, key).await
+        delete(&mut *self.write().await?, store, key).await
     }
 
     /// Keys that come after `after`, in the order of their bytes, each with its expiry and metadata.
@@ -108,7 +108,7 @@ impl Registry {
     }
 
     pub async fn kv_delete_expired(&self, now: Timestamp) -> Result<()> {
-        delete_expired(&self.writer, now).await
+        delete_expired(&mut *self.write().await?, now).await
     }
 }
 

@@ -31,7 +31,7 @@ impl Registry {
 
     /// A secret is never stored without a record of where its key is.
     pub async fn save_secret(&self, secret: &SealedSecret, place: &KeyPlace) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         set_meta(&mut *transaction, KEY_PLACE, &serde_json::to_string(place).map_err(unreadable)?)
             .await?;
         sqlx::query("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?)")
@@ -44,7 +44,10 @@ impl Registry {
     }
 
     pub async fn delete_secret(&self, name: &str) -> Result<()> {
-        sqlx::query("DELETE FROM secrets WHERE name = ?").bind(name).execute(&self.writer).await?;
+        sqlx::query("DELETE FROM secrets WHERE name = ?")
+            .bind(name)
+            .execute(&mut *self.write().await?)
+            .await?;
         Ok(())
     }
 }

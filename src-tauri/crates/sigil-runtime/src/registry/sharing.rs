@@ -28,14 +28,14 @@ impl Registry {
             .bind(&certificate.label)
             .bind(certificate.issued_at.0)
             .bind(certificate.expires_at.0)
-            .execute(&self.writer)
+            .execute(&mut *self.write().await?)
             .await?;
         Ok(())
     }
 
     pub async fn delete_certificate(&self, certificate: &Certificate) -> Result<()> {
         let query = sqlx::query("DELETE FROM certificates WHERE fingerprint = ?");
-        query.bind(&certificate.fingerprint).execute(&self.writer).await?;
+        query.bind(&certificate.fingerprint).execute(&mut *self.write().await?).await?;
         Ok(())
     }
 }

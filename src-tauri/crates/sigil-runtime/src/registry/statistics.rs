@@ -44,7 +44,7 @@ impl Registry {
         used: &[Arc<Capability>],
         keep: usize,
     ) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         for capability in used {
             let usage = *capability.usage.lock();
             sqlx::query(

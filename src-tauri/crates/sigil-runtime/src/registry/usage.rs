@@ -27,7 +27,7 @@ impl Registry {
 
     /// Also deletes the days before `first`.
     pub async fn save_usage(&self, records: &[UsageRecord], first: i64) -> Result<()> {
-        let mut transaction = self.writer.begin().await?;
+        let mut transaction = self.begin().await?;
         for UsageRecord { day, agent, upstream, tally } in records {
             let query = sqlx::query("INSERT OR REPLACE INTO usage VALUES (?, ?, ?, ?, ?, ?, ?)");
             let query = query.bind(day).bind(agent.as_str()).bind(&**upstream);

@@ -77,7 +77,9 @@ impl KeyKeeper {
 
     /// Only while no secret exists, since it replaces the key.
     pub async fn make_key(&self, earlier: Option<KeyPlace>) -> ApiResult<KeyPlace> {
-        let key: Key = rand::random();
+        // A key file that this database knows nothing of opens one that was moved away, or a backup.
+        let stray = std::fs::read_to_string(&self.file).ok().filter(|_| earlier.is_none());
+        let key = stray.as_deref().and_then(decode_key).unwrap_or_else(rand::random);
         let account = match earlier {
             Some(KeyPlace::Keychain { account }) => account,
             _ => format!("secret-key-{}", hex::encode(rand::random::<[u8; 6]>())),
@@ -107,11 +109,14 @@ impl KeyKeeper {
                     std::fs::read_to_string(file).map_err(|error| error.to_string())?
                 }
             };
-            let key = hex::decode(text.trim()).ok().and_then(|bytes| bytes.try_into().ok());
-            key.ok_or_else(|| "what is there is not a key".to_owned())
+            decode_key(&text).ok_or_else(|| "what is there is not a key".to_owned())
         };
         on_own_thread(read).boxed().shared()
     }
+}
+
+fn decode_key(text: &str) -> Option<Key> {
+    hex::decode(text.trim()).ok()?.try_into().ok()
 }
 
 async fn store_in_keychain(account: String, key: Key) -> bool {

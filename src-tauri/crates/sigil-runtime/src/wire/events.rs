@@ -35,10 +35,12 @@ pub enum Event {
     Backend,
     Config,
     Grants,
+    /// The search model changed state, or its download or its index went forward.
+    Search,
     Secrets,
     /// The toxicity model changed state, or its download gained a percent.
     Toxicity {
-        toxicity: super::ToxicityView,
+        toxicity: super::LocalModel,
     },
     /// An upstream's state changed.
     Upstreams,

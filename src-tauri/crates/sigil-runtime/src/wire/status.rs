@@ -96,6 +96,8 @@ pub enum AlertCode {
     UnrecordedScripts,
     /// Counts and history cannot be written to disk.
     SaveFailed,
+    /// The database has failed its check, and is no longer written to.
+    DatabaseDamaged,
     /// A stream was silent for longer than its upstream's `slow` timeout.
     UpstreamSlow,
     /// An upstream fails its health probes.

@@ -87,8 +87,8 @@ impl Peek {
             [] => return Err(invalid("is empty".into())),
             _ => return Err(invalid("is not a JSON object".into())),
         }
-        let fields: Fields = serde_json::from_slice(json)
-            .map_err(|error| invalid(format!("is not valid JSON: {error}")))?;
+        let fields: Fields =
+            serde_json::from_slice(json).map_err(|error| crate::json::refusal(json, &error))?;
         let offset = |part: &[u8]| part.as_ptr() as usize - plain.as_ptr() as usize;
         let model_at = match fields.model.map(|model| model.get().as_bytes()) {
             Some(model) => offset(model)..offset(model) + model.len(),

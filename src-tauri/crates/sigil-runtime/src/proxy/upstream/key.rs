@@ -20,9 +20,7 @@ impl Upstream {
         let value = match &self.config.key {
             None => return Ok(Key::default()),
             Some(SecretRef::Stored(name)) => self.stored_key(name).await,
-            Some(SecretRef::Environment(name)) => std::env::var(name).map_err(|_| {
-                format!("The app was started without the environment variable {name}")
-            }),
+            Some(elsewhere) => self.services.vault.resolve(elsewhere).await.map_err(|it| it.error),
         };
         let value = value
             .map_err(|problem| format!("its key is missing. {}", problem.trim_end_matches('.')))?;

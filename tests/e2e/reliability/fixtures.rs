@@ -1,0 +1,114 @@
+//! What each release wrote, in `tests/fixtures/releases`, must open whole in every later one.
+//!
+//! Beside a home and an export of it lie the answers that its own release gave. An answer may gain
+//! fields, and must keep those that it had.
+
+use futures_util::StreamExt;
+use serde::Deserialize;
+use sigil_core::Timestamp;
+use sigil_runtime::ManualClock;
+use sigil_runtime::wire::Event;
+
+use super::*;
+
+const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/releases");
+
+#[derive(Deserialize)]
+struct Record {
+    written_at: i64,
+    passphrase: String,
+    answers: Vec<Answer>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    /// The owner's when there is none.
+    token: Option<String>,
+    path: String,
+    status: u16,
+    body: Value,
+}
+
+impl Record {
+    fn all() -> Vec<(std::path::PathBuf, Self)> {
+        let names = names_in(Path::new(RELEASES));
+        assert!(!names.is_empty());
+        let read = |name| {
+            let folder = Path::new(RELEASES).join(name);
+            let record = fs::read(folder.join("answers.json")).unwrap();
+            (folder, serde_json::from_slice(&record).unwrap())
+        };
+        names.into_iter().map(read).collect()
+    }
+
+    /// So that neither the trash nor the usage has run out.
+    fn clock(&self) -> ManualClock {
+        ManualClock::starting_at(Timestamp(self.written_at))
+    }
+
+    async fn compare(&self, owner: &Caller, release: &Path) {
+        for Answer { token, path, status, body } in &self.answers {
+            let caller = Caller::new(&owner.url, token.as_ref().unwrap_or(&owner.token));
+            let reply = caller.get(path).await;
+            let place = format!("{} {path}", release.display());
+            assert_eq!(reply.status, *status, "{place}: {}", reply.text);
+            assert_kept(body, &reply.json, &place);
+        }
+    }
+}
+
+fn assert_kept(then: &Value, now: &Value, place: &str) {
+    match (then, now) {
+        (Value::Object(fields), Value::Object(_)) => {
+            for (name, field) in fields {
+                assert_kept(field, &now[name], &format!("{place} .{name}"));
+            }
+        }
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            then.iter().zip(now).for_each(|(then, now)| assert_kept(then, now, place));
+        }
+        _ => assert_eq!(now, then, "{place}"),
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for name in names_in(from) {
+        match (from.join(&name), to.join(name)) {
+            (from, to) if from.is_dir() => copy(&from, &to),
+            (from, to) => _ = fs::copy(from, to).unwrap(),
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_home_of_every_release_opens_whole() {
+    for (release, record) in Record::all() {
+        let home = tempfile::tempdir().unwrap();
+        copy(&release.join("home"), home.path());
+        let world = World::open(home, record.clock()).await;
+        record.compare(&world.owner, &release).await;
+
+        world.owner.define("new", "return 1").await;
+        assert_eq!(alert(&world.owner, "database_damaged").await, None);
+        let read = |folder: &Path, name| fs::read(folder.join(name)).unwrap();
+        for name in ["owner.token", "secrets.key", "sharing.key", "config.yaml"] {
+            assert_eq!(read(world.home.path(), name), read(&release.join("home"), name), "{name}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_export_of_every_release_imports_whole() {
+    for (release, record) in Record::all() {
+        let home = tempfile::tempdir().unwrap();
+        fs::write(home.path().join("config.yaml"), config_text("listen: 127.0.0.1:0")).unwrap();
+        let world = World::open(home, record.clock()).await;
+        let mut events = Box::pin(world.app.events().skip(1));
+        let request =
+            json!({ "file": release.join("export.tar.age"), "passphrase": record.passphrase });
+        world.owner.post("/_api/data/import", request).await.expect(202);
+        soon("the restart", async { while events.next().await.unwrap() != Event::Sync {} }).await;
+        record.compare(&Caller::new(&world.app.url().unwrap(), &world.owner.token), &release).await;
+    }
+}
