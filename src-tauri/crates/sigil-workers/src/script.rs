@@ -14,8 +14,9 @@ const GUARD: &str = include_str!(concat!(env!("OUT_DIR"), "/bundles/guard.js"));
 const DISPATCHER: &str = include_str!(concat!(env!("OUT_DIR"), "/bundles/dispatcher.js"));
 const GATEWAY: &str = include_str!(concat!(env!("OUT_DIR"), "/bundles/gateway.js"));
 
-/// Pinned, since Cloudflare refuses a date that is still to come in UTC.
-const COMPATIBILITY_DATE: &str = "2025-11-17";
+/// Pinned, since Cloudflare refuses a date that is still to come in UTC. The sandbox is compared
+/// with workerd at this date, so a change here may ask for changes there.
+const COMPATIBILITY_DATE: &str = "2026-04-03";
 /// The first lets the guard tell whose call a log line belongs to. Without the second, any module
 /// could import the script's whole `env`, with its dependencies' bindings.
 const COMPATIBILITY_FLAGS: [&str; 2] = ["nodejs_als", "disallow_importable_env"];
