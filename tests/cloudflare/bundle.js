@@ -15,7 +15,12 @@ const options = {
   logLevel: 'warning',
 };
 const builds = await Promise.all([
-  build({ ...options, entryPoints: ['src/main.ts'], platform: 'node', external: ['workerd'] }),
+  build({
+    ...options,
+    entryPoints: ['src/main.ts', 'src/parity.ts'],
+    platform: 'node',
+    external: ['esbuild', 'workerd'],
+  }),
   build({ ...options, entryPoints: ['workers/host.ts', 'workers/bindings.ts'], platform: 'neutral' }),
 ]);
 

@@ -2,7 +2,10 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
-export default defineConfig({ ignores: ['dist'] }, js.configs.recommended, {
+// Which globals exist is the very thing that the cases ask of each runtime.
+const cases = { files: ['parity/**'], rules: { 'no-undef': 'off' } };
+
+export default defineConfig({ ignores: ['dist'] }, js.configs.recommended, cases, {
   files: ['**/*.ts'],
   extends: [tseslint.configs.strictTypeChecked, tseslint.configs.stylisticTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },

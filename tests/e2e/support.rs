@@ -7,6 +7,7 @@ mod mock;
 mod model_server;
 mod program;
 mod rig;
+pub mod workerd;
 mod world;
 
 use std::time::Duration;

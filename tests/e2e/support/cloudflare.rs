@@ -1,13 +1,12 @@
 //! Starts and steers the Cloudflare double in `tests/cloudflare`, whose README lists its commands.
 
-use std::path::Path;
 use std::process::Stdio;
-use std::sync::Once;
 
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
+use super::workerd::built_folder;
 use super::{Caller, seconds};
 
 pub const ACCOUNT_ID: &str = "0123456789abcdef0123456789abcdef";
@@ -15,8 +14,6 @@ pub const TOKEN: &str = "cfut_double000000000000000000000000000000000000000000";
 pub const ACCOUNT_TOKEN: &str = "cfat_double000000000000000000000000000000000000000000";
 pub const READ_ONLY_TOKEN: &str = "cfut_readonly0000000000000000000000000000000000000000";
 pub const EXPIRED_TOKEN: &str = "cfut_expired00000000000000000000000000000000000000000";
-
-const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cloudflare");
 
 pub struct Double {
     /// Its token is [`TOKEN`].
@@ -33,10 +30,8 @@ pub struct Hold {
 
 impl Double {
     pub async fn start() -> Self {
-        static BUILT: Once = Once::new();
-        BUILT.call_once(build);
         let mut command = Command::new("node");
-        command.arg("dist/main.js").current_dir(FOLDER);
+        command.arg("dist/main.js").current_dir(built_folder());
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).await.unwrap();
@@ -112,22 +107,4 @@ impl Hold {
 
 async fn command(client: &Caller, name: &str, body: Value) -> Value {
     client.post(&format!("/_double/{name}"), body).await.expect(200)
-}
-
-/// Installs as `scripts/test` does, so that a bare `cargo test` works too.
-fn build() {
-    let run = |program: &str, arguments: &[&str]| {
-        let output =
-            std::process::Command::new(program).args(arguments).current_dir(FOLDER).output();
-        let output = output.unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    };
-    let lock = std::fs::read(Path::new(FOLDER).join("package-lock.json")).unwrap();
-    let installed = Path::new(FOLDER).join("node_modules/.installed-lock.json");
-    if std::fs::read(&installed).ok().as_ref() != Some(&lock) {
-        let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
-        run(npm, &["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
-        std::fs::write(installed, lock).unwrap();
-    }
-    run("node", &["bundle.js"]);
 }

@@ -10,6 +10,27 @@ use crate::rig::*;
 const CPU: Duration = Duration::from_millis(150);
 const MEMORY: u64 = 16 * MB;
 
+/// Uses each group of APIs a little.
+const TOUR: &str = "
+    const { subtle } = crypto;
+    const url = new URL('http://é.test/a/1?b=c');
+    url.searchParams.append('d', new Date('7 March 2023').toString());
+    const form = new FormData();
+    form.append('file', new File([url.href], 'name'));
+    const blob = (await new Response(form).clone().formData()).get('file');
+    const packed = blob.stream().pipeThrough(new CompressionStream('gzip'));
+    const texts = packed.pipeThrough(new DecompressionStream('gzip')).pipeThrough(new TextDecoderStream('latin1'));
+    const bytes = new TextEncoder().encode((await Array.fromAsync(texts)).join());
+    const secret = await subtle.generateKey({ name: 'AES-GCM', length: 128 }, true, ['encrypt']);
+    await subtle.encrypt({ name: 'AES-GCM', iv: bytes }, secret, await subtle.digest('SHA-1', bytes));
+    await subtle.exportKey('jwk', (await subtle.generateKey('Ed25519', true, ['sign'])).privateKey);
+    await blob.stream().pipeTo(new crypto.DigestStream('MD5'));
+    new MessageChannel().port1.postMessage(new URLPattern({ pathname: '/a/:id' }).exec(url.href));
+    addEventListener('a', console.log);
+    await scheduler.wait(0, { signal: AbortSignal.any([request.signal]) });
+    const rewriter = new HTMLRewriter().on('p', { element: (it) => it.append('b'), text() {} });
+    return new Response(await rewriter.transform(new Response('<p>a</p>')).text());";
+
 struct Street {
     sandbox: Sandbox,
     neighbour: Rig,
@@ -287,6 +308,47 @@ async fn cpu_time_is_counted_for_each_call_and_not_while_it_waits() {
 }
 
 #[tokio::test]
+async fn native_work_stops_at_the_cpu_limit() {
+    check_cpu(&[
+        "const key = await crypto.subtle.importKey('raw', new Uint8Array(1), 'PBKDF2', false, ['deriveBits']);
+         await crypto.subtle.deriveBits({ name: 'PBKDF2', hash: 'SHA-512', salt: new Uint8Array(1), iterations: 2e9 }, key, 8192);",
+        "const algorithm = { name: 'RSA-PSS', hash: 'SHA-256', modulusLength: 2048, publicExponent: Uint8Array.of(1, 0, 1) };
+         for (;;) await crypto.subtle.generateKey(algorithm, true, ['sign']);",
+        "new URLPattern({ pathname: '/((?:a+)+b)' }).test({ pathname: '/' + 'a'.repeat(99) });",
+    ])
+    .await;
+}
+
+/// Writes a gigabyte of zeros, which packs to a megabyte, into a stream that unpacks them again.
+const UNPACKING: &str = "
+    let left = 1024;
+    const zeros = new ReadableStream({ pull: (out) => left-- ? out.enqueue(new Uint8Array(1 << 20)) : out.close() });
+    const unpacked = zeros.pipeThrough(new CompressionStream('gzip')).pipeThrough(new DecompressionStream('gzip'));";
+
+#[tokio::test]
+async fn native_work_stops_at_the_memory_limit() {
+    check_memory(&[
+        &format!("{UNPACKING} await new Response(unpacked).bytes();"),
+        "const kept = []; for (;;) kept.push(new CompressionStream('gzip'));",
+        "const big = 'a'.repeat(1e6);
+         const rewriter = new HTMLRewriter().on('p', { element: (it) => it.append(big) });
+         await rewriter.transform(new Response('<p>'.repeat(1000))).text();",
+    ])
+    .await;
+}
+
+#[tokio::test]
+async fn data_that_unpacks_to_more_than_the_memory_limit_can_be_streamed() {
+    let body = format!(
+        "{UNPACKING} let length = 0;
+         for await (const chunk of unpacked) if ((length += chunk.length) > {MEMORY} * 1.5) break;
+         return new Response('done');"
+    );
+    let rig = Street::new().await.move_in(&body, Limits { memory_bytes: MEMORY, ..LIMITS }).await;
+    assert_eq!(rig.text("/").await, "done");
+}
+
+#[tokio::test]
 async fn the_observer_hears_of_growth_and_of_shrinking() {
     let rig = Rig::handler(
         "globalThis.kept = new Uint8Array(Number(path.slice(1))); return new Response()",
@@ -301,9 +363,9 @@ async fn the_observer_hears_of_growth_and_of_shrinking() {
 #[tokio::test]
 async fn running_out_of_memory_at_any_point_in_any_api_harms_nobody_else() {
     let street = Street::new().await;
-    let program = module(include_str!("workerd/expressions.js"));
+    let program = module(&handler(TOUR));
     let mut stopped = 0;
-    for memory_bytes in (0..4 * MB).step_by(24 << 10) {
+    for memory_bytes in (0..).step_by(24 << 10) {
         let limits = Limits { memory_bytes, ..LIMITS };
         let run =
             async { Rig::load(&street.sandbox, program.clone(), limits).await?.get("/").await };

@@ -194,8 +194,9 @@ impl Rig {
     }
 }
 
+/// `SANDBOX_GROUPS` names a folder of bundles to run in place of the ones that were built in.
 pub fn sandbox() -> Sandbox {
-    Sandbox::new(CHILD.into(), Vec::new())
+    Sandbox::new(CHILD.into(), Vec::from_iter(std::env::var_os("SANDBOX_GROUPS")))
 }
 
 pub fn host(seen: &Arc<Seen>) -> Arc<dyn Host> {
