@@ -6,6 +6,7 @@
 
 mod decompress;
 mod exception;
+mod globals;
 mod groups;
 mod heap;
 mod native;
@@ -25,6 +26,7 @@ use rquickjs::{Ctx, Function, IntoJs, Persistent, TypedArray, Value};
 
 use self::exception::SourceMap;
 use self::groups::Groups;
+pub use self::groups::read_groups_from;
 use self::rejections::Rejections;
 pub use self::runtime::MAX_STACK;
 use self::runtime::Runtime;
@@ -177,9 +179,15 @@ impl Engine {
 
     /// Called once no job is left, since until then a handler may still be attached.
     fn report_rejection(&self, ctx: &Ctx<'_>) -> Option<rquickjs::Result<()>> {
-        let reason = self.shared.rejections.take_unhandled(ctx)?;
-        self.shared.log_exception(ctx, "Uncaught (in promise)", reason);
-        Some(Ok(()))
+        let (promise, reason) = self.shared.rejections.take_unhandled(ctx)?;
+        // Only a script that has used that group can be listening for `unhandledrejection`.
+        let wanted = self.shared.groups.loaded(ctx, "scope").map_or(Ok(true), |scope| {
+            scope.get::<_, Function>("announceRejection")?.call((promise, reason.clone()))
+        });
+        if matches!(wanted, Ok(true)) {
+            self.shared.log_exception(ctx, "Uncaught (in promise)", reason);
+        }
+        Some(wanted.map(drop))
     }
 
     fn uncaught(&self, ctx: &Ctx<'_>, call: Id, error: rquickjs::Error) {

@@ -97,5 +97,10 @@ export const console = {
   groupCollapsed: group,
   groupEnd: () => undefined,
   clear: () => undefined,
+  dirxml: info,
+  // These speak to a debugger, which is never attached.
+  profile: () => undefined,
+  profileEnd: () => undefined,
+  timeStamp: () => undefined,
   [Symbol.toStringTag]: 'console',
 };

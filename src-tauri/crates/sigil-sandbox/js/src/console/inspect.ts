@@ -13,6 +13,8 @@ const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 const ACCESSORS: Record<string, string[] | undefined> = {
   AbortSignal: ['aborted', 'reason'],
   ArrayBuffer: ['byteLength'],
+  Blob: ['size', 'type'],
+  File: ['name', 'size', 'type'],
   CryptoKey: ['type', 'extractable', 'algorithm', 'usages'],
   Request: ['method', 'url', 'headers', 'bodyUsed'],
   Response: ['status', 'url', 'headers', 'bodyUsed'],
@@ -52,7 +54,7 @@ function inspectObject(value: object, parents: object[]): string {
   if (ArrayBuffer.isView(value) && tag !== 'DataView')
     return list(`${tag} [`, value as Uint8Array, nested, ']');
   if (value instanceof Set) return list('Set {', value, nested, '}');
-  if (value instanceof Map || tag === 'Headers' || tag === 'URLSearchParams') {
+  if (value instanceof Map || tag === 'FormData' || tag === 'Headers' || tag === 'URLSearchParams') {
     const entry = ([key, item]: [unknown, unknown]) => `${nested(key)} => ${nested(item)}`;
     return list(`${tag} {`, value as Iterable<[unknown, unknown]>, entry, '}');
   }

@@ -1,5 +1,7 @@
 import type { ReadableStream } from 'web-streams-polyfill';
 
+import type { Blob } from '../blobs/index.ts';
+import type { FormData } from '../forms/form-data.ts';
 import { isWhole, type Whole } from '../shared/source.ts';
 import type { Contents } from './contents.ts';
 import { blockOf, Headers, headersFrom } from './headers.ts';
@@ -16,7 +18,7 @@ const CONTENT_TYPE = '\ncontent-type:';
 export let contentsOf: (body: Body) => Contents | null;
 
 /** What `Request` and `Response` have in common. */
-export class Body {
+export abstract class Body {
   readonly #contents: Contents | null;
 
   static {
@@ -27,6 +29,8 @@ export class Body {
     if (new.target === Body) throw new TypeError('Illegal constructor');
     this.#contents = contents;
   }
+
+  abstract get headers(): Headers;
 
   get body(): ReadableStream | null {
     return this.#contents?.stream ?? null;
@@ -55,6 +59,14 @@ export class Body {
 
   async arrayBuffer(): Promise<ArrayBuffer> {
     return (await this.bytes()).buffer;
+  }
+
+  blob(): Promise<Blob> {
+    return load('blobs').blobOf(this);
+  }
+
+  formData(): Promise<FormData> {
+    return load('forms').formOf(this).catch(rethrowHere());
   }
 
   async #readAll<T>(convert: (content: Whole) => T): Promise<T> {

@@ -37,6 +37,10 @@ export class Contents {
     if (url && init instanceof url.URLSearchParams) {
       return new Contents(init.toString(), 'application/x-www-form-urlencoded;charset=UTF-8');
     }
+    const blob = native.loaded('blobs')?.bytesOf(init);
+    if (blob) return new Contents(blob, (init as { type: string }).type);
+    const forms = native.loaded('forms');
+    if (forms && init instanceof forms.FormData) return new Contents(...forms.encode(init));
     if (init instanceof String || !(Symbol.asyncIterator in init || isIterable(init))) {
       return new Contents(toText(init), PLAIN_TEXT);
     }

@@ -1,56 +1,24 @@
-// The global object. A name from another group is an accessor until its first use.
+// The global object. The names of other groups are listed in src/child/engine/groups.rs.
 
-const LAZY: { [Name in keyof Groups]?: (keyof Groups[Name] & string)[] } = {
-  console: ['console'],
-  crypto: ['crypto', 'Crypto', 'CryptoKey', 'SubtleCrypto'],
-  encoding: ['TextDecoder', 'TextEncoder'],
-  events: ['AbortController', 'AbortSignal', 'Event', 'EventTarget'],
-  fetch: ['fetch'],
-  streams: [
-    'ByteLengthQueuingStrategy',
-    'CountQueuingStrategy',
-    'ReadableByteStreamController',
-    'ReadableStream',
-    'ReadableStreamBYOBReader',
-    'ReadableStreamBYOBRequest',
-    'ReadableStreamDefaultController',
-    'ReadableStreamDefaultReader',
-    'TextDecoderStream',
-    'TextEncoderStream',
-    'TransformStream',
-    'TransformStreamDefaultController',
-    'WritableStream',
-    'WritableStreamDefaultController',
-    'WritableStreamDefaultWriter',
-  ],
-  timers: ['clearInterval', 'clearTimeout', 'scheduler', 'setInterval', 'setTimeout'],
-  url: ['URL', 'URLSearchParams'],
-};
-
-function define(name: string, value: unknown): unknown {
-  // A script may have frozen the global object, and then the accessor goes on serving.
+function define(name: string, value: unknown): void {
   Reflect.defineProperty(globalThis, name, { value, writable: true, configurable: true });
-  return value;
 }
 
 export function installGlobals(eager: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(eager)) define(name, value);
   define('self', globalThis);
 
-  for (const [group, names] of Object.entries(LAZY)) {
-    for (const name of names) {
-      Object.defineProperty(globalThis, name, {
-        get: () => define(name, (load(group as keyof Groups) as Record<string, unknown>)[name]),
-        set: (value) => define(name, value),
-        configurable: true,
-      });
-    }
-  }
-
   // The engine's hook would hand a script every function on the stack, ours included.
   delete Error.prepareStackTrace;
   // Our own frames count towards the limit, and must not crowd out the author's.
   Error.stackTraceLimit = 24;
+}
+
+/** Takes them off the global object, so that a group can mend each at its first use. */
+export function withholdBuiltIns(): { Date: DateConstructor; RegExp: RegExpConstructor } {
+  const builtIns = { Date, RegExp };
+  for (const name in builtIns) Reflect.deleteProperty(globalThis, name);
+  return builtIns;
 }
 
 /**

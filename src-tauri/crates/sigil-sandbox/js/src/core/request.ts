@@ -35,6 +35,7 @@ interface Fields {
   signal?: AbortSignal | undefined;
   cancellation?: Cancellation | undefined;
   cf?: unknown;
+  cache?: unknown;
 }
 
 /** In place of the constructor's first argument, says that the second is the finished fields. */
@@ -82,6 +83,10 @@ export class Request extends Body {
     return this.#fields.cf;
   }
 
+  get cache(): unknown {
+    return this.#fields.cache;
+  }
+
   clone(): Request {
     const contents = contentsOf(this)?.clone() ?? null;
     return requestFrom({ ...this.#fields, contents, headers: cloneHeaders(this.#fields.headers) });
@@ -113,7 +118,13 @@ function combine(input: unknown, init: unknown): Fields {
   const headers = headersFor(options.headers ?? base?.headers, contents?.type);
 
   const cancellation = options.signal === null ? undefined : (template ?? base)?.cancellation;
-  return { method, url, headers, contents, redirect, signal, cancellation, cf: options.cf ?? base?.cf };
+  const { cf = base?.cf, cache = base?.cache } = options;
+  if (cache !== undefined && cache !== 'no-store' && cache !== 'no-cache') {
+    throw new TypeError(`Unsupported cache mode: ${toText(cache)}`);
+  }
+  // To ignore it would let a script believe that a response had been checked.
+  if (options.integrity) throw new TypeError('The integrity option is not implemented.');
+  return { method, url, headers, contents, redirect, signal, cancellation, cf, cache };
 }
 
 export function toUrl(value: unknown): string {

@@ -1,7 +1,8 @@
-// Web Crypto, over the RustCrypto crates: random values, digests and HMAC.
+// Web Crypto, over the `sigil-crypto` crate. What needs a key is in the group `keys`.
 
 import { brand, toBytes } from '../shared/webidl.ts';
-import { CryptoKey } from './key.ts';
+import { defineDigestStream } from './digest-stream.ts';
+import { CryptoKey, keyFrom, materialOf } from './key.ts';
 import { SubtleCrypto } from './subtle.ts';
 
 declare const native: {
@@ -12,7 +13,16 @@ const MAX_RANDOM_BYTES = 65536;
 const INTEGER_ARRAY = /^\[object (Big)?(Int|Uint)\d+(Clamped)?Array\]$/;
 
 class Crypto {
-  readonly subtle = new SubtleCrypto();
+  readonly #subtle = new SubtleCrypto();
+  #DigestStream: object | undefined;
+
+  get subtle(): SubtleCrypto {
+    return this.#subtle;
+  }
+
+  get DigestStream(): object {
+    return (this.#DigestStream ??= defineDigestStream());
+  }
 
   getRandomValues<View>(view: View): View {
     const bytes = toBytes(view);
@@ -45,7 +55,7 @@ class Crypto {
 const classes = { Crypto, CryptoKey, SubtleCrypto };
 brand(classes);
 
-const group = { ...classes, crypto: new Crypto() };
+const group = { ...classes, crypto: new Crypto(), keyFrom, materialOf };
 
 export type Group = typeof group;
 provide(group);

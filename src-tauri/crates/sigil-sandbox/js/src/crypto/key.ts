@@ -1,16 +1,5 @@
-export interface KeyAlgorithm {
-  name: string;
-  hash: { name: string };
-  length: number;
-}
-
-/** What a key really is. The script sees copies, so changing those changes nothing. */
-export interface Material {
-  algorithm: KeyAlgorithm;
-  extractable: boolean;
-  usages: string[];
-  bytes: Uint8Array;
-}
+import type { KeyAlgorithm, Material } from '../shared/algorithm.ts';
+import { isObject } from '../shared/webidl.ts';
 
 const KEY = {};
 
@@ -20,21 +9,27 @@ export class CryptoKey {
   readonly usages: string[];
   readonly algorithm: KeyAlgorithm;
   readonly extractable: boolean;
-  readonly type = 'secret';
+  readonly type: string;
   readonly #material: Material;
 
   static {
     materialOf = (key) => {
-      if (!(key instanceof CryptoKey)) throw new TypeError('The key is not a CryptoKey.');
+      if (!isObject(key) || !(#material in key)) throw new TypeError('The key is not a CryptoKey.');
       return key.#material;
     };
   }
 
   constructor(key: unknown, material: Material) {
     if (key !== KEY) throw new TypeError('Illegal constructor');
+    const { hash, publicExponent } = material.algorithm;
     this.usages = [...material.usages];
-    this.algorithm = { ...material.algorithm, hash: { ...material.algorithm.hash } };
+    this.algorithm = {
+      ...material.algorithm,
+      ...(hash && { hash: { ...hash } }),
+      ...(publicExponent && { publicExponent: publicExponent.slice() }),
+    };
     this.extractable = material.extractable;
+    this.type = material.type;
     this.#material = material;
   }
 }

@@ -1,60 +1,37 @@
-import { promised, toBytes, toText } from '../shared/webidl.ts';
-import { hashOf, nameOf, toParameters } from './algorithm.ts';
-import * as hmac from './hmac.ts';
-import { type CryptoKey, keyFrom, type Material, materialOf } from './key.ts';
+import { type Bytes, HASHES, nameOf } from '../shared/algorithm.ts';
+import { promised, toBytes } from '../shared/webidl.ts';
 
 declare const native: {
-  digest(hash: string, data: Uint8Array): Uint8Array<ArrayBuffer>;
+  digest(hash: string, data: Uint8Array): Bytes;
   /** In a time that depends only on the lengths. */
   equal(left: Uint8Array, right: Uint8Array): boolean;
 };
 
-const KEYED = ['HMAC'];
+const KEYED: (keyof Groups['keys'])[] = [
+  'decrypt',
+  'deriveBits',
+  'deriveKey',
+  'encrypt',
+  'exportKey',
+  'generateKey',
+  'importKey',
+  'sign',
+  'unwrapKey',
+  'verify',
+  'wrapKey',
+];
 
 export class SubtleCrypto {
+  static {
+    for (const name of KEYED) {
+      const value = (...args: unknown[]) =>
+        promised(() => Reflect.apply(load('keys')[name], undefined, args) as unknown);
+      Object.defineProperty(this.prototype, name, { value, writable: true, configurable: true });
+    }
+  }
+
   digest(algorithm: unknown, data: unknown): Promise<ArrayBuffer> {
-    return promised(() => native.digest(hashOf(algorithm), toBytes(data)).buffer);
-  }
-
-  generateKey(algorithm: unknown, extractable: unknown, usages: Iterable<unknown>): Promise<CryptoKey> {
-    return promised(() => {
-      nameOf(algorithm, KEYED);
-      return keyFrom(
-        hmac.generate(toParameters(algorithm), Boolean(extractable), Array.from(usages, toText)),
-      );
-    });
-  }
-
-  importKey(
-    format: unknown,
-    data: unknown,
-    algorithm: unknown,
-    extractable: unknown,
-    usages: Iterable<unknown>,
-  ): Promise<CryptoKey> {
-    return promised(() => {
-      nameOf(algorithm, KEYED);
-      const wanted = Array.from(usages, toText);
-      return keyFrom(hmac.read(toText(format), data, toParameters(algorithm), Boolean(extractable), wanted));
-    });
-  }
-
-  exportKey(format: unknown, key: unknown): Promise<object> {
-    return promised(() => {
-      const material = materialOf(key);
-      if (!material.extractable) throw new DOMException('The key is not extractable.', 'InvalidAccessError');
-      return hmac.write(toText(format), material);
-    });
-  }
-
-  sign(algorithm: unknown, key: unknown, data: unknown): Promise<ArrayBuffer> {
-    return promised(() => hmac.sign(usable(algorithm, key, 'sign'), toBytes(data)).buffer);
-  }
-
-  verify(algorithm: unknown, key: unknown, signature: unknown, data: unknown): Promise<boolean> {
-    return promised(() =>
-      native.equal(hmac.sign(usable(algorithm, key, 'verify'), toBytes(data)), toBytes(signature)),
-    );
+    return promised(() => native.digest(nameOf(algorithm, HASHES), toBytes(data)).buffer);
   }
 
   /** Cloudflare's addition, which checks of webhook signatures lean on. */
@@ -63,12 +40,4 @@ export class SubtleCrypto {
     if (a.length !== b.length) throw new TypeError('Input buffers must have the same byte length.');
     return native.equal(a, b);
   }
-}
-
-function usable(algorithm: unknown, key: unknown, usage: string): Material {
-  nameOf(algorithm, KEYED);
-  const material = materialOf(key);
-  if (!material.usages.includes(usage))
-    throw new DOMException(`The key may not be used to ${usage}.`, 'InvalidAccessError');
-  return material;
 }

@@ -11,8 +11,12 @@ declare const native: {
   decoder(encoding: string, fatal: boolean, ignoreBom: boolean): Decode;
 };
 
+const UTF_8 = 'utf-8';
+
 class TextEncoder {
-  readonly encoding = 'utf-8';
+  get encoding(): string {
+    return UTF_8;
+  }
 
   encode(input: unknown = ''): Uint8Array<ArrayBuffer> {
     return native.encode(toText(input));
@@ -45,7 +49,7 @@ class TextDecoder {
   /** Kept between calls while a text arrives in pieces. */
   #decode: Decode | undefined;
 
-  constructor(label: unknown = 'utf-8', options?: unknown) {
+  constructor(label: unknown = UTF_8, options?: unknown) {
     const encoding = native.encodingName(toText(label));
     if (!encoding) throw new RangeError(`"${toText(label)}" is not a valid encoding.`);
     const { fatal, ignoreBOM } = toOptions(options);

@@ -1,4 +1,5 @@
-import { Event, EventTarget } from './target.ts';
+import { Event, trusted } from './event.ts';
+import { EventTarget } from './target.ts';
 
 type Follower = (reason: unknown) => void;
 
@@ -25,7 +26,7 @@ export class AbortSignal extends EventTarget {
       signal.#reason = reason;
       for (const follower of signal.#followers) follower(reason);
       signal.#followers.clear();
-      signal.dispatchEvent(new Event('abort'));
+      signal.dispatchEvent(trusted(new Event('abort')));
     };
   }
 
@@ -76,16 +77,11 @@ export class AbortSignal extends EventTarget {
 
   set onabort(handler: unknown) {
     this.#onabort = typeof handler === 'function' ? handler : null;
-    this.addEventListener('abort', callHandler);
   }
 
   throwIfAborted(): void {
     if (this.aborted) throw this.#reason;
   }
-}
-
-function callHandler(this: AbortSignal, event: Event): void {
-  (this.onabort as ((event: Event) => void) | null)?.call(this, event);
 }
 
 export class AbortController {

@@ -2,12 +2,22 @@
 
 import { brand } from '../shared/webidl.ts';
 import { AbortController, AbortSignal, follow } from './abort.ts';
-import { Event, EventTarget } from './target.ts';
+import { CloseEvent, CustomEvent, ErrorEvent, Event, MessageEvent, trusted } from './event.ts';
+import { dispatchFor, EventTarget } from './target.ts';
 
-const classes = { AbortController, AbortSignal, Event, EventTarget };
+const classes = {
+  AbortController,
+  AbortSignal,
+  CloseEvent,
+  CustomEvent,
+  ErrorEvent,
+  Event,
+  EventTarget,
+  MessageEvent,
+};
 brand(classes);
 
-const group = { ...classes, follow };
+const group = { ...classes, dispatchFor, follow, trusted };
 
 export type Group = typeof group;
 provide(group);

@@ -1,70 +1,26 @@
-import { isObject, toOptions, toText } from '../shared/webidl.ts';
+import { isObject, toText } from '../shared/webidl.ts';
 import type { AbortSignal } from './abort.ts';
-
-interface Dispatch {
-  target: EventTarget | null;
-  active: boolean;
-  stopped: boolean;
-}
-
-let dispatchOf: (event: Event) => Dispatch;
-
-export class Event {
-  readonly type: string;
-  readonly bubbles: boolean;
-  readonly cancelable: boolean;
-  readonly composed: boolean;
-  readonly timeStamp = 0;
-  readonly #dispatch: Dispatch = { target: null, active: false, stopped: false };
-  #prevented = false;
-
-  static {
-    dispatchOf = (event) => event.#dispatch;
-  }
-
-  constructor(type: unknown, init?: unknown) {
-    const { bubbles, cancelable, composed } = toOptions(init);
-    this.type = toText(type);
-    this.bubbles = Boolean(bubbles);
-    this.cancelable = Boolean(cancelable);
-    this.composed = Boolean(composed);
-  }
-
-  get target(): EventTarget | null {
-    return this.#dispatch.target;
-  }
-
-  get currentTarget(): EventTarget | null {
-    return this.#dispatch.active ? this.#dispatch.target : null;
-  }
-
-  get defaultPrevented(): boolean {
-    return this.#prevented;
-  }
-
-  /** As in workerd, it works on any event, cancelable or not. */
-  preventDefault(): void {
-    this.#prevented = true;
-  }
-
-  stopPropagation(): void {
-    // An event reaches only the target that it was dispatched to.
-  }
-
-  stopImmediatePropagation(): void {
-    this.#dispatch.stopped = true;
-  }
-}
+import { dispatchOf, type Event } from './event.ts';
 
 type Callback = ((event: Event) => void) | { handleEvent(event: Event): void };
+
+/** Dispatches to the listeners of `holder`, as if they were those of `target`. */
+export let dispatchFor: (holder: EventTarget, target: object, event: Event) => boolean;
 
 export class EventTarget {
   /** For each type, the callbacks in the order added, and whether each is called only once. */
   readonly #listeners = new Map<string, Map<Callback, boolean>>();
 
-  addEventListener(type: unknown, callback: Callback | null, options?: unknown): void {
+  static {
+    dispatchFor = (holder, target, event) => holder.#dispatch(target, event);
+  }
+
+  addEventListener(type: unknown, callback: Callback | null | undefined, options?: unknown): void {
     const { once, signal } = (isObject(options) ? options : {}) as { once?: unknown; signal?: AbortSignal };
-    if (!callback || signal?.aborted) return;
+    if (callback === null || callback === undefined || signal?.aborted) return;
+    if (typeof callback !== 'function' && typeof callback.handleEvent !== 'function') {
+      throw new TypeError('A listener must be a function, or an object with a handleEvent method.');
+    }
     const listeners = this.#listeners.get(toText(type)) ?? new Map<Callback, boolean>();
     if (listeners.has(callback)) return;
     this.#listeners.set(toText(type), listeners.set(callback, Boolean(once)));
@@ -75,19 +31,29 @@ export class EventTarget {
     this.#listeners.get(toText(type))?.delete(callback);
   }
 
-  /** As in workerd, and unlike a browser, what a listener throws is thrown from here. */
   dispatchEvent(event: Event): boolean {
+    return this.#dispatch(this, event);
+  }
+
+  /**
+   * As in workerd, and unlike a browser, what a listener throws is thrown from here, and any target
+   * may have a handler such as `onmessage`, which is called first.
+   */
+  #dispatch(target: object, event: Event): boolean {
     const dispatch = dispatchOf(event);
     if (dispatch.active)
       throw new DOMException('The event is already being dispatched.', 'InvalidStateError');
-    Object.assign(dispatch, { target: this, active: true, stopped: false });
+    Object.assign(dispatch, { target, active: true, stopped: false });
     try {
       const listeners = this.#listeners.get(event.type) ?? new Map<Callback, boolean>();
-      for (const [callback, once] of [...listeners]) {
+      const waiting = [...listeners];
+      const handler: unknown = Reflect.get(target, `on${event.type}`);
+      if (typeof handler === 'function') handler.call(target, event);
+      for (const [callback, once] of waiting) {
         if (dispatch.stopped) break;
         if (!listeners.has(callback)) continue;
         if (once) listeners.delete(callback);
-        if (typeof callback === 'function') callback.call(this, event);
+        if (typeof callback === 'function') callback.call(target, event);
         else callback.handleEvent(event);
       }
     } finally {

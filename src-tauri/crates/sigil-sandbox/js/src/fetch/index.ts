@@ -4,6 +4,7 @@ import type { Headers } from '../core/headers.ts';
 import type { Response } from '../core/response.ts';
 import type { AbortSignal } from '../events/abort.ts';
 import { isWhole } from '../shared/source.ts';
+import { respondWithData } from './data.ts';
 import { type Fetched, type Hop, send } from './hop.ts';
 
 const core = load('core');
@@ -26,6 +27,7 @@ function fetch(input: unknown, init?: Init): Promise<Response> {
 
 async function exchange(input: unknown, init: Init | undefined): Promise<Response> {
   const request = new core.Request(input, init);
+  if (request.url.startsWith('data:')) return respondWithData(request.url);
   const signal = core.signalOf(request);
   let hop: Hop = {
     method: request.method,

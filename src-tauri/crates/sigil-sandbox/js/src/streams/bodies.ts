@@ -8,6 +8,9 @@ import type { Source, Whole } from '../shared/source.ts';
 const origins = new WeakMap<ReadableStream, Whole | Source>();
 const taken = new WeakSet<ReadableStream>();
 
+/** The lengths that streams have promised, which a response then announces. */
+export const promisedLengths = new WeakMap<ReadableStream, number>();
+
 export function isDisturbed(stream: ReadableStream): boolean {
   // The standard keeps this flag from scripts, so the polyfill has no public way to ask.
   return taken.has(stream) || (stream as unknown as { _disturbed: boolean })._disturbed;
@@ -58,7 +61,7 @@ export function contentOf(stream: ReadableStream<unknown>): Whole | Source {
   taken.add(stream);
   return (
     origins.get(stream) ?? {
-      length: undefined,
+      length: promisedLengths.get(stream),
       async read() {
         const { done, value } = await reader.read();
         return done ? null : (value ?? undefined);

@@ -3,6 +3,7 @@ import { TransformStream } from 'web-streams-polyfill';
 import type { TextDecoder } from '../encoding/index.ts';
 import { toBytes, toText } from '../shared/webidl.ts';
 
+const UTF_8 = 'utf-8';
 const ENDS_IN_HALF_A_PAIR = /[\uD800-\uDBFF]$/;
 
 export class TextEncoderStream extends TransformStream<unknown, Uint8Array> {
@@ -22,13 +23,13 @@ export class TextEncoderStream extends TransformStream<unknown, Uint8Array> {
     });
   }
 
-  readonly encoding = 'utf-8';
+  get encoding(): string {
+    return UTF_8;
+  }
 }
 
 export class TextDecoderStream extends TransformStream<unknown, string> {
-  readonly encoding: string;
-  readonly fatal: boolean;
-  readonly ignoreBOM: boolean;
+  readonly #decoder: TextDecoder;
 
   constructor(label?: unknown, options?: unknown) {
     const decoder: TextDecoder = new (load('encoding').TextDecoder)(label, options);
@@ -42,6 +43,18 @@ export class TextDecoderStream extends TransformStream<unknown, string> {
         if (text) controller.enqueue(text);
       },
     });
-    ({ encoding: this.encoding, fatal: this.fatal, ignoreBOM: this.ignoreBOM } = decoder);
+    this.#decoder = decoder;
+  }
+
+  get encoding(): string {
+    return this.#decoder.encoding;
+  }
+
+  get fatal(): boolean {
+    return this.#decoder.fatal;
+  }
+
+  get ignoreBOM(): boolean {
+    return this.#decoder.ignoreBOM;
   }
 }

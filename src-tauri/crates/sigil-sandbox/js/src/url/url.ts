@@ -68,6 +68,14 @@ export class URL {
     return URL.canParse(url, base) ? new URL(url, base) : null;
   }
 
+  static createObjectURL(): never {
+    throw new Error('URL.createObjectURL() is not implemented.');
+  }
+
+  static revokeObjectURL(): never {
+    throw new Error('URL.revokeObjectURL() is not implemented.');
+  }
+
   get searchParams(): URLSearchParams {
     return (this.#params ??= attach(new URLSearchParams(this.search), (query) => {
       this.#update('search', query);

@@ -32,10 +32,10 @@ impl Rejections {
         }
     }
 
-    /// The reason of the oldest.
-    pub fn take_unhandled<'js>(&self, ctx: &Ctx<'js>) -> Option<Value<'js>> {
-        let (_, reason) = self.0.borrow_mut().pop_front()?;
-        reason.restore(ctx).ok()
+    /// The oldest, and its reason.
+    pub fn take_unhandled<'js>(&self, ctx: &Ctx<'js>) -> Option<(Value<'js>, Value<'js>)> {
+        let (promise, reason) = self.0.borrow_mut().pop_front()?;
+        promise.restore(ctx).ok().zip(reason.restore(ctx).ok())
     }
 
     pub fn clear(&self) {

@@ -9,7 +9,7 @@ use rquickjs::{Context, Ctx, Error, Module, Result, qjs};
 
 use super::heap::Heap;
 use super::reins::Reins;
-use super::{Shared, program};
+use super::{Shared, globals, program};
 
 /// Deeper recursion throws a `RangeError`.
 pub const MAX_STACK: usize = 4 << 20;
@@ -37,14 +37,16 @@ impl Runtime {
             halted
         })));
 
-        let shared = shared.clone();
+        let held = shared.clone();
         runtime.set_host_promise_rejection_tracker(Some(Box::new(
             move |ctx, promise, reason, handled| {
-                shared.rejections.track(&ctx, promise, reason, handled)
+                held.rejections.track(&ctx, promise, reason, handled)
             },
         )));
 
         let context = Context::full(&runtime)?;
+        // SAFETY: the runtime's rejection tracker keeps `shared` alive.
+        context.with(|ctx| unsafe { globals::install(&ctx, shared) })?;
         // SAFETY: the context keeps the runtime alive, and `drop` releases the reins before it goes.
         // Only the runtime's own heap and interrupt handler hold them.
         unsafe { reins.attach(context.get_runtime_ptr()) };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use rquickjs::{CString, Ctx, FromJs, Result, TypedArray, Value};
+use rquickjs::{CString, Ctx, FromJs, IntoJs, Result, TypedArray, Value};
 
 /// A script's string, with U+FFFD for each half of a surrogate pair that stands alone.
 pub struct Text(pub String);
@@ -39,6 +39,15 @@ impl Data<'_> {
             #[allow(unsafe_code)]
             Self::Bytes(bytes) => read(unsafe { bytes.as_bytes() }.unwrap_or_default()),
         }
+    }
+}
+
+/// Bytes that become a `Uint8Array` on the instance's own heap.
+pub struct Binary(pub Vec<u8>);
+
+impl<'js> IntoJs<'js> for Binary {
+    fn into_js(self, ctx: &Ctx<'js>) -> Result<Value<'js>> {
+        TypedArray::<u8>::new_copy(ctx.clone(), self.0).map(TypedArray::into_value)
     }
 }
 

@@ -8,8 +8,7 @@ use crate::child::engine::values::{Data, Text};
 use crate::wire::{CHUNK, Id, MAX_HEADERS, Outcome, ResponseHead, START};
 
 pub fn define<'js>(natives: &Natives<'js>) -> Result<()> {
-    natives.add("encode", encoding::encode)?;
-    natives.add_with("decode", encoding::utf8_decoder)?;
+    encoding::define_utf8(natives)?;
     define_author_frames(natives)?;
     natives.add("normalizeUrl", |Text(text)| url::parse(&text, None).map(String::from))?;
     natives.add_with("loaded", |shared| {

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use encoding_rs::{CoderResult, Decoder, DecoderResult, Encoding};
+use memchr::memmem;
 use rquickjs::{Ctx, Error, Function, Result, TypedArray};
 
 use super::Natives;
@@ -38,6 +39,20 @@ pub fn define<'js>(natives: &Natives<'js>) -> Result<()> {
                 Some(text)
             })
         }
+    })
+}
+
+pub fn define_utf8(natives: &Natives<'_>) -> Result<()> {
+    natives.add("encode", encode)?;
+    natives.add_with("decode", utf8_decoder)
+}
+
+pub fn define_forms<'js>(natives: &Natives<'js>) -> Result<()> {
+    define_utf8(natives)?;
+    natives.add("find", |bytes: Data<'js>, wanted: Data<'js>, from: usize| {
+        let found =
+            bytes.with(|bytes| wanted.with(|wanted| memmem::find(bytes.get(from..)?, wanted)));
+        found.map(|offset| from + offset)
     })
 }
 
