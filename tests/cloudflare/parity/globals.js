@@ -55,4 +55,14 @@ export default {
   sendBeacon: differs('It is refused by name.', 'sendBeacon is not supported', () =>
     complaint(() => navigator.sendBeacon('http://echo.test/')),
   ),
+  contextExports: differs(
+    'A capability has one entry point, and no bindings to itself.',
+    'undefined',
+    (request, env, ctx) => typeof ctx.exports,
+  ),
+  methodWithoutItsObject: differs(
+    'It works, where workerd throws.',
+    '36',
+    () => crypto.randomUUID.call(undefined).length,
+  ),
 };

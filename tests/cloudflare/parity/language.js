@@ -1,4 +1,5 @@
 import { complaint, differs, each } from './kit/index.js';
+import { seeded } from './kit/seeded.js';
 
 const DAYS = [
   '2024-03-07',
@@ -92,8 +93,7 @@ export default {
     const pieces = '2024|03|7|31|00|59|123|0200|Mar|june|Tue|T|Z|UTC|pm|EST|-|-|+|/|:|:|.|,| | | |(|)'.split(
       '|',
     );
-    let seed = 1;
-    const pick = (count) => (seed = (seed * 48271) % 2147483647) % count;
+    const pick = seeded();
     const texts = Array.from({ length: 20_000 }, () =>
       Array.from({ length: 2 + pick(9) }, () => pieces[pick(pieces.length)]).join(''),
     );
@@ -228,4 +228,20 @@ export default {
     }
     return seen;
   },
+  ownPropertiesOfErrors: differs('The engine has `stack` on the prototype.', '["message"]', () =>
+    Object.getOwnPropertyNames(new Error('a')),
+  ),
+  spreadException: differs('Its fields are on the prototype, as the standard says.', '[]', () =>
+    Object.keys(new DOMException('a')),
+  ),
+  weakReference: differs(
+    'The engine frees an object as soon as nothing holds it.',
+    'undefined',
+    () => typeof new WeakRef({}).deref(),
+  ),
+  hugeInteger: differs(
+    'The engine has a lower limit on the size of a BigInt.',
+    'RangeError',
+    () => 2n ** 2_000_000n > 0n,
+  ),
 };

@@ -88,4 +88,5 @@ export default {
       if (seen.push(chunk) > 1) break;
     return seen;
   },
+  asJson: () => ({ body: new Response('a').body }),
 };

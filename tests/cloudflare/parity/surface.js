@@ -45,6 +45,7 @@ const ONLY_HERE = {
   DOMException: ['code'],
   Iterator: ['chunks', 'windows'],
   MessageEvent: ['data', 'lastEventId', 'origin', 'ports', 'source'],
+  ReadableStream: ['toJSON'],
   URLPattern: ['compareComponent'],
   WritableStreamDefaultController: ['abortReason'],
 };

@@ -14,4 +14,5 @@ export default {
         }
       }, 1);
     }),
+  performance: () => [performance.timeOrigin, Math.abs(performance.now() - Date.now()) < 60_000],
 };

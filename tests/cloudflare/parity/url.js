@@ -1,4 +1,4 @@
-import { after, each } from './kit/index.js';
+import { after, differs, each } from './kit/index.js';
 
 export default {
   urlParts: () => {
@@ -71,4 +71,27 @@ export default {
       ),
     ),
   paramsHas: () => [new URLSearchParams('a=1').has('a', 2), new URLSearchParams('a=1').has('a', 1)],
+  unusualUrls: () =>
+    each(
+      [
+        "http://a.test/a^b|c{d}`?x^|{}'#`",
+        'web+x://h:1/a b?c d',
+        'blob:https://a.test/x',
+        'http://0x7f.1/',
+        'http://[::ffff:1.2.3.4]/',
+        'http://a.test/%2e%2E/x',
+        'http://a.test\\b',
+        'postgres://u:p%40@h:5432/db',
+        'ws://a.test:80',
+        's3://Bucket/k',
+        'http://😀.test',
+      ],
+      (text) => {
+        const { href, origin, host, pathname } = new URL(text);
+        return [href, origin, host, pathname];
+      },
+    ),
+  spaceEndingAnOpaquePath: differs('The `url` crate leaves it unescaped.', 'a:b #c', () => new URL('a:b #c')),
+  driveLetterWithABar: differs('The `url` crate keeps the bar.', 'C|', () => new URL('file:///C|/a')),
+  invalidPunycode: differs('The `url` crate refuses it.', 'TypeError', () => new URL('https://xn--a.test')),
 };

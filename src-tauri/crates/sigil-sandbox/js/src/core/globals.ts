@@ -15,8 +15,8 @@ export function installGlobals(eager: Record<string, unknown>): void {
 }
 
 /** Takes them off the global object, so that a group can mend each at its first use. */
-export function withholdBuiltIns(): { Date: DateConstructor; RegExp: RegExpConstructor } {
-  const builtIns = { Date, RegExp };
+export function withholdBuiltIns() {
+  const builtIns = { Date, RegExp, performance };
   for (const name in builtIns) Reflect.deleteProperty(globalThis, name);
   return builtIns;
 }

@@ -48,7 +48,19 @@ class Navigator {
   }
 }
 
-brand({ Navigator });
+const { builtIns } = load('core');
+const began = builtIns.Date.now() - builtIns.performance.now();
+
+/** As in workerd, it counts from 1970, so that it can be compared with `Date.now()`. */
+class Performance {
+  readonly timeOrigin = 0;
+
+  now(): number {
+    return began + builtIns.performance.now();
+  }
+}
+
+brand({ Navigator, Performance });
 
 const group = {
   addEventListener(...args: Parameters<EventTarget['addEventListener']>): void {
@@ -63,6 +75,7 @@ const group = {
   Navigator,
   navigator: new Navigator(),
   origin: 'null',
+  performance: new Performance(),
 };
 
 export type Group = typeof group;

@@ -49,6 +49,13 @@ Object.assign(ReadableStreamBYOBReader.prototype, {
   },
 });
 
+// The polyfill's state is in plain sight, and circular. In workerd a stream is `{}` in JSON.
+Object.defineProperty(ReadableStream.prototype, 'toJSON', {
+  value: () => ({}),
+  writable: true,
+  configurable: true,
+});
+
 const group = { ...classes, ByteTransform, adopt, contentOf, isDisturbed, streamOf };
 
 export type Group = typeof group;
