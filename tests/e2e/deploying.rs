@@ -236,3 +236,22 @@ async fn an_agent_whose_code_is_slow_to_fail_holds_up_nobody_else() {
     first.unwrap().refused(429, "quota_exceeded");
     bob.define("tool", "return 1").await;
 }
+
+#[tokio::test]
+async fn what_is_unsupported_is_refused_at_deploy_by_name() {
+    let world = World::start("").await;
+    for (code, name) in [
+        ("export default { fetch: (it) => WebAssembly.compile(it.body) }", "`WebAssembly`"),
+        ("export default { fetch() {}, scheduled() {} }", "`scheduled`"),
+        ("import { readFile } from 'node:fs'", "node:fs"),
+        (&format!("let a: 1 = {}", "[".repeat(4 << 20)), "could not be read as TypeScript"),
+    ] {
+        let refusal = world.owner.deploy(json!({ "name": "tool", "code": code })).await;
+        assert!(refusal.refused(400, "invalid_code").contains(name), "{name}");
+    }
+    world
+        .owner
+        .define("tool", "return typeof WebAssembly === 'object' && WebAssembly.Module")
+        .await;
+    assert_eq!(world.owner.call("tool").await.ok(), "false");
+}

@@ -22,6 +22,7 @@ mod grants;
 mod kv;
 mod layers;
 mod outbound;
+mod parity;
 mod process;
 mod proxy;
 mod scheduling;

@@ -32,6 +32,7 @@ contract!(
     secrets_arrive_change_and_stay_out_of_logs,
     kv_belongs_to_the_agent,
     failures_are_placed_logged_and_counted,
+    typescript_runs_and_is_kept_as_written,
     slots_are_paged_unless_there_is_no_limit,
 );
 
@@ -247,6 +248,27 @@ async fn failures_are_placed_logged_and_counted(world: &World) {
     let slow = "await new Promise((resolve) => setTimeout(resolve, 20000))";
     owner.deploy(json!({ "name": "slow", "timeout": "300ms", "execute": slow })).await.expect(201);
     owner.call("slow").await.refused(504, "timeout");
+}
+
+async fn typescript_runs_and_is_kept_as_written(world: &World) {
+    let owner = &world.owner;
+    let code = "enum Word { Hello = 'hello' }\n\
+                export default { fetch: (): Response => new Response(Word.Hello) } satisfies object";
+    owner.deploy(json!({ "name": "typed", "code": code })).await.expect(201);
+    assert_eq!(owner.call("typed").await.ok(), "hello");
+    assert_eq!(owner.inspect("typed").await.json["code"], code);
+
+    owner.define("typed", "interface A {\n  a: 1\n}\nthrow new Error('no' as string)").await;
+    let failure = owner.call("typed").await;
+    failure.refused(500, "capability_error");
+    assert_eq!(failure.json["line"], 4);
+
+    let refusal = owner.deploy(json!({ "name": "typed", "execute": "let a: 1\nlet b: = 2" })).await;
+    refusal.refused(400, "invalid_code");
+    assert_eq!((&refusal.json["line"], &refusal.json["column"]), (&json!(2), &json!(8)));
+
+    owner.post("/_api/restore", json!({ "capability": "typed", "version": 1 })).await.expect(201);
+    assert_eq!(owner.call("typed").await.ok(), "hello");
 }
 
 async fn slots_are_paged_unless_there_is_no_limit(world: &World) {

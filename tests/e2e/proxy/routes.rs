@@ -85,7 +85,8 @@ async fn a_script_names_a_pool_takes_its_routes_pool_or_passes() {
     assert_eq!(rig.alice.chat().with("model", "null").answerer().await, "b");
     rig.alice.chat().await.model_error(404, "no_route");
 
-    rig.world.set("routes", json!([{ "script": "function route() { return 'b' }" }])).await;
+    let typed = "function route(): string { return 'b' }";
+    rig.world.set("routes", json!([{ "script": typed }])).await;
     assert_eq!(rig.answerers(1).await, "b");
 }
 

@@ -41,6 +41,7 @@ use tokio_util::task::TaskTracker;
 use crate::Home;
 use crate::access::{Access, Caller};
 use crate::audit::Audit;
+use crate::backend::LocalBackend;
 use crate::body::BodyBudget;
 use crate::breakers::Breakers;
 use crate::cache::Cache;
@@ -82,6 +83,8 @@ pub(crate) struct Console {
     pub catalog: Arc<Catalog>,
     pub stages: Stages,
     pub cloud: Arc<Cloud>,
+    /// Reads each deploy's source, whichever backend serves.
+    local: Arc<LocalBackend>,
     pub breakers: Arc<Breakers>,
     pub cache: Arc<Cache>,
     pub fallbacks: Fallbacks,

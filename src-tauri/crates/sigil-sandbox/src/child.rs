@@ -12,6 +12,8 @@ mod engine;
 mod governor;
 mod outbox;
 mod pool;
+mod reading;
+mod unsupported;
 mod watchdog;
 
 use std::collections::HashMap;
@@ -26,6 +28,7 @@ use bytes::BytesMut;
 
 use self::actor::Actor;
 use self::alarms::Alarms;
+pub use self::engine::read_groups_from;
 use self::outbox::Outbox;
 use self::pool::Pool;
 use self::watchdog::Watchdog;
@@ -97,6 +100,7 @@ fn route(
 ) {
     match message {
         ToChild::Ping => services.outbox.send_now(&ToParent::Pong),
+        ToChild::Read(source) => reading::begin(source, &services.outbox),
         ToChild::Unload(id) => {
             if let Some(actor) = actors.remove(&id) {
                 actor.unload();

@@ -33,6 +33,15 @@ pub enum Source {
     Execute(Arc<str>),
 }
 
+/// What [`Sandbox::read`](crate::Sandbox::read) makes of a source.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reading {
+    /// If the source is TypeScript: the same without its types, on the same lines.
+    pub javascript: Option<Arc<str>>,
+    /// Where it relies on an API that Cloudflare has and the sandbox does not.
+    pub lack: Option<ScriptError>,
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Binding {
     Text {
@@ -94,6 +103,17 @@ pub struct ScriptError {
     pub column: Option<u32>,
     /// The author's frames only.
     pub stack: Option<String>,
+}
+
+#[cfg(feature = "engine")]
+impl ScriptError {
+    /// At an offset in `text`, in bytes.
+    pub(crate) fn at(message: String, text: &str, offset: usize) -> Self {
+        let before = &text[..text.floor_char_boundary(offset)];
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
+        Self { message, line: line.try_into().ok(), column: column.try_into().ok(), stack: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

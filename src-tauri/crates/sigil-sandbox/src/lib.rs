@@ -10,6 +10,6 @@ mod parent;
 mod wire;
 
 #[cfg(feature = "engine")]
-pub use child::run_child;
+pub use child::{read_groups_from, run_child};
 pub use contract::*;
 pub use parent::{Instance, Sandbox, detach};

@@ -11,6 +11,7 @@ mod ops;
 mod outbox;
 mod outgoing;
 mod process;
+mod reading;
 mod reports;
 mod resident;
 mod spawn;
@@ -40,6 +41,8 @@ struct Shared {
     /// The last one takes new instances. Any before it are on their way out.
     processes: Mutex<Vec<Arc<Process>>>,
 }
+
+const OTHER_RELEASE: &str = "its program is from another release; install both again";
 
 /// The child broke the protocol, in the way given.
 struct Violation(&'static str);

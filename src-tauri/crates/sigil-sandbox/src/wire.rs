@@ -13,7 +13,9 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 pub use self::log_budget::LogBudget;
-use crate::{KvReply, KvRequest, Limits, LogLevel, Program, Returned, ScriptError};
+use crate::{
+    KvReply, KvRequest, Limits, LogLevel, Program, Reading, Returned, ScriptError, Source,
+};
 
 /// Both sides must come from one release, since the encoding does not describe itself.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -41,6 +43,8 @@ pub enum ToChild {
     Ping,
     Unload(InstanceId),
     Instance(InstanceId, Command),
+    /// The only message that its process ever gets.
+    Read(Source),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,6 +83,7 @@ pub enum ToParent {
     /// A thread is caught in native code, and only the end of the process will free it.
     Stuck,
     Instance(InstanceId, Report),
+    Read(Result<Reading, ScriptError>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1795,11 +1795,11 @@ export interface components {
              * @description Seconds to live, for an ephemeral capability only.
              */
             ttl?: number | null;
-            /** @description An ES module: `export default { fetch(request, env, ctx) }`. */
+            /** @description An ES module, in JavaScript or TypeScript: `export default { fetch(request, env, ctx) }`. */
             code?: string | null;
             /** @description The JSON Schema of `input`. */
             schema?: unknown;
-            /** @description The body of `async (input, deps, env)`. */
+            /** @description The body of `async (input, deps, env)`, in JavaScript or TypeScript. */
             execute?: string | null;
             /** @description Capabilities that it calls, as `await deps["name"](input)`. */
             requires?: string[] | null;

@@ -16,7 +16,7 @@ use async_trait::async_trait;
 use http::Request;
 use parking_lot::Mutex;
 use sigil_core::CapabilityId;
-use sigil_sandbox::{Failure, Instance, Limits, Observer, Program, Sandbox, Source};
+use sigil_sandbox::{Failure, Instance, Limits, Observer, Program, Reading, Sandbox, Source};
 
 use super::{
     Answer, Backend, BackendStatus, CallBody, Capacity, Invocation, InvokeError, Obstacle,
@@ -55,6 +55,12 @@ impl LocalBackend {
     ) -> Self {
         let sandbox = Sandbox::new(program, vec![SANDBOX_MODE.into()]);
         Self { sandbox, settings, registry, vault, journal, slots: Mutex::default() }
+    }
+
+    /// Takes the types out of TypeScript, for any backend.
+    pub async fn read(&self, draft: &Draft) -> Result<Reading, Failure> {
+        let program = bare_program(&draft.id, &draft.manifest, draft.source.clone());
+        self.sandbox.read(program.source).await
     }
 
     /// Top-level code cannot see `env`, so this needs no grant, and holds for any backend.
@@ -102,7 +108,7 @@ impl LocalBackend {
     async fn program(&self, version: &Version) -> ApiResult<Program> {
         Obstacle::find(&version.id, &version.manifest, BackendKind::Local, &self.settings.load())
             .map_err(Obstacle::at_call)?;
-        let source = self.registry.source(version).await?.ok_or_else(|| {
+        let source = self.registry.javascript(version).await?.ok_or_else(|| {
             ErrorCode::NotFound
                 .says(format!("Version {} of {} no longer exists.", version.number, version.id))
         })?;
@@ -174,7 +180,10 @@ impl Backend for LocalBackend {
     async fn check(&self, draft: &Draft) -> Result<(), InvokeError> {
         Obstacle::find(&draft.id, &draft.manifest, BackendKind::Local, &self.settings.load())
             .map_err(Obstacle::at_deploy)?;
-        self.try_start(&draft.id, &draft.manifest, draft.source.clone()).await
+        if let Some(lack) = &draft.reading.lack {
+            return Err(InvokeError::Failed(Failure::Script(lack.clone())));
+        }
+        self.try_start(&draft.id, &draft.manifest, draft.javascript()).await
     }
 
     fn starts_quietly(&self, version: &Version) -> bool {

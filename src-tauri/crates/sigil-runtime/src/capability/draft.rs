@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use sigil_core::{AgentName, CapabilityId, CapabilityType};
+use sigil_sandbox::Reading;
 
 use super::input::InputSchema;
 use super::{Binding, Form, Manifest, Requirement};
@@ -27,6 +28,8 @@ pub(crate) struct Draft {
     pub id: CapabilityId,
     pub manifest: Manifest,
     pub source: Arc<str>,
+    /// Empty until the source has been read.
+    pub reading: Reading,
     /// If its name is in the trash, it is that capability again, not a new one.
     pub is_restored: bool,
 }
@@ -84,7 +87,12 @@ impl Draft {
             return Err(invalid(&format!("payload.{key}"), problem));
         }
         InputSchema::compile(manifest.schema.as_ref())?;
-        Ok(Self { id, manifest, source: source.into(), is_restored: false })
+        let (source, reading) = (source.into(), Reading::default());
+        Ok(Self { id, manifest, source, reading, is_restored: false })
+    }
+
+    pub fn javascript(&self) -> Arc<str> {
+        self.reading.javascript.as_ref().unwrap_or(&self.source).clone()
     }
 }
 

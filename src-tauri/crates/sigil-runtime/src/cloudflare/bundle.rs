@@ -131,7 +131,7 @@ impl Session {
     async fn unit(&self, version: &Version, config: &Config) -> Result<Unit, Fault> {
         use sigil_workers::Binding as Bound;
         let (id, manifest) = (&version.id, &version.manifest);
-        let source = self.cloud.registry.source(version).await?;
+        let source = self.cloud.registry.javascript(version).await?;
         let source = source.ok_or_else(|| ApiError::no_such_capability(id))?.into();
         let mut bindings = Vec::new();
         for binding in &manifest.bindings {

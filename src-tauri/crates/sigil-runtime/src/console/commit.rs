@@ -73,6 +73,7 @@ impl Console {
         let new = is_new.then(|| NewVersion {
             version: &version,
             source: &draft.source,
+            javascript: draft.reading.javascript.as_deref(),
             deployed_by: &caller.name,
             keep_last: self.settings.load().history.versions.get(),
             keep_also: self.versions_in_use(&capability),

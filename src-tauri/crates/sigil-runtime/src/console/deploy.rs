@@ -42,8 +42,8 @@ impl Console {
         };
         let version = self.stored_version(&id, number).await?;
         let source = self.source_of(&version).await?.into();
-        self.submit(caller, Draft { id, manifest: version.manifest, source, is_restored: true })
-            .await
+        let (manifest, reading) = (version.manifest, Default::default());
+        self.submit(caller, Draft { id, manifest, source, reading, is_restored: true }).await
     }
 
     fn name_for(&self, caller: &Caller, request: &DeployRequest) -> ApiResult<CapabilityId> {
@@ -70,11 +70,11 @@ impl Console {
         CapabilityId::new(&agent, name).map_err(|error| ApiError::from(error).about("name"))
     }
 
-    async fn submit(&self, caller: &Caller, draft: Draft) -> ApiResult<Deployed> {
+    async fn submit(&self, caller: &Caller, mut draft: Draft) -> ApiResult<Deployed> {
         self.check_secrets(&draft.manifest)?;
         crate::payload::check_deploy(self, draft.manifest.payload.as_ref()).await?;
         let turn = self.checks.take(&caller.name).await?;
-        self.check_draft(&draft).await?;
+        self.check_draft(&mut draft).await?;
         drop(turn);
         let mut cooldown = self.changes.lock().await;
         let (capability, status) = self.commit(caller, draft, &mut cooldown).await?;
@@ -83,7 +83,7 @@ impl Console {
         Ok(self.report(caller, &capability, status).await)
     }
 
-    async fn check_draft(&self, draft: &Draft) -> ApiResult<()> {
+    async fn check_draft(&self, draft: &mut Draft) -> ApiResult<()> {
         let is_ours = |host: &&_| self.port.number().is_some_and(|port| is_local_port(host, port));
         if let Some(host) = draft.manifest.hosts.iter().find(is_ours) {
             let sentence = format!(
@@ -92,6 +92,7 @@ impl Console {
             return Err(ErrorCode::InvalidRequest.says(sentence).about("hosts"));
         }
         let field = if draft.manifest.form == Form::Module { "code" } else { "execute" };
+        let checked = self.read_and_check(draft).await;
         let refuse = |problem: String| {
             let sentence = format!(
                 "The code of {} does not start: {problem}. Nothing was changed; mend it and deploy again.",
@@ -99,7 +100,7 @@ impl Console {
             );
             ErrorCode::InvalidCode.says(sentence).about(field)
         };
-        self.slots().backend.check(draft).await.map_err(|error| match error {
+        checked.map_err(|error| match error {
             InvokeError::Refused(refusal) | InvokeError::Stopped(refusal) => refusal,
             InvokeError::Failed(Failure::Script(script)) => {
                 let error = refuse(placed(&script, &shorten(&script.message, 2000)));
@@ -107,6 +108,25 @@ impl Console {
             }
             InvokeError::Failed(other) => refuse(other.to_string()),
         })
+    }
+
+    /// What cannot be read may still be JavaScript, so the engine has the last word on it.
+    async fn read_and_check(&self, draft: &mut Draft) -> Result<(), InvokeError> {
+        let unread = match self.local.read(draft).await {
+            Ok(reading) => {
+                draft.reading = reading;
+                None
+            }
+            Err(failure @ Failure::Script(_)) => return Err(InvokeError::Failed(failure)),
+            Err(failure) => Some(failure),
+        };
+        let mut checked = self.slots().backend.check(draft).await;
+        if let (Err(InvokeError::Failed(Failure::Script(error))), Some(why)) =
+            (&mut checked, unread)
+        {
+            error.message += &format!(", and it could not be read as TypeScript ({why})");
+        }
+        checked
     }
 
     /// Pages a new version in, and says how things stand.

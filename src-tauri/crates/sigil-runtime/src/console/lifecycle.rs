@@ -129,6 +129,7 @@ impl Console {
         let console = Arc::new(Self {
             stages: Stages::new(active, &around, history),
             cloud: around.cloud,
+            local: around.local,
             breakers: Breakers::new(settings.clone(), clock.clone(), events.clone(), audit.clone()),
             fallbacks: Fallbacks::new(settings.clone(), clock.clone(), audit.clone()),
             cache: Cache::new(settings.clone(), clock.clone(), audit.clone()),

@@ -83,9 +83,14 @@ impl Script {
         if let Some(instance) = current.as_ref().filter(|instance| instance.is_running()) {
             return Ok(instance.clone());
         }
+        let text: Arc<str> = [&self.source, HANDLER].concat().into();
+        let javascript = match self.sandbox.read(Source::Module(text.clone())).await {
+            Err(failure @ Failure::Script(_)) => return Err(failure),
+            read => read.ok().and_then(|reading| reading.javascript),
+        };
         let program = Program {
             name: "route".into(),
-            source: Source::Module([&self.source, HANDLER].concat().into()),
+            source: Source::Module(javascript.unwrap_or(text)),
             bindings: Vec::new(),
             dependencies: Vec::new(),
         };

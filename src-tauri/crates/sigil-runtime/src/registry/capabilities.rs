@@ -13,6 +13,7 @@ use crate::capability::{Capability, Grant, Pending, Usage, Version};
 pub(crate) struct NewVersion<'a> {
     pub version: &'a Version,
     pub source: &'a str,
+    pub javascript: Option<&'a str>,
     pub deployed_by: &'a AgentName,
     /// How many of the newest to keep.
     pub keep_last: usize,

@@ -47,6 +47,16 @@ impl Registry {
         Ok(query.fetch_optional(&self.readers).await?)
     }
 
+    /// What runs: the source, or what was made of it at the deploy if it is TypeScript.
+    pub async fn javascript(&self, version: &Version) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT coalesce(javascript, source) FROM versions
+             WHERE capability = ? AND version = ? AND digest = ?",
+        );
+        let query = query.bind(version.id.as_str()).bind(version.number).bind(&version.digest);
+        Ok(query.fetch_optional(&self.readers).await?)
+    }
+
     /// Numbers go on from where they were when a name comes back from the trash.
     pub async fn next_version_number(&self, id: &CapabilityId) -> Result<u32> {
         let query = sqlx::query_scalar(
@@ -68,7 +78,7 @@ pub(super) fn read_version(row: &SqliteRow) -> Result<Version> {
 
 pub(super) async fn insert(connection: &mut SqliteConnection, new: NewVersion<'_>) -> Result<()> {
     let version = new.version;
-    sqlx::query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)")
+    sqlx::query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
         .bind(version.id.as_str())
         .bind(version.number)
         .bind(version.created_at.0)
@@ -76,6 +86,7 @@ pub(super) async fn insert(connection: &mut SqliteConnection, new: NewVersion<'_
         .bind(&version.digest)
         .bind(serde_json::to_string(&version.manifest).map_err(unreadable)?)
         .bind(new.source)
+        .bind(new.javascript)
         .execute(&mut *connection)
         .await?;
     sqlx::query(

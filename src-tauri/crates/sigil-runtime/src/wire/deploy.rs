@@ -19,11 +19,11 @@ pub struct DeployRequest {
     /// Seconds to live, for an ephemeral capability only.
     #[schema(value_type = Option<u64>)]
     pub ttl: Option<Count>,
-    /// An ES module: `export default { fetch(request, env, ctx) }`.
+    /// An ES module, in JavaScript or TypeScript: `export default { fetch(request, env, ctx) }`.
     pub code: Option<String>,
     /// The JSON Schema of `input`.
     pub schema: Option<Value>,
-    /// The body of `async (input, deps, env)`.
+    /// The body of `async (input, deps, env)`, in JavaScript or TypeScript.
     pub execute: Option<String>,
     /// Capabilities that it calls, as `await deps["name"](input)`.
     pub requires: Option<Vec<String>>,

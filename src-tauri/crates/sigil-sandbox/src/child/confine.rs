@@ -21,6 +21,18 @@ fn forbid_core_dumps() {
     unsafe { libc::setrlimit(libc::RLIMIT_CORE, &none) };
 }
 
+/// Past it an allocation fails, which ends the process.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+pub fn limit_memory(bytes: usize) {
+    let limit = libc::rlimit { rlim_cur: bytes as _, rlim_max: bytes as _ };
+    // SAFETY: `limit` is a valid `rlimit` that outlives the call.
+    unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn limit_memory(_: usize) {}
+
 /// Applies to this thread and those that it starts. With no rule added, everything is denied.
 #[cfg(target_os = "linux")]
 fn confine_thread() -> bool {

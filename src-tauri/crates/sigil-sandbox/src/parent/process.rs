@@ -14,10 +14,10 @@ use tokio::process::ChildStdout;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::Violation;
 use super::outbox::Outbox;
 use super::resident::Resident;
 use super::spawn::{Spawned, spawn};
+use super::{OTHER_RELEASE, Violation};
 use crate::wire::{self, InstanceId, ToChild, ToParent, frame};
 use crate::{Failure, Observer};
 
@@ -156,11 +156,12 @@ impl Process {
     fn receive(&self, message: ToParent) -> Result<(), Violation> {
         match message {
             ToParent::Hello { version, .. } if version != wire::VERSION => {
-                return Err(Violation("its program is from another release; install both again"));
+                return Err(Violation(OTHER_RELEASE));
             }
             ToParent::Hello { confined, .. } => {
                 tracing::debug!(process = self.id, confined, "the sandbox process started");
             }
+            ToParent::Read(_) => return Err(Violation("it sent a reading that nobody asked for")),
             ToParent::Pong => {}
             ToParent::Stuck => self.stop_admitting(),
             ToParent::Instance(id, report) => {

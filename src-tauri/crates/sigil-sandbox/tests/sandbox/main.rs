@@ -9,8 +9,11 @@ mod fetch;
 mod lifetime;
 mod loading;
 mod logs;
+mod parity;
 #[cfg(unix)]
 mod process;
+mod reading;
 mod rig;
 mod streaming;
+#[path = "../../../../../tests/e2e/support/workerd.rs"]
 mod workerd;

@@ -21,11 +21,11 @@ const AS_ON_CLOUDFLARE: &str = "globalThis.eval(`{ \
 
 /// Refuses at deploy what Cloudflare would refuse at the upload, when the old version is gone.
 pub(super) async fn check(local: &LocalBackend, draft: &Draft) -> Result<(), InvokeError> {
-    local.try_start(&draft.id, &draft.manifest, draft.source.clone()).await?;
+    local.try_start(&draft.id, &draft.manifest, draft.javascript()).await?;
     if draft.manifest.form != Form::Module || draft.source.starts_with("#!") {
         return Ok(());
     }
-    let source = [AS_ON_CLOUDFLARE, &draft.source].concat();
+    let source = [AS_ON_CLOUDFLARE, &draft.javascript()].concat();
     match local.try_start(&draft.id, &draft.manifest, source.into()).await {
         Err(InvokeError::Failed(Failure::Script(error))) => {
             Err(InvokeError::Failed(Failure::Script(ScriptError {

@@ -149,6 +149,11 @@ function handlerFor(exported: unknown, program: Program): Handler {
     };
   }
 
+  for (const name of ['scheduled', 'queue', 'email', 'tail']) {
+    if (isObject(exported) && name in exported && typeof Reflect.get(exported, name) === 'function') {
+      throw new TypeError(`A \`${name}\` handler is not supported: only \`fetch\` is ever called. Remove it`);
+    }
+  }
   if (!isObject(exported) || !('fetch' in exported) || typeof exported.fetch !== 'function') {
     throw new TypeError(
       'The module has no handler. Write: export default { fetch(request, env, ctx) { … } }',

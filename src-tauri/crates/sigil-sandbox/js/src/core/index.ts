@@ -4,16 +4,21 @@ import { brand } from '../shared/webidl.ts';
 import { Body, contentsOf } from './body.ts';
 import { Contents } from './contents.ts';
 import { dispatch, ExecutionContext, start } from './dispatch.ts';
-import { installGlobals } from './globals.ts';
+import { installGlobals, withholdBuiltIns } from './globals.ts';
 import { blockOf, Headers, headersFrom } from './headers.ts';
 import { guardIteratorChains } from './iterators.ts';
-import { rethrowHere } from './places.ts';
+import { installLocaleMethods } from './locales.ts';
+import { headStacks, rethrowHere } from './places.ts';
 import { Request, signalOf } from './request.ts';
 import { fetchedResponse, Response } from './response.ts';
 
 brand({ Body, ExecutionContext, Headers, Request, Response });
+Object.defineProperties(Request.prototype, { integrity: { value: '' }, keepalive: { value: false } });
+Object.defineProperty(Response.prototype, 'webSocket', { value: null });
 installGlobals({ Body, Headers, Request, Response });
 guardIteratorChains();
+headStacks();
+installLocaleMethods();
 
 const group = {
   start,
@@ -21,7 +26,9 @@ const group = {
   Contents,
   Headers,
   Request,
+  Response,
   blockOf,
+  builtIns: withholdBuiltIns(),
   contentsOf,
   fetchedResponse,
   headersFrom,

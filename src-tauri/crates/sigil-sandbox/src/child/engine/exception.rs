@@ -4,6 +4,7 @@ use rquickjs::{Coerced, Ctx, Error, Exception, Result, Value};
 
 use super::values::Text;
 use crate::ScriptError;
+use crate::child::unsupported::explain;
 
 /// For the message, and again for the stack. As with logs, it is more than the product keeps.
 const MAX_TEXT: usize = 20 << 10;
@@ -77,10 +78,12 @@ pub fn describe<'js>(
         (Some(name), Some(message)) => format!("{name}: {message}"),
         _ => show(ctx, &thrown).unwrap_or_else(|| "a value that cannot be shown".to_owned()),
     };
-    let trace = property("stack").and_then(|stack| source_map?.trace(&stack));
+    // The message, with which the stack begins, may quote another stack.
+    let trace = property("stack")
+        .and_then(|stack| source_map?.trace(stack.strip_prefix(&message).unwrap_or(&stack)));
     let (stack, position) = trace.unzip();
     let (line, column) = position.unzip();
-    ScriptError { message: shorten(message), line, column, stack }
+    ScriptError { message: explain(shorten(message)), line, column, stack }
 }
 
 pub fn log_line(prefix: &str, ScriptError { message, stack, .. }: &ScriptError) -> String {

@@ -4,8 +4,10 @@
 //! life of the process, so an instance pays only to read it and run its top level.
 
 use std::cell::RefCell;
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::OnceLock;
+use std::{fs, io};
 
 use rquickjs::module::WriteOptions;
 use rquickjs::{Context, Ctx, Exception, Function, Module, Object, Persistent, Result, Runtime};
@@ -17,37 +19,66 @@ struct Group {
     name: &'static str,
     source: &'static str,
     natives: fn(&Natives<'_>) -> Result<()>,
+    /// Those of its names that scripts see.
+    globals: &'static [&'static str],
     bytecode: OnceLock<Option<Vec<u8>>>,
 }
 
 macro_rules! group {
-    ($name:literal, $natives:expr) => {
+    ($name:literal, $natives:expr $(, $($global:ident)+)?) => {
         Group {
             name: $name,
             source: include_str!(concat!(env!("OUT_DIR"), "/groups/", $name, ".js")),
             natives: $natives,
+            globals: &[$($(stringify!($global)),+)?],
             bytecode: OnceLock::new(),
         }
     };
 }
 
-const COUNT: usize = 13;
+const COUNT: usize = GROUPS.len();
 
-static GROUPS: [Group; COUNT] = [
+static GROUPS: [Group; 27] = [
     group!("core", native::core::define),
-    group!("console", native::console::define),
-    group!("crypto", native::crypto::define),
+    group!("blobs", native::encoding::define_utf8, Blob File),
+    group!("clone", native::scope::define_clone, structuredClone),
+    group!("compression", native::compression::define, CompressionStream DecompressionStream),
+    group!("console", native::console::define, console),
+    group!("crypto", native::crypto::define, crypto Crypto CryptoKey SubtleCrypto),
+    group!("date", none, Date),
+    group!("dateText", none),
     group!("deps", native::host::define_deps),
-    group!("encoding", native::encoding::define),
-    group!("events", |_| Ok(())),
-    group!("fetch", native::host::define_fetch),
+    group!("encoding", native::encoding::define, TextDecoder TextEncoder),
+    group!("events", none,
+        AbortController AbortSignal CloseEvent CustomEvent ErrorEvent Event EventTarget MessageEvent),
+    group!("fetch", native::host::define_fetch, fetch),
+    group!("forms", native::encoding::define_forms, FormData),
+    group!("intl", native::intl::define, Intl),
+    group!("keys", native::crypto::define_secret_keys),
     group!("kv", native::host::define_kv),
+    group!("messages", none, MessageChannel MessagePort),
+    group!("pairs", native::key_pairs::define),
+    group!("patterns", none, URLPattern),
     group!("pipes", native::pipes::define),
-    group!("services", |_| Ok(())),
-    group!("streams", |_| Ok(())),
-    group!("timers", native::timers::define),
-    group!("url", native::url::define),
+    group!("regexp", none, RegExp),
+    group!("rewriter", native::rewriter::define, HTMLRewriter),
+    group!("scope", native::scope::define,
+        addEventListener dispatchEvent navigator Navigator origin performance removeEventListener
+        reportError),
+    group!("services", none),
+    group!("streams", none,
+        ByteLengthQueuingStrategy CountQueuingStrategy FixedLengthStream IdentityTransformStream
+        ReadableByteStreamController ReadableStream ReadableStreamBYOBReader
+        ReadableStreamBYOBRequest ReadableStreamDefaultController ReadableStreamDefaultReader
+        TextDecoderStream TextEncoderStream TransformStream TransformStreamDefaultController
+        WritableStream WritableStreamDefaultController WritableStreamDefaultWriter),
+    group!("timers", native::timers::define, clearInterval clearTimeout scheduler setInterval setTimeout),
+    group!("url", native::url::define, URL URLSearchParams),
 ];
+
+fn none(_: &Natives<'_>) -> Result<()> {
+    Ok(())
+}
 
 /// What each group has provided to one instance.
 #[derive(Default)]
@@ -70,8 +101,11 @@ pub fn load<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, name: &str) -> Result<Obje
     let broken = || Exception::throw_message(ctx, &format!("The sandbox's {name} API is broken."));
     let index = index_of(name).ok_or_else(broken)?;
     let group = &GROUPS[index];
-    let bytecode =
-        group.bytecode.get_or_init(|| compile(group).ok()).as_ref().ok_or_else(broken)?;
+    let bytecode = group
+        .bytecode
+        .get_or_init(|| compile(group.name, group.source).ok())
+        .as_ref()
+        .ok_or_else(broken)?;
 
     // SAFETY: the bytecode was written by this very engine, in this process, from our own source.
     #[allow(unsafe_code)]
@@ -89,14 +123,31 @@ pub fn load<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, name: &str) -> Result<Obje
     Ok(provided)
 }
 
+/// Takes every group from the bundles in `folder`, so that a change to one can be tried with no
+/// build. For this crate's own tests, before any instance exists.
+pub fn read_groups_from(folder: &Path) -> io::Result<()> {
+    for group in &GROUPS {
+        let source = fs::read_to_string(folder.join(group.name).with_extension("js"))?;
+        group.bytecode.get_or_init(|| compile(group.name, &source).ok());
+    }
+    Ok(())
+}
+
+/// The group that provides a global, and that global's name.
+pub fn provider_of(wanted: &str) -> Option<(&'static str, &'static str)> {
+    GROUPS.iter().find_map(|group| {
+        group.globals.iter().find(|global| **global == wanted).map(|global| (group.name, *global))
+    })
+}
+
 fn index_of(name: &str) -> Option<usize> {
     GROUPS.iter().position(|group| group.name == name)
 }
 
 /// Uses a runtime of its own, so that no instance's limits or leftovers can spoil the result.
-fn compile(group: &Group) -> Result<Vec<u8>> {
+fn compile(name: &str, source: &str) -> Result<Vec<u8>> {
     Context::full(&Runtime::new()?)?.with(|ctx| {
         let options = WriteOptions { strip_source: true, strip_debug: true, ..Default::default() };
-        Module::declare(ctx, format!("sigil:{}", group.name), group.source)?.write(options)
+        Module::declare(ctx, format!("sigil:{name}"), source)?.write(options)
     })
 }

@@ -3,12 +3,17 @@
 //! Only our own JavaScript is given them. Even so, none can do more than the APIs allow: ids are
 //! looked up within the instance, and every limit is applied on this side.
 
+pub mod compression;
 pub mod console;
 pub mod core;
 pub mod crypto;
 pub mod encoding;
 pub mod host;
+pub mod intl;
+pub mod key_pairs;
 pub mod pipes;
+pub mod rewriter;
+pub mod scope;
 pub mod timers;
 pub mod url;
 

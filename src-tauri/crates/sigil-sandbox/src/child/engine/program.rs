@@ -7,6 +7,7 @@ use rquickjs::{Ctx, Error, Exception, Function, Module, Object, Persistent, Resu
 
 use super::exception::{self, SourceMap};
 use super::{Shared, groups};
+use crate::child::unsupported::import_advice;
 use crate::{Binding, Program, ScriptError, Source};
 
 /// On the body's first line, so that lines need no correcting, even in a script's own `error.stack`.
@@ -19,10 +20,7 @@ const METHOD: (&str, &str) = ("export default {        async execute(input, deps
 
 const _: () = assert!(FUNCTION.0.len() == METHOD.0.len());
 
-const IMPORT: (&str, &str) = (
-    "Cannot import \"",
-    "\": a capability is one module, with no imports. Bundle what it needs into its code.",
-);
+const IMPORT: (&str, &str) = ("Cannot import \"", "\": ");
 
 /// The outcome arrives later, through the `core` group, unless the text does not compile.
 pub fn start(
@@ -85,17 +83,20 @@ fn run<'js>(
 }
 
 pub fn refuse_import(ctx: &Ctx<'_>, name: &str) -> Error {
-    Exception::throw_message(ctx, &[IMPORT.0, name, IMPORT.1].concat())
+    Exception::throw_message(ctx, &[IMPORT.0, name, IMPORT.1, import_advice(name)].concat())
 }
 
 /// The engine does not say where an import stands, so its name is looked for in the text.
 fn place_import(error: ScriptError, text: &str) -> ScriptError {
-    let name = error.message.split_once(IMPORT.0).and_then(|(_, rest)| rest.strip_suffix(IMPORT.1));
+    let name = error
+        .message
+        .split_once(IMPORT.0)
+        .and_then(|(_, rest)| Some(rest.rsplit_once(IMPORT.1)?.0));
     let found = name.and_then(|name| {
         ['"', '\''].iter().filter_map(|quote| text.find(&format!("{quote}{name}{quote}"))).min()
     });
-    let Some(before) = found.map(|offset| &text[..offset]) else { return error };
-    let line = before.matches('\n').count() + 1;
-    let column = before.chars().rev().take_while(|character| *character != '\n').count() + 1;
-    ScriptError { line: line.try_into().ok(), column: column.try_into().ok(), ..error }
+    match found {
+        Some(offset) => ScriptError::at(error.message, text, offset),
+        None => error,
+    }
 }

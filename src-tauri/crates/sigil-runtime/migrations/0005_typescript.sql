@@ -1,0 +1,2 @@
+-- What runs, where `source` is TypeScript.
+ALTER TABLE versions ADD COLUMN javascript TEXT;

@@ -1,0 +1,34 @@
+//! Reads one source for its types. The parent starts a process for this alone, since a source can
+//! make the parser overflow its stack or run without end.
+
+use std::thread;
+
+use sigil_typescript::{read_body, read_module};
+
+use super::outbox::Outbox;
+use super::unsupported;
+use crate::wire::ToParent;
+use crate::{Reading, ScriptError, Source};
+
+/// For deeper nesting than the engine takes. Only what is used of it is ever in memory.
+const STACK: usize = 256 << 20;
+
+pub fn begin(source: Source, outbox: &'static Outbox) {
+    super::confine::limit_memory(STACK + (2 << 30));
+    let answer = move || outbox.send_now(&ToParent::Read(read(&source)));
+    if let Err(error) = thread::Builder::new().stack_size(STACK).spawn(answer) {
+        eprintln!("no thread could be started: {error}");
+        std::process::abort();
+    }
+}
+
+fn read(source: &Source) -> Result<Reading, ScriptError> {
+    let (text, read) = match source {
+        Source::Module(text) => (text, read_module(text, &unsupported::SEEN_AT_DEPLOY)),
+        Source::Execute(text) => (text, read_body(text, &unsupported::SEEN_AT_DEPLOY)),
+    };
+    let place = |message, offset| ScriptError::at(message, text, offset);
+    let read = read.map_err(|it| place(format!("SyntaxError: {}", it.message), it.offset))?;
+    let lack = read.unguarded.map(|(name, offset)| place(unsupported::at_deploy(&name), offset));
+    Ok(Reading { javascript: read.javascript.map(Into::into), lack })
+}

@@ -1,0 +1,104 @@
+//! Reads a capability's source: finds out whether it is TypeScript, and if so blanks its types in
+//! place, so that the JavaScript has the author's lines and columns and needs no source map.
+//!
+//! The parser recurses as deeply as the source nests, and backtracks. So this belongs in a process
+//! that may be lost.
+
+mod classes;
+mod enums;
+mod eraser;
+mod modules;
+mod page;
+mod survey;
+
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Program;
+use oxc_parser::Parser;
+use oxc_span::SourceType;
+
+use self::eraser::erase;
+use self::survey::Survey;
+
+const BODY: (&str, &str) = ("async function execute() {", "\n}");
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Reading {
+    /// Nothing if the source is to run as it is.
+    pub javascript: Option<String>,
+    /// The first of the watched globals that the source uses and never checks for, with its offset.
+    pub unguarded: Option<(String, usize)>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub message: String,
+    /// In bytes.
+    pub offset: usize,
+}
+
+/// What is valid JavaScript stays as it is, and so does a mistake that has nothing to do with types,
+/// for the engine to report.
+pub fn read_module(text: &str, watched: &[&str]) -> Result<Reading, Problem> {
+    let mut arena = Allocator::default();
+    let fault = match parse(&arena, text, SourceType::mjs()) {
+        Ok(program) => {
+            let survey = Survey::of(&program);
+            let reading = Reading { javascript: None, unguarded: survey.unguarded(watched) };
+            // The parser lets a little TypeScript pass in any file.
+            let is_plain = erase(&program, &survey)?.is_none();
+            if is_plain && !survey.mistakes_types_for_values() {
+                return Ok(reading);
+            }
+            None
+        }
+        Err(problem) => Some(problem.offset),
+    };
+
+    arena.reset();
+    match parse(&arena, text, SourceType::ts().with_module(true)) {
+        Ok(program) => {
+            let survey = Survey::of(&program);
+            if fault.is_none() && survey.mistakes_types_for_values() {
+                return Ok(Reading { javascript: None, unguarded: survey.unguarded(watched) });
+            }
+            Ok(Reading {
+                javascript: erase(&program, &survey)?,
+                unguarded: survey.unguarded(watched),
+            })
+        }
+        Err(problem) => match fault {
+            Some(_) if parse(&arena, text, SourceType::tsx().with_module(true)).is_ok() => {
+                let message = "JSX is not supported. Build the markup as a string".into();
+                Err(Problem { message, ..problem })
+            }
+            Some(offset) if offset < problem.offset => Err(problem),
+            _ => Ok(Reading::default()),
+        },
+    }
+}
+
+/// As [`read_module`], for the body of an async function.
+pub fn read_body(text: &str, watched: &[&str]) -> Result<Reading, Problem> {
+    let within = |offset: usize| offset.saturating_sub(BODY.0.len()).min(text.len());
+    let reading = read_module(&[BODY.0, text, BODY.1].concat(), watched)
+        .map_err(|problem| Problem { offset: within(problem.offset), ..problem })?;
+    let unwrap = |whole: String| Some(whole.strip_prefix(BODY.0)?.strip_suffix(BODY.1)?.to_owned());
+    Ok(Reading {
+        javascript: reading.javascript.and_then(unwrap),
+        unguarded: reading.unguarded.map(|(name, offset)| (name, within(offset))),
+    })
+}
+
+fn parse<'a>(
+    arena: &'a Allocator,
+    text: &'a str,
+    kind: SourceType,
+) -> Result<Program<'a>, Problem> {
+    let parsed = Parser::new(arena, text, kind).parse();
+    let problems = parsed.diagnostics.iter().map(|diagnostic| {
+        let offset = diagnostic.labels.iter().next().map(|label| label.offset() as usize);
+        let offset = text.floor_char_boundary(offset.unwrap_or(text.len()));
+        Problem { message: diagnostic.message.to_string(), offset }
+    });
+    problems.min_by_key(|problem| problem.offset).map_or(Ok(parsed.program), Err)
+}
