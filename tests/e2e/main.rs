@@ -28,6 +28,7 @@ mod listing;
 mod login_item;
 mod mcp;
 mod outbound;
+mod parity;
 mod process;
 mod proxy;
 mod reliability;

@@ -9,6 +9,7 @@ mod model_server;
 mod program;
 mod python;
 mod rig;
+pub mod workerd;
 mod world;
 
 use std::time::Duration;
