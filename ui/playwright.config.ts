@@ -32,5 +32,6 @@ export default defineConfig({
   projects: [
     { name: 'screens', testMatch: '*.spec.ts' },
     { name: 'screenshots', testMatch: '*.shots.ts', timeout: 1_200_000 },
+    { name: 'bench', testMatch: '*.bench.ts', timeout: 1_200_000 },
   ],
 });

@@ -2,7 +2,7 @@
 
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
-import { button, expect, field, test } from './support';
+import { button, editor, expect, field, link, test, type Sigil } from './support';
 import { SETTINGS, Stage } from './support/stage';
 
 const DOCS = join(import.meta.dirname, '../../docs/images');
@@ -28,25 +28,39 @@ async function shoot(page: Page, path: string) {
 
 test.use({ settings: SETTINGS });
 
-test('docs', async ({ page, sigil, open, modelServer }) => {
-  const stage = new Stage(sigil);
-  await stage.furnish(modelServer);
-  await stage.work(Number(process.env.SIGIL_STAGE_SECONDS ?? 780));
-  await stage.breakThings();
-  await open();
-  const pictures = { overview: '', capabilities: 'capabilities', layers: 'breakers', models: 'models' };
-  for (const [name, place] of Object.entries(pictures)) {
+/** A console that has been at work for a while. The browser starts only after that. */
+const staged = test.extend<{ worked: Sigil }>({
+  worked: async ({ sigil, modelServer }, use) => {
+    const stage = new Stage(sigil);
+    await stage.furnish(modelServer);
+    await stage.work(Number(process.env.SIGIL_STAGE_SECONDS ?? 780));
+    await stage.breakThings();
+    await use(sigil);
+  },
+});
+
+staged('docs', async ({ worked, page, open }) => {
+  async function picture(name: string, place: string, prepare?: () => Promise<unknown>) {
     await page.setViewportSize({ width: 1280, height: name === 'overview' ? 960 : 760 });
     await open(place);
+    await prepare?.();
     await shoot(page, join(DOCS, `${name}.png`));
   }
+
+  await picture('overview', '');
+  await picture('capabilities', 'capabilities');
+  await picture('layers', 'breakers');
+  await picture('models', 'models');
+  await worked.run('codex--release?fail=1');
+  await picture('traffic', 'traffic', () => link(page, 'codex--release').first().click());
+  await picture('settings', 'settings?q=worker_pool.', () => field(page, 'User reserved').fill('90'));
 });
 
 test('tour', async ({ page, sigil, open, modelServer }) => {
   async function visit(state: string, place: string, prepare?: () => Promise<unknown>) {
     await open(place);
     await prepare?.();
-    const name = join(TOUR, `${state}-${place.replaceAll('/', '-') || 'overview'}`);
+    const name = join(TOUR, `${state}-${place.replace(/\?.*/, '').replaceAll('/', '-') || 'overview'}`);
     for (const [colorScheme, width, height] of [
       ['dark', 900, 600],
       ['light', 1280, 800],
@@ -66,6 +80,19 @@ test('tour', async ({ page, sigil, open, modelServer }) => {
   await page.reload();
   for (const place of [...SCREENS, ...DETAILS]) await visit('busy', place);
   await visit('answered', 'capabilities/claude-code--weather/try', () => button(page, 'Send').click());
+  await visit('opened', 'traffic?failures=true', () => page.locator('tbody tr').first().click());
+  await visit('refused', 'capabilities/new', async () => {
+    await editor(page, 'Code').fill('const total: number = ;');
+    await button(page, 'Deploy').click();
+    await expect(page.getByText('Not deployed')).toBeVisible();
+  });
+  await visit('wrong', 'settings?q=worker_pool.', () => field(page, 'Link TTL').fill('soon'));
+  await visit('diff', 'settings?q=worker_pool.', async () => {
+    await field(page, 'Link TTL').fill('1m');
+    await button(page, 'Save…').click();
+  });
+  await page.keyboard.press('Escape');
+  await button(page, 'Discard').click();
   await visit('selected', 'capabilities', async () => {
     await field(page, 'Select all').check();
     await button(page, 'Warm').click();

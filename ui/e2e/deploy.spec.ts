@@ -1,5 +1,17 @@
 import type { Page } from '@playwright/test';
-import { button, card, dialog, editor, expect, expectAccessible, field, link, shows, test } from './support';
+import {
+  button,
+  card,
+  dialog,
+  editor,
+  expect,
+  expectAccessible,
+  field,
+  link,
+  shows,
+  test,
+  told,
+} from './support';
 
 async function drop(page: Page, name: string, text: string) {
   const dataTransfer = await page.evaluateHandle(
@@ -26,7 +38,7 @@ test('code is refused at its line, then deployed, logged, edited, compared and r
   await expect(page.locator('.cm-line:has(.cm-lintRange-error)')).toHaveText('const b = ;');
   await expectAccessible(page);
 
-  await editor(page, 'Code').fill('console.log("called");\nreturn 1;');
+  await editor(page, 'Code').fill('console.log("called" as string);\nreturn 1;');
   await page.keyboard.press('Control+Enter');
   await link(page, 'Logs').click();
   await shows(card(page, 'Logs'), 'Nothing logged yet');
@@ -35,7 +47,7 @@ test('code is refused at its line, then deployed, logged, edited, compared and r
   await expectAccessible(page);
 
   await link(page, 'Edit').click();
-  await editor(page, 'Code').fill('console.log("called");\nreturn 2;');
+  await editor(page, 'Code').fill('console.log("called" as string);\nreturn 2;');
   await field(page, 'Description').fill('Gives two');
   await button(page, 'Deploy').click();
   await link(page, 'Versions').click();
@@ -59,9 +71,9 @@ test('code is refused at its line, then deployed, logged, edited, compared and r
 test('a file is dropped or chosen, looked over, and deployed', async ({ page, sigil, open }) => {
   await open();
   await drop(page, 'photo.png', '');
-  await shows(page.locator('.toasts'), 'photo.png is not a capability');
+  await told(page, 'photo.png is not a capability');
 
-  await drop(page, 'Say Hi.js', 'export default { fetch: () => Response.json("hi") }');
+  await drop(page, 'Say Hi.ts', 'export default { fetch: (): Response => Response.json("hi" as string) }');
   await expect(field(page, 'Name')).toHaveValue('say-hi');
   await button(page, 'Deploy').click();
   await link(page, 'Edit').click();

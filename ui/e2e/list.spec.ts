@@ -1,5 +1,16 @@
 import type { Page } from '@playwright/test';
-import { button, dialog, expect, expectAccessible, field, link, shows, test, type Sigil } from './support';
+import {
+  button,
+  dialog,
+  expect,
+  expectAccessible,
+  field,
+  link,
+  shows,
+  test,
+  told,
+  type Sigil,
+} from './support';
 
 /** The list holds 200 rows at a time, so this many make it read again. `SIGIL_ROWS=10000` is the full size. */
 const ROWS = Number(process.env.SIGIL_ROWS ?? 320);
@@ -18,11 +29,7 @@ test('a long list draws only what is in sight, and the keyboard reaches all of i
   open,
 }) => {
   test.setTimeout(180_000 + ROWS * 100);
-  const numbers = Array.from({ length: ROWS }, (_, index) => index + 1).values();
-  const seed = async () => {
-    for (const number of numbers) await sigil.deploy({ name: named(number), execute: 'return 0' });
-  };
-  await Promise.all([seed(), seed(), seed(), seed()]);
+  await sigil.deployMany(ROWS, (index) => named(index + 1));
   await open('capabilities');
   await expect(grid(page)).toHaveAttribute('aria-rowcount', String(ROWS + 1));
   await button(page, 'Capability').click();
@@ -89,7 +96,7 @@ test('many are evicted and warmed at once, and those that fail are named', async
 
   await field(page, 'Select all').check();
   await button(page, 'Evict').click();
-  await shows(page.locator('.toasts'), 'Evicted 3 capabilities. 1 was paged out already.');
+  await told(page, 'Evicted 3 capabilities. 1 was paged out already.');
   expect(await names(sigil, 'deployed=true')).toBe('');
 
   await button(page, 'Warm').click();
@@ -118,11 +125,12 @@ test('many are removed with one yes, spare what others need, and come back with 
   await button(page, 'Remove…').click();
   await shows(dialog(page), /Remove 3 capabilities\?.*owner--base, owner--shared, owner--top/);
   await button(dialog(page), 'Remove').click();
+  await button(page, 'Undo').focus();
   await shows(page.getByRole('list', { name: 'Failures' }), 'owner--shared is required by owner--user');
   expect(await names(sigil)).toBe('shared user');
 
   await button(page, 'Undo').click();
-  await shows(page.locator('.toasts'), 'Restored 2 capabilities.');
+  await told(page, 'Restored 2 capabilities.');
   expect(await sigil.json('/run/top')).toBe(1);
 
   await button(page, 'Remove…').click();

@@ -118,10 +118,9 @@ test.describe('with a quick breaker', () => {
     await expectAccessible(page);
 
     const writes: string[] = [];
-    page.on(
-      'request',
-      (request) => void (/^(PUT|PATCH|DELETE)/.test(request.method()) && writes.push(request.url())),
-    );
+    page.on('request', (request) => {
+      if (/^(PUT|PATCH|DELETE)/.test(request.method())) writes.push(request.url());
+    });
     await button(page, 'Edit').click();
     await field(page, 'URL').fill(moved.url);
     await expect(page.getByRole('dialog')).toContainText('The present key will be sent to the new address');

@@ -1,4 +1,4 @@
-import { button, dialog, expect, expectAccessible, field, shows, test } from './support';
+import { button, dialog, expect, expectAccessible, field, shows, test, told } from './support';
 
 test('the palette goes to screens and capabilities, and acts, by keyboard alone', async ({
   page,
@@ -25,7 +25,7 @@ test('the palette goes to screens and capabilities, and acts, by keyboard alone'
 
   await command('overview');
   await command('evict resize');
-  await shows(page.locator('.toasts'), 'Evicted owner--resize.');
+  await told(page, 'Evicted owner--resize.');
   expect(await sigil.json('/_api/slots')).toMatchObject({ items: [{ capability: 'owner--resize-all' }] });
   await command('remove all');
   await shows(dialog(page), 'Remove owner--resize-all?');

@@ -28,7 +28,7 @@ export async function startDouble(): Promise<Double> {
     async steer(command, body = {}) {
       const answer = await fetch(`${url}/_double/${command}`, { method: 'POST', body: JSON.stringify(body) });
       if (!answer.ok) throw new Error(await answer.text());
-      return answer.json();
+      return (await answer.json()) as unknown;
     },
     close: () => void double.stdin.end(),
   };

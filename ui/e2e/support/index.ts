@@ -45,6 +45,13 @@ export const test = base.extend<Fixtures>({
         reportViolation(`${violatedDirective} ${blockedURI}`),
       );
     });
+    await page.addInitScript(() => {
+      const said = new Set<string>();
+      Object.assign(window, { said });
+      new MutationObserver(() => {
+        for (const toast of document.querySelectorAll('.toast p')) said.add(toast.textContent.trim());
+      }).observe(document, { childList: true, subtree: true });
+    });
     await use(page);
     expect(faults).toEqual([]);
     await expect(page.getByText('This screen has a bug')).toHaveCount(0);
@@ -99,6 +106,12 @@ export async function shows(place: Locator, wanted: string | RegExp): Promise<vo
   await expect
     .poll(async () => (await place.first().innerText()).replace(/\s+/g, ' ').trim())
     .toMatch(wanted);
+}
+
+/** Waits for a toast. Good news leaves by itself, so this looks at all that the page has said. */
+export async function told(page: Page, wanted: string): Promise<void> {
+  const said = () => page.evaluate(() => [...(window as unknown as { said: Set<string> }).said].join('\n'));
+  await expect.poll(said).toContain(wanted);
 }
 
 /** Presses the copy button for `what`, as in "the token", and gives what it copied. */

@@ -110,6 +110,15 @@ export class Sigil {
     await this.json('/_api/deploy', { body });
   }
 
+  /** Deploys this many trivial capabilities, a few at a time. */
+  async deployMany(count: number, name: (index: number) => string): Promise<void> {
+    const indexes = Array(count).keys();
+    const work = async () => {
+      for (const index of indexes) await this.deploy({ name: name(index), execute: 'return 0' });
+    };
+    await Promise.all([work(), work(), work(), work()]);
+  }
+
   /** Calls a capability, reads its answer to the end, and gives the status. */
   async run(name: string, asking?: Asking): Promise<number> {
     const response = await this.ask(`/run/${name}`, asking);

@@ -2,7 +2,7 @@
 @component A table of any length whose rows can be selected. Only those in sight are drawn.
 It is one tab stop, which keeps the focus and points at a row, since a row may be gone at the next scroll.
 -->
-<script lang="ts" generics="Item">
+<script lang="ts" generics="Item extends object">
   import type { Snippet } from 'svelte';
   import ColumnHeads from './ColumnHeads.svelte';
   import type { Column, RowSelection, Sorting } from './types';

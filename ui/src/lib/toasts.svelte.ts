@@ -13,9 +13,15 @@ class Toasts {
   items = $state.raw<Toast[]>([]);
   #count = 0;
 
+  /** The owner is on a toast, with the pointer or the keyboard, so an Undo must not leave from under them. */
+  get held(): boolean {
+    return document.querySelector('.toast:hover, .toast:focus-within') !== null;
+  }
+
   say(text: string, undo?: Toast['undo']): void {
     const id = this.#add('good', text, undo);
-    setTimeout(() => this.dismiss(id), undo ? UNDO_SHOWN_MS : SHOWN_MS);
+    const expire = () => (this.held ? setTimeout(expire, SHOWN_MS) : this.dismiss(id));
+    setTimeout(expire, undo ? UNDO_SHOWN_MS : SHOWN_MS);
   }
 
   /** Stays until it is dismissed, since it names a next step. */

@@ -28,7 +28,8 @@ export type TextField =
   | 'payload';
 
 const STARTERS = {
-  execute: '// A returned string is sent as it is, anything else as JSON.\nreturn { received: input };\n',
+  execute:
+    '// JavaScript or TypeScript. A returned string is sent as it is, anything else as JSON.\nreturn { received: input };\n',
   code: "export default {\n  async fetch(request, env, ctx) {\n    return new Response('Hello!');\n  },\n};\n",
 };
 

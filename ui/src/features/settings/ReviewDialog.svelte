@@ -24,7 +24,9 @@
 
   // What the owner has read is no longer what a save would do.
   const reviewed = untrack(() => before);
-  $effect(() => void (before !== reviewed && onclose()));
+  $effect(() => {
+    if (before !== reviewed) onclose();
+  });
 
   const leaving = $derived(slots?.slots == null ? 0 : (status.value?.used_slots ?? 0) - slots.slots);
   const focusOnSave = (diff: HTMLElement) =>

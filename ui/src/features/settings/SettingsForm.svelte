@@ -43,7 +43,9 @@
   );
 
   const line = $derived(form.preview?.values?.find(({ key }) => key === visited)?.line);
-  $effect(() => void (line && onvisit(line)));
+  $effect(() => {
+    if (line) onvisit(line);
+  });
 
   function jump({ currentTarget: select }: { currentTarget: HTMLSelectElement }) {
     document.getElementById(`${id}-${select.value}`)?.scrollIntoView();

@@ -115,5 +115,4 @@ export class Form {
   }
 }
 
-// eslint-disable-next-line svelte/prefer-svelte-reactivity -- It is never changed.
 const byKey = (preview?: ConfigPreview) => new Map(preview?.values?.map((value) => [value.key, value]));

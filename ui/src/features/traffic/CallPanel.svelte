@@ -22,7 +22,9 @@
   const read = new Live(() => api.trafficCall(id), []);
   /** It stays on screen even if the runtime forgets it meanwhile. */
   let kept = $state.raw<typeof read.value>();
-  $effect.pre(() => void (read.value && (kept = read.value)));
+  $effect.pre(() => {
+    if (read.value) kept = read.value;
+  });
 
   const detail = $derived(kept?.id === id ? kept : undefined);
   const index = $derived(calls.findIndex((call) => call.id === id));
@@ -32,7 +34,9 @@
   let heading: HTMLElement;
   const link = () => document.getElementById(`call-${id}`);
   // In a narrow window the list has given way, and with it what had the focus.
-  onMount(() => void (link()?.offsetParent ?? heading.focus()));
+  onMount(() => {
+    if (!link()?.offsetParent) heading.focus();
+  });
 
   function close() {
     const row = link();

@@ -15,7 +15,6 @@
     handled: boolean;
   }
 
-  // eslint-disable-next-line no-useless-assignment -- It is bound, and only the parent reads it.
   let { calls, opened, handled = $bindable() }: Props = $props();
 
   const AIMING_MS = 1500;

@@ -32,7 +32,9 @@
   const opened = $derived(Number(query().call) || undefined);
 
   const pages = new Pages<number>();
-  $effect.pre(() => void (asked && pages.rewind()));
+  $effect.pre(() => {
+    if (asked) pages.rewind();
+  });
 
   let clearings = $state(0);
   const latest = new Live(async () => {

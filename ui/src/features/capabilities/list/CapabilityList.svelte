@@ -68,7 +68,7 @@
         <Empty
           icon={Braces}
           title="No capabilities yet"
-          text="A capability is a small JavaScript function that agents deploy and call. Write one, or drop its file here."
+          text="A capability is a small function, in JavaScript or TypeScript, that agents deploy and call. Write one, or drop its file here."
         >
           <Button href={to.examples}>Deploy an example</Button>
         </Empty>
