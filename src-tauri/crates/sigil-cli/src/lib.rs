@@ -18,6 +18,9 @@ use commands::{pool, route, upstream, usage};
 use failure::{EXIT_CODES, Failure};
 use output::Output;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Deploy small JavaScript tools for your agents, and call them through one local port.
 #[derive(Parser)]
 #[command(name = "sigil", bin_name = "sigil", version, after_help = EXIT_CODES)]
@@ -209,7 +212,11 @@ fn run(command: Command, output: Output) -> Result<(), Failure> {
             Builder::new_multi_thread().enable_all().build()?.block_on(demo.run(output))
         }
         Command::Mcp(mcp) => {
-            Builder::new_current_thread().enable_all().build()?.block_on(mcp.run())
+            let runtime = Builder::new_current_thread().enable_all().build()?;
+            let outcome = runtime.block_on(mcp.run());
+            // A read of standard input cannot be cancelled, and must not be waited for.
+            runtime.shutdown_background();
+            outcome
         }
         Command::Completions { shell } => {
             // clap_complete would panic on a closed pipe.

@@ -1,4 +1,4 @@
-//! The HTTP surface: one router, which the port and the window both use.
+//! The HTTP surface, which the ports and the window all reach through [`Front`].
 //!
 //! Routes are grouped by who may call them, and each group is wrapped once, so that a route cannot
 //! forget its check. From the outside in: the request id and the Host and Origin checks; the token;
@@ -13,6 +13,7 @@ mod clients;
 mod data;
 mod desktop;
 mod extract;
+mod front;
 mod gate;
 mod grants;
 mod layers;
@@ -35,7 +36,6 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::State;
 use axum::middleware::{from_fn, from_fn_with_state};
-use axum::routing::any;
 use http::{Method, Uri};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -43,29 +43,26 @@ use utoipa_axum::routes;
 use crate::console::Console;
 use crate::error::{ApiError, ErrorCode};
 use crate::text::shorten;
-pub(crate) use gate::{InProcess, REQUEST_ID_HEADER, api_key, bearer_token, new_request_id};
+pub(crate) use front::Front;
+pub(crate) use gate::{Channel, REQUEST_ID_HEADER, api_key, bearer_token, new_request_id};
 pub use openapi::openapi;
 
 type Routes = OpenApiRouter<Arc<Console>>;
 type Shared = State<Arc<Console>>;
 
-pub(crate) fn router(console: Arc<Console>) -> Router {
+fn router(console: Arc<Console>) -> Router {
     let detached = |routes: Routes| {
         Router::from(routes).route_layer(from_fn_with_state(console.clone(), gate::finish_changes))
     };
     Router::new()
-        .route("/run/{name}", any(calls::run))
-        .route("/run/{name}/", any(calls::run))
-        .route("/run/{name}/{*path}", any(calls::run))
         .merge(for_calling())
         .merge(detached(for_any_token()))
         .merge(detached(for_the_owner()).route_layer(from_fn(gate::require_owner)))
         .route_layer(from_fn_with_state(console.clone(), gate::authenticate))
         .merge(without_token())
         .merge(assets::routes())
-        .fallback(models::serve_or_refuse)
+        .fallback(no_route)
         .method_not_allowed_fallback(wrong_method)
-        .layer(from_fn_with_state(console.clone(), gate::admit))
         .with_state(console)
 }
 
@@ -172,6 +169,13 @@ fn for_the_owner() -> Routes {
         .routes(routes!(upstreams::test_draft))
         .routes(routes!(upstreams::set_pool, upstreams::remove_pool))
         .routes(routes!(upstreams::set_route))
+}
+
+async fn no_route(uri: Uri) -> ApiError {
+    ErrorCode::NotFound.says(format!(
+        "There is no route {}. Capabilities are at /run/NAME and models under /v1; /_api/openapi.json lists the rest.",
+        shorten(uri.path(), 100)
+    ))
 }
 
 async fn wrong_method(method: Method, uri: Uri) -> ApiError {

@@ -13,9 +13,8 @@ use futures_util::stream::BoxStream;
 use futures_util::{Stream, StreamExt, stream};
 use http::{Request, Response};
 use tokio::sync::watch;
-use tower::ServiceExt;
 
-use crate::api::InProcess;
+use crate::api::Channel;
 use crate::config::ListenAddress;
 use crate::console::Console;
 use crate::home::HomeLock;
@@ -126,10 +125,8 @@ impl App {
 
     /// Answers as the port would answer the owner, but without it.
     pub async fn as_owner(&self, request: Request<Bytes>) -> Response<Body> {
-        let mut request = request.map(Body::from);
-        request.extensions_mut().insert(InProcess);
-        let Ok(response) = self.running().router.clone().oneshot(request).await;
-        response
+        // Boxed, so that callers' futures do not carry the room for a whole call.
+        Box::pin(self.running().front.serve(&Channel::Window, request.map(Body::from))).await
     }
 
     pub fn events(&self) -> impl Stream<Item = Event> + Send + use<> {

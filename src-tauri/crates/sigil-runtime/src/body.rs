@@ -64,6 +64,10 @@ impl BodyLimit {
             };
             let Some(frame) = frame else { return Ok(Bytes::from_owner(held)) };
             budget.extend(&mut held, frame.data_ref().map_or(&[], |data| data))?;
+            // Asking for the end would cost a timer and another turn of the event loop.
+            if body.is_end_stream() {
+                return Ok(Bytes::from_owner(held));
+            }
         }
     }
 

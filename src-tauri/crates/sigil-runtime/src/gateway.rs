@@ -35,8 +35,8 @@ pub(crate) use batch::{NDJSON, run_batch};
 pub(crate) use deferred::Deferred;
 pub(crate) use failure::placed;
 use host::{CallHost, Tenancy};
-use request::Prepared;
 pub(crate) use request::Redirectable;
+use request::{Prepared, Sent};
 pub(crate) use response::collect;
 use shield::Way;
 pub(crate) use shield::stand_in_for_route;
@@ -63,6 +63,12 @@ struct Target {
     scribe: Scribe,
 }
 
+/// The name in a path under `/run/`, and what follows it, with the escapes that were sent.
+pub(crate) fn split_path(path: &str) -> Option<(&str, &str)> {
+    let rest = path.strip_prefix("/run/")?;
+    Some(rest.split_at(rest.find('/').unwrap_or(rest.len()))).filter(|(name, _)| !name.is_empty())
+}
+
 /// Answers `/run/{name}`. `path` is what follows the name, as it was sent.
 pub(crate) async fn run(
     console: Arc<Console>,
@@ -87,7 +93,7 @@ pub(crate) async fn run(
         }
     };
     trace.edit(|it| (it.capability, it.version) = (Some(version.id.clone()), Some(version.number)));
-    let request = request.map(|body| trace.request_body(body));
+    let request = request.map(|body| Sent::Arriving(trace.request_body(body)));
     let scribe = Scribe::new(console.journal.clone(), version.clone(), Some(request_id.clone()));
     let exposed = !caller.controls(&capability.id);
     let target = Target { capability, version, exposed, depth: 0, scribe };
@@ -188,6 +194,9 @@ async fn execute(
             let response = response::relay(answer.response, target, permit, prepared.body_fault);
             Ok(Answer { response, ..answer })
         }
-        Err(error) => Err(target.fail(&mut permit, &error)),
+        Err(error) => {
+            let refusal = target.fail(&mut permit, &error);
+            Err(Box::pin(target.name_undeclared(console, refusal)).await)
+        }
     }
 }

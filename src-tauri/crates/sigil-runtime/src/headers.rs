@@ -8,6 +8,7 @@ use crate::api::{api_key, bearer_token};
 pub(crate) fn drop_reserved_headers(headers: &mut HeaderMap) {
     let listed = headers.get_all(header::CONNECTION).iter().filter_map(|value| value.to_str().ok());
     let listed = listed.flat_map(|names| names.split(',')).map(str::trim);
+    let listed = listed.filter(|name| !name.eq_ignore_ascii_case("keep-alive"));
     let listed: Vec<HeaderName> = listed.filter_map(|name| name.parse().ok()).collect();
     drop_where(headers, |name| {
         name.starts_with("x-sigil-")
@@ -28,12 +29,18 @@ pub(crate) fn drop_reserved_headers(headers: &mut HeaderMap) {
 
 /// Some clients send their token twice, under a name of their own. Returns the names of those headers.
 pub(crate) fn drop_credentials(headers: &mut HeaderMap) -> Vec<HeaderName> {
-    let holds_token = |value: &HeaderValue| {
-        tokens_in(headers)
-            .any(|token| memchr::memmem::find(value.as_bytes(), token.as_bytes()).is_some())
-    };
-    let holders = headers.iter().filter(|(_, value)| holds_token(value));
-    let names: Vec<_> = holders.map(|(name, _)| name.clone()).collect();
+    let mut names = Vec::new();
+    for token in tokens_in(headers) {
+        let holds_token = |value: &HeaderValue| {
+            value.len() >= token.len()
+                && memchr::memmem::find(value.as_bytes(), token.as_bytes()).is_some()
+        };
+        for (name, _) in headers.iter().filter(|(_, value)| holds_token(value)) {
+            if !names.contains(name) {
+                names.push(name.clone());
+            }
+        }
+    }
     names.iter().for_each(|name| drop(headers.remove(name)));
     names
 }

@@ -66,8 +66,7 @@ async fn dispatch(
     request: Request<Body>,
 ) -> Response {
     let uri = request.uri().clone();
-    if let Some(rest) = uri.path().strip_prefix("/run/") {
-        let (name, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    if let Some((name, path)) = gateway::split_path(uri.path()) {
         return gateway::run(console, caller, name, path, request_id, request)
             .await
             .into_response();

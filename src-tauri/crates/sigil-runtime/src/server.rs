@@ -11,12 +11,12 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
+use crate::api::Front;
 use crate::audit::Audit;
 use crate::clock::Clock;
 use crate::config::Settings;
@@ -50,7 +50,7 @@ impl Server {
     ///
     /// The workers run until the guard is dropped, since tasks that a call has started there, such as
     /// the sandbox's, are needed after the last connection has gone.
-    pub fn start(router: Router, console: &Console) -> (Self, DropGuard) {
+    pub fn start(front: Front, console: &Console) -> (Self, DropGuard) {
         let server = Self {
             connections: console.connections.clone(),
             acceptor: TaskTracker::new(),
@@ -77,10 +77,10 @@ impl Server {
                 let _ = stream.set_nodelay(true);
                 // It has to leave this thread's event loop to join the worker's.
                 let Ok(stream) = stream.into_std() else { continue };
-                let (router, sharing) = (router.clone(), is_shared.then(|| sharing.clone()));
+                let (front, sharing) = (front.clone(), is_shared.then(|| sharing.clone()));
                 let serve = async move {
                     if let Ok(stream) = TcpStream::from_std(stream) {
-                        visit::visit(stream, place, router, sharing).await;
+                        visit::visit(stream, place, front, sharing).await;
                     }
                 };
                 visits.spawn_on(serve, &workers.next().await);

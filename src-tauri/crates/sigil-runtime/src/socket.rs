@@ -55,9 +55,9 @@ pub(crate) struct Door {
 pub(crate) fn open(
     console: Arc<Console>,
     door: Door,
+    connection: Option<Connection>,
     mut request: Request<Body>,
 ) -> ApiResult<Response> {
-    let connection = request.extensions().get::<Connection>().cloned();
     let (Some(accept), Some(connection)) = (accept_key(request.headers()), connection) else {
         return Err(refuse(
             ErrorCode::UpgradeRequired,

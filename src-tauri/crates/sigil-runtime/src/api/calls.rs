@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
@@ -9,32 +11,37 @@ use utoipa::IntoParams;
 
 use super::Shared;
 use super::extract::{Name, Params, Payload};
-use super::gate::{RequestId, is_in_process};
+use super::gate::{self, Channel, RequestId};
 use crate::access::Caller;
+use crate::console::Console;
 use crate::error::ApiResult;
 use crate::wire::*;
 use crate::{gateway, resume};
 
+/// Answers `/run/NAME`, and whatever lies below it.
 pub(super) async fn run(
-    State(console): Shared,
-    caller: Caller,
-    Extension(id): Extension<RequestId>,
+    console: &Arc<Console>,
+    channel: &Channel,
+    id: Arc<str>,
     mut request: Request,
-) -> ApiResult<Response> {
+) -> Response {
+    let caller = match gate::identify_caller(console, channel, CallKind::Capability, &id, &request)
+    {
+        Ok(caller) => caller,
+        Err(refusal) => return refusal.into_response(),
+    };
     if resume::is_asked(request.headers()) {
-        return Ok(Box::pin(resume::serve(console, caller, id.0, request)).await);
+        return Box::pin(resume::serve(console.clone(), caller, id, request)).await;
     }
     // The window and the console in a browser could not follow a redirect to another site.
     let is_staying =
         ["x-sigil-forward", "sec-fetch-site"].iter().any(|it| request.headers().contains_key(*it));
-    if !is_staying && !is_in_process(&request) {
+    if !is_staying && !channel.is_window() {
         request.extensions_mut().insert(gateway::Redirectable);
     }
-    // Cut from the raw path, so that the capability gets its part with the escapes that were sent.
     let uri = request.uri().clone();
-    let rest = uri.path().strip_prefix("/run/").unwrap_or_default();
-    let (name, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    gateway::run(console, caller, name, path, id.0, request).await
+    let (name, path) = gateway::split_path(uri.path()).unwrap_or_default();
+    gateway::run(console.clone(), caller, name, path, id, request).await.into_response()
 }
 
 /// The MCP server, over Streamable HTTP, with no sessions.

@@ -3,7 +3,7 @@ use axum::{Extension, Json};
 use http::StatusCode;
 
 use super::extract::Payload;
-use super::{InProcess, Shared};
+use super::{Channel, Shared};
 use crate::error::ApiResult;
 use crate::wire::*;
 
@@ -35,9 +35,9 @@ pub(super) async fn export_data(
 ))]
 pub(super) async fn import_data(
     State(console): Shared,
-    window: Option<Extension<InProcess>>,
+    Extension(channel): Extension<Channel>,
     Payload(request): Payload<ImportRequest>,
 ) -> ApiResult<(StatusCode, Json<Imported>)> {
     let status = if request.dry_run { StatusCode::OK } else { StatusCode::ACCEPTED };
-    Ok((status, Json(console.import(request, window.is_some()).await?)))
+    Ok((status, Json(console.import(request, channel.is_window()).await?)))
 }

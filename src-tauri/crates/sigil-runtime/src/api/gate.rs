@@ -3,9 +3,10 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use axum::Extension;
 use axum::extract::{Request, State};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use http::header::{AUTHORIZATION, HOST, HeaderMap, HeaderValue, ORIGIN};
 use http::uri::Authority;
 
@@ -13,7 +14,7 @@ use super::Shared;
 use crate::access::{Caller, TOKEN_PREFIX};
 use crate::console::Console;
 use crate::error::{ApiResult, ErrorCode};
-use crate::instance::{CHALLENGE_HEADER, PROOF_HEADER};
+use crate::instance::CHALLENGE_HEADER;
 use crate::server::Connection;
 use crate::sharing::Certificate;
 use crate::traffic::Tracer;
@@ -21,9 +22,26 @@ use crate::wire::CallKind;
 
 pub(crate) const REQUEST_ID_HEADER: &str = "x-request-id";
 
-/// Marks a request from the window. Nothing that comes over the port can carry it.
-#[derive(Clone, Copy)]
-pub(crate) struct InProcess;
+/// How a request came.
+#[derive(Clone)]
+pub(crate) enum Channel {
+    /// From our own window, in this process. It is the owner's.
+    Window,
+    Port(Connection),
+}
+
+impl Channel {
+    pub(super) fn is_window(&self) -> bool {
+        matches!(self, Self::Window)
+    }
+
+    pub(super) fn connection(&self) -> Option<&Connection> {
+        match self {
+            Self::Window => None,
+            Self::Port(connection) => Some(connection),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct RequestId(pub Arc<str>);
@@ -38,79 +56,69 @@ pub(crate) fn api_key(headers: &HeaderMap) -> Option<&str> {
     headers.get("x-api-key")?.to_str().ok().map(str::trim)
 }
 
-pub(crate) fn new_request_id() -> String {
-    format!("{:016x}", rand::random::<u64>())
+pub(crate) fn new_request_id() -> Arc<str> {
+    let mut digits = [0; 16];
+    let _ = hex::encode_to_slice(rand::random::<[u8; 8]>(), &mut digits);
+    String::from_utf8_lossy(&digits).into()
 }
 
-/// Gives the request its id, refuses it if its connection is over the limit, and keeps web pages out.
-pub(super) async fn admit(State(console): Shared, mut request: Request, next: Next) -> Response {
-    let id = request_id(request.headers());
-    let header = HeaderValue::from_str(&id);
-    let over_limit = request.extensions().get().and_then(Connection::refusal).cloned();
-    // Without its proof, `sigil` would take the refusal for another program's.
-    let challenge = over_limit.as_ref().and_then(|_| request.headers().get(CHALLENGE_HEADER));
-    let proof = challenge.and_then(|it| console.port.current()?.instance.proof(it.as_bytes()));
-    let verdict = match over_limit {
-        Some(refusal) => Err(refusal),
-        None if is_in_process(&request) => Ok(()),
-        None if certificate_of(&request).is_some() => admit_machine(&console, &mut request),
-        None => check_provenance(&request),
-    };
-    request.extensions_mut().insert(RequestId(id));
-    let mut response = match verdict {
-        Ok(()) => next.run(request).await,
-        Err(refusal) if console.proxy.claims(request.uri().path()) => {
-            console.proxy.refuse(&refusal, request.uri().path(), request.headers())
-        }
-        Err(refusal) => refusal.into_response(),
-    };
-    if let Ok(header) = header {
-        response.headers_mut().insert(REQUEST_ID_HEADER, header);
+/// Refuses a request if its connection is over the limit, and keeps web pages out.
+pub(super) fn admit(console: &Console, channel: &Channel, request: &mut Request) -> ApiResult<()> {
+    let Channel::Port(connection) = channel else { return Ok(()) };
+    match (connection.refusal(), connection.certificate()) {
+        (Some(refusal), _) => Err(refusal.clone()),
+        (None, Some(_)) => admit_machine(console, request),
+        (None, None) => check_provenance(request),
     }
-    if let Some(Ok(proof)) = proof.map(HeaderValue::try_from) {
-        response.headers_mut().insert(PROOF_HEADER, proof);
-    }
-    response
+}
+
+/// Without it, `sigil` would take the refusal of its connection for another program's.
+pub(super) fn proof_for_refusal(
+    console: &Console,
+    channel: &Channel,
+    headers: &HeaderMap,
+) -> Option<HeaderValue> {
+    channel.connection()?.refusal()?;
+    let challenge = headers.get(CHALLENGE_HEADER)?;
+    console.port.current()?.instance.proof(challenge.as_bytes())?.try_into().ok()
 }
 
 pub(super) async fn authenticate(
     State(console): Shared,
+    Extension(channel): Extension<Channel>,
     mut request: Request,
     next: Next,
 ) -> ApiResult<Response> {
-    let caller = identify(&console, &request, None).inspect_err(|refusal| {
-        if request.uri().path().starts_with("/run/") {
-            record_stranger(&console, CallKind::Capability, &request, refusal);
-        }
-    })?;
+    let caller = identify(&console, &channel, request.headers(), None)?;
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
 }
 
 /// A wrong token is the commonest reason that an agent's calls fail, so the owner is shown them.
-pub(super) fn record_stranger(
+pub(super) fn identify_caller(
     console: &Arc<Console>,
+    channel: &Channel,
     kind: CallKind,
+    id: &Arc<str>,
     request: &Request,
-    refusal: &crate::ApiError,
-) {
-    if let Some(RequestId(id)) = request.extensions().get() {
+) -> ApiResult<Caller> {
+    let second = (kind == CallKind::Model).then(|| api_key(request.headers())).flatten();
+    identify(console, channel, request.headers(), second).inspect_err(|refusal| {
         Tracer::begin(console, kind, None, id, (request.method(), request.uri().path()))
             .refuse(refusal);
-    }
+    })
 }
 
 /// By its certificate; or else by its bearer token, or by a `second` that the route also takes.
 pub(super) fn identify(
     console: &Console,
-    request: &Request,
+    channel: &Channel,
+    headers: &HeaderMap,
     second: Option<&str>,
 ) -> ApiResult<Caller> {
-    if is_in_process(request) {
-        return Ok(Caller::owner());
-    }
-    let mut tokens = bearer_token(request.headers()).into_iter().chain(second).peekable();
-    if let Some(certificate) = certificate_of(request) {
+    let Channel::Port(connection) = channel else { return Ok(Caller::owner()) };
+    let mut tokens = bearer_token(headers).into_iter().chain(second).peekable();
+    if let Some(certificate) = connection.certificate() {
         return identify_machine(console, certificate, tokens);
     }
     let sentence = match tokens.peek() {
@@ -150,14 +158,6 @@ pub(super) async fn finish_changes(
         next.run(request).await
     };
     Ok(console.background.spawn(change).await?)
-}
-
-pub(super) fn is_in_process(request: &Request) -> bool {
-    request.extensions().get::<InProcess>().is_some()
-}
-
-fn certificate_of(request: &Request) -> Option<&Arc<Certificate>> {
-    request.extensions().get().and_then(Connection::certificate)
 }
 
 /// A token adds nothing to a certificate. Another's is refused, lest its sender think that it counts.
@@ -215,14 +215,14 @@ fn from_a_web_page() -> crate::ApiError {
 }
 
 /// The caller's own id is kept, if it is fit for a log and a URL.
-fn request_id(headers: &HeaderMap) -> Arc<str> {
+pub(super) fn request_id(headers: &HeaderMap) -> Arc<str> {
     let is_plain = |id: &&str| {
         (1..=128).contains(&id.len())
             && id.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.:".contains(&b))
     };
     let sent =
         headers.get(REQUEST_ID_HEADER).and_then(|value| value.to_str().ok()).filter(is_plain);
-    sent.map_or_else(|| new_request_id().into(), Arc::from)
+    sent.map_or_else(new_request_id, Arc::from)
 }
 
 /// The Host check defeats DNS rebinding. Any port passes it, so that an SSH tunnel works.
@@ -249,6 +249,11 @@ fn check_provenance(request: &Request) -> ApiResult<()> {
 }
 
 fn is_loopback(host: &str) -> bool {
+    // What nearly every request says, told without building an `Authority`.
+    let port = host.strip_prefix("127.0.0.1:").or_else(|| host.strip_prefix("localhost:"));
+    if port.is_some_and(|port| port.bytes().all(|byte| byte.is_ascii_digit())) {
+        return true;
+    }
     Authority::try_from(host).is_ok_and(|authority| {
         let name = authority.host().trim_matches(['[', ']']);
         !host.contains('@')

@@ -1,47 +1,33 @@
-//! The model routes. Which paths they are depends on the configuration, so they are the fallback.
+//! The model routes. Which paths they are depends on the configuration.
 
-use axum::Extension;
-use axum::extract::{Request, State};
-use axum::response::{IntoResponse, Response};
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::response::Response;
 use serde_json::{Value, json};
 
-use super::Shared;
-use super::gate::{self, RequestId};
-use crate::error::ErrorCode;
+use super::gate::{self, Channel};
+use crate::console::Console;
 use crate::proxy::{self, Entry};
 use crate::resume;
-use crate::text::shorten;
 use crate::wire::CallKind;
 
-pub(super) async fn serve_or_refuse(
-    State(console): Shared,
-    Extension(id): Extension<RequestId>,
+/// Answers a path that the proxy claims.
+pub(super) async fn serve(
+    console: &Arc<Console>,
+    channel: &Channel,
+    id: Arc<str>,
     request: Request,
 ) -> Response {
-    let path = request.uri().path();
-    if !console.proxy.claims(path) {
-        let sentence = format!(
-            "There is no route {}. Capabilities are at /run/NAME and models under /v1; /_api/openapi.json lists the rest.",
-            shorten(path, 100)
-        );
-        return ErrorCode::NotFound.says(sentence).into_response();
-    }
-    match gate::identify(&console, &request, gate::api_key(request.headers())) {
+    match gate::identify_caller(console, channel, CallKind::Model, &id, &request) {
         Ok(caller) if resume::is_asked(request.headers()) => {
-            Box::pin(resume::serve(console, caller, id.0, request)).await
+            Box::pin(resume::serve(console.clone(), caller, id, request)).await
         }
         Ok(caller) => {
-            proxy::serve(
-                console,
-                Entry { agent: caller.name, request_id: id.0, pool: None },
-                request,
-            )
-            .await
+            let entry = Entry { agent: caller.name, request_id: id, pool: None };
+            proxy::serve(console.clone(), entry, request).await
         }
-        Err(refusal) => {
-            gate::record_stranger(&console, CallKind::Model, &request, &refusal);
-            console.proxy.refuse(&refusal, path, request.headers())
-        }
+        Err(refusal) => console.proxy.refuse(&refusal, request.uri().path(), request.headers()),
     }
 }
 

@@ -1,38 +1,33 @@
 //! Layer 2's routes: the socket, resuming, and the schemas.
 
-use axum::Json;
-use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::response::Response;
+use axum::{Extension, Json};
 use http::HeaderMap;
 use http::header::AUTHORIZATION;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::extract::{Name, Params};
-use super::{Shared, gate};
+use super::{Channel, Shared, gate};
 use crate::access::Caller;
 use crate::error::ApiResult;
-use crate::server::Connection;
 use crate::socket::Door;
 use crate::wire::*;
 use crate::{resume, socket};
 
 /// A WebSocket that carries many capability and model calls at once. `docs/protocol.md` has its messages.
 #[utoipa::path(get, path = "/_ws", responses((status = 101, description = "The socket is open.")))]
-pub(super) async fn open_socket(State(console): Shared, request: Request) -> ApiResult<Response> {
+pub(super) async fn open_socket(
+    State(console): Shared,
+    Extension(channel): Extension<Channel>,
+    request: Request,
+) -> ApiResult<Response> {
     let authorization = request.headers().get(AUTHORIZATION).cloned();
-    let (this, token, connection) =
-        (console.clone(), authorization.clone(), request.extensions().get::<Connection>().cloned());
-    let identify = move || {
-        let mut again = Request::new(Body::empty());
-        again.headers_mut().extend(token.clone().map(|token| (AUTHORIZATION, token)));
-        if let Some(connection) = connection.clone() {
-            again.extensions_mut().insert(connection);
-        }
-        gate::identify(&this, &again, None)
-    };
-    socket::open(console, Door { identify: Box::new(identify), authorization }, request)
+    let token: HeaderMap = authorization.iter().map(|it| (AUTHORIZATION, it.clone())).collect();
+    let (this, connection) = (console.clone(), channel.connection().cloned());
+    let identify = Box::new(move || gate::identify(&this, &channel, &token, None));
+    socket::open(console, Door { identify, authorization }, connection, request)
 }
 
 /// The caller's calls that can be resumed, or for the owner everybody's.

@@ -3,7 +3,7 @@ use axum::{Extension, Json};
 use tokio::task::spawn_blocking;
 
 use super::extract::Payload;
-use super::{InProcess, Shared};
+use super::{Channel, Shared};
 use crate::console::Console;
 use crate::error::ApiResult;
 use crate::wire::*;
@@ -18,20 +18,20 @@ pub(super) async fn config(State(console): Shared) -> ApiResult<Json<ConfigView>
 #[utoipa::path(put, path = "/_api/config", request_body = ConfigSave, responses((status = 200, body = ConfigView)))]
 pub(super) async fn save_config(
     State(console): Shared,
-    window: Option<Extension<InProcess>>,
+    Extension(channel): Extension<Channel>,
     Payload(save): Payload<ConfigSave>,
 ) -> ApiResult<Json<ConfigView>> {
-    spawn_blocking(move || console.save_config(&save, window.is_some())).await?.map(Json)
+    spawn_blocking(move || console.save_config(&save, channel.is_window())).await?.map(Json)
 }
 
 /// Change single settings.
 #[utoipa::path(patch, path = "/_api/config", request_body = ConfigEdit, responses((status = 200, body = ConfigView)))]
 pub(super) async fn edit_config(
     State(console): Shared,
-    window: Option<Extension<InProcess>>,
+    Extension(channel): Extension<Channel>,
     Payload(edit): Payload<ConfigEdit>,
 ) -> ApiResult<Json<ConfigView>> {
-    spawn_blocking(move || console.edit_config(&edit, window.is_some())).await?.map(Json)
+    spawn_blocking(move || console.edit_config(&edit, channel.is_window())).await?.map(Json)
 }
 
 /// Every setting, with its kind, bounds, default and help.

@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio_util::sync::DropGuard;
 
 use super::{Options, StartError};
-use crate::api;
+use crate::api::Front;
 use crate::console::Console;
 use crate::server::Server;
 use crate::transfer::swap;
 
 pub(super) struct Running {
     pub console: Arc<Console>,
-    pub router: Router,
+    pub front: Front,
     server: Server,
     _workers: DropGuard,
     /// Taken by the first stop.
@@ -30,9 +29,9 @@ impl Running {
         if let Some(earlier) = earlier {
             console.access.keep_sign_ins(&earlier.console.access);
         }
-        let router = api::router(console.clone());
-        let (server, _workers) = Server::start(router.clone(), &console);
-        Ok(Self { console, router, server, _workers, background: Mutex::new(Some(background)) })
+        let front = Front::new(console.clone());
+        let (server, _workers) = Server::start(front.clone(), &console);
+        Ok(Self { console, front, server, _workers, background: Mutex::new(Some(background)) })
     }
 
     pub async fn stop(&self) {

@@ -14,7 +14,6 @@ use crate::error::ApiError;
 use crate::sharing::Certificate;
 use crate::wire::Rule;
 
-/// In the extensions of every request that came over a port.
 #[derive(Clone)]
 pub(crate) struct Connection(Arc<Shared>);
 

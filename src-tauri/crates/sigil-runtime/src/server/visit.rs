@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use axum::Router;
 use axum::body::Body;
 use bytes::Bytes;
 use http::{Request, StatusCode};
@@ -19,12 +18,11 @@ use sigil_core::Outcome;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_rustls::server::TlsStream;
-use tower::ServiceExt;
 
 use super::connections::Place;
 use super::socket::{Lender, Socket, lend};
 use super::{Busy, Connection, Services};
-use crate::api::{REQUEST_ID_HEADER, new_request_id};
+use crate::api::{Channel, Front, REQUEST_ID_HEADER, new_request_id};
 use crate::error::{ERROR_HEADER, ErrorCode};
 use crate::sharing::{Sharing, why_refused};
 use crate::wire::{Layer, Rule};
@@ -40,7 +38,7 @@ const FAREWELL: Duration = Duration::from_secs(1);
 pub(super) async fn visit(
     stream: TcpStream,
     mut place: Place,
-    router: Router,
+    front: Front,
     sharing: Option<Arc<Sharing>>,
 ) {
     let connection = &place.connection.clone();
@@ -51,13 +49,13 @@ pub(super) async fn visit(
             unless_closing(connection, clock.sleep_until(turn)).await?;
         }
         match sharing {
-            None => speak(socket, connection, &lender, router).await,
+            None => speak(socket, connection, &lender, front).await,
             // Boxed, so that a local connection does not carry the room for a TLS session.
             Some(sharing) => {
                 let secure = async {
                     let handshake = shake_hands(socket, &mut place, &lender, &sharing);
                     if let Some(Some(stream)) = unless_closing(connection, handshake).await {
-                        speak(stream, connection, &lender, router).await;
+                        speak(stream, connection, &lender, front).await;
                     }
                 };
                 Box::pin(secure).await;
@@ -134,17 +132,18 @@ async fn shake_hands(
     None
 }
 
-async fn speak<S>(stream: S, connection: &Connection, lender: &Lender, router: Router)
+async fn speak<S>(stream: S, connection: &Connection, lender: &Lender, front: Front)
 where
     S: AsyncRead + AsyncWrite + Send + Unpin + 'static,
 {
-    let shared = connection.clone();
-    let service = service_fn(move |mut request: Request<Incoming>| {
-        let (connection, router, busy) = (shared.clone(), router.clone(), shared.busy());
+    // Each call clones this, whose count is no other thread's.
+    let shared = Arc::new((front, Channel::Port(connection.clone()), connection.clone()));
+    let service = service_fn(move |request: Request<Incoming>| {
+        let (shared, busy) = (shared.clone(), shared.2.busy());
         async move {
+            let (front, channel, connection) = &*shared;
             connection.pace().await;
-            request.extensions_mut().insert(connection.clone());
-            let Ok(response) = router.oneshot(request).await;
+            let response = front.serve(channel, request.map(Body::new)).await;
             if response.status() == StatusCode::SWITCHING_PROTOCOLS {
                 connection.activity().note_upgrade();
             }
