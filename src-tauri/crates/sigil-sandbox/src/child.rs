@@ -65,17 +65,18 @@ pub fn run_child() -> ExitCode {
 
 fn serve() -> Result<(), Box<dyn Error>> {
     let (mut input, output) = (unbuffered(io::stdin())?, unbuffered(io::stdout())?);
+    let cores = thread::available_parallelism().map_or(1, usize::from);
     let confined = confine::confine_process();
     let services: &'static Services = Box::leak(Box::new(Services {
         outbox: Outbox::new(output),
-        pool: Pool::default(),
+        pool: Pool::new(cores),
         alarms: Alarms::default(),
         watchdog: Watchdog::default(),
     }));
     thread::Builder::new().name("alarms".into()).spawn(|| services.alarms.run())?;
     thread::Builder::new()
         .name("watchdog".into())
-        .spawn(|| services.watchdog.run(&services.outbox))?;
+        .spawn(|| services.watchdog.run(&services.outbox, &services.pool))?;
     services.outbox.send_now(&ToParent::Hello { version: wire::VERSION.to_owned(), confined });
 
     let mut actors = HashMap::new();

@@ -37,7 +37,7 @@ struct Desk {
 
 impl Actor {
     pub fn new(id: InstanceId, limits: &Limits, services: &'static Services) -> Arc<Self> {
-        let governor = Governor::new(id, limits.memory_bytes, &services.outbox);
+        let governor = Governor::new(id, limits.memory_bytes, &services.outbox, &services.pool);
         Arc::new(Self { services, governor, mailbox: Mutex::default(), desk: Mutex::default() })
     }
 
@@ -73,7 +73,16 @@ impl Actor {
         while let Some(letters) = self.take_mail() {
             let desk = &mut *self.desk.lock();
             self.services.watchdog.watch(&self.governor, || self.work(desk, letters));
-            self.services.outbox.flush();
+            // The last of a queue writes for all of it.
+            if self.services.pool.has_queue() {
+                self.services.outbox.flush_if_due();
+                // Under steady traffic this thread would never get to the others.
+                if self.mailbox.lock().woken {
+                    self.services.pool.hurry();
+                }
+            } else {
+                self.services.outbox.flush();
+            }
             if self.governor.is_halted() {
                 desk.engine = None;
             }

@@ -12,14 +12,19 @@ use parking_lot::Mutex;
 
 use super::cpu_clock::CpuClock;
 use super::outbox::Outbox;
+use super::pool::Pool;
 use crate::wire::frame::FrameError;
 use crate::wire::{Breach, Id, InstanceId, Report, ToParent};
 
 pub struct Governor {
     id: InstanceId,
     outbox: &'static Outbox,
+    pool: &'static Pool,
     halted: AtomicBool,
-    memory_used: AtomicUsize,
+    /// Only the thread that runs the engine writes it, so an allocation costs no locked instruction.
+    heap: AtomicUsize,
+    /// What lies outside the heap.
+    charged: AtomicUsize,
     memory_limit: AtomicUsize,
     turns: Mutex<Turns>,
 }
@@ -46,9 +51,14 @@ impl Turn {
 }
 
 impl Governor {
-    pub fn new(id: InstanceId, memory_limit: u64, outbox: &'static Outbox) -> Arc<Self> {
-        let (halted, memory_used, unset, turns) = Default::default();
-        let governor = Self { id, outbox, halted, memory_used, memory_limit: unset, turns };
+    pub fn new(
+        id: InstanceId,
+        memory_limit: u64,
+        outbox: &'static Outbox,
+        pool: &'static Pool,
+    ) -> Arc<Self> {
+        let (halted, heap, charged, unset, turns) = Default::default();
+        let governor = Self { id, outbox, pool, halted, heap, charged, memory_limit: unset, turns };
         governor.set_memory_limit(memory_limit);
         Arc::new(governor)
     }
@@ -59,6 +69,12 @@ impl Governor {
 
     pub fn outbox(&self) -> &'static Outbox {
         self.outbox
+    }
+
+    /// The script has run for a while. Answers and other instances must not wait for it.
+    pub fn make_way(&self) {
+        self.outbox.flush_if_due();
+        self.pool.hurry();
     }
 
     /// For a report whose size is known to be within a frame's.
@@ -110,7 +126,7 @@ impl Governor {
     }
 
     pub fn memory_used(&self) -> usize {
-        self.memory_used.load(Relaxed)
+        self.heap.load(Relaxed) + self.charged.load(Relaxed)
     }
 
     pub fn memory_limit(&self) -> usize {
@@ -121,15 +137,21 @@ impl Governor {
         self.memory_limit.store(usize::try_from(bytes).unwrap_or(usize::MAX), Relaxed);
     }
 
+    /// The heap checks the limit itself, before it grows.
+    pub fn set_heap_size(&self, bytes: usize) {
+        self.heap.store(bytes, Relaxed);
+    }
+
     /// Counts memory that is about to be used, and stops the instance if that is too much.
     pub fn take_memory(&self, bytes: usize) {
-        if self.memory_used.fetch_add(bytes, Relaxed) + bytes > self.memory_limit() {
+        self.charged.fetch_add(bytes, Relaxed);
+        if self.memory_used() > self.memory_limit() {
             self.run_out_of_memory();
         }
     }
 
     pub fn return_memory(&self, bytes: usize) {
-        self.memory_used.fetch_sub(bytes, Relaxed);
+        self.charged.fetch_sub(bytes, Relaxed);
     }
 
     pub fn run_out_of_memory(&self) {

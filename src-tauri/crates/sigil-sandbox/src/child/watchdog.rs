@@ -14,6 +14,7 @@ use parking_lot::{Condvar, Mutex};
 use super::cpu_clock::CpuClock;
 use super::governor::Governor;
 use super::outbox::Outbox;
+use super::pool::Pool;
 use crate::wire::{InstanceId, ToParent};
 
 const TICK: Duration = Duration::from_millis(10);
@@ -66,7 +67,7 @@ impl Watchdog {
         result
     }
 
-    pub fn run(&self, outbox: &Outbox) {
+    pub fn run(&self, outbox: &Outbox, pool: &'static Pool) {
         let mut told = false;
         loop {
             let (running, stuck) = self.tick();
@@ -76,8 +77,9 @@ impl Watchdog {
             if stuck && !std::mem::replace(&mut told, true) {
                 outbox.send(&ToParent::Stuck);
             }
-            // A thread in native code may be sitting on other calls' answers.
+            // A thread in native code may be sitting on other calls' answers, or before their turn.
             outbox.flush_if_due();
+            pool.hurry();
             thread::sleep(TICK);
         }
     }
@@ -98,7 +100,8 @@ mod tests {
     #[test]
     fn a_stopped_instance_that_gets_no_cpu_is_not_stuck_however_many_ticks_pass() {
         let outbox = Box::leak(Box::new(Outbox::new(tempfile::tempfile().unwrap())));
-        let (watchdog, governor) = (Watchdog::default(), Governor::new(1, 0, outbox));
+        let pool = Box::leak(Box::new(Pool::new(1)));
+        let (watchdog, governor) = (Watchdog::default(), Governor::new(1, 0, outbox, pool));
         governor.halt();
         let ticks = || (0..10_000).any(|_| watchdog.tick().1);
         let wait = || thread::scope(|scope| scope.spawn(ticks).join().unwrap());

@@ -97,11 +97,8 @@ impl Heap {
     }
 
     fn account(&mut self, freed: usize, taken: usize) {
-        self.governor.return_memory(freed);
-        if taken > 0 {
-            self.governor.take_memory(taken);
-        }
         self.used = self.used - freed + taken;
+        self.governor.set_heap_size(self.used);
         self.peak = self.peak.max(self.used);
         self.floor = self.floor.min(self.governor.memory_used());
     }

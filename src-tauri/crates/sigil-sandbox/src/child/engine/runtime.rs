@@ -29,7 +29,7 @@ impl Runtime {
 
         let (governor, held) = (shared.governor.clone(), reins.clone());
         runtime.set_interrupt_handler(Some(Box::new(move || {
-            governor.outbox().flush_if_due();
+            governor.make_way();
             let halted = governor.is_halted();
             if halted {
                 held.forbid_calls();
