@@ -1,4 +1,4 @@
-//! Measures the model proxy of `sigil serve`: `cargo bench -p sigil-tests --bench proxy`.
+//! Measures what open streams cost the model proxy: `cargo bench -p sigil-tests --bench proxy`.
 //!
 //! The clients and the model server share one thread of this process. It needs some 2,100 open files.
 #![cfg(test)]
@@ -8,13 +8,13 @@
 mod e2e {
     pub mod support;
 }
+#[allow(dead_code, reason = "the other benchmark uses the rest")]
 mod measure;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bytes::Bytes;
 use e2e::support::*;
-use futures_util::future::join_all;
 use measure::*;
 
 const STREAMS: usize = 1000;
@@ -31,7 +31,6 @@ struct Bench {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    small_calls().await;
     stalled_readers().await;
     open_streams("short prompts", 0).await;
     open_streams("prompts of 100 kB", 100_000).await;
@@ -50,39 +49,6 @@ impl Bench {
 
     fn cpu_ms(&self) -> u64 {
         look_up(self.pid, sysinfo::Process::accumulated_cpu_time).unwrap()
-    }
-
-    /// One chat call after another.
-    async fn call_for_a_while(&self, caller: &Caller) -> Vec<Duration> {
-        let (end, mut times) = (Instant::now() + SAMPLE_TIME, Vec::new());
-        let body = Bytes::from(Api::Chat.request().to_string());
-        while Instant::now() < end {
-            let request = caller.request(Method::POST, "/v1/chat/completions");
-            let request = request.header(JSON.0, JSON.1).body(body.clone());
-            let call = async { request.send().await?.error_for_status()?.bytes().await };
-            times.push(time(async { call.await.unwrap() }).await);
-            self.upstream.forget();
-        }
-        times
-    }
-}
-
-async fn small_calls() {
-    let bench = Bench::start().await;
-    let answer = Bytes::from(Api::Chat.whole("Hello").to_string());
-    bench.upstream.always(move |call| call.reply(200, &[JSON], answer.clone()));
-    let direct = Caller::new(&bench.upstream.url, "none");
-    for (way, caller) in [("direct", &direct), ("proxied", &bench.agent)] {
-        report(&format!("Chat call, {way}, 1 connection"), bench.call_for_a_while(caller).await);
-        let before = bench.cpu_ms();
-        let times = join_all((0..32).map(|_| bench.call_for_a_while(caller))).await.concat();
-        let (label, calls) = (format!("Chat calls, {way}, 32 connections"), times.len() as f64);
-        println!(
-            "{label:<48}{:.0} a second, {:.0} µs of the proxy's CPU each",
-            calls / SAMPLE_TIME.as_secs_f64(),
-            (bench.cpu_ms() - before) as f64 * 1000.0 / calls,
-        );
-        report(&label, times);
     }
 }
 

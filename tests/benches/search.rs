@@ -8,7 +8,7 @@
 mod e2e {
     pub mod support;
 }
-#[allow(dead_code, reason = "the other benchmarks use the rest")]
+#[allow(dead_code, reason = "the other benchmark uses the rest")]
 mod measure;
 
 use e2e::support::*;

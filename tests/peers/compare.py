@@ -3,12 +3,13 @@
 import argparse
 import json
 import os
+import signal
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 import servers
 from load import Line, wrk
@@ -24,6 +25,7 @@ MODULES = {
     } }""",
     "heavy": """const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2));
     export default { fetch: () => Response.json({ from: 'NAME', sum: fib(30) }) }""",
+    "endless": "export default { fetch() { for (;;); } }",
 }
 INPUT = {"a": 1, "b": 2}
 CHAT = {"model": "small", "messages": [{"role": "user", "content": "Say hello."}]}
@@ -104,6 +106,9 @@ def calls(bench: Bench) -> None:
 
             our_rate, their_rate = in_turns(rate, ours, peer)
             show(f"Warm calls, {label} (workerd)", our_rate, their_rate, "/s", ">= 2")
+        one = (["/run/small-0"], json.dumps(INPUT), 1, SECONDS // 2)
+        times = in_turns(lambda it: wrk(it.port, it.token, *one).p50_ms, ours, peer)
+        show("A warm call, one connection (workerd)", times[0], times[1], "ms")
 
 
 def paging(bench: Bench) -> None:
@@ -132,6 +137,10 @@ def paging(bench: Bench) -> None:
             "MB",
             "<= 0.2",
         )
+        for name in smalls(SLOTS):
+            our_line.send("POST", "/_api/evict", {"capability": name})
+        time.sleep(2)
+        show("Memory, all evicted again", ours.megabytes(), None, "MB")
 
 
 def proxy(bench: Bench) -> None:
@@ -231,6 +240,21 @@ def cpu(bench: Bench) -> None:
             lambda it: median(call(it.line(), "heavy-1") for _ in range(5)), ours, peer
         )
         show("fib(30) (workerd)", times[0], times[1], "ms")
+
+    # workerd has no part in this, since one endless loop stops all of it.
+    patient = {"cpu_time": "10m", "timeout": "10m"}
+    with servers.sigil(bench.sigil, bench.folder / "loops", local=patient) as ours:
+        line, callers = ours.line(), [ours.line() for _ in range(4)]
+        deploy(line, "small-0")
+        for number, caller in enumerate(callers):
+            deploy(line, f"endless-{number}")
+            caller.start("POST", f"/run/endless-{number}")
+        time.sleep(1)
+        cuts = quantiles((call(line, "small-0") for _ in range(2_000)), n=100)
+        show("A warm call beside four endless loops, p50", cuts[49], None, "ms")
+        show("A warm call beside four endless loops, p99", cuts[98], None, "ms")
+        # Quitting would wait for them.
+        os.kill(ours.pid, signal.SIGKILL)
 
 
 def main() -> None:

@@ -68,8 +68,8 @@ class Line:
         self.reader = self.socket.makefile("rb")
         self.token = token
 
-    def send(self, method: str, path: str, body: object = None) -> Answer:
-        """Anything but a 2xx ends the benchmark."""
+    def start(self, method: str, path: str, body: object = None) -> float:
+        """Returns when the request went out."""
         content = b"" if body is None else json.dumps(body).encode()
         request = (
             f"{method} {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.token}\r\n"
@@ -77,6 +77,11 @@ class Line:
         ).encode()
         began = time.perf_counter()
         self.socket.sendall(request + content)
+        return began
+
+    def send(self, method: str, path: str, body: object = None) -> Answer:
+        """Anything but a 2xx ends the benchmark."""
+        began = self.start(method, path, body)
         self.reader.peek(1)
         ms = (time.perf_counter() - began) * 1000
         head = ""

@@ -25,7 +25,7 @@ export default {
   },
 };
 """
-COMPATIBILITY_DATE = "2025-11-17"
+COMPATIBILITY_DATE = "2026-04-03"
 
 
 @dataclass

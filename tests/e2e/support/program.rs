@@ -12,6 +12,7 @@ use super::{Caller, SIGIL, USER, config_text};
 /// The `sigil` program, with a temporary home.
 pub struct Program {
     home: TempDir,
+    pub file: PathBuf,
     pub env: Vec<(&'static str, String)>,
     /// Variables that it does not inherit.
     pub unset: Vec<&'static str>,
@@ -33,6 +34,8 @@ impl Program {
     pub fn new(settings: &str) -> Self {
         let program = Self {
             home: tempfile::tempdir().unwrap(),
+            // A benchmark can be pointed at a build that exists already.
+            file: std::env::var_os("SIGIL_PROGRAM").unwrap_or(SIGIL.into()).into(),
             env: vec![("SIGIL_SECRET_STORE", "file".into())],
             unset: vec!["SIGIL_TOKEN"],
         };
@@ -51,7 +54,7 @@ impl Program {
 
     /// `arguments` are split at spaces.
     pub fn spawn(&self, arguments: &str) -> Child {
-        let mut command = Command::new(SIGIL);
+        let mut command = Command::new(&self.file);
         command.args(arguments.split(' ')).current_dir(self.home.path()).kill_on_drop(true);
         for name in &self.unset {
             command.env_remove(name);
