@@ -204,3 +204,17 @@ async fn whoever_calls_pays_for_the_pool_that_their_body_reaches() {
     rig.alice.ask_at(Api::Chat, "/run/owner--moody").with("fail", true).await.expect(200);
     assert_eq!(column(&rig.owner.get("/_api/usage").await.expect(200), "agent"), ["alice"]);
 }
+
+#[tokio::test]
+async fn a_body_that_is_held_for_a_fallback_counts_once_against_the_budget() {
+    let world = World::start("limits: { all_bodies_mb: 1 }").await;
+    let owner = &world.owner;
+    let length = handler("return new Response(`${(await request.arrayBuffer()).byteLength}`)");
+    owner.deploy(json!({ "name": "last", "code": length, "cache": {} })).await.expect(201);
+    let failing = handler("return new Response(null, { status: 502 })");
+    let fallback = json!({ "capability": "last" });
+    let first = json!({ "name": "first", "code": failing, "cache": {}, "fallback": fallback });
+    owner.deploy(first).await.expect(201);
+    let request = owner.request(Method::POST, "/run/first").body("x".repeat(600_000));
+    assert_eq!(Reply::to(request).await.ok(), "600000");
+}

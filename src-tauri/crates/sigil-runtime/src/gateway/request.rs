@@ -36,6 +36,13 @@ pub(super) type BodyFault = Arc<OnceLock<ApiError>>;
 #[derive(Clone)]
 pub(crate) struct Redirectable;
 
+/// A request's body, which a call with a fallback has read before it is prepared.
+pub(super) enum Sent {
+    Arriving(Body),
+    /// It is within the limits, and counts against the budget for bodies already.
+    Held(Bytes),
+}
+
 pub(super) struct Prepared {
     pub request: Request<CallBody>,
     pub body_fault: BodyFault,
@@ -46,7 +53,7 @@ pub(super) async fn prepare(
     origin: &Origin,
     version: &Arc<Version>,
     path: &str,
-    request: Request<Body>,
+    request: Request<Sent>,
     is_deferred: bool,
 ) -> ApiResult<Prepared> {
     let (mut head, body) = request.into_parts();
@@ -68,21 +75,20 @@ pub(super) async fn prepare(
     drop_reserved_headers(&mut head.headers);
     introduce(origin, &mut head.headers);
 
-    let is_small = body.size_hint().upper().is_some_and(|length| length <= SMALL_BODY);
-    if is_small
+    if body.is_small()
         || is_deferred
         || is_checked
         || manifest.cache.is_some()
-        || version.manifest.form == Form::Execute
+        || manifest.form == Form::Execute
     {
-        let body = limit.read(body, &origin.console.bodies, &origin.console.clock).await?;
+        let body = body.read(origin, limit).await?;
         inspect(origin, version, &head, &body, is_from_input).await?;
         return Ok(Prepared { redirect, ..whole(origin, version, head, body).await? });
     }
     let body_fault = BodyFault::default();
     let fault = body_fault.clone();
     let body = limit
-        .apply(body)?
+        .apply(body.into_stream())?
         .map_err(move |error| fault.get_or_init(|| limit.explain(&*error)).clone().into());
     Ok(Prepared {
         request: Request::from_parts(head, CallBody::Streamed(body.boxed_unsync())),
@@ -95,7 +101,7 @@ pub(super) async fn prepare(
 pub(super) async fn hold(
     origin: &Origin,
     path: &str,
-    request: Request<Body>,
+    request: Request<Sent>,
     is_deferred: bool,
 ) -> ApiResult<Request<Bytes>> {
     let (mut head, body) = request.into_parts();
@@ -103,9 +109,31 @@ pub(super) async fn hold(
     if let Some(mark) = std::mem::take(&mut head.extensions).remove::<FromInput>() {
         head.extensions.insert(mark);
     }
-    let body =
-        body_limit(origin, is_deferred).read(body, &origin.console.bodies, &origin.console.clock);
-    Ok(Request::from_parts(head, body.await?))
+    Ok(Request::from_parts(head, body.read(origin, body_limit(origin, is_deferred)).await?))
+}
+
+impl Sent {
+    fn is_small(&self) -> bool {
+        match self {
+            Self::Arriving(body) => body.size_hint().upper().is_some_and(|it| it <= SMALL_BODY),
+            Self::Held(bytes) => bytes.len() as u64 <= SMALL_BODY,
+        }
+    }
+
+    async fn read(self, origin: &Origin, limit: BodyLimit) -> ApiResult<Bytes> {
+        let console = &origin.console;
+        match self {
+            Self::Arriving(body) => limit.read(body, &console.bodies, &console.clock).await,
+            Self::Held(bytes) => Ok(bytes),
+        }
+    }
+
+    fn into_stream(self) -> Body {
+        match self {
+            Self::Arriving(body) => body,
+            Self::Held(bytes) => bytes.into(),
+        }
+    }
 }
 
 fn body_limit(origin: &Origin, is_deferred: bool) -> BodyLimit {

@@ -11,7 +11,7 @@ use http::Request;
 use sigil_core::CapabilityId;
 use sigil_sandbox::LogLevel;
 
-use super::request::{self, Prepared};
+use super::request::{self, Prepared, Sent};
 use super::{Attempt, Origin, Target, response};
 use crate::backend::CallBody;
 use crate::body::weigh;
@@ -52,13 +52,13 @@ impl Origin {
         self: &Arc<Self>,
         target: &Target,
         path: &str,
-        request: Request<Body>,
+        request: Request<Sent>,
         is_deferred: bool,
     ) -> ApiResult<Way> {
         let (request, spare) = match target.version.manifest.fallback {
             Some(_) => {
                 let held = request::hold(self, path, request, is_deferred).await?;
-                (held.clone().map(Body::from), Some(held))
+                (held.clone().map(Sent::Held), Some(held))
             }
             None => (request, None),
         };
@@ -247,7 +247,7 @@ impl Origin {
         let target = Target { capability, version, exposed, depth, scribe };
         target.authorize(console)?;
         let path = request.uri().path().to_owned();
-        Ok(match self.approach(&target, &path, request.map(Body::from), false).await? {
+        Ok(match self.approach(&target, &path, request.map(Sent::Held), false).await? {
             Way::Cached(response) => response,
             Way::Onward(onward) => {
                 let permit = console.breakers.admit(&target.version, &self.caller);
@@ -256,7 +256,8 @@ impl Origin {
         })
     }
 
-    /// As through a `MODEL:` binding, but the caller pays, since it is the caller's body that goes. A call with no path of its own is taken for a chat.
+    /// As through a `MODEL:` binding, but the caller pays, since it is the caller's body that goes.
+    /// A call with no path of its own is taken for a chat.
     async fn ask_pool(
         &self,
         target: &Target,
