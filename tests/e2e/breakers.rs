@@ -186,3 +186,39 @@ async fn a_hold_covers_pinned_versions_later_agents_and_a_return_from_the_trash(
     alice.call("tool").await.refused(503, "breaker_open");
     assert_eq!(bob.call("user").await.ok(), "1");
 }
+
+#[tokio::test]
+async fn the_status_counts_the_open_ones_however_they_come_and_go() {
+    let world = World::start("agents: { deploy_cooldown: 0 }").await;
+    let (owner, alice, bob) = (&world.owner, world.agent("alice").await, world.agent("bob").await);
+    let check = async |count: usize| {
+        let listed = states(&world).await.iter().filter(|it| !it.ends_with("closed")).count();
+        let counted = owner.get("/_api/status").await.json["open_breakers"].take();
+        assert_eq!((listed, counted), (count, json!(count)));
+    };
+    let deploy = async |description: &str| {
+        let tool =
+            json!({ "name": "tool", "public": true, "execute": MOODY, "description": description });
+        alice.deploy(tool).await.expect(201);
+    };
+    deploy("first").await;
+    trip(&alice, "tool").await;
+    trip(&bob, "alice--tool").await;
+    check(2).await;
+    world.pass(seconds(10));
+    check(2).await;
+    alice.call("tool").await.ok();
+    check(1).await;
+    owner.delete("/_api/agents/bob").await.expect(200);
+    check(0).await;
+
+    trip(&alice, "tool").await;
+    deploy("second").await;
+    check(0).await;
+    owner.post("/_api/breakers/hold", json!({ "target": "alice--tool" })).await.expect(200);
+    check(1).await;
+    deploy("third").await;
+    check(1).await;
+    alice.act("remove", "tool").await.expect(200);
+    check(0).await;
+}

@@ -6,6 +6,7 @@ mod view;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use sigil_core::{AgentName, Breaker, BreakerPolicy, BreakerState, CapabilityId, Outcome, Ticket};
@@ -23,6 +24,8 @@ use holds::Holds;
 pub(crate) struct Breakers {
     table: Mutex<HashMap<CapabilityId, Vec<Arc<Guarded>>>>,
     holds: Mutex<Holds>,
+    /// Of those in the table. The status is read often, and must not hold the table from calls.
+    open: AtomicUsize,
     settings: Settings,
     clock: Clock,
     events: Events,
@@ -41,6 +44,10 @@ struct State {
     last_error: Option<String>,
     /// How often the sandbox has died under its calls.
     crashes: u64,
+    /// It is counted in [`Breakers::open`].
+    is_open: bool,
+    /// It has left the table, though a call may still hold it.
+    is_retired: bool,
 }
 
 /// Leave for one call. Dropped unsettled, as when the caller hangs up, it counts as neutral.
@@ -56,6 +63,7 @@ impl Breakers {
         Arc::new(Self {
             table: Mutex::default(),
             holds: Mutex::default(),
+            open: AtomicUsize::new(0),
             settings,
             clock,
             events,
@@ -119,10 +127,7 @@ impl Breakers {
 
     /// How many are open or half open.
     pub fn count_open(&self) -> usize {
-        let state = |guarded: &Arc<Guarded>| {
-            guarded.state.lock().breaker.figures(&self.policy(guarded), self.clock.now()).state
-        };
-        self.select(None, None).iter().map(state).filter(|it| *it != BreakerState::Closed).count()
+        self.open.load(Ordering::Relaxed)
     }
 
     /// With no `caller`, for all of them.
@@ -149,22 +154,28 @@ impl Breakers {
     /// A new version starts clean, except that the owner's holds go on showing.
     pub fn supersede(&self, version: &Arc<Version>) {
         let earlier = self.table.lock().remove(&version.id).unwrap_or_default();
-        self.report_gone(&earlier, "has a new version, with a closed breaker");
+        self.retire(&earlier, "has a new version, with a closed breaker");
         let held = earlier.iter().filter(|guarded| guarded.state.lock().breaker.is_held());
         held.for_each(|guarded| drop(self.guarded(version, &guarded.caller)));
     }
 
     pub fn forget(&self, id: &CapabilityId) {
         let gone = self.table.lock().remove(id).unwrap_or_default();
-        self.report_gone(&gone, "has been removed");
+        self.retire(&gone, "has been removed");
+    }
+
+    /// A call whose body was still arriving when its capability went leaves a breaker behind.
+    pub fn forget_strays(&self, exists: impl Fn(&CapabilityId) -> bool) {
+        let ids: Vec<_> = self.table.lock().keys().cloned().collect();
+        ids.iter().filter(|id| !exists(id)).for_each(|id| self.forget(id));
     }
 
     pub fn forget_caller(&self, caller: &AgentName) {
-        self.report_gone(&self.select(None, Some(caller)), "has lost its caller");
-        self.table
-            .lock()
-            .values_mut()
-            .for_each(|all| all.retain(|guarded| guarded.caller != *caller));
+        let mut gone = Vec::new();
+        for all in self.table.lock().values_mut() {
+            gone.extend(all.extract_if(.., |guarded| guarded.caller == *caller));
+        }
+        self.retire(&gone, "has lost its caller");
     }
 
     pub fn wake(&self) {
@@ -173,12 +184,27 @@ impl Breakers {
         }
     }
 
-    fn report_gone(&self, gone: &[Arc<Guarded>], how: &str) {
-        for guarded in gone.iter().filter(|guarded| !guarded.state.lock().breaker.is_held()) {
-            let subject = subject(&guarded.version.id, &guarded.caller);
-            self.audit.report(Rule::CapabilityBreaker, &subject, BreakerState::Closed, || {
-                format!("{subject} {how}.")
-            });
+    /// For those that have been taken out of the table.
+    fn retire(&self, gone: &[Arc<Guarded>], how: &str) {
+        for guarded in gone {
+            let mut state = guarded.state.lock();
+            state.is_retired = true;
+            self.count(&mut state, false);
+            if !state.breaker.is_held() {
+                let subject = subject(&guarded.version.id, &guarded.caller);
+                self.audit.report(Rule::CapabilityBreaker, &subject, BreakerState::Closed, || {
+                    format!("{subject} {how}.")
+                });
+            }
+        }
+    }
+
+    fn count(&self, state: &mut State, is_open: bool) {
+        let is_open = is_open && !state.is_retired;
+        match (std::mem::replace(&mut state.is_open, is_open), is_open) {
+            (false, true) => _ = self.open.fetch_add(1, Ordering::Relaxed),
+            (true, false) => _ = self.open.fetch_sub(1, Ordering::Relaxed),
+            _ => {}
         }
     }
 
@@ -197,11 +223,14 @@ impl Breakers {
         {
             return guarded.clone();
         }
-        let mut breaker = Breaker::new(self.clock.now());
+        let breaker = Breaker::new(self.clock.now());
+        let mut state =
+            State { breaker, last_error: None, crashes: 0, is_open: false, is_retired: false };
         if self.holds.lock().covers(&version.id, caller) {
-            breaker.hold_open();
+            state.breaker.hold_open();
+            self.count(&mut state, true);
         }
-        let state = Mutex::new(State { breaker, last_error: None, crashes: 0 });
+        let state = Mutex::new(state);
         let guarded = Arc::new(Guarded { version: version.clone(), caller: caller.clone(), state });
         all.push(guarded.clone());
         guarded
@@ -234,6 +263,7 @@ impl Breakers {
         let result = change(&mut state, &self.policy(guarded));
         if state.breaker.epoch() != epoch {
             let breaker = self.view(guarded, &mut state);
+            self.count(&mut state, breaker.state != BreakerState::Closed);
             let subject = subject(&guarded.version.id, &guarded.caller);
             self.audit.report(Rule::CapabilityBreaker, &subject, breaker.state, || {
                 breaker.in_words(&subject)
