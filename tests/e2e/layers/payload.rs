@@ -310,3 +310,19 @@ async fn a_route_checks_before_any_upstream_is_called() {
         "payload.schema",
     );
 }
+
+#[tokio::test]
+async fn a_file_over_the_limit_is_loaded_once_the_limit_is_raised() {
+    let (world, alice) = with_order("schemas: { file_kb: 1 }").await;
+    let status =
+        async || post(&alice, "/run/take", ["application/json", "json", "2"], "{}").await.status;
+    put(&world, "order/2.json", json!({ "description": "x".repeat(1500) }).to_string());
+    let file = "schemas/order/2.json open".to_owned();
+    eventually("it is reported", async || {
+        audited(&world.owner, "payload_schema").await.contains(&file)
+    })
+    .await;
+    assert_eq!(status().await, 503);
+    world.set("schemas.file_kb", json!(2)).await;
+    eventually("it is loaded", async || status().await == 200).await;
+}

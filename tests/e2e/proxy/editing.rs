@@ -81,6 +81,17 @@ async fn a_refused_change_changes_nothing_and_a_shared_key_stays_with_the_other(
 }
 
 #[tokio::test]
+async fn a_new_key_does_not_overwrite_a_secret_that_the_app_uses_for_something_else() {
+    let shared = json!({ "upstreams.a.key": "secret:SHARED", "alerts.webhook": "secret:SHARED" });
+    let rig = Rig::lone(shared).await;
+    rig.owner.set_secret("SHARED", "for-both").await.expect(200);
+    change(&rig, "a", json!({ "key": "for-a" })).await.expect(200);
+    rig.alice.chat().await.ok();
+    assert_eq!(rig.a.last().header("authorization"), Some("Bearer for-a"));
+    assert_eq!(secrets(&rig).await, ["SHARED", "UPSTREAM_A"]);
+}
+
+#[tokio::test]
 async fn the_program_edits_an_upstream_and_warns_when_a_key_follows_it_elsewhere() {
     let (sigil, a, b) = (Program::new(""), ModelServer::start("a"), ModelServer::start("b"));
     let server = sigil.serve().await;

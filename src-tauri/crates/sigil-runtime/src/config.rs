@@ -71,7 +71,8 @@ pub(crate) use file::ConfigFile;
 pub(crate) use form::{schema, values_in};
 pub(crate) use inference::*;
 pub(crate) use parse::parse;
-use protocol::{ResumeConfig, SchemasConfig, SocketConfig};
+pub(crate) use protocol::SchemasConfig;
+use protocol::{ResumeConfig, SocketConfig};
 pub(crate) use routing::{PoolConfig, RouteConfig, check_name, is_ours};
 pub(crate) use secret_ref::SecretRef;
 pub(crate) use shield::{CacheConfig, GuardConfig};
@@ -249,16 +250,26 @@ impl Config {
 
     /// What the app itself uses this secret for. Such a one is never granted to a capability.
     pub fn use_of_secret(&self, name: &str) -> Option<String> {
+        self.uses_of_secret(name).next()
+    }
+
+    pub fn uses_of_secret<'a>(&'a self, name: &'a str) -> impl Iterator<Item = String> + 'a {
         let CloudflareConfig { account_id, token, .. } = &self.cloudflare;
-        if account_id.get().is_some() && token.stored_name() == Some(name) {
-            return Some("the Cloudflare token".into());
+        let is_token = account_id.get().is_some() && token.stored_name() == Some(name);
+        let is_webhook = self.kept_webhook().and_then(SecretRef::stored_name) == Some(name);
+        let token = is_token.then(|| "the Cloudflare token".to_owned());
+        let webhook = is_webhook.then(|| "the URL of the alerts' webhook".to_owned());
+        let upstreams = self.upstreams.iter().filter(move |(_, it)| it.uses_secret(name));
+        let keys = upstreams.map(|(upstream, _)| format!("the key of the upstream {upstream}"));
+        token.into_iter().chain(webhook).chain(keys)
+    }
+
+    /// Where the URL of the alerts' webhook is, unless it is in the file.
+    pub fn kept_webhook(&self) -> Option<&SecretRef> {
+        match self.alerts.webhook.as_ref()? {
+            Webhook::Kept(kept) => Some(kept),
+            Webhook::Url(_) => None,
         }
-        if matches!(&self.alerts.webhook, Some(Webhook::Kept(kept)) if kept.stored_name() == Some(name))
-        {
-            return Some("the URL of the alerts' webhook".into());
-        }
-        let (upstream, _) = self.upstreams.iter().find(|(_, it)| it.uses_secret(name))?;
-        Some(format!("the key of the upstream {upstream}"))
     }
 
     pub fn thrash_policy(&self) -> ThrashPolicy {

@@ -57,6 +57,7 @@ impl Console {
         self.toxicity.model.apply_settings();
         self.search.meaning.model.apply_settings();
         self.audit.apply_settings();
+        self.schemas.apply_settings();
         self.traffic.apply_settings(&self.settings.load());
         self.connections.apply_settings();
         self.apply_sharing();

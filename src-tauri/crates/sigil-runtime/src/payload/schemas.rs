@@ -13,11 +13,12 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use parking_lot::Mutex;
 use prost_reflect::{DescriptorPool, MessageDescriptor};
+use tokio::sync::Notify;
 
 use super::format::{Format, VERSION, mismatch};
 use crate::audit::Audit;
 use crate::capability::InputSchema;
-use crate::config::Settings;
+use crate::config::{SchemasConfig, Settings};
 use crate::error::{ApiResult, ErrorCode};
 use crate::resume::refuse;
 use crate::text::{nearest, shorten};
@@ -27,7 +28,11 @@ const PREFIX: &str = "schemas/";
 
 pub(crate) struct Schemas {
     pub(super) folder: PathBuf,
+    /// Has the folder read again.
+    pub(super) touched: Arc<Notify>,
     settings: Settings,
+    /// As `apply_settings` last saw them.
+    limits: Mutex<SchemasConfig>,
     audit: Audit,
     /// By their paths within the folder.
     files: ArcSwap<BTreeMap<String, File>>,
@@ -70,8 +75,11 @@ impl Schemas {
     pub async fn open(folder: PathBuf, settings: Settings, audit: Audit) -> Arc<Self> {
         // So that the owner finds it. Without it there are merely no schemas.
         let _ = fs::create_dir(&folder);
+        let limits = settings.load().schemas.clone();
         let schemas = Arc::new(Self {
             folder,
+            touched: Arc::default(),
+            limits: Mutex::new(limits),
             settings,
             audit,
             files: ArcSwap::default(),
@@ -79,6 +87,14 @@ impl Schemas {
         });
         schemas.reload().await;
         schemas
+    }
+
+    /// A file that was over a limit may be within the new one.
+    pub fn apply_settings(&self) {
+        let limits = self.settings.load().schemas.clone();
+        if std::mem::replace(&mut *self.limits.lock(), limits.clone()) != limits {
+            self.touched.notify_one();
+        }
     }
 
     pub async fn reload(self: &Arc<Self>) {

@@ -15,7 +15,7 @@ const QUIET: Duration = Duration::from_millis(150);
 const POLL: Duration = Duration::from_secs(2);
 
 pub(crate) async fn follow_schemas(schemas: Arc<Schemas>) {
-    let touched = Arc::new(Notify::new());
+    let touched = schemas.touched.clone();
     loop {
         // A new one each time, since the folder itself may have been replaced.
         let watcher = watch(&schemas.folder, touched.clone());

@@ -60,11 +60,11 @@ impl Console {
         })
     }
 
-    /// The secret that holds its key, if no other upstream uses that.
+    /// The secret that holds its key, if nothing else uses that.
     fn sole_secret<'a>(&self, upstream: &'a UpstreamConfig) -> Option<&'a str> {
         let (secret, config) = (upstream.key.as_ref()?.stored_name()?, self.settings.load());
-        let users = config.upstreams.values().filter(|it| it.uses_secret(secret));
-        (users.count() == 1).then_some(secret)
+        let uses = config.uses_of_secret(secret).count();
+        (uses == 1).then_some(secret)
     }
 }
 
