@@ -107,3 +107,17 @@ async fn the_program_lists_calls_explains_one_and_follows_the_rest() {
     server.owner.call("missing").await.expect(404);
     assert_eq!(next_status().await, 404);
 }
+
+#[tokio::test]
+async fn the_program_lists_the_other_calls_that_have_the_same_request_id() {
+    let sigil = Program::new("");
+    let server = sigil.serve().await;
+    for path in ["/run/earlier", "/run/later"] {
+        let request = server.owner.request(Method::GET, path).header("x-request-id", "shared");
+        Reply::to(request).await.expect(404);
+    }
+    let story = sigil.run("traffic shared").await;
+    let (told, related) = story.exits(0).split_once("Related: ").unwrap();
+    assert_has(told, "owner--later");
+    assert_has(related, "owner--earlier 404");
+}

@@ -84,3 +84,12 @@ async fn a_model_stream_is_recorded_without_the_key_that_its_upstream_quotes() {
     assert_has(call["response_body"]["text"].as_str().unwrap(), "[secret A_KEY]");
     assert!(!call.to_string().contains("plain-hush"));
 }
+
+#[tokio::test]
+async fn a_webhook_from_the_environment_is_masked() {
+    // A test cannot set a variable of its own process, so one that is always there stands in.
+    let settings = "traffic: { record_bodies: true, body_kb: 16 }\nalerts: { webhook: 'env:PATH' }";
+    let world = with_mirror(settings).await;
+    let sent = format!("post to {}", std::env::var("PATH").unwrap());
+    assert_eq!(recorded(&world.owner, sent).await["text"], "post to [secret PATH]");
+}

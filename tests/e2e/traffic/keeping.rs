@@ -50,3 +50,14 @@ async fn a_stream_that_breaks_after_it_was_pushed_out_comes_back_as_a_failure() 
     let total = owner.get("/_api/traffic/series").await.expect(200)["total"].take();
     assert_eq!([&total["calls"], &total["failed"]], [21, 1]);
 }
+
+#[tokio::test]
+async fn only_the_beginning_of_a_long_method_or_path_is_kept() {
+    let world = World::start("").await;
+    let stranger = Caller { token: "sgl_wrong".into(), ..world.owner.clone() };
+    let (method, path) = ("M".repeat(10_000), format!("/run/tool/{}", "p".repeat(10_000)));
+    Reply::to(stranger.request(method.parse().unwrap(), &path)).await.expect(401);
+    let call = latest(&world.owner, "").await;
+    assert_eq!(call["method"], method[..32]);
+    assert_eq!(call["path"], format!("{}…", &path[..200]));
+}

@@ -74,7 +74,7 @@ async fn read(client: &Client, query: &TrafficQuery) -> Result<TrafficPage, Fail
     receive(client.api(Method::GET, &["traffic"]).query(query)).await
 }
 
-/// Of the calls that share a request id, the last to end is the one that was answered.
+/// Of the calls that share a request id, the latest is told in full, and the others are listed.
 async fn explain(client: &Client, page: &TrafficPage, output: Output) -> Result<(), Failure> {
     let call = page.items.first().ok_or_else(|| {
         let sentence =
@@ -125,12 +125,14 @@ fn story(detail: &TrafficDetail) -> String {
             format!("{name}:\n    {}{more}", text.replace('\n', "\n    "))
         }
     };
+    let related = detail.related.iter().rev().map(|call| format!("Related: {}", line(call)));
     let parts = [
         head,
         table(["AT", "STEP", "TOOK", "WHAT HAPPENED"], steps, ""),
         logs.collect::<Vec<_>>().join("\n"),
         body("Request body", &detail.request_body),
         body("Response body", &detail.response_body),
+        related.collect::<Vec<_>>().join("\n"),
     ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }

@@ -113,7 +113,8 @@ impl Console {
     pub fn mask_secrets(&self, text: String, is_cut: bool) -> String {
         let config = self.settings.load();
         let keys = config.upstreams.values().filter_map(|upstream| upstream.key.as_ref());
-        let from_environment = keys.chain([&config.cloudflare.token]).filter_map(|key| match key {
+        let keys = keys.chain([&config.cloudflare.token]).chain(config.kept_webhook());
+        let from_environment = keys.filter_map(|key| match key {
             SecretRef::Environment(name) => Some((name.clone(), std::env::var(name).ok()?)),
             SecretRef::Stored(_) => None,
         });

@@ -22,6 +22,8 @@ use crate::wire::{CallKind, StepKind};
 
 const MOST_STEPS: usize = 32;
 const PATH_BYTES: usize = 200;
+/// A caller can make a method up, as long as a whole request head or a socket's message.
+const METHOD_BYTES: usize = 32;
 
 /// Dropping it files the call, unless that is done, so a caller that hangs up is recorded too.
 pub(crate) struct Tracer {
@@ -39,7 +41,11 @@ impl Tracer {
         request_id: &Arc<str>,
         (method, path): (&Method, &str),
     ) -> Self {
-        let mut trace = Trace::new(kind, request_id.clone(), method.clone());
+        let method = match method.as_str().as_bytes().get(..METHOD_BYTES) {
+            Some(beginning) => Method::from_bytes(beginning).unwrap_or_default(),
+            None => method.clone(),
+        };
+        let mut trace = Trace::new(kind, request_id.clone(), method);
         trace.agent = agent.cloned();
         trace.path = (!path.is_empty()).then(|| shorten(path, PATH_BYTES).into());
         let body_bytes = console.traffic.body_bytes.load(Ordering::Relaxed);
