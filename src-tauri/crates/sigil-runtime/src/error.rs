@@ -109,40 +109,40 @@ impl ErrorCode {
         use ErrorCode::*;
         match self {
             InvalidJson | InvalidRequest | InvalidName | InvalidCode | InvalidSchema
-            | InvalidInput | InvalidConfig | MissingDependency | DependencyCycle
-            | DependencyTooDeep => StatusCode::BAD_REQUEST,
-            Unsupported => StatusCode::BAD_REQUEST,
+            | InvalidInput | InvalidConfig | InvalidFrame | MissingDependency | DependencyCycle
+            | DependencyTooDeep | Unsupported | PayloadMismatch => StatusCode::BAD_REQUEST,
             Unauthorized => StatusCode::UNAUTHORIZED,
-            Forbidden | ForeignHost | ForeignOrigin | GrantMissing => StatusCode::FORBIDDEN,
+            Forbidden | ForeignHost | ForeignOrigin | GrantMissing | InvalidResumeToken => {
+                StatusCode::FORBIDDEN
+            }
             NotFound | NoRoute => StatusCode::NOT_FOUND,
             MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             BodyTimeout | HeaderTimeout | ConnectionIdle => StatusCode::REQUEST_TIMEOUT,
-            TooManyConnections => StatusCode::SERVICE_UNAVAILABLE,
-            NotShared => StatusCode::CONFLICT,
-            AlreadyExists | InUse | CapabilityBusy | Outdated => StatusCode::CONFLICT,
-            NotConnected | NoLru | WrongBackend => StatusCode::CONFLICT,
-            CloudflareRefused => StatusCode::BAD_GATEWAY,
-            CloudflareUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            AlreadyExists | InUse | CapabilityBusy | Outdated | NotConnected | NoLru
+            | WrongBackend | NotShared => StatusCode::CONFLICT,
+            Gone => StatusCode::GONE,
             TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            UnsupportedEncoding => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+            SchemaViolation | ContentBlocked => StatusCode::UNPROCESSABLE_ENTITY,
+            UpgradeRequired => StatusCode::UPGRADE_REQUIRED,
             DeployCooldown | QuotaExceeded => StatusCode::TOO_MANY_REQUESTS,
             CapabilityError | CpuLimit | MemoryLimit | RouteFailed | Internal => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
-            SandboxFailed | BreakerOpen | QueueFull | QueueTimeout | SecretsLocked | Draining
-            | StorageFailed => StatusCode::SERVICE_UNAVAILABLE,
-            Timeout => StatusCode::GATEWAY_TIMEOUT,
-            UpstreamFailed => StatusCode::BAD_GATEWAY,
-            UnsupportedEncoding => StatusCode::UNSUPPORTED_MEDIA_TYPE,
-            UpgradeRequired => StatusCode::UPGRADE_REQUIRED,
-            ContentBlocked => StatusCode::UNPROCESSABLE_ENTITY,
+            CloudflareRefused | UpstreamFailed => StatusCode::BAD_GATEWAY,
+            SandboxFailed
+            | BreakerOpen
+            | QueueFull
+            | QueueTimeout
+            | SecretsLocked
+            | Draining
+            | StorageFailed
+            | TooManyConnections
+            | CloudflareUnavailable
+            | SchemaUnavailable
+            | GuardUnavailable => StatusCode::SERVICE_UNAVAILABLE,
+            Timeout | Paused => StatusCode::GATEWAY_TIMEOUT,
             LoopDetected => StatusCode::LOOP_DETECTED,
-            InvalidFrame | PayloadMismatch => StatusCode::BAD_REQUEST,
-            SchemaViolation => StatusCode::UNPROCESSABLE_ENTITY,
-            SchemaUnavailable => StatusCode::SERVICE_UNAVAILABLE,
-            Paused => StatusCode::GATEWAY_TIMEOUT,
-            InvalidResumeToken => StatusCode::FORBIDDEN,
-            Gone => StatusCode::GONE,
-            GuardUnavailable => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 
@@ -170,9 +170,8 @@ impl ApiError {
 
     /// Also the answer for another agent's private capability, which must look no different.
     pub(crate) fn no_such_capability(id: &sigil_core::CapabilityId) -> Self {
-        ErrorCode::NotFound.says(format!(
-            "There is no capability {id}. Deploy it, or search for its full name."
-        ))
+        ErrorCode::NotFound
+            .says(format!("There is no capability {id}. Deploy it, or search for its full name."))
     }
 
     pub(crate) fn in_layer(self, layer: Layer) -> Self {

@@ -2324,7 +2324,7 @@ export interface components {
             execute?: string | null;
             /** @description Capabilities that it calls, as `await deps["name"](input)`. */
             requires?: string[] | null;
-            /** @description `KV:NAME` or `SECRET:NAME`, each seen as `env.NAME`. */
+            /** @description `KV:NAME`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`. */
             bindings?: string[] | null;
             /** @description The private `host:port` pairs that its `fetch` needs. */
             hosts?: string[] | null;

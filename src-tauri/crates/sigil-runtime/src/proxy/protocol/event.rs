@@ -121,8 +121,12 @@ impl Meaning {
     }
 }
 
+/// Whether a field of a delta or a message says what kind of thing it is, and is no output.
+pub(super) fn is_label(key: &str) -> bool {
+    matches!(key, "role" | "type" | "id" | "signature" | "stop_reason")
+}
+
 fn text_bytes(delta: &Value) -> usize {
-    let is_label = |key: &str| matches!(key, "role" | "type" | "id" | "signature" | "stop_reason");
     match delta {
         Value::String(text) => text.len(),
         Value::Array(items) => items.iter().map(text_bytes).sum(),

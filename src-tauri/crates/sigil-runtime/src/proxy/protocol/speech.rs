@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use super::event::is_label;
+
 /// Each with the number of the choice that said it.
 ///
 /// Of a stream only the increments count, since the Responses API repeats them as each part ends. In a
@@ -50,23 +52,11 @@ pub(in crate::proxy) fn speech(json: &[u8], is_whole: bool) -> Vec<(u64, String)
     voices.filter(|(_, text)| !text.is_empty()).collect()
 }
 
-/// Whether a field of a delta or a message says what kind of thing it is, and is none of its words.
-fn is_label(key: &str) -> bool {
-    matches!(
-        key,
-        "role"
-            | "type"
-            | "id"
-            | "call_id"
-            | "name"
-            | "status"
-            | "signature"
-            | "stop_reason"
-            | "encrypted_content"
-            | "data"
-            | "logprobs"
-            | "reasoning_details"
-    )
+/// Beside the labels, some of what counts as output holds none of the model's words.
+fn is_unspoken(key: &str) -> bool {
+    const WORDLESS: [&str; 7] =
+        ["call_id", "name", "status", "encrypted_content", "data", "logprobs", "reasoning_details"];
+    is_label(key) || WORDLESS.contains(&key)
 }
 
 fn gather(value: &Value, is_whole: bool, text: &mut String) {
@@ -78,7 +68,7 @@ fn gather(value: &Value, is_whole: bool, text: &mut String) {
             let is_repeat = |key: &str| {
                 key == "reasoning_content" && fields.get("reasoning") == fields.get(key)
             };
-            let spoken = fields.iter().filter(|(key, _)| !is_label(key) && !is_repeat(key));
+            let spoken = fields.iter().filter(|(key, _)| !is_unspoken(key) && !is_repeat(key));
             spoken.for_each(|(key, value)| match value {
                 // A tool's own fields may have any name.
                 Value::Object(input) if key == "input" && !input.is_empty() => {
