@@ -68,12 +68,7 @@ async fn a_bad_deploy_says_what_is_wrong_and_changes_nothing() {
         (json!({ "bindings": ["KV:a b"] }), 400, "invalid_request", "API_KEY"),
         (json!({ "bindings": ["KV:A", "SECRET:A"] }), 400, "invalid_request", "env.A"),
         (json!({ "hosts": ["http://127.0.0.1"] }), 400, "invalid_request", "host and port"),
-        (
-            json!({ "execute": "async (input) => input.a" }),
-            400,
-            "invalid_request",
-            "function's body",
-        ),
+        (json!({ "execute": "async (input) => input.a" }), 400, "invalid_code", "function's body"),
         (json!({ "schema": { "allOf": [{ "$ref": "#" }] } }), 400, "invalid_schema", "circle"),
         (json!({ "execute": "return (" }), 400, "invalid_code", "SyntaxError"),
         (json!({ "execute": null, "code": "export default {}" }), 400, "invalid_code", "fetch"),
@@ -227,6 +222,9 @@ async fn what_is_unsupported_is_refused_at_deploy_by_name() {
         ("export default { fetch: (it) => WebAssembly.compile(it.body) }", "`WebAssembly`"),
         ("export default { fetch() {}, scheduled() {} }", "`scheduled`"),
         ("import { readFile } from 'node:fs'", "node:fs"),
+        ("const { createHash } = require('crypto')", "crypto.subtle"),
+        ("export default { fetch: () => caches.default.match('/') }", "KV: binding"),
+        ("const names = new Intl.DateTimeFormat('zh-u-ca-chinese')", "calendar \"chinese\""),
         (&format!("let a: 1 = {}", "[".repeat(4 << 20)), "could not be read as TypeScript"),
     ] {
         let refusal = world.owner.deploy(json!({ "name": "tool", "code": code })).await;

@@ -1,6 +1,8 @@
 //! The MCP server and its stdio bridge.
 
+mod advice;
 mod bridge;
+mod launch;
 mod official;
 mod protocol;
 mod tools;
@@ -55,13 +57,16 @@ fn message(method: &str, params: Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
 }
 
+fn tool_call(tool: &str, arguments: Value) -> Value {
+    message("tools/call", json!({ "name": tool, "arguments": arguments }))
+}
+
 fn tool_names(list: &Value) -> Vec<&str> {
     list["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect()
 }
 
 async fn use_tool(caller: &Caller, tool: &str, arguments: Value) -> Told {
-    let call = message("tools/call", json!({ "name": tool, "arguments": arguments }));
-    Told(caller.post("/mcp", call).await.expect(200)["result"].take())
+    Told(caller.post("/mcp", tool_call(tool, arguments)).await.expect(200)["result"].take())
 }
 
 /// A process that answers each line of JSON with one.
@@ -75,7 +80,7 @@ impl Dialogue {
         Self { lines: BufReader::new(process.stdout.take().unwrap()).lines(), process }
     }
 
-    async fn say(&mut self, line: Value) {
+    async fn say(&mut self, line: impl std::fmt::Display) {
         let input = self.process.stdin.as_mut().unwrap();
         input.write_all(format!("{line}\n").as_bytes()).await.unwrap();
     }
@@ -85,7 +90,7 @@ impl Dialogue {
         serde_json::from_str(&line).unwrap()
     }
 
-    async fn ask(&mut self, line: Value) -> Value {
+    async fn ask(&mut self, line: impl std::fmt::Display) -> Value {
         self.say(line).await;
         self.hear().await
     }

@@ -50,6 +50,19 @@ async fn english_is_stemmed_and_filler_and_common_words_count_little() {
 }
 
 #[tokio::test]
+async fn a_word_in_camel_case_is_found_whole_and_by_its_parts() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    describe(owner, &[("a", "Runs parseHTMLTable on GitHub URLs"), ("word-count", "Tallies")])
+        .await;
+    for words in ["table", "html", "parsehtmltable", "parseHT", "github", "url"] {
+        assert_eq!(found(owner, words).await, ["a"], "{words}");
+    }
+    assert_eq!(found(owner, "wordCount").await, ["word-count"]);
+    assert_eq!(found(owner, "ls").await, NONE);
+}
+
+#[tokio::test]
 async fn chinese_words_of_any_length_are_found() {
     let world = World::start("").await;
     let owner = &world.owner;

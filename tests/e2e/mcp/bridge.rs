@@ -1,17 +1,15 @@
 //! `sigil mcp`, while the app comes and goes.
 
-use sysinfo::{Pid, Signal};
-
 use super::*;
 
 /// With no desktop, so that a bridge starts `sigil serve`.
-fn headless(settings: &str) -> Program {
+pub fn headless(settings: &str) -> Program {
     let mut sigil = Program::new(settings);
     sigil.unset.extend(["DISPLAY", "WAYLAND_DISPLAY"]);
     sigil
 }
 
-async fn open(sigil: &Program, arguments: &str) -> Dialogue {
+pub async fn open(sigil: &Program, arguments: &str) -> Dialogue {
     let mut bridge = Dialogue::with(sigil.spawn(arguments));
     let client = json!({ "name": "test", "version": "1" });
     let hello =
@@ -22,48 +20,55 @@ async fn open(sigil: &Program, arguments: &str) -> Dialogue {
     bridge
 }
 
-async fn call(bridge: &mut Dialogue, tool: &str, arguments: Value) -> Told {
-    let call = message("tools/call", json!({ "name": tool, "arguments": arguments }));
-    Told(bridge.ask(call).await["result"].take())
+pub async fn call(bridge: &mut Dialogue, tool: &str, arguments: Value) -> Told {
+    Told(bridge.ask(tool_call(tool, arguments)).await["result"].take())
 }
 
-/// An app that a bridge of this test has started. It is no child of ours, so it is ended by its id.
-struct Started(u32);
-
-impl Started {
-    async fn find(sigil: &Program) -> Self {
-        let sandbox = sigil.run("status --json").await.json(0)["sandbox_pid"].as_u64().unwrap();
-        Self(look_up(sandbox as u32, |it| it.parent().map(Pid::as_u32)).flatten().unwrap())
-    }
+/// Returns once the app is running a call that will not end.
+pub async fn start_endless_call(bridge: &mut Dialogue, owner: &Caller) {
+    let execute = "console.log('begun'); await scheduler.wait(590_000)";
+    call(bridge, "deploy", json!({ "name": "slow", "execute": execute, "timeout": 600 }))
+        .await
+        .ok();
+    bridge.say(tool_call("invoke", json!({ "capability": "slow" }))).await;
+    eventually("it runs", async || owner.log("alice--slow").await.contains("begun")).await;
 }
 
-impl Drop for Started {
-    fn drop(&mut self) {
-        look_up(self.0, |process| process.kill());
-    }
-}
-
-#[cfg(target_os = "linux")]
 #[tokio::test]
-async fn it_lists_its_tools_with_the_app_down_and_then_starts_it_as_often_as_needed() {
-    let sigil = headless("listen: 127.0.0.1:0");
-    sigil.run("connect other --agent alice --yes").await.exits(0);
-    sigil.run("status").await.exits(3);
-    let (mut bridge, mut twin) =
-        tokio::join!(open(&sigil, "mcp --agent alice"), open(&sigil, "mcp --agent alice"));
-    call(&mut bridge, "deploy", json!({ "name": "tool", "execute": "return 7" })).await.ok();
-    let first = Started::find(&sigil).await;
-    let named = json!({ "capability": "alice--tool" });
-    assert_eq!(call(&mut twin, "invoke", named.clone()).await.ok(), "7");
-    twin.finish().await;
-
-    signal(first.0, Signal::Term);
-    eventually("the app has quit", async || !is_alive(first.0)).await;
-    std::mem::forget(first);
-    assert_eq!(call(&mut bridge, "invoke", named).await.ok(), "7");
-    let _second = Started::find(&sigil).await;
+async fn a_line_that_cannot_be_read_is_answered_and_the_talk_goes_on() {
+    let sigil = headless("");
+    let mut bridge = open(&sigil, "mcp --agent alice --no-start").await;
+    let holding = |value: &str| {
+        format!(r#"{{"method":"ping","params":{{"a":{value}}},"jsonrpc":"2.0","id":"last"}}"#)
+    };
+    let cases = [
+        ("{bad".to_owned(), Value::Null, -32700),
+        (holding(r#""\ud83d""#), "last".into(), -32700),
+        (holding(&["[".repeat(100_000), "]".repeat(100_000)].concat()), "last".into(), -32700),
+        (holding(&format!("\"{}\"", "x".repeat(17 << 20))), Value::Null, -32600),
+        (json!([message("ping", json!({}))]).to_string(), Value::Null, -32600),
+    ];
+    for (line, id, code) in cases {
+        let answer = bridge.ask(line).await;
+        assert_eq!((&answer["id"], &answer["error"]["code"]), (&id, &json!(code)), "{answer}");
+        bridge.say(" \r").await;
+        assert_eq!(bridge.ask(holding("1")).await["result"], json!({}));
+    }
+    bridge.process.stdin.as_mut().unwrap().write_all(b"\"\xff\"\n").await.unwrap();
+    assert_eq!(bridge.hear().await["error"]["code"], -32700);
     bridge.finish().await;
-    sigil.run("status").await.exits(0);
+}
+
+#[tokio::test]
+async fn it_ends_with_its_input_although_a_call_is_running() {
+    let sigil = headless("");
+    let server = sigil.serve().await;
+    sigil.run("connect other --agent alice --yes").await.exits(0);
+    let mut bridge = open(&sigil, "mcp --agent alice --no-start").await;
+    start_endless_call(&mut bridge, &server.owner).await;
+    drop(bridge.process.stdin.take());
+    assert_eq!(soon("it ends", bridge.lines.next_line()).await.unwrap(), None);
+    bridge.finish().await;
 }
 
 #[tokio::test]
@@ -96,34 +101,4 @@ async fn with_no_token_file_it_never_acts_as_the_owner() {
     bridge.finish().await;
     Dialogue::with(sigil.spawn("mcp --agent nobody")).finish().await;
     sigil.run("mcp --agent ../owner").await.exits(2);
-}
-
-#[cfg(target_os = "linux")]
-#[tokio::test]
-async fn a_stranger_on_the_port_gets_no_token_and_the_model_is_told_why_the_app_cannot_start() {
-    let sigil = headless("");
-    let server = sigil.serve().await;
-    sigil.run("connect other --agent alice --yes").await.exits(0);
-    server.kill().await;
-
-    let (seen, heard) = tokio::sync::watch::channel(Vec::new());
-    let record = move |headers: axum::http::HeaderMap| async move {
-        seen.send_modify(|seen| seen.push(headers.contains_key("authorization")));
-    };
-    let stranger = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let address = stranger.local_addr().unwrap();
-    tokio::spawn(axum::serve(stranger, axum::Router::new().fallback(record)).into_future());
-    sigil.write("config.yaml", &config_text(&format!("listen: {address}")));
-    sigil.write(
-        "instance.json",
-        &json!({ "url": format!("http://{address}"), "key": "k" }).to_string(),
-    );
-
-    let mut bridge = open(&sigil, "mcp --agent alice").await;
-    let told = call(&mut bridge, "search", json!({})).await;
-    assert_has(told.failed(), "cannot start");
-    assert_has(told.text(), &address.port().to_string());
-    let heard = heard.borrow().clone();
-    assert!(!heard.is_empty() && !heard.contains(&true));
-    bridge.finish().await;
 }

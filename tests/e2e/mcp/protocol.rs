@@ -134,5 +134,8 @@ async fn a_message_is_held_to_the_limits_on_bodies() {
     };
     Told(post(deploy(5 << 20).to_string()).await.expect(200)["result"].take()).ok();
     assert_has(post("[".repeat(10_000)).await.refused(400, "invalid_json"), "json_depth");
-    assert!((400..500).contains(&post("{".into()).await.status));
+    let batch = json!([message("ping", json!({}))]).to_string();
+    for unread in ["{".into(), r#"{"a": "\ud83d"}"#.into(), batch] {
+        assert!((400..500).contains(&post(unread).await.status));
+    }
 }

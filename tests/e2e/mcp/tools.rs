@@ -115,7 +115,12 @@ async fn a_deploy_that_needs_a_grant_says_whom_to_ask() {
     let alice = world.agent("alice").await;
     let keyed =
         json!({ "name": "keyed", "bindings": ["SECRET:KEY"], "execute": "return env.KEY.length" });
-    assert_has(use_tool(&alice, "deploy", keyed).await.ok(), "sigil grant approve alice--keyed");
+    let told = use_tool(&alice, "deploy", keyed).await;
+    assert_has(told.ok(), "sigil grant approve alice--keyed");
+    assert_has(told.ok(), "never in a chat");
+    let local = json!({ "name": "local", "hosts": ["127.0.0.1:9"], "execute": "return 1" });
+    let told = use_tool(&alice, "deploy", local).await;
+    assert!(told.ok().ends_with("`sigil grant approve alice--local`."), "{told:?}");
     let call = async || use_tool(&alice, "invoke", json!({ "capability": "keyed" })).await;
     assert_has(call().await.failed(), "grant_missing");
     let waiting = json!({ "capability": "alice--keyed", "version": 1 });
@@ -131,6 +136,7 @@ async fn a_module_is_called_with_a_method_a_path_and_headers_and_can_answer_anyt
          const binary = (type) => new Response(new Uint8Array([0x89, 0xff]), { headers: { 'content-type': type } });
          if (pathname == '/picture') return binary('image/png');
          if (pathname == '/archive') return binary('application/zip');
+         if (pathname == '/large') return new Response(new Uint8Array(30000).fill(255));
          if (pathname == '/missing') return new Response('No such page', { status: 404 });
          if (pathname == '/empty') return new Response(null, { status: 204 });
          const header = (name) => request.headers.get(name);
@@ -159,8 +165,12 @@ async fn a_module_is_called_with_a_method_a_path_and_headers_and_can_answer_anyt
     let archive = call(json!({ "path": "/archive" })).await;
     assert_eq!(
         (archive.ok(), &*archive.notes()),
-        ("if8=", "That is 2 bytes of application/zip, in base64.")
+        ("The answer is 2 bytes of application/zip, in base64.", "if8=")
     );
+    let large = call(json!({ "path": "/large" })).await;
+    assert_eq!(large.ok(), "The answer is 30000 bytes of application/octet-stream, in base64.");
+    assert_has(&large.notes(), &format!("{}\nCut at byte 256 of 40000", "/".repeat(256)));
+    assert_eq!(call(next_step(&large.notes())).await.ok(), "/".repeat(20 << 10));
     let missing = call(json!({ "path": "/missing" })).await;
     assert_eq!(
         (missing.failed(), &*missing.notes()),

@@ -74,6 +74,57 @@ async fn a_slow_call_gives_an_id_runs_once_and_is_only_its_callers() {
 }
 
 #[tokio::test]
+async fn the_time_that_the_bridge_took_to_reach_the_app_counts_against_the_wait() {
+    let world = World::start("").await;
+    deploy_gate(&world.owner).await;
+    let request = world.owner.request(Method::POST, "/mcp").header("x-sigil-waited", 30);
+    let call = tokio::spawn(Reply::to(
+        request.json(&tool_call("invoke", json!({ "capability": "gate" }))),
+    ));
+    eventually("it runs", async || world.owner.call("runs").await.text == "x").await;
+    world.pass(seconds(15));
+    assert_has(&soon("it answers", call).await.unwrap().text, "still running");
+    world.owner.call("open").await;
+}
+
+#[tokio::test]
+async fn an_agent_with_too_many_calls_running_is_refused_at_once_and_nobody_else_is() {
+    let world = World::start("").await;
+    let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
+    let execute = "if (input.count) return globalThis.runs ?? 0;
+                   globalThis.runs = (globalThis.runs ?? 0) + 1; await scheduler.wait(590_000)";
+    let slow = json!({ "name": "slow", "execute": execute, "timeout": 600, "public": true });
+    alice.deploy(slow).await.expect(201);
+    let named = json!({ "capability": "alice--slow" });
+    let calls: Vec<_> = (0..128).map(|_| start(&alice, "invoke", named.clone())).collect();
+    eventually("all run", async || alice.call("slow?count=1").await.text == "128").await;
+
+    assert_has(use_tool(&alice, "invoke", named).await.failed(), "alice has 128 calls running");
+    let count = json!({ "capability": "alice--slow", "input": { "count": 1 } });
+    assert_eq!(use_tool(&bob, "invoke", count.clone()).await.ok(), "128");
+    calls.iter().for_each(JoinHandle::abort);
+    world.until_idle().await;
+    use_tool(&alice, "invoke", count).await.ok();
+}
+
+#[tokio::test]
+async fn an_agent_that_fills_the_room_for_results_loses_only_its_own() {
+    let world = World::start("mcp: { result_kb: 1 }").await;
+    let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
+    let long = json!({ "name": "long", "execute": "return 'x'.repeat(2000)", "public": true });
+    alice.deploy(long).await.expect(201);
+    let cut = async |caller: &Caller| {
+        next_step(&use_tool(caller, "invoke", json!({ "capability": "alice--long" })).await.notes())
+    };
+    let (hers, his) = (cut(&alice).await, cut(&bob).await);
+    for _ in 0..1024 {
+        cut(&bob).await;
+    }
+    use_tool(&alice, "invoke", hers).await.ok();
+    assert_has(use_tool(&bob, "invoke", his).await.failed(), "newer ones need its room");
+}
+
+#[tokio::test]
 async fn a_call_that_never_ends_is_asked_about_again_and_then_ended() {
     let world = World::start("").await;
     deploy_gate(&world.owner).await;

@@ -4,6 +4,7 @@
 mod draft;
 mod input;
 mod resource;
+mod undeclared;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -109,7 +110,7 @@ pub(crate) enum Form {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Requirement {
-    /// As the author wrote it, and so the key in `deps`.
+    /// As the author wrote it.
     pub alias: String,
     pub id: CapabilityId,
     /// Set for another agent's capability.
@@ -227,6 +228,17 @@ impl Manifest {
 
     pub fn names(&self, dependency: &CapabilityId) -> bool {
         self.requires.iter().any(|required| required.id == *dependency)
+    }
+
+    /// Each key of `deps` in the capability `id`. Its agent's own go by both of their names.
+    pub fn dependencies<'a>(
+        &'a self,
+        id: &'a CapabilityId,
+    ) -> impl Iterator<Item = (&'a str, &'a Requirement)> {
+        self.requires.iter().flat_map(move |required| {
+            let short = required.id.shares_agent_with(id).then(|| required.id.short_name());
+            short.into_iter().chain([required.id.as_str()]).map(move |key| (key, required))
+        })
     }
 
     /// What it needs a grant for.

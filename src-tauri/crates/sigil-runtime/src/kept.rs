@@ -1,17 +1,22 @@
 //! Calls that run in the background, and results that wait to be fetched.
+//!
+//! Each agent has seats of its own, and when room is short it is the agent that holds the most that
+//! gives some up. So a busy agent costs the others nothing.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use sigil_core::{AgentName, Timestamp};
-use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
+use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 
 use crate::access::Caller;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::wire::Layer;
 
+/// For each agent.
 const RUNNING_LIMIT: usize = 128;
 /// Results are kept this long, unless newer ones need the room.
 const KEPT_FOR: Duration = Duration::from_secs(600);
@@ -23,10 +28,14 @@ pub(crate) trait Weighed: Clone {
 }
 
 pub(crate) struct Kept<T> {
-    /// Oldest first.
+    /// In the order of their last change.
     entries: Mutex<VecDeque<Entry<T>>>,
+    seats: Mutex<BTreeMap<AgentName, Arc<Semaphore>>>,
     changed: Notify,
 }
+
+/// Held for as long as a call runs.
+pub(crate) type Seat = OwnedSemaphorePermit;
 
 struct Entry<T> {
     call: String,
@@ -40,13 +49,15 @@ pub(crate) fn new_call_id() -> String {
 }
 
 pub(crate) fn no_such_call() -> ApiError {
-    ErrorCode::NotFound
-        .says("There is no such call. Results are kept for ten minutes, and not across a restart.")
+    ErrorCode::NotFound.says(
+        "There is no such call. A result is kept for ten minutes, unless newer ones need its room or \
+         the app restarts.",
+    )
 }
 
 impl<T> Default for Kept<T> {
     fn default() -> Self {
-        Self { entries: Mutex::default(), changed: Notify::new() }
+        Self { entries: Mutex::default(), seats: Mutex::default(), changed: Notify::new() }
     }
 }
 
@@ -62,32 +73,35 @@ impl<T: Weighed> Kept<T> {
         Ok((entry.done_at.is_some(), entry.value.clone()))
     }
 
-    /// One that is still running has no `done_at`, and can be refused.
-    pub fn add(
-        &self,
-        call: &str,
-        caller: &AgentName,
-        value: T,
-        done_at: Option<Timestamp>,
-    ) -> ApiResult<()> {
-        let mut entries = self.entries.lock();
-        let running = entries.iter().filter(|entry| entry.done_at.is_none());
-        if done_at.is_none() && running.count() >= RUNNING_LIMIT {
-            let sentence =
-                format!("{RUNNING_LIMIT} calls are running in the background already. Try again.");
+    /// Taken before a call starts, so that one which is refused has done nothing.
+    pub fn seat(&self, caller: &AgentName) -> ApiResult<Seat> {
+        let mut seats = self.seats.lock();
+        seats.retain(|_, seats| Arc::strong_count(seats) > 1);
+        let new = || Arc::new(Semaphore::new(RUNNING_LIMIT));
+        seats.entry(caller.clone()).or_insert_with(new).clone().try_acquire_owned().map_err(|_| {
+            let sentence = format!(
+                "{caller} has {RUNNING_LIMIT} calls running already, so this one was not started. \
+                 Wait for one of them to end."
+            );
             let refusal = ErrorCode::QueueFull.says(sentence).in_layer(Layer::Scheduler);
-            return Err(refusal.retry_in(Duration::from_secs(1)));
-        }
-        entries.push_back(Entry { call: call.to_owned(), caller: caller.clone(), value, done_at });
-        drop(entries);
+            refusal.retry_in(Duration::from_secs(1))
+        })
+    }
+
+    /// One that is still running has no `done_at`, and has to hold a [`Seat`].
+    pub fn add(&self, call: &str, caller: &AgentName, value: T, done_at: Option<Timestamp>) {
+        let entry = Entry { call: call.to_owned(), caller: caller.clone(), value, done_at };
+        self.entries.lock().push_back(entry);
         done_at.into_iter().for_each(|now| self.prune(now));
-        Ok(())
     }
 
     pub fn update(&self, call: &str, value: T, done_at: Option<Timestamp>) {
-        if let Some(entry) = self.entries.lock().iter_mut().find(|entry| entry.call == call) {
-            (entry.value, entry.done_at) = (value, done_at);
+        let mut entries = self.entries.lock();
+        let place = entries.iter().position(|entry| entry.call == call);
+        if let Some(entry) = place.and_then(|place| entries.remove(place)) {
+            entries.push_back(Entry { value, done_at, ..entry });
         }
+        drop(entries);
         done_at.into_iter().for_each(|now| self.prune(now));
         self.changed.notify_waiters();
     }
@@ -99,16 +113,23 @@ impl<T: Weighed> Kept<T> {
 
     pub fn prune(&self, now: Timestamp) {
         let mut entries = self.entries.lock();
-        let mut calls = entries.len();
-        let mut bytes: usize = entries.iter().map(|entry| entry.value.bytes()).sum();
-        entries.retain(|entry| {
-            let is_crowded = calls > KEPT_CALLS || bytes > KEPT_BYTES;
-            let goes = entry.done_at.is_some_and(|done| is_crowded || now.since(done) >= KEPT_FOR);
-            if goes {
-                calls -= 1;
-                bytes -= entry.value.bytes();
-            }
-            !goes
-        });
+        entries.retain(|entry| entry.done_at.is_none_or(|done| now.since(done) < KEPT_FOR));
+        make_room(&mut entries, KEPT_CALLS, |_| 1);
+        make_room(&mut entries, KEPT_BYTES, T::bytes);
+    }
+}
+
+/// Drops the oldest result of the agent whose results weigh the most, until all are within `limit`.
+fn make_room<T>(entries: &mut VecDeque<Entry<T>>, limit: usize, weigh: impl Fn(&T) -> usize) {
+    let weight = |entry: &Entry<T>| entry.done_at.map_or(0, |_| weigh(&entry.value));
+    while entries.iter().map(&weight).sum::<usize>() > limit {
+        let mut shares: BTreeMap<&AgentName, usize> = BTreeMap::new();
+        for entry in entries.iter() {
+            *shares.entry(&entry.caller).or_default() += weight(entry);
+        }
+        let heaviest = shares.into_iter().max_by_key(|(_, share)| *share).map(|(agent, _)| agent);
+        let goes = |entry: &Entry<T>| entry.done_at.is_some() && Some(&entry.caller) == heaviest;
+        let Some(place) = entries.iter().position(goes) else { return };
+        entries.remove(place);
     }
 }

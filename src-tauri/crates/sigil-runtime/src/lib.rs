@@ -68,7 +68,7 @@ pub use home::Home;
 pub use instance::{CHALLENGE_HEADER, Instance, PROOF_HEADER, PortHolder};
 pub use logging::{LogGuard, init_logging};
 pub use login_item::LoginItem;
-pub use mcp::{McpTools, serve_mcp_stdio};
+pub use mcp::{McpTools, WAITED_HEADER, serve_mcp_stdio};
 pub use outbound::{client_builder, root_cause};
 pub use port::PortProblem;
 pub use text::decode_text;

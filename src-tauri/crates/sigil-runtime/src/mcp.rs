@@ -9,9 +9,11 @@ mod invoke;
 mod lookup;
 mod reply;
 mod server;
+mod stdio;
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::response::Response;
@@ -29,7 +31,11 @@ use crate::json;
 pub(crate) use reply::Replies;
 use reply::Reply;
 use server::Server;
-pub use server::{McpTools, serve_mcp_stdio};
+pub use stdio::{McpTools, serve_mcp_stdio};
+
+/// The seconds that the bridge has spent on reaching the app. They count against `mcp.wait`, since
+/// the client's own timeout has been running.
+pub const WAITED_HEADER: &str = "x-sigil-waited";
 
 /// One request's way to the console.
 #[derive(Clone)]
@@ -37,6 +43,8 @@ struct Visit {
     console: Arc<Console>,
     caller: Caller,
     request_id: Arc<str>,
+    /// How long it may keep the client waiting.
+    patience: Duration,
 }
 
 /// Answers `/mcp`.
@@ -69,7 +77,10 @@ pub(crate) async fn serve(
         // The gate has checked Host and Origin, and knows the names of the shared listener.
         .disable_allowed_hosts();
     let (work, background) = (console.begin_work()?, console.background.clone());
-    let visit = Visit { console, caller, request_id };
+    let waited = head.headers.get(WAITED_HEADER).and_then(|it| it.to_str().ok()?.parse().ok());
+    let (wait, waited) = (config.mcp.wait.0, Duration::from_secs(waited.unwrap_or(0)));
+    let patience = wait.saturating_sub(waited).max(wait.min(Duration::from_secs(1)));
+    let visit = Visit { console, caller, request_id, patience };
     let server = move || Ok(Server(visit.clone()));
     let service =
         StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), options);
@@ -83,13 +94,14 @@ pub(crate) async fn serve(
 
 impl Visit {
     async fn use_tool(&self, tool: &str, arguments: JsonObject) -> ApiResult<Reply> {
+        let arguments = arguments::tidy(tool, arguments)?;
         match tool {
-            "search" => self.search(arguments::read(tool, arguments)?).await,
-            "inspect" => self.inspect(arguments::read(tool, arguments)?).await,
-            "deploy" => self.deploy(arguments::read(tool, arguments)?).await,
-            "invoke" => self.invoke(arguments::read(tool, arguments)?).await,
-            "logs" => self.logs(arguments::read(tool, arguments)?).await,
-            "remove" => self.remove(arguments::read(tool, arguments)?).await,
+            "search" => self.search(arguments::read(arguments)?).await,
+            "inspect" => self.inspect(arguments::read(arguments)?).await,
+            "deploy" => self.deploy(arguments).await,
+            "invoke" => self.invoke(arguments::read(arguments)?).await,
+            "logs" => self.logs(arguments::read(arguments)?).await,
+            "remove" => self.remove(arguments::read(arguments)?).await,
             _ => Err(ErrorCode::NotFound.says("There is no such tool.")),
         }
     }

@@ -21,7 +21,7 @@ pub struct Program {
     pub source: Source,
     /// Seen as `env.NAME`.
     pub bindings: Vec<Binding>,
-    /// The keys of `deps`, as the author wrote them.
+    /// The keys of `deps`.
     pub dependencies: Vec<String>,
 }
 

@@ -3,6 +3,7 @@
 //! The port and the token are looked up for every call, so neither a restart nor a new token needs
 //! anything of the client.
 
+mod detach;
 mod launch;
 
 use std::sync::Arc;
@@ -12,8 +13,10 @@ use clap::Args;
 use reqwest::Method;
 use serde_json::{Value, json};
 use sigil_core::AgentName;
-use sigil_runtime::{ApiError, ERROR_HEADER, ErrorCode, Home, McpTools, serve_mcp_stdio};
-use tokio::time::{Instant, sleep};
+use sigil_runtime::{
+    ApiError, ERROR_HEADER, ErrorCode, Home, McpTools, WAITED_HEADER, serve_mcp_stdio,
+};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::client::Client;
 use crate::failure::Failure;
@@ -22,6 +25,12 @@ use launch::Launcher;
 /// For the app to start or to come back. Clients give a tool call about a minute.
 const PATIENCE: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_millis(100);
+/// An app that takes a connection and says nothing for this long has hung. It is less than the
+/// challenge's own timeout, which cannot be told from a closed port.
+const SILENCE: Duration = Duration::from_secs(8);
+
+const HUNG: &str = "Sigil Console is running but does not answer. Ask the user to quit it and open \
+                    it again.";
 
 #[derive(Args)]
 pub struct Mcp {
@@ -52,13 +61,20 @@ impl McpTools for Bridge {
     async fn call(&self, params: Value) -> Result<Value, String> {
         let message =
             json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-        let deadline = Instant::now() + PATIENCE;
+        let began = Instant::now();
+        let deadline = began + PATIENCE;
         loop {
             let client = self.reach(deadline).await?;
             let request = client.request(Method::POST, client.url(&["mcp"]));
             let request = request.header("mcp-protocol-version", "2025-11-25").json(&message);
+            let sent = tokio::select! {
+                sent = request.header(WAITED_HEADER, began.elapsed().as_secs()).send() => sent,
+                () = self.until_hung() => {
+                    return Err(format!("{HUNG} The call may or may not have run."));
+                }
+            };
             // It is sent again only if the app cannot have acted on it.
-            let refusal = match request.send().await {
+            let refusal = match sent {
                 Ok(response) if response.headers().contains_key(ERROR_HEADER) => {
                     let refusal: ApiError = response.json().await.map_err(broke_off)?;
                     match refusal.code {
@@ -93,18 +109,36 @@ impl Bridge {
         let token = self.home.agent_token(&self.agent).ok().flatten();
         let token = token.ok_or_else(|| self.ask_to_connect("is missing or revoked"))?;
         loop {
-            let failure = match Client::connect_with(&self.home, token.clone()).await {
-                Ok(client) => return Ok(client),
-                Err(failure) => failure,
-            };
-            let Some(launcher) = &self.launcher else { return Err(failure.sentence().to_owned()) };
+            let failure =
+                match timeout(SILENCE, Client::connect_with(&self.home, token.clone())).await {
+                    Ok(Ok(client)) => {
+                        if let Some(launcher) = &self.launcher {
+                            launcher.settle().await;
+                        }
+                        return Ok(client);
+                    }
+                    Ok(Err(failure)) => failure.sentence().to_owned(),
+                    Err(_) => HUNG.to_owned(),
+                };
+            let Some(launcher) = &self.launcher else { return Err(failure) };
             if Instant::now() >= deadline {
-                let sentence = "Sigil Console did not start in time. Ask the user to open it, or \
-                                to run `sigil doctor`.";
-                return Err(sentence.to_owned());
+                let late = "Sigil Console did not start in time. Ask the user to open it, or to run \
+                            `sigil doctor`.";
+                let is_running = failure == HUNG || launcher.is_home_taken().await;
+                return Err(if is_running { HUNG } else { late }.to_owned());
             }
             launcher.launch().await?;
             sleep(PAUSE).await;
+        }
+    }
+
+    /// A closed port does not count: an app that is quitting still finishes its calls.
+    async fn until_hung(&self) {
+        loop {
+            sleep(SILENCE).await;
+            if timeout(SILENCE, Client::connect_with(&self.home, String::new())).await.is_err() {
+                return;
+            }
         }
     }
 

@@ -243,6 +243,6 @@ fn bare_program(id: &CapabilityId, manifest: &Manifest, source: Arc<str>) -> Pro
             Form::Execute => Source::Execute(source),
         },
         bindings: Vec::new(),
-        dependencies: manifest.requires.iter().map(|required| required.alias.clone()).collect(),
+        dependencies: manifest.dependencies(id).map(|(key, _)| key.to_owned()).collect(),
     }
 }

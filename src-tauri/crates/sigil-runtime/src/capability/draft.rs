@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use sigil_core::{AgentName, CapabilityId, CapabilityType};
-use sigil_sandbox::Reading;
+use sigil_sandbox::{Reading, ScriptError};
 
 use super::input::InputSchema;
 use super::{Binding, Form, Manifest, Requirement};
@@ -94,6 +94,23 @@ impl Draft {
     pub fn javascript(&self) -> Arc<str> {
         self.reading.javascript.as_ref().unwrap_or(&self.source).clone()
     }
+
+    /// What to do, if a syntax error comes of mistaking a body, a function and a module for each
+    /// other. The sandbox tells of the mistakes that take a parser to see.
+    pub fn advice_on_form(&self, error: &ScriptError) -> Option<&'static str> {
+        let problem = error.message.strip_prefix("SyntaxError")?;
+        match self.manifest.form {
+            Form::Module if problem.contains("return") && problem.contains("function") => Some(
+                "`code` is a whole module, which has no `return` at its top level. Send a \
+                 function's body as `execute` instead.",
+            ),
+            Form::Execute if problem.contains("function name") => Some(
+                "`execute` has no header. Give only the function's body, as in `return input.a + \
+                 input.b`.",
+            ),
+            _ => None,
+        }
+    }
 }
 
 fn invalid(field: &str, problem: impl std::fmt::Display) -> ApiError {
@@ -113,23 +130,11 @@ fn check_source(form: Form, source: &str, config: &Config) -> ApiResult<()> {
     if source.trim().is_empty() {
         return Err(invalid(field, "it is empty"));
     }
-    if form == Form::Execute && starts_as_arrow_function(source) {
-        return Err(invalid(
-            field,
-            "give only the function's body, as in `return input.a + input.b`",
-        ));
+    // A fenced block is valid code: a template, with empty ones around it.
+    if source.trim_start().starts_with("```") {
+        return Err(invalid(field, "take away the ``` around it"));
     }
     Ok(())
-}
-
-/// As a body, `(input) => …` is valid code that does nothing.
-fn starts_as_arrow_function(source: &str) -> bool {
-    let start = source.trim_start().trim_start_matches("async").trim_start();
-    let Some((parameters, rest)) = start.strip_prefix('(').and_then(|text| text.split_once(')'))
-    else {
-        return false;
-    };
-    !parameters.contains('(') && rest.trim_start().starts_with("=>")
 }
 
 fn check_times(manifest: &Manifest, config: &Config) -> ApiResult<()> {

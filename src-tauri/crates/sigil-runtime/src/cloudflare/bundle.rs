@@ -164,9 +164,8 @@ impl Session {
             schema: manifest.schema.clone(),
             bindings,
             requires: manifest
-                .requires
-                .iter()
-                .map(|it| (it.alias.clone(), it.id.to_string()))
+                .dependencies(&version.id)
+                .map(|(key, it)| (key.to_owned(), it.id.to_string()))
                 .collect(),
         })
     }

@@ -86,9 +86,12 @@ impl Console {
                 "The owner has refused {grants} for {id}. Deploy a version that does without."
             );
         }
+        let needs_value = request.iter().flat_map(|it| &it.needs).any(|it| it.new_secret.is_some());
+        let caution =
+            if needs_value { " They type a secret's value there, never in a chat." } else { "" };
         format!(
             "{id} waits for the owner to approve {grants}. Ask them to do so in the window or with \
-             `sigil grant approve {id}`. They type any secret's value there, never in a chat."
+             `sigil grant approve {id}`.{caution}"
         )
     }
 

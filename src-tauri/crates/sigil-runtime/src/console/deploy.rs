@@ -67,6 +67,15 @@ impl Console {
         };
         // Agents often send back the full name that they were given.
         let name = name.strip_prefix(&format!("{agent}--")).unwrap_or(name);
+        let misjoined =
+            name.strip_prefix(agent.as_str()).and_then(|it| it.strip_prefix(['/', ':']));
+        if let Some(meant) = misjoined.and_then(|short| CapabilityId::new(&agent, short).ok()) {
+            let sentence = format!(
+                "{name:?} cannot name a capability. Give only {:?}, whose full name is {meant}.",
+                meant.short_name()
+            );
+            return Err(ErrorCode::InvalidName.says(sentence).about("name"));
+        }
         CapabilityId::new(&agent, name).map_err(|error| ApiError::from(error).about("name"))
     }
 
@@ -93,9 +102,10 @@ impl Console {
         }
         let field = if draft.manifest.form == Form::Module { "code" } else { "execute" };
         let checked = self.read_and_check(draft).await;
-        let refuse = |problem: String| {
+        let refuse = |problem: String, advice: Option<&str>| {
+            let advice = advice.map(|advice| format!(" {advice}")).unwrap_or_default();
             let sentence = format!(
-                "The code of {} does not start: {problem}. Nothing was changed; mend it and deploy again.",
+                "The code of {} does not start: {problem}.{advice} Nothing was changed; mend it and deploy again.",
                 draft.id
             );
             ErrorCode::InvalidCode.says(sentence).about(field)
@@ -103,10 +113,11 @@ impl Console {
         checked.map_err(|error| match error {
             InvokeError::Refused(refusal) | InvokeError::Stopped(refusal) => refusal,
             InvokeError::Failed(Failure::Script(script)) => {
-                let error = refuse(placed(&script, &shorten(&script.message, 2000)));
+                let problem = placed(&script, &shorten(&script.message, 2000));
+                let error = refuse(problem, draft.advice_on_form(&script));
                 ApiError { line: script.line, column: script.column, ..error }
             }
-            InvokeError::Failed(other) => refuse(other.to_string()),
+            InvokeError::Failed(other) => refuse(other.to_string(), None),
         })
     }
 

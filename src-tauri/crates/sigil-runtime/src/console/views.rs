@@ -131,7 +131,14 @@ impl Console {
         id: &CapabilityId,
         number: u32,
     ) -> ApiResult<Version> {
-        self.registry.version(id, number).await?.ok_or_else(|| no_such_version(id, number))
+        if let Some(version) = self.registry.version(id, number).await? {
+            return Ok(version);
+        }
+        let kept = self.registry.versions(id).await?;
+        let kept: Vec<_> = kept.iter().map(|record| record.version.number.to_string()).collect();
+        let sentence =
+            format!("{id} has no version {number}. Those that are kept are {}.", kept.join(", "));
+        Err(ErrorCode::NotFound.says(sentence))
     }
 
     pub(super) async fn source_of(&self, version: &Version) -> ApiResult<String> {

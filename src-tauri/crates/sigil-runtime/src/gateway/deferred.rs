@@ -62,9 +62,12 @@ impl Deferral {
             eta_seconds: Some(whole_seconds(console.slots().history.last_page_in())),
             result: None,
         };
-        console.deferred.add(&origin.caller, &view)?;
+        let seat = console.deferred.add(&origin.caller, &view)?;
         let running = AsyncCall { status: AsyncStatus::Running, eta_seconds: None, ..view.clone() };
-        tokio::spawn(self.run(origin, target, onward, permit, running));
+        tokio::spawn(async move {
+            let _seat = seat;
+            self.run(origin, target, onward, permit, running).await;
+        });
 
         let applied = (HeaderName::from_static("preference-applied"), PREFERENCE.to_owned());
         Ok((StatusCode::ACCEPTED, [(LOCATION, view.callback.clone()), applied], Json(view))

@@ -18,8 +18,8 @@ const RESULT_BYTES: usize = 25 << 20;
 pub(super) async fn call(parent: &CallHost, alias: &str, input: Bytes) -> ApiResult<Returned> {
     let origin = &parent.tenancy.origin;
     let (console, author) = (&origin.console, &parent.target.version);
-    let requirement = author.manifest.requires.iter().find(|required| required.alias == alias);
-    let requirement = requirement.ok_or_else(|| {
+    let requirement = author.manifest.dependencies(&author.id).find(|(key, _)| *key == alias);
+    let (_, requirement) = requirement.ok_or_else(|| {
         ErrorCode::MissingDependency
             .says(format!("{} does not list that name in `requires`.", author.id))
     })?;

@@ -7,6 +7,7 @@ use sigil_sandbox::{Failure, LogLevel, ScriptError};
 use super::Target;
 use crate::backend::InvokeError;
 use crate::breakers::Permit;
+use crate::console::Console;
 use crate::error::{ApiError, ErrorCode};
 use crate::text::shorten;
 use crate::wire::Layer;
@@ -40,6 +41,20 @@ impl Target {
         refusal
     }
 
+    /// An engine says that something is undefined or not a function, and seldom what.
+    pub(super) async fn name_undeclared(&self, console: &Console, mut error: ApiError) -> ApiError {
+        let is_vague = ["of undefined", "not a function"].iter().any(|it| error.error.contains(it));
+        if error.code == ErrorCode::CapabilityError
+            && is_vague
+            && !self.exposed
+            && let Ok(Some(source)) = console.registry.source(&self.version).await
+            && let Some(sentence) = self.version.undeclared(&source)
+        {
+            error.error = format!("{} {sentence}", error.error);
+        }
+        error
+    }
+
     fn explain(&self, failure: &Failure) -> ApiError {
         let id = &self.version.id;
         let stopped = || format!("{id} was stopped: {failure}.");
@@ -50,7 +65,7 @@ impl Target {
                 let error = ErrorCode::CapabilityError.says(format!("{id} failed: {message}."));
                 (
                     ApiError { line: script.line, column: script.column, ..error },
-                    " Its log has more; mend it and deploy again.",
+                    " Mend it and deploy again; its log may say more.",
                 )
             }
             Failure::CpuLimit(_) => (

@@ -5,9 +5,10 @@ use std::time::Duration;
 use rmcp::model::JsonObject;
 use serde::Deserialize;
 use serde_json::json;
+use sigil_core::CapabilityType;
 
 use super::{Reply, Visit, arguments};
-use crate::capability::Manifest;
+use crate::capability::{Form, Manifest};
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::text::shorten;
 use crate::wire::{DeployRequest, DeployStatus, Deployed, RemoveRequest, RestoreRequest};
@@ -39,7 +40,8 @@ impl Visit {
         if arguments.contains_key("restore") {
             return self.restore(arguments).await;
         }
-        let request: DeployRequest = arguments::read("deploy", arguments)?;
+        let sent: Vec<_> = arguments.keys().cloned().collect();
+        let request: DeployRequest = arguments::read(arguments)?;
         // A client sends a request again when its connection breaks, which must not make a twin.
         let name = request.name.as_deref().ok_or_else(|| {
             ErrorCode::InvalidRequest.says("`name` is missing. Give one such as `word-count`.")
@@ -60,18 +62,22 @@ impl Visit {
                 return Ok(Reply::from(error).noting(line));
             }
         };
-        let later = manifest_of(&deployed.capability);
-        let advice =
-            later.and_then(|it| advice(earlier.as_ref().map(|it| &it.manifest), &it.manifest));
-        Ok(describe(&deployed).noting(advice))
+        let reply = describe(&deployed);
+        let Some(later) = manifest_of(&deployed.capability) else { return Ok(reply) };
+        let dropped = earlier.and_then(|it| dropped_fields(&it.manifest, &later.manifest, &sent));
+        let source = request.code.or(request.execute).unwrap_or_default();
+        let advice = dropped.or_else(|| lack_of_description(&later.manifest));
+        Ok(reply.noting(advice).noting(later.undeclared(&source)))
     }
 
-    async fn restore(&self, arguments: JsonObject) -> ApiResult<Reply> {
+    async fn restore(&self, mut arguments: JsonObject) -> ApiResult<Reply> {
+        // What a model that fills in every argument puts where none can be empty.
+        arguments.retain(|name, value| *value != false && (name != "type" || *value != "normal"));
         if arguments.len() > 2 {
             let sentence = "`restore` goes with `name` alone. Leave it out to deploy new code.";
             return Err(ErrorCode::InvalidRequest.says(sentence));
         }
-        let Restore { name, restore } = arguments::read("deploy", arguments)?;
+        let Restore { name, restore } = arguments::read(arguments)?;
         let attempt = |visit: Self| {
             let request = RestoreRequest { capability: name.clone(), version: Some(restore) };
             async move { visit.console.restore(&visit.caller, request).await }
@@ -80,15 +86,14 @@ impl Visit {
     }
 
     pub(super) async fn remove(&self, Remove { capability, force }: Remove) -> ApiResult<Reply> {
-        let removed = self.console.controlled(&self.caller, &capability)?;
+        let removed = match self.console.controlled(&self.caller, &capability) {
+            Ok(removed) => removed,
+            Err(error) => return Ok(self.with_suggestions(error, &capability).await),
+        };
         let request = RemoveRequest { capability, force };
         self.change(|it| async move { it.console.remove(&it.caller, &request).await }).await?;
-        let version = removed.shown().map(|version| version.number);
-        let undo = json!({ "name": removed.id.as_str(), "restore": version });
-        Ok(Reply::text(format!(
-            "{} is in the trash. To undo that, use `deploy` with {undo}.",
-            removed.id
-        )))
+        let version = removed.shown().map_or(0, |version| version.number);
+        Ok(Reply::text(in_the_trash(removed.id.as_str(), version)))
     }
 
     /// A model cannot wait, and would only try again at once.
@@ -97,7 +102,7 @@ impl Visit {
         F: Future<Output = ApiResult<Deployed>> + Send + 'static,
     {
         let console = &self.console;
-        let deadline = console.clock.now() + console.settings.load().mcp.wait.0;
+        let deadline = console.clock.now() + self.patience;
         loop {
             let began = console.clock.now();
             let refusal = match self.change(&attempt).await {
@@ -111,6 +116,11 @@ impl Visit {
             console.draining.run_until_cancelled(console.clock.sleep_until(rested)).await;
         }
     }
+}
+
+pub(super) fn in_the_trash(name: &str, version: u32) -> String {
+    let undo = json!({ "name": name, "restore": version });
+    format!("{name} is in the trash. To bring it back, use `deploy` with {undo}.")
 }
 
 fn describe(deployed: &Deployed) -> Reply {
@@ -142,32 +152,41 @@ fn faulty_line(error: &ApiError, request: &DeployRequest) -> Option<String> {
 }
 
 /// A model that mends the code tends to send only the code.
-fn advice(earlier: Option<&Manifest>, later: &Manifest) -> Option<String> {
+fn dropped_fields(earlier: &Manifest, later: &Manifest, sent: &[String]) -> Option<String> {
+    let was_sent = |field: &str| sent.iter().any(|name| name == field);
+    let has_changed_type = was_sent("type") && earlier.kind != later.kind;
     let given = |manifest: &Manifest| {
         [
             ("description", !manifest.description.is_empty()),
-            ("schema", manifest.schema.is_some()),
+            ("schema", manifest.schema.is_some() && later.form == Form::Execute),
             ("tags", !manifest.tags.is_empty()),
             ("examples", !manifest.examples.is_empty()),
             ("requires", !manifest.requires.is_empty()),
             ("bindings", !manifest.bindings.is_empty()),
             ("hosts", !manifest.hosts.is_empty()),
             ("timeout", manifest.timeout_ms.is_some()),
+            ("type", manifest.kind != CapabilityType::default()),
+            ("ttl", manifest.ttl_seconds.is_some() && !has_changed_type),
             ("public", manifest.public),
             ("cache", manifest.cache.is_some()),
             ("fallback", manifest.fallback.is_some()),
+            ("payload", manifest.payload.is_some()),
         ]
     };
-    let pairs = earlier.into_iter().flat_map(given).zip(given(later));
-    let dropped = pairs.filter(|((_, had), (_, has))| *had && !has);
+    let pairs = given(earlier).into_iter().zip(given(later));
+    let dropped = pairs.filter(|((field, had), (_, has))| *had && !has && !was_sent(field));
     let dropped: Vec<_> = dropped.map(|((field, _), _)| format!("`{field}`")).collect();
-    if !dropped.is_empty() {
-        return Some(format!(
+    (!dropped.is_empty()).then(|| {
+        format!(
             "A deploy replaces every field, and this one left out {}, which the version before had. \
              If that was not meant, deploy it again in full.",
             dropped.join(", ")
-        ));
-    }
+        )
+    })
+}
+
+fn lack_of_description(manifest: &Manifest) -> Option<String> {
     let sentence = "It has no `description`, so `search` will find it by its name only.";
-    (later.description.is_empty() && later.ttl_seconds.is_none()).then(|| sentence.into())
+    let is_lasting = manifest.kind != CapabilityType::Ephemeral;
+    (manifest.description.is_empty() && is_lasting).then(|| sentence.into())
 }

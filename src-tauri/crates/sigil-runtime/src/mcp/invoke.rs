@@ -12,13 +12,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::lookup::log_line;
-use super::{Reply, Visit};
+use super::{Reply, Visit, arguments};
 use crate::error::{ApiError, ApiResult, ERROR_HEADER, ErrorCode};
 use crate::gateway;
 use crate::kept::new_call_id;
 use crate::payload::FromInput;
 use crate::text::shorten;
-use crate::wire::LogQuery;
+use crate::wire::{LogEntry, LogQuery};
 
 const RESULT_BYTES: usize = 8 << 20;
 /// The pictures that models take, and the most that their APIs do.
@@ -44,23 +44,31 @@ pub(super) struct Invoke {
 
 impl Visit {
     pub(super) async fn invoke(&self, invoke: Invoke) -> ApiResult<Reply> {
-        if let Some(call) = invoke.call.as_deref().filter(|call| !call.is_empty()) {
+        if let Some(call) = &invoke.call {
             return self.resume(call, invoke.offset).await;
+        }
+        if invoke.offset > 0 {
+            return Err(ErrorCode::InvalidRequest.says(
+                "`offset` goes with `call`, the id that a cut result gives. Nothing was run. A \
+                 capability's own arguments go in `input`.",
+            ));
         }
         let name = invoke.capability.clone().ok_or_else(|| {
             ErrorCode::InvalidRequest.says("`capability` is missing. Find its name with `search`.")
         })?;
         let (console, request) = (self.console.clone(), invoke.into_request()?);
         let (config, began) = (console.settings.load_full(), console.clock.now());
+        let seat = console.mcp_replies.seat(&self.caller.name)?;
         let mut running = Box::pin(self.clone().run(name, request));
-        if let Some(reply) = console.clock.until(began + config.mcp.wait.0, &mut running).await {
+        if let Some(reply) = console.clock.until(began + self.patience, &mut running).await {
             return Ok(reply);
         }
 
         let call = new_call_id();
-        console.mcp_replies.add(&call, &self.caller.name, Reply::default(), None)?;
+        console.mcp_replies.add(&call, &self.caller.name, Reply::default(), None);
         let reply = still_running(&call);
         self.console.background.spawn(async move {
+            let _seat = seat;
             // Nobody is there to hang up on a stream that never ends.
             let reply = console.clock.until(began + config.local.max_timeout.0, running).await;
             let sentence = "The answer did not end within local.max_timeout.";
@@ -72,7 +80,7 @@ impl Visit {
 
     async fn resume(&self, call: &str, offset: usize) -> ApiResult<Reply> {
         let (clock, replies) = (&self.console.clock, &self.console.mcp_replies);
-        let deadline = clock.now() + self.console.settings.load().mcp.wait.0;
+        let deadline = clock.now() + self.patience;
         loop {
             let changed = replies.changed();
             if let (true, reply) = replies.get(&self.caller, call, clock.wall())? {
@@ -97,20 +105,50 @@ impl Visit {
             Ok(reply) => reply,
             Err(error) => self.with_suggestions(error, &name).await,
         };
-        if !reply.is_error() {
-            return reply;
-        }
-        reply.noting(self.log_of_call(&name).await)
+        let note = if reply.is_error() {
+            self.log_of_call(&name, reply.as_text()).await
+        } else {
+            self.lost_result(&name, reply.as_text()).await
+        };
+        reply.noting(note)
     }
 
     /// It saves the author a turn.
-    async fn log_of_call(&self, name: &str) -> Option<String> {
+    async fn log_of_call(&self, name: &str, error: &str) -> Option<String> {
         let request_id = Some(self.request_id.to_string());
         let query = LogQuery { request_id, limit: Some(10), ..LogQuery::default() };
-        let entries = self.console.logs(&self.caller, name, &query).await.ok()?.items;
+        let mut entries = self.console.logs(&self.caller, name, &query).await.ok()?.items;
+        entries.pop_if(|last| only_repeats(last, error));
         let lines: Vec<_> = entries.iter().map(|entry| log_line(entry, 600)).collect();
         (!lines.is_empty()).then(|| format!("The end of this call's log:\n{}", lines.join("\n")))
     }
+
+    /// For its author, the two ways in which an `execute` body loses its result without failing.
+    async fn lost_result(&self, name: &str, answer: &str) -> Option<String> {
+        if answer != "null" && !answer.contains("{}") {
+            return None;
+        }
+        self.console.controlled(&self.caller, name).ok()?;
+        let body = self.console.inspect(&self.caller, name, None).await.ok()?.execute?;
+        if answer == "null" {
+            let note = "It returned null or nothing. If that was not meant, `return` the result at \
+                        the top level of `execute`.";
+            return Some(note.into());
+        }
+        let note = "A Map or a Set becomes {} in JSON. Return Object.fromEntries(map) or [...set].";
+        ["new Map", "new Set", "Map.groupBy"]
+            .iter()
+            .any(|it| body.contains(it))
+            .then(|| note.into())
+    }
+}
+
+/// A stack of one frame says no more than the error's line.
+fn only_repeats(entry: &LogEntry, error: &str) -> bool {
+    let mut lines = entry.message.lines();
+    let first = lines.next().unwrap_or_default();
+    let said = ["Uncaught ", "The call failed: "].iter().find_map(|it| first.strip_prefix(it));
+    lines.count() <= 1 && said.is_some_and(|said| error.contains(said.trim_end_matches('.')))
 }
 
 impl Invoke {
@@ -125,13 +163,16 @@ impl Invoke {
             (None, Some(_)) => Method::POST,
             (None, None) => Method::GET,
         };
+        let is_typed = self.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type"));
+        let quoted = self.input.as_ref().and_then(Value::as_str).filter(|_| !is_typed);
+        let meant = quoted.map(|text| arguments::unquote("input", "object", text)).transpose()?;
         // Models fill in every argument, and a GET can have no body.
         let is_bodiless = matches!(method, Method::GET | Method::HEAD);
-        let input = self.input.filter(|input| !is_bodiless || *input != json!({}));
+        let input =
+            meant.flatten().or(self.input).filter(|input| !is_bodiless || *input != json!({}));
         let path = self.path.unwrap_or_default();
         let uri = format!("/{}", utf8_percent_encode(path.trim_start_matches('/'), NOT_IN_URLS));
 
-        let is_typed = self.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type"));
         let has_input = input.is_some();
         let mut request = Request::new(match input {
             Some(Value::String(text)) if is_typed => Body::from(text),
@@ -180,11 +221,14 @@ fn read_answer(head: &Parts, bytes: &[u8]) -> Reply {
         Err(_) if IMAGE_TYPES.contains(&media_type) && bytes.len() <= IMAGE_BYTES => {
             Reply::image(BASE64_STANDARD.encode(bytes), media_type)
         }
-        Err(_) => Reply::text(BASE64_STANDARD.encode(bytes)).noting([format!(
-            "That is {} bytes of {}, in base64.",
-            bytes.len(),
-            shorten(media_type, 80)
-        )]),
+        Err(_) => Reply::base64(
+            BASE64_STANDARD.encode(bytes),
+            format!(
+                "The answer is {} bytes of {}, in base64.",
+                bytes.len(),
+                shorten(media_type, 80)
+            ),
+        ),
     };
     let notes = [
         (head.status != StatusCode::OK).then(|| format!("Its status was {}.", head.status)),

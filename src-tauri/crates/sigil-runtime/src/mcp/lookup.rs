@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sigil_core::Timestamp;
+use sigil_core::{CapabilityId, Timestamp};
 
+use super::deploy::in_the_trash;
 use super::{Reply, Visit};
 use crate::clock::rfc3339;
 use crate::error::{ApiError, ApiResult, ErrorCode};
@@ -100,7 +101,16 @@ impl Visit {
                 log_line(entry, usize::MAX)
             )
         };
-        Ok(Reply::text(entries.iter().map(line).collect::<Vec<_>>().join("\n")))
+        // A cut would take the newest, which are what it is read for.
+        let lines: Vec<_> = entries.iter().map(line).collect();
+        let (most, mut bytes) = (self.result_bytes(), 0);
+        let newest_that_does_not_fit = lines.iter().rposition(|line| {
+            bytes += line.len() + 1;
+            bytes > most
+        });
+        let first = newest_that_does_not_fit.map_or(0, |place| (place + 1).min(lines.len() - 1));
+        let note = (first > 0).then(|| format!("Earlier entries that did not fit: {first}."));
+        Ok(Reply::text(lines[first..].join("\n")).noting(note))
     }
 
     /// A short name means the caller's own, so another's capability is easily missed.
@@ -109,6 +119,11 @@ impl Visit {
             && self.console.visible(&self.caller, name).is_err();
         if !is_unknown {
             return error.into();
+        }
+        let id = CapabilityId::resolve(name, &self.caller.name).ok();
+        let trash = self.console.trash(&self.caller).await.unwrap_or_default();
+        if let Some(item) = id.and_then(|id| trash.iter().find(|it| it.capability == id.as_str())) {
+            return Reply::from(error).noting([in_the_trash(&item.capability, item.version)]);
         }
         let short = name.split_once("--").map_or(name, |(_, short)| short);
         let query = Query { q: Some(short.to_owned()), ..Query::default() };

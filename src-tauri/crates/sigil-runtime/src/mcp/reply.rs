@@ -9,6 +9,9 @@ use super::Visit;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::kept::{Kept, Weighed, new_call_id};
 
+/// Of long base64, which is seldom of use to a model. It shows the start of the file.
+const BASE64_SAMPLE: usize = 256;
+
 /// Replies that are still being made, or that were too long to give at once.
 pub(crate) type Replies = Kept<Reply>;
 
@@ -18,6 +21,8 @@ pub(crate) struct Reply {
     text: Arc<str>,
     /// A picture in base64, and its media type.
     image: Option<Arc<(String, String)>>,
+    /// What the text is, if it is base64.
+    caption: Option<String>,
     /// Short remarks, apart from the text so that a capability's answer stays as it gave it.
     notes: Vec<String>,
     is_error: bool,
@@ -32,6 +37,14 @@ impl Reply {
 
     pub(super) fn image(base64: String, media_type: &str) -> Self {
         Self { image: Some(Arc::new((base64, media_type.to_owned()))), ..Self::default() }
+    }
+
+    pub(super) fn base64(text: String, caption: String) -> Self {
+        Self { caption: Some(caption), ..Self::text(text) }
+    }
+
+    pub(super) fn as_text(&self) -> &str {
+        &self.text
     }
 
     pub(super) fn noting(mut self, notes: impl IntoIterator<Item = String>) -> Self {
@@ -79,13 +92,15 @@ impl From<ApiError> for Reply {
 impl Visit {
     /// As much of the reply as fits `mcp.result_kb`, and how to read on.
     pub(super) fn deliver(&self, reply: Reply) -> CallToolResult {
-        let most = self.console.settings.load().mcp.result_kb.get() << 10;
         let (text, start) = (&reply.text, reply.kept.as_ref().map_or(0, |(_, offset)| *offset));
+        let (caption, most) = (reply.caption.as_ref().filter(|_| start == 0), self.result_bytes());
+        let most = if caption.is_some() && text.len() > most { BASE64_SAMPLE } else { most };
         let end = text.floor_char_boundary(start + most);
-        let mut content = vec![match &reply.image {
+        let mut content = Vec::from_iter(caption.map(ContentBlock::text));
+        content.push(match &reply.image {
             Some(image) => ContentBlock::image(&image.0, &image.1),
             None => ContentBlock::text(&text[start..end]),
-        }];
+        });
         if end < text.len() {
             let call = reply.kept.clone().map_or_else(|| self.keep(&reply), |(call, _)| call);
             content.push(ContentBlock::text(format!(
@@ -104,10 +119,13 @@ impl Visit {
         }
     }
 
+    pub(super) fn result_bytes(&self) -> usize {
+        self.console.settings.load().mcp.result_kb.get() << 10
+    }
+
     fn keep(&self, reply: &Reply) -> String {
         let (call, now) = (new_call_id(), self.console.clock.wall());
-        // One that is done is never refused.
-        let _ = self.console.mcp_replies.add(&call, &self.caller.name, reply.clone(), Some(now));
+        self.console.mcp_replies.add(&call, &self.caller.name, reply.clone(), Some(now));
         call
     }
 }

@@ -1,16 +1,15 @@
 //! What the port and the stdio bridge share: the protocol, and the list of tools.
 
-use std::io;
 use std::sync::LazyLock;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
-use rmcp::service::{RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::text::shorten;
 
@@ -77,41 +76,6 @@ impl<T: Tools> ServerHandler for Server<T> {
     }
 }
 
-fn failure(sentence: String) -> CallToolResult {
+pub(super) fn failure(sentence: String) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(sentence)])
-}
-
-/// The tools of an app in another process.
-pub trait McpTools: Send + Sync + 'static {
-    /// Takes the `params` of `tools/call`, and gives its `result`, or a sentence for the model.
-    fn call(&self, params: Value) -> impl Future<Output = Result<Value, String>> + Send;
-
-    /// A client has asked for the list, and may soon call.
-    fn listed(&self);
-}
-
-struct Forwarded<T>(T);
-
-impl<T: McpTools> Tools for Forwarded<T> {
-    async fn call(&self, tool: &str, arguments: JsonObject) -> CallToolResult {
-        let result = self.0.call(json!({ "name": tool, "arguments": arguments })).await;
-        let result = result.and_then(|result| {
-            serde_json::from_value(result)
-                .map_err(|error| format!("Sigil Console's answer cannot be read: {error}."))
-        });
-        result.unwrap_or_else(failure)
-    }
-
-    fn listed(&self) {
-        self.0.listed();
-    }
-}
-
-/// Speaks MCP on standard input and output, until the input closes.
-pub async fn serve_mcp_stdio(tools: impl McpTools) -> io::Result<()> {
-    match Server(Forwarded(tools)).serve(rmcp::transport::stdio()).await {
-        Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(io::Error::other(error)),
-    }
 }

@@ -52,11 +52,12 @@ tools:
       Usually give `execute`, the BODY of `async function (input, deps, env)`, with a JSON `schema` for `input`:
       {"name": "word-count", "description": "Counts the words in a text", "schema": {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}, "execute": "const words = input.text.match(/\\S+/g) ?? [];\nreturn { words: words.length };"}
       Write no function header and no export, and `return` the result: a string is sent as text, anything else as
-      JSON. Throw an Error to fail. console.log goes to `logs`.
+      JSON (in which a Map or Set is {}). Throw an Error to fail. console.log goes to `logs`.
 
-      It runs as on Cloudflare Workers, not Node.js. It has fetch, URL, crypto.subtle, TextEncoder, streams and timers.
-      It has no require, npm imports, process, Buffer, files, eval or WebAssembly. A call gets 2 s of CPU, 128 MB and
-      30 s. fetch reaches the internet, but not localhost or the local network unless `hosts` lists the address.
+      It is JavaScript or TypeScript, with the web APIs of Cloudflare Workers: fetch, URL, crypto.subtle, Intl,
+      HTMLRewriter, FormData, streams, CompressionStream and the rest. It is not Node.js: no import, require, process,
+      Buffer, files, eval, WebSocket or WebAssembly. Local time is UTC. A call gets 2 s of CPU, 128 MB and 30 s.
+      fetch reaches the internet, but not localhost or the local network unless `hosts` lists the address.
 
       Global variables do not last. To remember things, add bindings ["KV:NOTES"] and use
       `await env.NOTES.put(key, string)`, `.get(key)`, `.get(key, "json")`, `.list({prefix})` and `.delete(key)`.

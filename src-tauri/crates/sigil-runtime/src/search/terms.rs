@@ -23,7 +23,8 @@ pub(super) fn fields(version: &Version) -> [String; FIELDS] {
     let mut rest = version.id.agent().to_string();
     manifest.examples.iter().for_each(|example| add_words(example, &mut rest));
     rest.truncate(rest.floor_char_boundary(EXAMPLE_BYTES));
-    [version.id.short_name(), &manifest.tags.join(" "), &manifest.description, &rest].map(spaced)
+    [version.id.short_name(), &manifest.tags.join(" "), &manifest.description, &rest]
+        .map(|field| with_camel_parts(&spaced(field)))
 }
 
 /// What the model reads.
@@ -50,7 +51,7 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// Filler is left out, unless there is nothing else. The last word may still be being typed.
 pub(super) fn of_query(query: &str) -> Vec<Term> {
-    let query = query.to_lowercase();
+    let query = with_camel_parts(query).to_lowercase();
     let mut phrases = Vec::new();
     for word in words(&query) {
         let characters: Vec<_> = word.chars().collect();
@@ -94,6 +95,32 @@ fn spaced(text: &str) -> String {
         }
     }
     spaced
+}
+
+/// Puts its parts before each word in camel case, so that "parse HTML Table" and "parseHTMLTable"
+/// find each other, and "github" still finds "GitHub".
+fn with_camel_parts(text: &str) -> String {
+    let mut whole = String::with_capacity(text.len());
+    for word in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
+        let mut starts = word.char_indices().map(|(at, _)| at).filter(|at| starts_part(word, *at));
+        if let Some(second) = starts.next() {
+            let mut from = 0;
+            for to in [second].into_iter().chain(starts).chain([word.len()]) {
+                whole.extend([&word[from..to], " "]);
+                from = to;
+            }
+        }
+        whole.push_str(word);
+    }
+    whole
+}
+
+/// After capitals it takes two small letters, since "URLs" is one word.
+fn starts_part(word: &str, at: usize) -> bool {
+    let (before, mut after) = (&word[..at], word[at..].chars());
+    after.next().is_some_and(char::is_uppercase)
+        && (before.ends_with(char::is_lowercase)
+            || (!before.is_empty() && after.take(2).filter(|c| c.is_lowercase()).count() == 2))
 }
 
 fn add_words(value: &Value, text: &mut String) {

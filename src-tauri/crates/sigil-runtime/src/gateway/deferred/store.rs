@@ -5,7 +5,7 @@ use sigil_core::{AgentName, CapabilityId, Timestamp};
 
 use crate::access::Caller;
 use crate::error::ApiResult;
-use crate::kept::{Kept, Weighed, no_such_call};
+use crate::kept::{Kept, Seat, Weighed, no_such_call};
 use crate::wire::AsyncCall;
 
 #[derive(Default)]
@@ -39,8 +39,10 @@ impl Deferred {
         self.0.prune(now);
     }
 
-    pub(super) fn add(&self, caller: &AgentName, view: &AsyncCall) -> ApiResult<()> {
-        self.0.add(&view.call, caller, view.into(), None)
+    pub(super) fn add(&self, caller: &AgentName, view: &AsyncCall) -> ApiResult<Seat> {
+        let seat = self.0.seat(caller)?;
+        self.0.add(&view.call, caller, view.into(), None);
+        Ok(seat)
     }
 
     /// Returns the view's JSON.

@@ -1,0 +1,78 @@
+//! Starts the app apart from the client that happened to need it first. The app serves every
+//! client, so it must neither end with this one nor take on its keys and its settings.
+
+use std::io;
+
+use sigil_runtime::Home;
+use tokio::process::{Child, Command};
+
+/// What describes the user, the desktop and the network. A name that ends in `_` is a prefix.
+const PASSED_ON: &str = "\
+    SIGIL_LOG SIGIL_SECRET_STORE SIGIL_USER_HOME CLAUDE_CONFIG_DIR CODEX_HOME HF_ENDPOINT \
+    HOME USER LOGNAME PATH TMPDIR TZ LANG LANGUAGE LC_ __CF_USER_TEXT_ENCODING \
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR \
+    XDG_ DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS DESKTOP_SESSION WEBKIT_ \
+    GTK_THEME GTK_IM_MODULE XMODIFIERS GDK_SCALE GDK_DPI_SCALE \
+    SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERPROFILE USERNAME USERDOMAIN \
+    COMPUTERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) \
+    PROGRAMW6432 PROCESSOR_ARCHITECTURE";
+
+pub(super) fn spawn(command: &mut Command, home: &Home) -> io::Result<Child> {
+    let settings = std::fs::read(home.path().join("config.yaml")).unwrap_or_default();
+    let settings = sigil_runtime::decode_text(&settings).unwrap_or_default();
+    let is_wanted = |name: &str| is_general(name) || is_named_in(&settings, name);
+    let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_wanted));
+    command.env_clear().envs(variables).env("SIGIL_HOME", home.path());
+    // In the client's folder, it would keep a project's disk from being ejected.
+    spawn_apart(command.current_dir(home.path()))
+}
+
+fn is_general(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    PASSED_ON.split(' ').any(|it| name == it || (it.ends_with('_') && name.starts_with(it)))
+}
+
+/// As in `key: env:NAME`.
+fn is_named_in(settings: &str, name: &str) -> bool {
+    let mut rests = settings.split("env:").skip(1).filter_map(|rest| rest.strip_prefix(name));
+    rests.any(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+}
+
+/// Clients end the bridge's whole process group, and a terminal that closes ends its session.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn spawn_apart(command: &mut Command) -> io::Result<Child> {
+    let new_session = || {
+        // SAFETY: `setsid` takes no arguments and touches no memory.
+        if unsafe { libc::setsid() } == -1 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    };
+    // SAFETY: between fork and exec it only makes a system call that is async-signal-safe.
+    unsafe { command.pre_exec(new_session) }.spawn()
+}
+
+/// Clients put the bridge in a job that ends with them, and wait for its pipes to close.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+fn spawn_apart(command: &mut Command) -> io::Result<Child> {
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
+    use windows_sys::Win32::System::Threading::{
+        CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW,
+    };
+
+    // A child gets every handle that can be inherited, whatever its own three are.
+    let (input, output, errors) = (io::stdin(), io::stdout(), io::stderr());
+    for handle in [input.as_raw_handle(), output.as_raw_handle(), errors.as_raw_handle()] {
+        // SAFETY: it changes a flag of this process's own handle, and only fails if there is none.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    let flags = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
+    match command.creation_flags(flags | CREATE_BREAKAWAY_FROM_JOB).spawn() {
+        // The job lets nobody leave. The app then ends with this client, and the next starts it again.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            command.creation_flags(flags).spawn()
+        }
+        outcome => outcome,
+    }
+}
