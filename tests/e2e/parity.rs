@@ -75,14 +75,29 @@ async fn libraries_from_npm_deploy_and_answer_as_on_workerd() {
     let names = Vec::from_iter(libraries.iter().map(|library| &library.name["library-".len()..]));
     assert_eq!(names, ["date-fns", "hono", "jose", "marked", "zod"]);
 
+    check_through_the_port(&libraries).await;
+}
+
+#[tokio::test]
+async fn kv_answers_as_on_workerd() {
+    check_through_the_port(&workerd::answers(&["kv"])).await;
+}
+
+#[tokio::test]
+async fn typescript_answers_as_on_workerd_after_esbuild() {
+    check_through_the_port(&workerd::answers(&["typescript"])).await;
+}
+
+async fn check_through_the_port(subjects: &[workerd::Subject]) {
     let world = World::start(SETTINGS).await;
     let alice = world.agent("alice").await;
     let mut faults = Vec::new();
-    for library in &libraries {
-        alice.deploy(json!({ "name": library.name, "code": library.code })).await.expect(201);
-        for case in &library.cases {
-            let ours = alice.call(&format!("{}/{}", library.name, case.name)).await.ok();
-            faults.extend(case.fault(library, &ours));
+    for subject in subjects {
+        let workerd::Subject { name, code, bindings, cases } = subject;
+        alice.deploy(json!({ "name": name, "code": code, "bindings": bindings })).await.expect(201);
+        for case in cases {
+            let ours = alice.call(&format!("{name}/{}", case.name)).await.ok();
+            faults.extend(case.fault(subject, &ours));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

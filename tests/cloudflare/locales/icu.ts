@@ -92,7 +92,9 @@ export class Bundle {
   }
 
   #table(length: number, keys: number, value: (index: number) => Resource): Table {
-    return Object.fromEntries(times(length, (index) => [this.#key(this.#half(keys + 2 * index)), value(index)]));
+    return Object.fromEntries(
+      times(length, (index) => [this.#key(this.#half(keys + 2 * index)), value(index)]),
+    );
   }
 
   #key(offset: number): string {

@@ -32,7 +32,8 @@ const COMMON: Record<string, RegExp> = {
   plurals: /./,
   supplementalData: /^(calendarData|calendarPreferenceData|timeData|weekData)$/,
 };
-const UNUSED = /%(variant|alpha|noCurr|relative|CollationBin)|^(quarters|DateTimeSkeletons|rationalFormats|cyclicNameSets)$/;
+const UNUSED =
+  /%(variant|alpha|noCurr|relative|CollationBin)|^(quarters|DateTimeSkeletons|rationalFormats|cyclicNameSets)$/;
 
 const { default: program } = createRequire(import.meta.url)('workerd') as { default: string };
 const files = filesOf(readFileSync(program));
@@ -43,15 +44,16 @@ function read(name: string): Table {
   return file ? new Bundle(file, pool && new Bundle(pool)).read() : {};
 }
 
-const isTable = (value: Resource): value is Table =>
-  typeof value === 'object' && !Array.isArray(value);
+const isTable = (value: Resource): value is Table => typeof value === 'object' && !Array.isArray(value);
 
 function trim(table: Table, wanted = /./): Table {
   const kept = Object.entries(table).filter(
-    ([key, value]) => value !== null && (/^%%(Parent|ALIAS)$/.test(key) || wanted.test(key)) && !UNUSED.test(key),
+    ([key, value]) =>
+      value !== null && (/^%%(Parent|ALIAS)$/.test(key) || wanted.test(key)) && !UNUSED.test(key),
   );
   // A plural rule is followed by samples.
-  const trimmed = (value: Resource) => (typeof value === 'string' ? value.replace(/ @(integer|decimal).*/, '') : value);
+  const trimmed = (value: Resource) =>
+    typeof value === 'string' ? value.replace(/ @(integer|decimal).*/, '') : value;
   return Object.fromEntries(kept.map(([key, value]) => [key, isTable(value) ? trim(value) : trimmed(value)]));
 }
 
@@ -80,27 +82,42 @@ function available(tree: string, key?: string): string {
     if (key === undefined || key in (alias ? read(pathOf(tree, alias)) : bundle)) return true;
     return id.includes('_') && has(id.replace(/_[^_]*$/, ''));
   };
-  const tags = installed(tree).filter((id) => has(id === 'nb' ? 'no' : id)).flatMap((id) => [id, id.replace(/_[A-Z][a-z]{3}/, '')]);
+  const tags = installed(tree)
+    .filter((id) => has(id === 'nb' ? 'no' : id))
+    .flatMap((id) => [id, id.replace(/_[A-Z][a-z]{3}/, '')]);
   return [...new Set(tags)].join(' ').replaceAll('_', '-');
 }
 
 /** The second at which the zone went into daylight time for the last time, if it has stayed there. */
 function daylightForGood(zone: Resource | undefined): number[] {
-  const { trans = [], typeMap = [], typeOffsets = [], finalRule } = zone as Record<string, number[] | undefined>;
+  const {
+    trans = [],
+    typeMap = [],
+    typeOffsets = [],
+    finalRule,
+  } = zone as Record<string, number[] | undefined>;
   return !finalRule && typeOffsets[2 * (typeMap.at(-1) ?? 0) + 1] ? trans.slice(-1) : [];
 }
 
 /** By lower-case name, each zone's canonical name, its region and what `daylightForGood` gives. */
 function zones(): Table {
-  const { Names, Regions, Zones } = read('zoneinfo64') as Record<'Names' | 'Regions', string[]> & { Zones: Resource[] };
-  const types = read('timezoneTypes') as Record<'typeAlias' | 'typeMap', { timezone: Record<string, string> }>;
+  const { Names, Regions, Zones } = read('zoneinfo64') as Record<'Names' | 'Regions', string[]> & {
+    Zones: Resource[];
+  };
+  const types = read('timezoneTypes') as Record<
+    'typeAlias' | 'typeMap',
+    { timezone: Record<string, string> }
+  >;
   const canonical = (name: string): string => {
     const [key, link] = [name.replaceAll('/', ':'), Zones[Names.indexOf(name)]];
     if (key in types.typeMap.timezone) return name;
     return types.typeAlias.timezone[key] ?? (typeof link === 'number' ? canonical(Names[link] ?? '') : name);
   };
   return Object.fromEntries(
-    Names.map((name, index) => [name.toLowerCase(), [canonical(name), Regions[index] ?? '', ...daylightForGood(Zones[index])].join(' ')]),
+    Names.map((name, index) => [
+      name.toLowerCase(),
+      [canonical(name), Regions[index] ?? '', ...daylightForGood(Zones[index])].join(' '),
+    ]),
   );
 }
 

@@ -159,11 +159,6 @@ export default {
       [0.5, 3, 100].map((x) => Math[name](x).toPrecision(14)),
     ),
   sortingIsStable: () => Array.from({ length: 50 }, (_, index) => index).sort((a, b) => (a % 3) - (b % 3)),
-  sortingByABoolean: differs(
-    'The standard leaves the order open when a comparison contradicts itself.',
-    '[1,2,3,4,5]',
-    () => [3, 1, 2, 5, 4].sort((a, b) => a > b),
-  ),
   regularExpressions: () => [
     /(?<y>\d+)/d.exec('a12').indices.groups.y,
     /[\p{L}--[a-z]]/v.test('é'),

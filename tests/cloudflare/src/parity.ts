@@ -2,13 +2,14 @@
 // answers; with `--json`, each subject's module too, for the tests that run it in the sandbox.
 
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, parse } from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 import { header, listen, send } from './http.ts';
+import { answerKv } from './runtime/kv.ts';
 import { stopAll, Workerd } from './runtime/workerd.ts';
 
 const CASES = join(import.meta.dirname, '../parity');
@@ -28,33 +29,45 @@ function compatibility(name: 'DATE' | 'FLAGS'): unknown {
   return JSON.parse(value.replace(/,\s*]/, ']'));
 }
 
-async function bundle(subject: string): Promise<string> {
-  const contents = `import cases from './${subject}.js';
-    import { serve } from './kit/serve.js';
-    export default serve(cases);`;
+async function bundle(contents: string): Promise<string> {
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: CASES },
     bundle: true,
     format: 'esm',
     platform: 'browser',
     conditions: ['workerd', 'worker'],
+    define: { SEED: process.env.PARITY_SEED ?? '20240229', SCALE: process.env.PARITY_SCALE ?? '0.25' },
     write: false,
     logLevel: 'error',
   });
   return outputFiles.map((file) => file.text).join('');
 }
 
-async function run(subject: string, echoAddress: string) {
-  const code = await bundle(subject);
+/** What the sandbox is given, and what workerd is. Types are left in the first, and esbuild strips the second. */
+async function modulesOf(file: string): Promise<[string, string]> {
+  const serving = `import { serve } from './kit/serve.js'; export default serve(cases);`;
+  if (file.endsWith('.js')) {
+    const code = await bundle(`import cases from './${file}'; ${serving}`);
+    return [code, code];
+  }
+  const cases = readFileSync(join(CASES, file), 'utf8').replace(/^export default /m, 'const cases = ');
+  const code = cases + (await bundle(serving));
+  return [code, (await transform(code, { loader: 'ts' })).code];
+}
+
+async function run(file: string, echoAddress: string) {
+  const subject = parse(file).name;
+  const [code, javascript] = await modulesOf(file);
+  const stores = subject === 'kv' ? ['STORE'] : [];
   const upload = {
     id: subject,
     etag: subject,
     main_module: 'main.js',
-    modules: { 'main.js': code },
+    modules: { 'main.js': javascript },
     compatibility_date: compatibility('DATE') as string,
     compatibility_flags: compatibility('FLAGS') as string[],
     tags: [],
-    bindings: [],
+    bindings: stores.map((name) => ({ type: 'kv_namespace' as const, name, namespace_id: name })),
   };
   const workerd = new Workerd(echoAddress, upload, () => PATIENCE_MS);
   const get = async (name: string) => {
@@ -67,23 +80,27 @@ async function run(subject: string, echoAddress: string) {
   for (const item of JSON.parse(await get('')) as Case[])
     cases.push({ ...item, answer: await get(item.name) });
   workerd.stop();
-  return { name: subject, code, cases };
+  return { name: subject, code, bindings: stores.map((name) => `KV:${name}`), cases };
 }
 
 const { values, positionals } = parseArgs({ options: { json: { type: 'boolean' } }, allowPositionals: true });
-const names = readdirSync(CASES)
-  .filter((file) => file.endsWith('.js'))
-  .map((file) => file.slice(0, -'.js'.length))
-  .filter((name) => positionals.length === 0 || positionals.some((prefix) => name.startsWith(prefix)));
+const files = readdirSync(CASES)
+  .filter((file) => /\.[jt]s$/.test(file))
+  .filter((file) => positionals.length === 0 || positionals.some((prefix) => file.startsWith(prefix)));
+const store = { id: '', title: '', entries: new Map() };
 
 // Whatever a case fetches is answered with the body and the type that it sent.
 const echo = await listen(async (request, response) => {
+  if (header(request, 'x-double-service').startsWith('kv ')) {
+    send(response, await answerKv(store, request));
+    return;
+  }
   const type = header(request, 'content-type');
   send(response, { status: 200, headers: type ? { 'content-type': type } : {}, body: await buffer(request) });
 });
 try {
   const subjects = [];
-  for (const name of names) subjects.push(await run(name, echo.address));
+  for (const file of files) subjects.push(await run(file, echo.address));
   if (values.json) console.log(JSON.stringify(subjects));
   for (const { name, cases } of values.json ? [] : subjects) {
     for (const item of cases) console.log(`${name}/${item.name}: ${item.answer}`);

@@ -7,12 +7,15 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 /// One file of cases, bundled into a module that answers `GET /NAME` for each.
 #[derive(Deserialize)]
 pub struct Subject {
     pub name: String,
     pub code: String,
+    /// As in a deploy.
+    pub bindings: Vec<String>,
     pub cases: Vec<Case>,
 }
 
@@ -41,7 +44,24 @@ impl Case {
             Some(known) => format!("should contain {}", known.ours),
         };
         let (subject, Self { name, answer, .. }) = (&subject.name, self);
-        Some(format!("{subject}/{name} {fault}\n  ours     {ours}\n  workerd  {answer}"))
+        Some(format!("{subject}/{name} {fault}{}", contrast(ours, answer)))
+    }
+}
+
+/// Of two long lists, only the first items that differ.
+fn contrast(ours: &str, theirs: &str) -> String {
+    let pair = |ours: &str, theirs: &str| format!("\n  ours     {ours}\n  workerd  {theirs}");
+    match [ours, theirs].map(serde_json::from_str::<Vec<Value>>) {
+        [Ok(left), Ok(right)] if left.len() == right.len() && left != right && ours.len() > 200 => {
+            let unequal =
+                Vec::from_iter(left.iter().zip(&right).filter(|(one, other)| one != other));
+            let shown = unequal
+                .iter()
+                .take(8)
+                .map(|(one, other)| pair(&one.to_string(), &other.to_string()));
+            format!(" in {} of {} items{}", unequal.len(), left.len(), String::from_iter(shown))
+        }
+        _ => pair(ours, theirs),
     }
 }
 

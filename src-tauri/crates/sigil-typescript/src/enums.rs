@@ -19,8 +19,8 @@ impl<'a> Eraser<'a, '_> {
             body.start,
             format!(
                 "{declaration}(({name}, __last = -1, __member = (__key, __value = __last + 1) => (\
-                 typeof __value !== 'string' && ({name}[__value] = __key), \
-                 {name}[__key] = __last = __value)) => "
+                 {name}[__key] = __last = __value, \
+                 typeof __value !== 'string' && ({name}[__value] = __key), __value)) => "
             ),
         );
 

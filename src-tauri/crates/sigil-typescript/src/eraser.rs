@@ -104,7 +104,16 @@ impl<'a> Visit<'a> for Eraser<'a, '_> {
 
     /// No line may end between `async` or `return` and the `(`, nor between the `)` and the arrow.
     fn visit_arrow_function_expression(&mut self, it: &ArrowFunctionExpression<'a>) {
-        walk::walk_arrow_function_expression(self, it);
+        match it.get_expression() {
+            // The parser wraps it in a statement, which must not be closed with a semicolon.
+            Some(value) => {
+                it.type_parameters.iter().for_each(|part| self.blank(part.span));
+                self.visit_formal_parameters(&it.params);
+                it.return_type.iter().for_each(|part| self.blank(part.span));
+                self.visit_expression(value);
+            }
+            None => walk::walk_arrow_function_expression(self, it),
+        }
         let parameters = it.params.span;
         if let Some(generics) = &it.type_parameters
             && self.page.has_line_break(generics.span.start, parameters.start)

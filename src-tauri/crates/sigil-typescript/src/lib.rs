@@ -4,6 +4,7 @@
 //! The parser recurses as deeply as the source nests, and backtracks. So this belongs in a process
 //! that may be lost.
 
+mod bodies;
 mod classes;
 mod enums;
 mod eraser;
@@ -16,6 +17,7 @@ use oxc_ast::ast::Program;
 use oxc_parser::Parser;
 use oxc_span::SourceType;
 
+pub use self::bodies::Misfit;
 use self::eraser::erase;
 use self::survey::Survey;
 
@@ -87,6 +89,14 @@ pub fn read_body(text: &str, watched: &[&str]) -> Result<Reading, Problem> {
         javascript: reading.javascript.and_then(unwrap),
         unguarded: reading.unguarded.map(|(name, offset)| (name, within(offset))),
     })
+}
+
+/// What shows that `text` was not written as a function's body, with its offset.
+pub fn misfit_in_body(text: &str) -> Option<(Misfit, usize)> {
+    let (arena, whole) = (Allocator::default(), [BODY.0, text, BODY.1].concat());
+    let parsed = Parser::new(&arena, &whole, SourceType::ts().with_module(true)).parse();
+    let (misfit, offset) = bodies::misfit(&parsed.program)?;
+    Some((misfit, offset.saturating_sub(BODY.0.len())))
 }
 
 fn parse<'a>(

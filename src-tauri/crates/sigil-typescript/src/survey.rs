@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
+use oxc_span::GetSpan;
 
 use crate::modules::is_erased;
 
@@ -24,6 +25,9 @@ pub struct Survey<'a> {
     probed: HashSet<&'a str>,
     open_tries: u32,
     compares_a_new_collection: bool,
+    /// Each `T` of an `a < T > (b)`.
+    bracketed: HashSet<&'a str>,
+    classes: HashSet<&'a str>,
 }
 
 impl<'a> Survey<'a> {
@@ -47,11 +51,18 @@ impl<'a> Survey<'a> {
         uses.min().map(|(offset, name)| ((*name).to_owned(), offset as usize))
     }
 
-    /// `f<string>(x)` and `new Set<Date>(x)` are also JavaScript: two comparisons, of which the
-    /// first can only throw or be meaningless.
+    /// `f<string>(x)`, `f<Date>(x)` and `new Set<T>(x)` are also JavaScript: two comparisons, of
+    /// which the first can only throw or be meaningless.
     pub fn mistakes_types_for_values(&self) -> bool {
         let is_unbound = |name: &&str| self.uses(name) && !self.declares(name);
-        self.compares_a_new_collection || TYPE_KEYWORDS.iter().any(is_unbound)
+        let is_class = |name: &&str| {
+            name.starts_with(char::is_uppercase)
+                && !["Infinity", "NaN"].contains(name)
+                && (self.classes.contains(*name) || !self.declares(name))
+        };
+        self.compares_a_new_collection
+            || TYPE_KEYWORDS.iter().any(is_unbound)
+            || self.bracketed.iter().any(is_class)
     }
 }
 
@@ -96,6 +107,23 @@ impl<'a> Visit<'a> for Survey<'a> {
             self.probed.insert(operand.name.as_str());
         }
         walk::walk_unary_expression(self, it);
+    }
+
+    fn visit_binary_expression(&mut self, it: &BinaryExpression<'a>) {
+        if it.operator == BinaryOperator::GreaterThan
+            && let Expression::BinaryExpression(first) = &it.left
+            && first.operator == BinaryOperator::LessThan
+            && let Expression::Identifier(middle) = &first.right
+            && self.source[it.right.span().start as usize..].starts_with('(')
+        {
+            self.bracketed.insert(middle.name.as_str());
+        }
+        walk::walk_binary_expression(self, it);
+    }
+
+    fn visit_class(&mut self, it: &Class<'a>) {
+        self.classes.extend(it.id.as_ref().map(|id| id.name.as_str()));
+        walk::walk_class(self, it);
     }
 
     fn visit_new_expression(&mut self, it: &NewExpression<'a>) {

@@ -4,15 +4,18 @@ import { complaint, differs } from './index.js';
 
 const words = (text) => text.trim().split(/\s+/);
 
-export const MAJOR = words(`en-US en-GB en-AU en-CA en-IN de-DE de-CH fr-FR fr-CA es-ES es-MX it-IT pt-BR pt-PT
+export const MAJOR =
+  words(`en-US en-GB en-AU en-CA en-IN de-DE de-CH fr-FR fr-CA es-ES es-MX it-IT pt-BR pt-PT
   nl-NL sv-SE da-DK nb-NO fi-FI pl-PL cs-CZ ru-RU uk-UA tr-TR ar-EG ar-SA he-IL hi-IN th-TH vi-VN id-ID ja-JP ko-KR
   zh-CN zh-TW zh-HK`);
 
-export const OTHERS = words(`en de fr es pt ar zh ja af am bg bn ca el et fa fa-AF fil gu hr hu kn lt lv ml mr ms no ro
+export const OTHERS =
+  words(`en de fr es pt ar zh ja af am bg bn ca el et fa fa-AF fil gu hr hu kn lt lv ml mr ms no ro
   sk sl sr sr-Latn sr-ME sw ta te ur hi-Latn en-ZA en-NZ en-SG en-IE en-150 en-DE en-NL en-SE en-CH en-AT de-AT fr-CH
   fr-BE fr-MA es-419 es-US es-AR es-CL es-CO it-CH nl-BE pt-CV ar-AE ar-MA zh-SG zh-Hant sv-FI az kk bs uz is cy xx`);
 
-export const ZONES = words(`UTC America/New_York America/Los_Angeles America/Phoenix America/Sao_Paulo America/St_Johns
+export const ZONES =
+  words(`UTC America/New_York America/Los_Angeles America/Phoenix America/Sao_Paulo America/St_Johns
   America/Mexico_City Europe/London Europe/Dublin Europe/Berlin Europe/Lisbon Europe/Kyiv Europe/Moscow Africa/Lagos
   Africa/Casablanca Asia/Kolkata Asia/Kathmandu Asia/Tokyo Asia/Shanghai Asia/Dubai Asia/Singapore Australia/Sydney
   Australia/Lord_Howe Pacific/Auckland Pacific/Honolulu Etc/GMT+5 +05:30 -0800 us/central`);
@@ -48,7 +51,10 @@ class Dice {
 
   /** From 1970 to 2040. */
   time() {
-    return this.below(25567) * 86_400_000 + this.pick([0, 43_200_000, this.below(86_400_000), this.below(86_400_000)]);
+    return (
+      this.below(25567) * 86_400_000 +
+      this.pick([0, 43_200_000, this.below(86_400_000), this.below(86_400_000)])
+    );
   }
 }
 
@@ -60,19 +66,22 @@ export function line(step, ...args) {
   } catch (error) {
     result = `threw ${error.name}`;
   }
-  return JSON.stringify([args, result], (_, it) => (typeof it === 'bigint' || Object.is(it, -0) ? `(${it})` : it));
+  return JSON.stringify([args, result], (_, it) =>
+    typeof it === 'bigint' || Object.is(it, -0) ? `(${it})` : it,
+  );
 }
 
-/** A case of `count` lines. `draw` gives the arguments for `step`. */
+/** A case of `count` lines, times `SCALE`. `draw` gives the arguments for `step`. The bundler defines both names. */
 export const sample = (count, draw, step) => () => {
-  const dice = new Dice(20_240_229);
-  return Array.from({ length: count }, () => line(step, ...draw(dice)));
+  const dice = new Dice(SEED);
+  return Array.from({ length: count * SCALE }, () => line(step, ...draw(dice)));
 };
 
 /** A case with a line for each item. */
 export const all = (items, step) => () => items.map((item) => line(step, item));
 
 /** A case that workerd answers, and that the sandbox refuses with a message that has `ours`. */
-export const refused = (ours, step) => differs('The sandbox refuses it by name.', ours, () => complaint(step));
+export const refused = (ours, step) =>
+  differs('The sandbox refuses it by name.', ours, () => complaint(step));
 
 export const brief = (parts) => parts.map((part) => Object.values(part).join(':')).join('|');

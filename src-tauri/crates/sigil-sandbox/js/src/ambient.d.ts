@@ -29,6 +29,7 @@ interface Groups {
   rewriter: import('./rewriter/index.ts').Group;
   scope: import('./scope/index.ts').Group;
   services: import('./services/index.ts').Group;
+  sorting: import('./sorting/index.ts').Group;
   streams: import('./streams/index.ts').Group;
   timers: import('./timers/index.ts').Group;
   url: import('./url/index.ts').Group;

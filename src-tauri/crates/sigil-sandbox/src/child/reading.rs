@@ -3,7 +3,7 @@
 
 use std::thread;
 
-use sigil_typescript::{read_body, read_module};
+use sigil_typescript::{Misfit, misfit_in_body, read_body, read_module};
 
 use super::outbox::Outbox;
 use super::unsupported;
@@ -23,6 +23,11 @@ pub fn begin(source: Source, outbox: &'static Outbox) {
 }
 
 fn read(source: &Source) -> Result<Reading, ScriptError> {
+    if let Source::Execute(text) = source
+        && let Some((misfit, offset)) = misfit_in_body(text)
+    {
+        return Err(ScriptError::at(format!("SyntaxError: {}", explain(misfit)), text, offset));
+    }
     let (text, read) = match source {
         Source::Module(text) => (text, read_module(text, &unsupported::SEEN_AT_DEPLOY)),
         Source::Execute(text) => (text, read_body(text, &unsupported::SEEN_AT_DEPLOY)),
@@ -31,4 +36,18 @@ fn read(source: &Source) -> Result<Reading, ScriptError> {
     let read = read.map_err(|it| place(format!("SyntaxError: {}", it.message), it.offset))?;
     let lack = read.unguarded.map(|(name, offset)| place(unsupported::at_deploy(&name), offset));
     Ok(Reading { javascript: read.javascript.map(Into::into), lack })
+}
+
+fn explain(misfit: Misfit) -> String {
+    match misfit {
+        Misfit::Import(name) => unsupported::refuse_import(&name),
+        Misfit::Export => {
+            "`execute` is a function's body, and has no `export`. `return` the result, \
+                           or send the module as `code`"
+                .into()
+        }
+        Misfit::Function => "`execute` only defines a function, and nothing calls it. Give the \
+                             function's body, as in `return input.a + input.b`"
+            .into(),
+    }
 }

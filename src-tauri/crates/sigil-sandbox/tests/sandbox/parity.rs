@@ -4,7 +4,7 @@
 use http::Response;
 use http::header::CONTENT_TYPE;
 use http_body_util::BodyExt;
-use sigil_sandbox::{BoxError, Sandbox};
+use sigil_sandbox::{BoxError, Sandbox, Source};
 
 use crate::rig::*;
 use crate::workerd;
@@ -14,9 +14,14 @@ async fn the_sandbox_answers_as_workerd_does() {
     let wanted = std::env::var("PARITY").unwrap_or_default();
     let sandbox = sandbox();
     let (mut faults, mut count) = (Vec::new(), 0);
-    for subject in workerd::answers(&Vec::from_iter(wanted.split_whitespace())) {
+    let subjects = workerd::answers(&Vec::from_iter(wanted.split_whitespace()));
+    // A binding needs the rest of the app, so the end-to-end tests run those.
+    for subject in subjects.into_iter().filter(|subject| subject.bindings.is_empty()) {
+        let reading = sandbox.read(Source::Module(subject.code.as_str().into())).await.unwrap();
+        assert_eq!(reading.javascript.is_some(), subject.name == "typescript", "{}", subject.name);
+        let code = reading.javascript.as_deref().unwrap_or(&subject.code);
         for case in &subject.cases {
-            let ours = answer(&sandbox, &subject.code, &case.name).await;
+            let ours = answer(&sandbox, code, &case.name).await;
             let ours = ours.unwrap_or_else(|failure| format!("failed: {failure:?}"));
             faults.extend(case.fault(&subject, &ours));
             count += 1;

@@ -52,6 +52,8 @@ async fn erasing_does_not_join_or_split_statements() {
         ("let out: number\n(() => out = 1)()", "1"),
         ("const f = (a: 1): {\n  a: 1\n} => ({ a })\nconst out = f(1)", "{\"a\":1}"),
         ("function f() { return <\nT,\n>(a: T) => a }\nconst out = f()(1)", "1"),
+        ("const out = [[1].map((a) => a as 1), [[2]].map(<T,>(a: T[]): T => a[0]!, null)]", "[[1],[2]]"),
+        ("let out = 1\nconst f = () => out as 1\n[0].map(() => out++)", "2"),
         ("const f = () => <any>{ a: 1 }\nconst out = f()", "{\"a\":1}"),
         ("class A { a = 1\n private ['b']() { return 2 }\n get: number\n c() { return 3 } }\nconst out = [new A().b(), new A().c()]", "[2,3]"),
     ])
@@ -93,7 +95,10 @@ async fn enums_are_what_typescript_makes_of_them() {
 async fn javascript_keeps_its_meaning() {
     let comparison = "const [a, b, c] = [1, 2, 0], out = a < b > (c)";
     let own_name = "const [a, string] = [1, 2], out = a < string > (0)";
-    for code in [comparison, own_name, "import a from 'a'", "const b = ;", "x ? (y) : z => z"] {
+    let constant = "const [a, MAX] = [1, 2], out = [a < MAX > (0), a < Infinity > (0)]";
+    for code in
+        [comparison, own_name, constant, "import a from 'a'", "const b = ;", "x ? (y) : z => z"]
+    {
         assert_eq!(read(code).await.unwrap().javascript, None, "{code}");
     }
     check_results(&[
@@ -102,6 +107,9 @@ async fn javascript_keeps_its_meaning() {
         // As JavaScript, these could only throw.
         ("const out = [...new Set<string>('aa')]", "[\"a\"]"),
         ("const out = await new Promise<Date>((done) => done(1))", "1"),
+        ("const out = JSON.parse<Undeclared>('[1]')", "[1]"),
+        ("const out = await Promise.resolve<Response>(2)", "2"),
+        ("class A {}\nconst out = Array.of<A>(3).length", "1"),
     ])
     .await;
 }
@@ -126,6 +134,25 @@ async fn an_execute_body_may_be_typescript() {
     assert_eq!(javascript.as_deref(), Some("const a    = await input\nreturn a;"));
     assert_eq!(place(&script_error(read("let a: 1, b: = 2").await)), Some((1, 14)));
     assert_eq!(read("let a: 1 } declare namespace n {").await.unwrap().javascript, None);
+}
+
+#[tokio::test]
+async fn an_execute_body_that_was_written_as_something_else_is_told_so() {
+    let read = async |body: &str| sandbox().read(Source::Execute(format!("\n{body}").into())).await;
+    for (body, sentence) in [
+        ("import { createHash } from 'crypto'\nreturn createHash('md5')", "subtle.digest()"),
+        ("const a = 1; import _ from 'lodash'; return _", "Cannot import \"lodash\""),
+        ("export default { fetch() {} }", "send the module as `code`"),
+        ("async function execute(input) { return 1 }", "function's body"),
+        ("type A = 1; async (input: A): Promise<A> => input;", "function's body"),
+    ] {
+        let error = script_error(read(body).await);
+        assert!(error.message.contains(sentence) && error.line == Some(2), "{body}: {error:?}");
+    }
+    for body in ["function f() {}\nreturn f()", "import type { A } from 'a'\nreturn 1", "// later"]
+    {
+        read(body).await.unwrap();
+    }
 }
 
 #[tokio::test]
@@ -178,6 +205,10 @@ async fn a_missing_api_is_named_unless_the_code_checks_for_it() {
     for (body, sentence) in [
         ("new WebSocket('')", "WebSocket is not defined: the local sandbox does not support it"),
         ("Buffer.from('')", "Buffer is not defined: it belongs to Node.js"),
+        ("Buffer.from('')", "Use Uint8Array"),
+        ("require('crypto')", "Use the globals fetch, crypto.subtle"),
+        ("process.env.KEY", "secrets from `env`"),
+        ("new DOMParser()", "Use HTMLRewriter"),
         ("await import('node:fs')", "`node:` modules are not supported"),
     ] {
         let error = script_error(Rig::handler(body).await.get("/").await);
@@ -192,6 +223,9 @@ async fn other_handlers_and_built_in_modules_are_refused_by_name() {
         ("export default { async queue() {} }", "`queue` handler"),
         ("import { type A, env } from 'cloudflare:workers'; env", "`cloudflare:` modules"),
         ("import a from './a.wasm'", "WebAssembly"),
+        ("import { readFile } from 'node:fs/promises'", "Keep data in a KV: binding"),
+        ("import axios from 'axios'", "Use fetch()"),
+        ("module.exports = { fetch() {} }", "Write `export default { fetch }`"),
     ] {
         let error = script_error(load(code).await);
         assert!(error.message.contains(name), "{code}: {error:?}");

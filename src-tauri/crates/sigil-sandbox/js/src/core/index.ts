@@ -11,6 +11,7 @@ import { installLocaleMethods } from './locales.ts';
 import { headStacks, rethrowHere } from './places.ts';
 import { Request, signalOf } from './request.ts';
 import { fetchedResponse, Response } from './response.ts';
+import { installSorting } from './sorting.ts';
 
 brand({ Body, ExecutionContext, Headers, Request, Response });
 Object.defineProperties(Request.prototype, { integrity: { value: '' }, keepalive: { value: false } });
@@ -19,6 +20,7 @@ installGlobals({ Body, Headers, Request, Response });
 guardIteratorChains();
 headStacks();
 installLocaleMethods();
+installSorting();
 
 const group = {
   start,

@@ -1,10 +1,12 @@
 // The engine's `toLocale…` methods ignore their locale. These stand in for them, and load `Intl`.
 
-import type { Method } from '../intl/index.ts';
+import type { Group, Method } from '../intl/index.ts';
+
+let intl: Group | undefined;
 
 function install(owner: object, name: string, method = name as Method): void {
   const value = function (this: unknown, ...args: unknown[]) {
-    return load('intl').methods[method](this, ...args);
+    return (intl ??= load('intl')).methods[method](this, ...args);
   };
   Object.defineProperty(owner, name, { value, writable: true, configurable: true });
 }

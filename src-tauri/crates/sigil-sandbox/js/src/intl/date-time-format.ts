@@ -97,7 +97,12 @@ function styledPattern(
   if (numbering && numbering !== 'y=jpanyear') unsupported(`A dateStyle with the numerals "${numbering}"`);
   if (!timeStyle) return date;
   const [time = ''] = tagHour
-    ? [withHour(patterns.forHour(tagHour, false).best(tagHour + (['mmsszzzz', 'mmssz', 'mmss'][timeIndex] ?? 'mm')), tagHour)]
+    ? [
+        withHour(
+          patterns.forHour(tagHour, false).best(tagHour + (['mmsszzzz', 'mmssz', 'mmss'][timeIndex] ?? 'mm')),
+          tagHour,
+        ),
+      ]
     : patterns.standard(timeIndex);
   const pattern = dateStyle ? patterns.join(dateIndex, date, time) : time;
   const skeleton = new Skeleton(pattern);
@@ -172,13 +177,17 @@ export class DateTimeFormat {
     const letters = this.#pattern
       .replace(/c{3,}/g, (run) => 'E'.repeat(run.length))
       .replace(/E+/g, (run) => run.padEnd(3, run))
+      .replaceAll('j', ' ')
       .replace(/[hHkK]/g, 'j')
       .replaceAll('b', 'B')
       .replaceAll('L', this.#pattern.includes('M') ? '' : 'M');
     const components = Object.entries(COMPONENTS).map(([name, values]) => {
       const found = Object.keys(values).filter((value) => letters.includes(values[value] ?? ''));
       const [value] = found.sort((left, right) => (values[right]?.length ?? 0) - (values[left]?.length ?? 0));
-      return [name, value && name === 'fractionalSecondDigits' ? letters.replace(/[^S]/g, '').length : value] as const;
+      return [
+        name,
+        value && name === 'fractionalSecondDigits' ? letters.replace(/[^S]/g, '').length : value,
+      ] as const;
     });
     return defined({
       locale: this.#locale.tag,

@@ -4,13 +4,11 @@ import { isObject, toText } from '../shared/webidl.ts';
 import { calendarsOf, HOUR_CYCLES, hourCycleOf, weekOf } from './calendars.ts';
 import { bundle } from './data.ts';
 import { Options } from './options.ts';
-import { baseName, canonicalize, parseTag, type Tag, writeTag } from './tags.ts';
+import { baseName, canonicalize, changed, parseTag, type Tag, writeTag } from './tags.ts';
 import { collationsOf } from './values.ts';
 import { zonesOf } from './zones.ts';
 
-declare const native: Record<'maximize' | 'minimize', (tag: string) => string> & {
-  isRightToLeft(tag: string): boolean;
-};
+declare const native: { isRightToLeft(tag: string): boolean | undefined };
 
 const SUBTAGS = {
   language: /^([a-z]{2,3}|[a-z]{5,8})$/i,
@@ -54,11 +52,11 @@ export class Locale {
   }
 
   maximize(): Locale {
-    return new Locale(native.maximize(writeTag(this.#tag)));
+    return new Locale(changed('maximize', writeTag(this.#tag)));
   }
 
   minimize(): Locale {
-    return new Locale(native.minimize(writeTag(this.#tag)));
+    return new Locale(changed('minimize', writeTag(this.#tag)));
   }
 
   get language(): string {

@@ -13,7 +13,9 @@ declare const native: { changeCase(text: string, tag: string, toUpper: boolean):
 function reusing<T>(make: (locales: unknown, options: unknown) => T): typeof make {
   const made = cache<T>();
   const isPlain = (value: unknown) => !isObject(value) && typeof value !== 'symbol';
+  let usual: T | undefined;
   return (locales, options) => {
+    if (locales === undefined && options === undefined) return (usual ??= make(locales, options));
     if (locales !== undefined && typeof locales !== 'string') return make(locales, options);
     let key = locales === undefined ? '' : `${locales.length} ${locales}`;
     if (options !== undefined) {

@@ -2,7 +2,9 @@
 
 import { cache } from './data.ts';
 
-declare const native: Record<'canonicalize' | 'maximize', (tag: string) => string | undefined>;
+type Change = 'canonicalize' | 'maximize' | 'minimize';
+
+declare const native: Record<Change, (tag: string) => string | undefined>;
 
 export interface Tag {
   language: string;
@@ -24,11 +26,21 @@ const ALIASES: Record<string, string | undefined> = {
   'kn-yes': 'kn',
 };
 
+/**
+ * ICU4X refuses a language of five to eight letters, and the standard does not. Scripts rely on that
+ * when they ask for the locale `default`. A code for private use stands in for it.
+ */
+export function changed(change: Change, text: string): string | undefined {
+  const [language] = /^[a-z]{5,8}(?=-|$)/i.exec(text) ?? [];
+  if (language === undefined) return native[change](text);
+  return native[change](text.replace(language, 'qaa'))?.replace('qaa', language.toLowerCase());
+}
+
 const canonical = cache<string | undefined>();
 
 export function tryCanonicalize(text: string): string | undefined {
   return canonical(text, () => {
-    const tag = text.includes('_') ? undefined : native.canonicalize(text);
+    const tag = text.includes('_') ? undefined : changed('canonicalize', text);
     return tag?.replace(/\b(ca-ethiopic-amete-alem|ca-islamicc|kn-yes)\b/, (old) => ALIASES[old] ?? old);
   });
 }
@@ -70,5 +82,5 @@ export function writeTag(tag: Tag): string {
 }
 
 export function likelyRegion(tag: string): string {
-  return parseTag(native.maximize(tag) ?? tag).region ?? '001';
+  return parseTag(changed('maximize', tag) ?? tag).region ?? '001';
 }

@@ -45,9 +45,15 @@ const { rethrowHere } = load('core');
 const MAX_BULK_KEYS = 100;
 const KEY = {};
 
+/** Unlike a body, a value keeps its byte order mark. */
+function decode(bytes: Uint8Array): string {
+  const isMarked = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
+  return (isMarked ? '\ufeff' : '') + native.decode(bytes);
+}
+
 const READERS: Record<string, ((bytes: Uint8Array<ArrayBuffer>) => unknown) | undefined> = {
-  text: (bytes) => native.decode(bytes),
-  json: (bytes) => JSON.parse(native.decode(bytes)) as unknown,
+  text: decode,
+  json: (bytes) => JSON.parse(decode(bytes)) as unknown,
   arrayBuffer: (bytes) => bytes.buffer,
   stream: (bytes) => load('streams').streamOf(bytes),
 };
@@ -154,8 +160,12 @@ function toType(options: unknown): string {
   );
 }
 
+/** As in workerd, `null` and what is no number are 0. An expiration in milliseconds is too large. */
 function toInteger(value: unknown): number | undefined {
-  return value === undefined || value === null ? undefined : Math.trunc(Number(value));
+  if (value === undefined) return undefined;
+  const integer = Math.trunc(Number(value)) || 0;
+  if (integer === (integer | 0)) return integer;
+  throw new TypeError(`${integer} is out of range for a KV option. Times are in seconds.`);
 }
 
 async function readStream(value: object): Promise<Whole> {
@@ -166,7 +176,7 @@ async function readStream(value: object): Promise<Whole> {
     );
   }
   const content = streams.contentOf(streams.adopt(value));
-  return isWhole(content) ? content : load('pipes').collect(content);
+  return isWhole(content) ? content : load('pipes').collect(content, true);
 }
 
 brand({ KvNamespace });

@@ -6,11 +6,13 @@ import { viewOf } from '../shared/webidl.ts';
 import { Inflow } from './inflow.ts';
 import { respond, sourceOf, upload } from './outflow.ts';
 
-/** Reads a source to its end. */
-async function collect(source: Source): Promise<Uint8Array<ArrayBuffer>> {
+declare const native: { encode(text: string): Uint8Array };
+
+/** Reads a source to its end. As in workerd, only one that is being sent may give text. */
+async function collect(source: Source, isSent = false): Promise<Uint8Array<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
   for (let chunk; (chunk = await source.read()) !== null;) {
-    const bytes = viewOf(chunk);
+    const bytes = isSent && typeof chunk === 'string' ? native.encode(chunk) : viewOf(chunk);
     if (!bytes) {
       const error = new TypeError('This ReadableStream did not return bytes.');
       source.cancel(error);

@@ -38,7 +38,7 @@ macro_rules! group {
 
 const COUNT: usize = GROUPS.len();
 
-static GROUPS: [Group; 27] = [
+static GROUPS: [Group; 28] = [
     group!("core", native::core::define),
     group!("blobs", native::encoding::define_utf8, Blob File),
     group!("clone", native::scope::define_clone, structuredClone),
@@ -66,6 +66,7 @@ static GROUPS: [Group; 27] = [
         addEventListener dispatchEvent navigator Navigator origin performance removeEventListener
         reportError),
     group!("services", none),
+    group!("sorting", none),
     group!("streams", none,
         ByteLengthQueuingStrategy CountQueuingStrategy FixedLengthStream IdentityTransformStream
         ReadableByteStreamController ReadableStream ReadableStreamBYOBReader

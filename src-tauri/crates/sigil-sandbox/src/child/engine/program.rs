@@ -7,7 +7,7 @@ use rquickjs::{Ctx, Error, Exception, Function, Module, Object, Persistent, Resu
 
 use super::exception::{self, SourceMap};
 use super::{Shared, groups};
-use crate::child::unsupported::import_advice;
+use crate::child::unsupported::{self, IMPORT};
 use crate::{Binding, Program, ScriptError, Source};
 
 /// On the body's first line, so that lines need no correcting, even in a script's own `error.stack`.
@@ -19,8 +19,6 @@ const FUNCTION: (&str, &str) = ("export default async function execute(input, de
 const METHOD: (&str, &str) = ("export default {        async execute(input, deps, env) {", "\n}}");
 
 const _: () = assert!(FUNCTION.0.len() == METHOD.0.len());
-
-const IMPORT: (&str, &str) = ("Cannot import \"", "\": ");
 
 /// The outcome arrives later, through the `core` group, unless the text does not compile.
 pub fn start(
@@ -83,7 +81,7 @@ fn run<'js>(
 }
 
 pub fn refuse_import(ctx: &Ctx<'_>, name: &str) -> Error {
-    Exception::throw_message(ctx, &[IMPORT.0, name, IMPORT.1, import_advice(name)].concat())
+    Exception::throw_message(ctx, &unsupported::refuse_import(name))
 }
 
 /// The engine does not say where an import stands, so its name is looked for in the text.
