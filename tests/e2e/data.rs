@@ -83,6 +83,17 @@ async fn everything_moves_to_another_home_which_serves_it_without_a_restart_by_h
 }
 
 #[tokio::test]
+async fn typescript_moves_as_it_was_written_and_still_runs() {
+    let execute = "enum Unit { Metre = 'm' }\nreturn Unit.Metre as string";
+    let old = World::start("").await;
+    old.owner.define("typed", execute).await;
+    let mut new = World::start("").await;
+    new.take_over(&old.export().await, json!({})).await;
+    assert_eq!(new.owner.call("typed").await.ok(), "m");
+    assert_eq!(new.owner.inspect("typed").await.json["execute"], execute);
+}
+
+#[tokio::test]
 async fn a_home_in_use_is_replaced_only_on_request_and_its_backup_is_a_working_home() {
     let source = World::start("").await;
     source.owner.define("theirs", "return 1").await;
@@ -108,6 +119,35 @@ async fn a_home_in_use_is_replaced_only_on_request_and_its_backup_is_a_working_h
     }
     let revived = World::open(backup, world.clock.clone()).await;
     assert_eq!(revived.owner.call("mine").await.ok(), "mine");
+}
+
+#[tokio::test]
+async fn only_the_last_three_backups_are_kept_and_the_plan_names_those_that_go() {
+    let source = World::start("").await;
+    let file = source.export().await;
+    let mut world = World::start("").await;
+    let backups = world.home.path().join("backups");
+    let backup = |name: &str| backups.join(format!("before-import-{name}"));
+    // Today is 15 January, so February's were made by a clock that was ahead.
+    let going = ["2026-12-31", "2027-01-15-9", "2027-02-01-8"];
+    let staying = ["2027-02-01-9", "2027-02-01-10"];
+    let (served, renamed) = ("2027-01-01", "2026-01-01-for-good");
+    for name in going.into_iter().chain(staying).chain([served, renamed]) {
+        fs::create_dir_all(backup(name).join("agents")).unwrap();
+    }
+    let lock = fs::File::create(backup(served).join("lock")).unwrap();
+    lock.lock().unwrap();
+
+    let plan = world.import(&file, json!({ "dry_run": true })).await.expect(200);
+    for name in going {
+        assert_has(&plan["notes"].to_string(), &format!("before-import-{name},"));
+        assert!(backup(name).exists());
+    }
+    let imported = world.take_over(&file, json!({})).await;
+    assert_eq!(imported["backup"], json!(backup("2027-01-15-10")));
+    assert!(backup("2027-01-15-10").join("sigil.db").exists());
+    assert_eq!(going.map(|name| backup(name).exists()), [false; 3]);
+    assert!(staying.into_iter().chain([served, renamed]).all(|name| backup(name).exists()));
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use crate::files::read_if_present;
 use crate::port::{PortProblem, bind};
 use crate::registry::{Registry, RegistryError};
 use crate::secrets::{KeyKeeper, KeyPlace, Vault};
-use crate::transfer::swap;
+use crate::transfer::backups;
 use crate::wire::ClientState;
 use crate::{Home, Options, StartError, decode_text};
 
@@ -62,7 +62,7 @@ pub async fn diagnose(options: &Options, answers: bool) -> Vec<Finding> {
         findings.extend(clients(options, agents));
     }
     findings.extend(proxy_variables());
-    for backup in swap::backups(home) {
+    for backup in backups::all(home) {
         let folder = backup.path().display();
         findings.push(Finding::ok("backups", format!("{folder} holds what an import replaced.")));
     }

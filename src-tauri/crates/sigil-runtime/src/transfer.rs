@@ -4,6 +4,7 @@
 //! Only then is it swapped in, while no console is open.
 
 pub(crate) mod archive;
+pub(crate) mod backups;
 pub(crate) mod swap;
 
 use std::collections::BTreeMap;
@@ -61,13 +62,13 @@ pub(crate) fn record<T: DeserializeOwned>(folder: &Path, name: &str) -> Option<T
 }
 
 /// `stem` and `ending` in `folder`, with a number between them if that is taken.
-pub(crate) fn unused_path(folder: &Path, stem: &str, ending: &str) -> PathBuf {
+fn unused_path(folder: &Path, stem: &str, ending: &str) -> PathBuf {
     let plain = folder.join(format!("{stem}{ending}"));
     let numbered = (2..10_000).map(|number| folder.join(format!("{stem}-{number}{ending}")));
     std::iter::once(plain.clone()).chain(numbered).find(|it| !it.exists()).unwrap_or(plain)
 }
 
-pub(crate) fn day(time: Timestamp) -> String {
+fn day(time: Timestamp) -> String {
     crate::clock::rfc3339(time).chars().take_while(|c| *c != 'T').collect()
 }
 

@@ -15,7 +15,7 @@ use crate::registry::Registry;
 use crate::secrets::KeyPlace;
 use crate::text::shorten;
 use crate::transfer::archive::{self, Manifest, Parts, Refusal};
-use crate::transfer::{self, EXPORTED, EXTENSION, IMPORTED, Secret, Secrets, swap};
+use crate::transfer::{self, EXPORTED, EXTENSION, IMPORTED, Secret, Secrets, backups, swap};
 use crate::wire::{
     Contents, DataView, Event, ExportFile, ExportRequest, Exported, ImportRequest, Imported,
 };
@@ -25,7 +25,7 @@ const SHORTEST_PASSPHRASE: usize = 8;
 impl Console {
     pub async fn data(&self) -> ApiResult<DataView> {
         let mut places: Vec<_> = self.vault.place().into_iter().collect();
-        for backup in swap::backups(&self.home) {
+        for backup in backups::all(&self.home) {
             if let Ok(registry) = Registry::inspect(&backup.database_file()).await {
                 places.extend(registry.key_place().await.ok().flatten());
                 registry.close().await;
@@ -127,6 +127,16 @@ impl Console {
         self.check_imported(&config, from_window).map_err(|(code, why)| unchanged(code, &why))?;
 
         let (now, held) = (self.clock.wall(), self.contents().await?);
+        let backup = backups::next(&self.home, now);
+        let mut notes = import_notes(&self.settings.load(), &config);
+        notes.extend(backups::displaced_by(&self.home, &backup).into_iter().map(|old| {
+            format!(
+                "This deletes {}, since only the last {} backups are kept. One that you have \
+                 renamed stays.",
+                old.display(),
+                backups::KEPT
+            )
+        }));
         let imported = Imported {
             file: file.display().to_string(),
             at: now.0,
@@ -134,8 +144,8 @@ impl Console {
             exported_by: exported_by.into(),
             contents,
             replaces: Some(held).filter(|held| *held != Contents::default()),
-            backup: swap::backup_for(&self.home, now).display().to_string(),
-            notes: import_notes(&self.settings.load(), &config),
+            backup: backup.display().to_string(),
+            notes,
         };
         if dry_run {
             return Ok(imported);

@@ -1,13 +1,13 @@
 //! Puts a finished import in the place of the data in use.
 //!
 //! Each step is a rename, and the name of the import's folder says how far they have got. So a swap
-//! that is cut off at any point is finished by the next start, and nothing is ever deleted.
+//! that is cut off at any point is finished by the next start, and none of that data is deleted.
 
 use std::fs;
 use std::io;
 use std::path::Path;
 
-use super::{EXPORTED, IMPORTED, day, record, unused_path};
+use super::{EXPORTED, IMPORTED, backups, record};
 use crate::Home;
 use crate::files::create_private_folder;
 use crate::wire::Imported;
@@ -56,22 +56,14 @@ pub(crate) fn finish(home: &Home) -> io::Result<()> {
     }
     if cleared.exists() {
         move_data(&cleared, home.path())?;
+        if let Some(receipt) = record::<Imported>(home.path(), IMPORTED) {
+            backups::prune(home, Path::new(&receipt.backup));
+        }
         fs::remove_dir_all(&cleared)?;
         tracing::info!("import finished");
     }
     let _ = fs::remove_dir_all(home.path().join(SCRATCH));
     Ok(())
-}
-
-/// Where the data in use would go.
-pub(crate) fn backup_for(home: &Home, now: sigil_core::Timestamp) -> std::path::PathBuf {
-    unused_path(&home.backup_folder(), &format!("before-import-{}", day(now)), "")
-}
-
-/// The homes that imports have replaced.
-pub(crate) fn backups(home: &Home) -> Vec<Home> {
-    let entries = fs::read_dir(home.backup_folder()).into_iter().flatten().flatten();
-    entries.map(|entry| Home::at(entry.path())).filter(|it| it.database_file().is_file()).collect()
 }
 
 fn move_data(from: &Path, to: &Path) -> io::Result<()> {
