@@ -149,6 +149,7 @@ async fn a_call_that_cannot_be_what_was_meant_runs_nothing() {
         use_tool(&world.owner, "invoke", arguments).await
     };
     assert_has(call(json!({ "offset": 20480 })).await.failed(), "`offset` goes with `call`");
+    assert_has(call(json!({ "city": "Oslo" })).await.failed(), "go in `input`");
     for input in ["{a: 1}", " {\"a\": 1", "{'a': 1}"] {
         assert_has(
             call(json!({ "input": input })).await.failed(),

@@ -111,11 +111,10 @@ async fn an_agent_with_too_many_calls_running_is_refused_at_once_and_nobody_else
 async fn an_agent_that_fills_the_room_for_results_loses_only_its_own() {
     let world = World::start("mcp: { result_kb: 1 }").await;
     let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
-    let long = json!({ "name": "long", "execute": "return 'x'.repeat(2000)", "public": true });
+    let long = json!({ "execute": "return 1", "description": "x".repeat(2000), "public": true });
     alice.deploy(long).await.expect(201);
-    let cut = async |caller: &Caller| {
-        next_step(&use_tool(caller, "invoke", json!({ "capability": "alice--long" })).await.notes())
-    };
+    let cut =
+        async |caller: &Caller| next_step(&use_tool(caller, "search", json!({})).await.notes());
     let (hers, his) = (cut(&alice).await, cut(&bob).await);
     for _ in 0..1024 {
         cut(&bob).await;

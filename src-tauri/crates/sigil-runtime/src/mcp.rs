@@ -99,7 +99,7 @@ impl Visit {
             "search" => self.search(arguments::read(arguments)?).await,
             "inspect" => self.inspect(arguments::read(arguments)?).await,
             "deploy" => self.deploy(arguments).await,
-            "invoke" => self.invoke(arguments::read(arguments)?).await,
+            "invoke" => self.invoke(arguments).await,
             "logs" => self.logs(arguments::read(arguments)?).await,
             "remove" => self.remove(arguments::read(arguments)?).await,
             _ => Err(ErrorCode::NotFound.says("There is no such tool.")),

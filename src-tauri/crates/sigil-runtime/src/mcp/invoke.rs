@@ -8,6 +8,7 @@ use http::header::{CONTENT_TYPE, LOCATION};
 use http::response::Parts;
 use http::{HeaderName, HeaderValue, Method, Request, StatusCode};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use rmcp::model::JsonObject;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -26,10 +27,11 @@ const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/w
 const IMAGE_BYTES: usize = 3 << 20;
 const NOT_IN_URLS: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'`');
+const IN_INPUT: &str = "A capability's own arguments go in `input`.";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Invoke {
+struct Invoke {
     #[serde(alias = "name")]
     capability: Option<String>,
     input: Option<Value>,
@@ -43,15 +45,20 @@ pub(super) struct Invoke {
 }
 
 impl Visit {
-    pub(super) async fn invoke(&self, invoke: Invoke) -> ApiResult<Reply> {
+    pub(super) async fn invoke(&self, arguments: JsonObject) -> ApiResult<Reply> {
+        let invoke: Invoke = arguments::read(arguments).map_err(|mut refusal| {
+            if refusal.error.contains("no such key") {
+                refusal.error = format!("{} {IN_INPUT}", refusal.error);
+            }
+            refusal
+        })?;
         if let Some(call) = &invoke.call {
             return self.resume(call, invoke.offset).await;
         }
         if invoke.offset > 0 {
-            return Err(ErrorCode::InvalidRequest.says(
-                "`offset` goes with `call`, the id that a cut result gives. Nothing was run. A \
-                 capability's own arguments go in `input`.",
-            ));
+            return Err(ErrorCode::InvalidRequest.says(format!(
+                "`offset` goes with `call`, the id that a cut result gives. Nothing was run. {IN_INPUT}"
+            )));
         }
         let name = invoke.capability.clone().ok_or_else(|| {
             ErrorCode::InvalidRequest.says("`capability` is missing. Find its name with `search`.")
