@@ -1,5 +1,6 @@
 //! Crashes, failing disks, damaged and older homes, and files as people really save them.
 
+mod bounds;
 mod fixtures;
 mod input;
 mod kills;

@@ -27,12 +27,18 @@ BY_ROUTE = {
     "secrets": ["KEY"],
     "upstreams": ["mock"],
 }
+# None of them is an address, or has one for its default, and none can lock the later requests out.
+SETTINGS = ["local.slots", "history.versions", "history.trash", "traffic.calls", "cache.keep"]
+
+
+def pick(value: object, names: list[str]) -> str:
+    return names[zlib.crc32(ascii(value).encode()) % len(names)]
 
 
 def real(value: object, names: list[str]) -> object:
     """Two in three texts become the name of something that exists."""
-    dice = zlib.crc32(ascii(value).encode())
-    return names[dice // 3 % len(names)] if isinstance(value, str) and dice % 3 else value
+    is_chosen = isinstance(value, str) and zlib.adler32(ascii(value).encode()) % 3
+    return pick(value, names) if is_chosen else value
 
 
 def before_call(context: Any, case: Any, kwargs: Any) -> None:
@@ -42,11 +48,22 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
     for fields in [case.query, case.body]:
         for name in BY_FIELD.keys() & fields if isinstance(fields, dict) else []:
             fields[name] = real(fields[name], BY_FIELD[name])
-    # A preset has an address of its own.
-    if isinstance(case.body, dict) and case.body.keys() & {"url", "preset"}:
-        case.body["url"] = f"{MOCK}/v1"
     if "wait" in (case.query or {}):
         case.query["wait"] = 0
+    aim_at_mock(case)
+
+
+def aim_at_mock(case: Any) -> None:
+    """Whatever the app would connect to is the mock."""
+    if "X-Sigil-Webhook" in (case.headers or {}):
+        case.headers["X-Sigil-Webhook"] = MOCK
+    body = case.body if isinstance(case.body, dict) else {}
+    # A preset has an address of its own, and an upstream's name can be a preset's.
+    is_upstream = case.method == "POST" and case.path in ["/_api/upstreams", "/_api/presets/test"]
+    if is_upstream or "url" in body:
+        body["url"] = f"{MOCK}/v1"
+    if case.path == "/_api/config" and isinstance(body.get("set"), dict):
+        body["set"] = {pick(key, SETTINGS): value for key, value in body["set"].items()}
 
 
 def no_failure_of_ours(context: Any, response: Any, case: Any) -> None:

@@ -12,12 +12,17 @@ use sigil_runtime::wire::Event;
 use super::*;
 
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/releases");
+/// What only Cloudflare could be asked about. Losing it would orphan the owner's Workers and their data.
+const ON_CLOUDFLARE: &str = "SELECT value FROM meta WHERE key = 'cloudflare_identity'
+    UNION SELECT name FROM cloudflare_scripts UNION SELECT namespace_id FROM cloudflare_stores
+    UNION SELECT key_hash FROM publications ORDER BY 1";
 
 #[derive(Deserialize)]
 struct Record {
     written_at: i64,
     passphrase: String,
     answers: Vec<Answer>,
+    on_cloudflare: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -46,9 +51,11 @@ impl Record {
         ManualClock::starting_at(Timestamp(self.written_at))
     }
 
-    async fn compare(&self, owner: &Caller, release: &Path) {
+    async fn compare(&self, world: &World, release: &Path) {
+        let (url, database) = (world.app.url().unwrap(), world.home.path().join("sigil.db"));
+        assert_eq!(ask_database(&database, ON_CLOUDFLARE).await, self.on_cloudflare);
         for Answer { token, path, status, body } in &self.answers {
-            let caller = Caller::new(&owner.url, token.as_ref().unwrap_or(&owner.token));
+            let caller = Caller::new(&url, token.as_ref().unwrap_or(&world.owner.token));
             let reply = caller.get(path).await;
             let place = format!("{} {path}", release.display());
             assert_eq!(reply.status, *status, "{place}: {}", reply.text);
@@ -87,7 +94,8 @@ async fn the_home_of_every_release_opens_whole() {
         let home = tempfile::tempdir().unwrap();
         copy(&release.join("home"), home.path());
         let world = World::open(home, record.clock()).await;
-        record.compare(&world.owner, &release).await;
+        record.compare(&world, &release).await;
+        assert!(world.owner.get("/_api/data").await.expect(200)["last_export"].is_object());
 
         world.owner.define("new", "return 1").await;
         assert_eq!(alert(&world.owner, "database_damaged").await, None);
@@ -109,6 +117,6 @@ async fn the_export_of_every_release_imports_whole() {
             json!({ "file": release.join("export.tar.age"), "passphrase": record.passphrase });
         world.owner.post("/_api/data/import", request).await.expect(202);
         soon("the restart", async { while events.next().await.unwrap() != Event::Sync {} }).await;
-        record.compare(&Caller::new(&world.app.url().unwrap(), &world.owner.token), &release).await;
+        record.compare(&world, &release).await;
     }
 }

@@ -171,9 +171,34 @@ async fn the_config_is_read_however_it_was_saved_or_its_fault_is_named() {
         ("```yaml\nsigil:\n```\n", "lines of ```"),
         ("\0\0\0\0", "zero bytes"),
         ("sigil:\n  search:\n    folder: \"C:\\Users\\me\"\n", "single quotes"),
+        ("sigil:\n  routes:\n    - model: *\n", "begins with * in quotes"),
+        ("sigil:\n  local: {}\n  local: {}\n", "under one of them"),
+        ("sigil:\n  local:\n    slots:3\n", "a colon and a space"),
     ] {
         let config = save(text.as_bytes()).await;
         assert_has(config["problem"]["suggestion"].as_str().unwrap(), advice);
         assert_eq!(config["effective"]["local"]["slots"], 13);
     }
+    let months = save(b"sigil:\n  local: { timeout: 5M }\n").await;
+    assert_has(months["problem"]["message"].as_str().unwrap(), "a small m");
+}
+
+#[tokio::test]
+async fn an_edit_keeps_the_owners_words_however_they_were_saved_or_changes_nothing() {
+    let world = World::start("").await;
+    let file = world.home.path().join("config.yaml");
+    let edit = async |bytes: &[u8]| {
+        fs::write(&file, bytes).unwrap();
+        let set = json!({ "set": { "local.slots": 6 } });
+        world.owner.send(Method::PATCH, "/_api/config", set).await
+    };
+    let text = "# café\nsigil:\n  listen: 127.0.0.1:0\n  local:\n    slots: 5 # mine\n";
+    for bytes in savings(text) {
+        edit(&bytes).await.expect(200);
+        let expected = text.replace('5', "6").replace('\n', "\r\n");
+        assert_eq!(fs::read_to_string(&file).unwrap(), expected);
+    }
+    let latin: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
+    assert_has(edit(&latin).await.refused(400, "invalid_config"), "Save it as UTF-8");
+    assert_eq!(fs::read(&file).unwrap(), latin);
 }

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use super::*;
 
 const SETTINGS: &str = "local: { slots: 3 }\nscheduler: { save_every: 100ms }\n\
-                        prewarm: { count: 0 } # mine\ntraffic: { calls: 100 }";
+                        prewarm: { count: 0 } # mine\ninference: { queue_limit: 100 }";
 const STORE: &str = "if (input.n) await env.S.put('n', `${input.n}`.padEnd(input.n % 7 * 9000));
                      return Number(await env.S.get('n'))";
 
@@ -36,7 +36,7 @@ impl Writer {
             }
             Self::Kv => owner.request(Method::POST, "/run/store").json(&json!({ "n": n })),
             Self::Config => {
-                let edit = json!({ "set": { "traffic.calls": 100 + n } });
+                let edit = json!({ "set": { "inference.queue_limit": 100 + n } });
                 owner.request(Method::PATCH, "/_api/config").json(&edit)
             }
         };
@@ -51,11 +51,11 @@ impl Writer {
             Self::Kv => owner.call("store").await.expect(200),
             Self::Config => {
                 let config = owner.get("/_api/config").await.expect(200);
-                let calls = config["effective"]["traffic"]["calls"].as_u64().unwrap();
+                let limit = config["effective"]["inference"]["queue_limit"].as_u64().unwrap();
                 let whole =
-                    config_text(&SETTINGS.replace("calls: 100", &format!("calls: {calls}")));
+                    config_text(&SETTINGS.replace("limit: 100", &format!("limit: {limit}")));
                 assert_eq!(config["text"], whole);
-                json!(calls - 100)
+                json!(limit - 100)
             }
         };
         value.as_u64().unwrap()

@@ -1,4 +1,4 @@
-//! A disk that takes no writes, and a database that is damaged, moved or too large.
+//! A disk that takes no writes, and a database that is damaged or moved.
 
 use super::*;
 
@@ -116,7 +116,7 @@ async fn damage_in_the_middle_ends_all_writing_and_what_is_sound_is_served() {
     eventually("the alert", async || alert(owner, "database_damaged").await.is_some()).await;
     assert_eq!(owner.call("small").await.ok(), "sound");
     assert_eq!(owner.call("tell").await.ok(), "the-value");
-    assert_has(owner.call("large").await.refused(503, "storage_failed"), ".recover");
+    assert_has(owner.call("large").await.refused(503, "storage_failed"), "`.dump`");
     assert_has(sigil.run("doctor").await.exits(1), "it is damaged");
     server.kill().await;
     assert!(fs::read(sigil.path("sigil.db")).unwrap() == bytes);
@@ -149,18 +149,4 @@ async fn a_fresh_start_keeps_the_key_of_a_database_that_was_moved_away() {
     }
     fs::rename(sigil.path("moved.db"), sigil.path("sigil.db")).unwrap();
     assert_eq!(sigil.serve().await.owner.call("tell").await.ok(), "the-value");
-}
-
-#[tokio::test]
-async fn the_file_shrinks_when_the_trash_is_emptied() {
-    let world = World::start("history: { trash: 1m }").await;
-    let size = || fs::metadata(world.home.path().join("sigil.db")).unwrap().len();
-    world.owner.define("large", &format!("return 1 // {}", "x".repeat(6 << 20))).await;
-    assert!(size() > 6 << 20);
-    world.owner.act("remove", "large").await.expect(200);
-    eventually("it shrinks", async || {
-        world.pass(seconds(1));
-        size() < 1 << 20
-    })
-    .await;
 }

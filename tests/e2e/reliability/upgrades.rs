@@ -26,7 +26,7 @@ async fn home_at(version: i64) -> Program {
 async fn a_database_is_copied_before_it_is_upgraded_and_only_then() {
     let sigil = home_at(1).await;
     let server = sigil.serve().await;
-    assert_eq!(column(&server.owner.get("/_api/agents").await.json, "name"), ["alice"]);
+    assert_eq!(column(&server.owner.get("/_api/agents").await.json, "agent"), ["alice"]);
     server.owner.add_agent("bob").await;
     server.kill().await;
     sigil.serve().await.kill().await;
@@ -46,7 +46,7 @@ async fn a_database_is_copied_before_it_is_upgraded_and_only_then() {
     }
     fs::copy(backup, sigil.path("sigil.db")).unwrap();
     let server = sigil.serve().await;
-    assert_eq!(column(&server.owner.get("/_api/agents").await.json, "name"), ["alice"]);
+    assert_eq!(column(&server.owner.get("/_api/agents").await.json, "agent"), ["alice"]);
 }
 
 #[tokio::test]

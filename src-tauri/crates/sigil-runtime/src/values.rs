@@ -84,7 +84,10 @@ impl<'de, const MIN_MILLIS: u64> Deserialize<'de> for Span<MIN_MILLIS> {
             None => value.as_str().and_then(|text| humantime::parse_duration(text.trim()).ok()),
         };
         let shortest = Duration::from_millis(MIN_MILLIS);
+        let has_capital_m = value.as_str().is_some_and(|text| text.contains('M'));
         let expected = match span {
+            // humantime reads `5M` as five months.
+            Some(_) if has_capital_m => "a small m for minutes".to_owned(),
             Some(span) if span < shortest => format!("at least {shortest:?}"),
             Some(span) if span > LONGEST_SPAN => "at most ten years".to_owned(),
             Some(span) => return Ok(Self(span)),

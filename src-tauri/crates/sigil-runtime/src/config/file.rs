@@ -86,6 +86,12 @@ impl ConfigFile {
         ))
     }
 
+    /// An edit of a text that was guessed at would save the guesses.
+    pub fn require_decoded(&self) -> ApiResult<()> {
+        let problem = self.problem.clone().filter(|_| decode_text(&self.on_disk).is_none());
+        problem.map_or(Ok(()), |problem| Err(problem.into()))
+    }
+
     pub fn save(&mut self, text: &str) -> ApiResult<()> {
         // An empty file would be taken for a save in progress, and change nothing.
         let text = if text.trim().is_empty() { TEMPLATE } else { text };

@@ -15,7 +15,8 @@ use crate::json::{self, Misfit};
 use crate::wire::ConfigProblem;
 
 pub(super) const ROOT: &str = "sigil";
-const KEYS_ADVICE: &str = "Put each of its keys on a line below, indented.";
+const KEYS_ADVICE: &str =
+    "Put each of its keys on a line below, indented, with a colon and a space after it.";
 const WORKER_POOL: &str = "worker_pool";
 /// The sections that may also stand under `worker_pool`.
 const MOVABLE: [&str; 3] = ["eviction", "agents", "ephemeral"];
@@ -178,6 +179,7 @@ fn default_advice(path: &str) -> Option<String> {
     let default = defaults.pointer(&path.strip_prefix(ROOT)?.replace('.', "/"))?;
     Some(match default {
         Value::Null => return None,
+        Value::String(text) if text.is_empty() => return None,
         Value::Object(_) => KEYS_ADVICE.to_owned(),
         Value::Array(items) if items.is_empty() => {
             "Begin each of its items with a dash.".to_owned()
@@ -200,6 +202,10 @@ fn not_yaml(text: &str, error: &serde_saphyr::Error) -> ConfigProblem {
         "Take out the lines of ```."
     } else if faulty.contains('"') && faulty.contains('\\') {
         "Put a Windows path in single quotes: within double ones, a backslash begins an escape."
+    } else if faulty.contains(": *") {
+        "Put a value that begins with * in quotes."
+    } else if message.starts_with("duplicate") {
+        "Put what the two hold under one of them."
     } else {
         "Check the indentation, colons, brackets and quotes on that line and the one before."
     };

@@ -126,6 +126,7 @@ impl Console {
         let _changing = self.changes.lock().await;
         self.sweep_expired().await?;
         if also_tidy {
+            self.breakers.forget_strays(|id| self.catalog.get(id, self.clock.wall()).is_some());
             self.registry.empty_trash(self.trash_horizon()).await?;
             self.registry.kv_delete_expired(self.clock.wall()).await?;
         }

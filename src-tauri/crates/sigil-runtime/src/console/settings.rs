@@ -83,6 +83,7 @@ impl Console {
         text: &str,
         from_window: bool,
     ) -> ApiResult<ConfigView> {
+        file.require_decoded()?;
         if let (Err(ConfigProblem { message, key: Some(key), suggestion, .. }), None) =
             (config::parse(text), file.problem())
         {

@@ -24,6 +24,8 @@ pub(crate) enum RegistryError {
     Unwritable(String),
     #[error("another program has locked it")]
     Locked,
+    #[error("it is too busy to answer, as while a large one is checked after a start")]
+    Busy,
     #[error("it is damaged ({0})")]
     Damaged(String),
     #[error("it holds a record that cannot be read ({0})")]
@@ -47,10 +49,11 @@ impl RegistryError {
             }
             Self::Unwritable(_) => "Make SIGIL_HOME and its files writable, and restart the app.",
             Self::Locked => "Close that program.",
+            Self::Busy => "Try again.",
             Self::Damaged(_) | Self::Unreadable(_) => {
                 "Quit the app, and move sigil.db, sigil.db-wal and sigil.db-shm out of SIGIL_HOME. \
-                 Then `sigil import` your last export, or save what is left with `sqlite3 MOVED/sigil.db \
-                 .recover | sqlite3 sigil.db`."
+                 Then `sigil import` your last export, or save what is left with sqlite3's `.dump`, \
+                 as docs/reliability.md shows."
             }
             Self::FromTheFuture => {
                 "Install that version again, or go back to a before-upgrade copy in backups/."
@@ -65,6 +68,9 @@ impl RegistryError {
 
 impl From<sqlx::Error> for RegistryError {
     fn from(error: sqlx::Error) -> Self {
+        if matches!(error, sqlx::Error::PoolTimedOut) {
+            return Self::Busy;
+        }
         let Some(failure) = error.as_database_error() else { return Self::Other(error) };
         let said = failure.message().to_owned();
         match failure.code().and_then(|code| code.parse::<u32>().ok()).map(|code| code & 0xFF) {
