@@ -5,8 +5,8 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 SANDBOX_JS=$ROOT/src-tauri/crates/sigil-sandbox/js
-WORKERS_JS=$ROOT/src-tauri/crates/sigil-workers/js
-CLOUDFLARE_DOUBLE=$ROOT/tests/cloudflare
+# shellcheck disable=SC2034 # The scripts use these two.
+WORKERS_JS=$ROOT/src-tauri/crates/sigil-workers/js CLOUDFLARE_DOUBLE=$ROOT/tests/cloudflare
 
 # Cargo would take a relative folder from wherever it is run.
 case ${CARGO_TARGET_DIR:-} in
@@ -91,6 +91,7 @@ driver  lib:ayatana-appindicator3-0.1 libayatana-appindicator3-dev libayatana-ap
 package lib:ayatana-appindicator3-0.1 libayatana-appindicator3-dev libayatana-appindicator-gtk3-devel libayatana-appindicator
 package dpkg-shlibdeps        dpkg-dev              dpkg-dev             dpkg
 trial   Xvfb                  xvfb                  xorg-x11-server-Xvfb xorg-server-xvfb
+trial   xwininfo              x11-utils             xwininfo             xorg-xwininfo
 trial   curl                  curl                  curl                 curl
 trial   desktop-file-validate desktop-file-utils    desktop-file-utils   desktop-file-utils
 TABLE
@@ -205,4 +206,18 @@ build_programs() {
   build_ui
   say "Building with the $PROFILE profile, into $PROFILE_FOLDER/. The first build takes some minutes."
   in_root cargo build --locked --profile "$PROFILE" "${selection[@]}"
+}
+
+# Exports SIGIL_BIN_DIR as a full path. Unless it names a folder already, both programs are built.
+locate_programs() {
+  if [[ -z ${SIGIL_BIN_DIR:-} ]]; then
+    choose_profile
+    require_rust
+    build_programs sigil sigil-console
+    SIGIL_BIN_DIR=$(target_dir)/$PROFILE_FOLDER
+  fi
+  compgen -G "$SIGIL_BIN_DIR/sigil-console*" >/dev/null ||
+    die "SIGIL_BIN_DIR is '$SIGIL_BIN_DIR', which has no sigil-console in it."
+  SIGIL_BIN_DIR=$(cd "$SIGIL_BIN_DIR" && pwd)
+  export SIGIL_BIN_DIR
 }

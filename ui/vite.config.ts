@@ -20,9 +20,18 @@ export default defineConfig({
           name: 'window',
           include: ['tests/**/*.test.ts'],
           fileParallelism: false,
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-          expect: { poll: { timeout: 30_000 } },
+          // With no GPU, a webview's start takes seconds of CPU time, and on a busy machine most of a minute.
+          testTimeout: 600_000,
+          hookTimeout: 150_000,
+          expect: { poll: { timeout: 120_000, interval: 100 } },
+        },
+      },
+      {
+        test: {
+          name: 'cost',
+          include: ['tests/cost/measure.ts'],
+          testTimeout: 600_000,
+          expect: { poll: { timeout: 120_000, interval: 100 } },
         },
       },
     ],

@@ -31,6 +31,9 @@ use crate::life::Life;
 use crate::service::Service;
 use crate::window::Windows;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match arguments::parse(std::env::args_os().skip(1)) {
         Ok(Request::Help) => println!("{USAGE}"),

@@ -47,10 +47,10 @@ impl Windows {
     }
 }
 
-/// Without one, GTK's start-up ends in a panic.
+/// Tauri panics where there is none, or where the one that is named has gone, as after `ssh -X`.
 pub fn require_display() -> Result<(), &'static str> {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    if cfg!(target_os = "linux") && !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY") {
+    #[cfg(target_os = "linux")]
+    if gtk::init().is_err() {
         return Err("there is no display for a window. `sigil serve` runs without one.");
     }
     Ok(())

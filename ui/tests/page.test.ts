@@ -48,8 +48,8 @@ test('over IPC and within the policy: add an agent, write a capability, call it,
 test('an answer comes over IPC as it is sent', async () => {
   const { home, window } = await openConsole();
   const body = 'new ReadableStream({ start: (out) => out.enqueue(new TextEncoder().encode("so far")) })';
-  const code = `export default { fetch: () => (setTimeout(() => {}, 60_000), new Response(${body})) }`;
-  await home.deploy({ name: 'endless', code });
+  const code = `export default { fetch: () => (setTimeout(() => {}, 600_000), new Response(${body})) }`;
+  await home.deploy({ name: 'endless', code, timeout: '10m' });
   await window.click('owner--endless, normal, next victim');
   await window.click('Inspect');
   await window.click('Try it');

@@ -1,4 +1,6 @@
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { createServer, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { Key } from 'selenium-webdriver';
 import { expect, test } from 'vitest';
@@ -9,6 +11,7 @@ import { Screen } from './support/screen';
 import { card, openConsole, Window } from './support/window';
 
 const MAXIMISED = 'maximized_vert,maximized_horz';
+const FIRST_X11_PORT = 6000;
 
 test('a second launch raises the first window, and leaves the home to it', async () => {
   const home = new Home();
@@ -41,6 +44,15 @@ test('a taken port is named, and one click moves to the port on offer', async ()
   expect(home.config).toContain(address);
   expect(await window.copy('the proxy address')).toBe(`http://${address}`);
   expect(await home.json('/_health')).toMatchObject({ backend: 'local' });
+});
+
+test('with no keychain, the window starts, and says where the key to the first secret went', async () => {
+  const home = new Home();
+  await Desktop.of(home);
+  const window = await Window.open({ env: { ...home.env, SIGIL_SECRET_STORE: undefined } });
+  await window.goTo('Grants and secrets');
+  await home.json('/_api/secrets/KEY', { method: 'PUT', body: { value: 'hush' } });
+  await window.shows(card('Secrets'), /key in a .*file/);
 });
 
 test('a keychain that hangs holds up neither the start nor the window, which says where the key went', async () => {
@@ -101,17 +113,20 @@ test('the window turns on starting at login, and quits by its key', async () => 
 
 test('a quit signal lets a running call finish, and leaves no process behind', async () => {
   const home = new Home();
+  home.config += '  drain_timeout: 10m\n';
   const app = start(WINDOW, [], home.env);
-  await home.deploy({
-    name: 'slow',
-    execute: 'await new Promise((done) => setTimeout(done, 2000)); return 7',
-  });
+  const gate = createServer();
+  const host = `127.0.0.1:${(await takePort(gate)).port}`;
+  const execute = `return (await fetch('http://${host}')).json()`;
+  await home.deploy({ name: 'slow', hosts: [host], timeout: '10m', execute });
   const { sandbox_pid: sandbox } = (await home.json('/_api/status')) as { sandbox_pid: number };
   expect(sessionOf(sandbox)).toBeDefined();
 
   const running = home.json('/run/slow');
-  await expect.poll(() => home.json('/_api/slots')).toMatchObject({ items: [{ in_flight: 1 }] });
+  const [, held] = (await once(gate, 'request')) as [unknown, ServerResponse];
   app.child.kill('SIGTERM');
+  await expect.poll(async () => (await home.ask('/_health')).status).toBe(503);
+  held.end('7');
 
   expect(await running).toBe(7);
   expect(await app.exitCode).toBe(0);
@@ -126,8 +141,11 @@ test('a home that cannot be used is explained in the window', async () => {
   await window.shows('[role=alert]', `${file} cannot be used`);
 });
 
-test('with no display, the way to run without one is named', async () => {
-  const app = start(WINDOW, [], { ...new Home().env, DISPLAY: undefined });
-  expect(await app.exitCode).toBe(1);
-  await expect.poll(app.output).toContain('sigil serve');
+test('with no display, or one that hangs up, the way to run without one is named', async () => {
+  const { port } = await takePort();
+  for (const DISPLAY of [undefined, `127.0.0.1:${port - FIRST_X11_PORT}`]) {
+    const app = start(WINDOW, [], { ...new Home().env, DISPLAY });
+    expect(await app.exitCode).toBe(1);
+    await expect.poll(app.output).toContain('sigil serve');
+  }
 });

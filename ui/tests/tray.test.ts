@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Desktop } from './support/desktop';
 import { Home } from './support/home';
-import { nameOf, start, takePort, WINDOW } from './support/processes';
+import { eventually, nameOf, start, takePort, WINDOW } from './support/processes';
 import { clipboard, Screen } from './support/screen';
-import { Window } from './support/window';
+import { card, Window } from './support/window';
 
 const hold = (home: Home, target: string) => home.json('/_api/breakers/hold', { body: { target } });
 
@@ -58,6 +58,30 @@ test('closing the window frees it and keeps serving, and the tray or a launch br
   await desktop.removeTray();
   await screen.close();
   expect(await app.exitCode).toBe(0);
+});
+
+test('a minimised window reads nothing, and catches up when it is raised', async () => {
+  const home = new Home();
+  const [desktop, screen] = [await Desktop.withTray(home), await Screen.of(home)];
+  const window = await Window.open(home);
+  await window.shows(card('Slots'), '0 of 440 in use');
+  await screen.set('add', 'hidden');
+  await expect.poll(() => window.driver.executeScript('return document.hidden')).toBe(true);
+
+  // A read that was due already may still land. After that, the tray must get two drawings ahead.
+  let count = 0;
+  const shown = async () => /\d+ of 440/.exec(await window.text(card('Slots')))?.[0];
+  await eventually(async () => {
+    const before = await shown();
+    for (const next of [count + 1, count + 2]) {
+      await home.deploy({ name: `tool-${next}`, execute: 'return 1' });
+      await desktop.menuShows(`| ${(count = next)} of 440 slots in use`);
+    }
+    expect(await shown()).toBe(before);
+  });
+
+  await desktop.choose('Open Sigil Console');
+  await window.shows(card('Slots'), `${count} of 440 in use`);
 });
 
 test('a line of the tray leads to its screen', async () => {

@@ -82,6 +82,8 @@ class Connection {
       retry = FIRST_RETRY_MS;
       if (this.state.is !== 'live') this.state = { is: 'live' };
       this.#deliver(event);
+      // A page that was opened hidden, as at login with no tray, has had no `visibilitychange`.
+      if (document.hidden) this.#following?.abort();
     };
 
     while (wanted()) {

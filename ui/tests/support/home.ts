@@ -54,6 +54,8 @@ export class Home {
       // The webview makes a language of it that `Intl` refuses.
       LC_ALL: 'C.UTF-8',
       GDK_BACKEND: 'x11',
+      // The virtual display has no GPU, and to imitate one is slower than to do without.
+      WEBKIT_DISABLE_COMPOSITING_MODE: '1',
       WAYLAND_DISPLAY: undefined,
     };
   }

@@ -11,9 +11,12 @@ const built = process.env.SIGIL_BIN_DIR ?? join(target, 'debug');
 export const WINDOW = join(built, 'sigil-console');
 export const SIGIL = join(built, 'sigil');
 
+/** As long as `expect.poll` waits. */
+export const PATIENCE_MS = 120_000;
+
 /** Tries until `attempt` stops throwing. */
 export function eventually<T>(attempt: () => T | Promise<T>): Promise<T> {
-  return vi.waitFor(attempt, { timeout: 30_000, interval: 50 });
+  return vi.waitFor(attempt, { timeout: PATIENCE_MS, interval: 100 });
 }
 
 export interface Started {
@@ -51,15 +54,20 @@ function membersOf(session: number): number[] {
     .filter((pid) => pid > 0 && sessionOf(pid) === session);
 }
 
+/** The fields of a process's or a thread's `stat`, from its state on. Empty once it has gone. */
+export function statOf(folder: number | string): string[] {
+  try {
+    const stat = readFileSync(`/proc/${folder}/stat`, 'utf8');
+    return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  } catch {
+    return [];
+  }
+}
+
 /** Undefined once the process has ended, whether or not its parent has noticed. */
 export function sessionOf(pid: number): number | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const [state, , , session] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return state === 'Z' ? undefined : Number(session);
-  } catch {
-    return undefined;
-  }
+  const [state = 'Z', , , session] = statOf(pid);
+  return state === 'Z' ? undefined : Number(session);
 }
 
 /** As the kernel has it, in 15 characters at most. Empty once the process has ended. */
@@ -72,9 +80,10 @@ export function nameOf(pid: number): string {
 }
 
 /** Holds a free port until it is closed or the test ends. */
-export async function takePort(): Promise<{ port: number; server: Server }> {
-  const server = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
-  await once(server, 'listening');
+export async function takePort(
+  server: Server = createServer((socket) => socket.destroy()),
+): Promise<{ port: number; server: Server }> {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close());
   return { port: (server.address() as AddressInfo).port, server };
 }

@@ -1,9 +1,10 @@
 import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Builder, By, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
 import { expect, onTestFinished } from 'vitest';
 import { Home } from './home';
-import { eventually, start, takePort, WINDOW } from './processes';
+import { eventually, PATIENCE_MS, start, takePort, WINDOW } from './processes';
 import { clipboard } from './screen';
 
 /** The real window, used as its owner would: by the names of things, and waiting for what should appear. */
@@ -27,14 +28,14 @@ export class Window {
       .usingServer(url)
       .withCapabilities({ browserName: 'wry', 'webkitgtk:browserOptions': { binary: WINDOW } })
       .build();
+    await driver.manage().setTimeouts({ script: PATIENCE_MS });
     onTestFinished(async ({ task }) => {
       if (task.result?.state !== 'fail') return;
+      // A window that is minimised never gives one.
+      const picture = await Promise.race([driver.takeScreenshot().catch(() => ''), sleep(30_000, '')]);
+      if (!picture) return;
       mkdirSync('test-results', { recursive: true });
-      writeFileSync(
-        `test-results/${task.name.replace(/\W+/g, '-')}.png`,
-        await driver.takeScreenshot(),
-        'base64',
-      );
+      writeFileSync(`test-results/${task.name.replace(/\W+/g, '-')}.png`, picture, 'base64');
     });
     return new Window(driver, survivors);
   }

@@ -46,8 +46,12 @@ export class WindowHost implements Host {
   }
 
   async watch(deliver: (event: RuntimeEvent) => void, signal: AbortSignal): Promise<void> {
-    const channel = new Channel<RuntimeEvent[]>((batch) => batch.forEach((event) => deliver(event)));
     const { id, cancel } = this.#begin(signal);
+    const channel = new Channel<RuntimeEvent[]>((batch) => {
+      // The first `cancel` can overtake the command that it was meant to end.
+      if (signal.aborted) void cancel();
+      else batch.forEach((event) => deliver(event));
+    });
     await command('watch', { id, channel }).finally(cancel);
   }
 

@@ -58,7 +58,11 @@ pub async fn status(client: &Client, output: Output) -> Result<(), Failure> {
             ),
             (
                 "Toxicity model",
-                status.toxicity.as_ref().map(|it| super::toxicity::describe(it, "toxicity")).unwrap_or_default(),
+                status
+                    .toxicity
+                    .as_ref()
+                    .map(|it| super::toxicity::describe(it, "toxicity"))
+                    .unwrap_or_default(),
             ),
         ]);
         let warnings = warnings(status, &breakers.items).map(|warning| format!("\n! {warning}"));
