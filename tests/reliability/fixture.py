@@ -66,7 +66,12 @@ def furnish(owner: Client, home: Path) -> dict[str, Client]:
         timeout=5,
         cache={"ttl": 60, "max_stale": 30},
     )
-    alice.deploy("double", "return deps.add({ a: 2, b: 2 })", requires=["add"], fallback={"capability": "add"})
+    alice.deploy(
+        "double",
+        "return deps.add({ a: 2, b: 2 })",
+        requires=["add"],
+        fallback={"capability": "add"},
+    )
     owner.deploy("pinned", "return deps['alice--add']({ a: 3, b: 3 })", requires=["alice--add"])
     alice.deploy("brief", "return 1", type="ephemeral", ttl=3600)
     alice.deploy("checked", "return 1", payload={"schema": "order"}, fallback={"answer": [1]})

@@ -30,7 +30,12 @@
     </Notice>
   {/if}
   {#if download}
-    <Meter label="Downloaded" value={download.bytes} max={download.total_bytes} tone={problem ? 'bad' : 'accent'} />
+    <Meter
+      label="Downloaded"
+      value={download.bytes}
+      max={download.total_bytes}
+      tone={problem ? 'bad' : 'accent'}
+    />
   {/if}
   <p class="muted">
     {#if download}{bytes(download.bytes)} of {bytes(download.total_bytes)}.{/if}
