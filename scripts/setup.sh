@@ -216,7 +216,7 @@ locate_programs() {
     build_programs sigil sigil-console
     SIGIL_BIN_DIR=$(target_dir)/$PROFILE_FOLDER
   fi
-  compgen -G "$SIGIL_BIN_DIR/sigil-console*" >/dev/null ||
+  [[ -f $SIGIL_BIN_DIR/sigil-console || -f $SIGIL_BIN_DIR/sigil-console.exe ]] ||
     die "SIGIL_BIN_DIR is '$SIGIL_BIN_DIR', which has no sigil-console in it."
   SIGIL_BIN_DIR=$(cd "$SIGIL_BIN_DIR" && pwd)
   export SIGIL_BIN_DIR

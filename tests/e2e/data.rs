@@ -106,6 +106,7 @@ async fn a_home_in_use_is_replaced_only_on_request_and_its_backup_is_a_working_h
 
     let plan = world.import(&file, json!({ "dry_run": true })).await.expect(200);
     assert_eq!(plan["replaces"]["secrets"], 1);
+    assert_has(&plan["notes"].to_string(), "Revoke again");
     world.import(&file, json!({})).await.refused(409, "in_use");
     world.owner.call("mine").await.ok();
 
@@ -119,6 +120,21 @@ async fn a_home_in_use_is_replaced_only_on_request_and_its_backup_is_a_working_h
     }
     let revived = World::open(backup, world.clock.clone()).await;
     assert_eq!(revived.owner.call("mine").await.ok(), "mine");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_linked_config_still_opens_from_the_backup_and_the_owners_own_folders_stay() {
+    let source = World::start("").await;
+    let mut world = World::start("").await;
+    let (config, own) = (world.home.path().join("config.yaml"), world.home.path().join("scratch"));
+    fs::create_dir(&own).unwrap();
+    fs::rename(&config, own.join("sigil.yaml")).unwrap();
+    std::os::unix::fs::symlink("scratch/sigil.yaml", &config).unwrap();
+    let text = read(&config);
+
+    let imported = world.take_over(&source.export().await, json!({})).await;
+    assert_eq!(read(&Path::new(imported["backup"].as_str().unwrap()).join("config.yaml")), text);
 }
 
 #[tokio::test]

@@ -188,6 +188,25 @@ mod keychain {
     }
 
     #[tokio::test]
+    async fn a_copy_of_the_home_that_starts_its_secrets_afresh_leaves_the_key_alone() {
+        let sigil = Program::new("");
+        let (address, _daemons) = start_keychain(&sigil).await;
+        let sigil = on_bus(sigil, &address);
+        let server = sigil.serve().await;
+        deploy_reader(&server.owner, "return env.KEY.length").await;
+        server.kill().await;
+
+        let copy = on_bus(Program::new(""), &address);
+        for name in ["sigil.db", "sigil.db-wal"] {
+            fs::copy(sigil.path(name), copy.path(name)).unwrap();
+        }
+        let server = copy.serve().await;
+        server.owner.send(Method::DELETE, "/_api/secrets/KEY", json!({})).await.expect(200);
+        server.owner.set_secret("OTHER", "value").await.expect(200);
+        assert_eq!(sigil.serve().await.owner.call("reader").await.ok(), "7");
+    }
+
+    #[tokio::test]
     async fn with_no_keychain_the_key_is_a_file_and_the_owner_is_told() {
         let sigil = without_keychain(Program::new(""));
         let secrets = sigil.serve().await.owner.set_secret("KEY", "value").await.expect(200);

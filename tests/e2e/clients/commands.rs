@@ -51,7 +51,7 @@ async fn a_script_rotates_a_token_only_by_saying_so_and_an_agent_cannot_connect(
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn the_clients_own_variables_move_their_files_and_the_usual_home_goes_unnamed() {
+async fn the_clients_own_variables_move_their_files_and_even_the_usual_home_is_named() {
     let mut sigil = Program::new("");
     let at = |path: &str| sigil.path(path).display().to_string();
     let variables = [
@@ -70,7 +70,7 @@ async fn the_clients_own_variables_move_their_files_and_the_usual_home_goes_unna
         ("vscode", "xdg/Code/User/mcp.json"),
     ] {
         sigil.run(&format!("connect {client} --yes")).await.exits(0);
-        assert!(!read(&sigil.path(file)).contains("SIGIL_HOME"));
+        assert_has(&read(&sigil.path(file)), "me/.local/share/sigil-console");
     }
     let states = column(&sigil.run("connect --json").await.json(0), "state");
     assert_eq!(states.iter().filter(|state| *state == "connected").count(), 3);

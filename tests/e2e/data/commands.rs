@@ -64,7 +64,7 @@ async fn uninstall_lists_and_then_undoes_what_is_outside_the_home() {
 }
 
 #[tokio::test]
-async fn the_workers_move_with_an_export_so_uninstalling_the_old_home_spares_them() {
+async fn the_workers_move_with_an_export_so_uninstalling_either_home_spares_them() {
     let double = Double::start().await;
     let (old, new) = (on_cloudflare(&double).await, Program::new(""));
     let scripts = double.script_names().await;
@@ -76,7 +76,9 @@ async fn the_workers_move_with_an_export_so_uninstalling_the_old_home_spares_the
     let server = new.serve().await;
     server.owner.call("tool").await.ok();
     assert_eq!(server.owner.refresh().await["account"]["own_scripts"], 2);
-    new.run("uninstall --yes").await.exits(0);
+    assert_has(new.run("uninstall --yes").await.exits(0), "was imported");
+    assert_eq!(double.script_names().await, scripts);
+    new.run("uninstall --yes --cloudflare remove").await.exits(0);
     assert!(double.script_names().await.is_empty());
 }
 
@@ -95,11 +97,8 @@ async fn uninstall_after_the_home_was_deleted_removes_the_entry_and_makes_no_new
 #[tokio::test]
 async fn uninstall_removes_the_login_item() {
     let sigil = Program::new("");
-    let name = sigil_runtime::LoginItem::new(
-        &sigil_runtime::Home::at(sigil.path("").components().as_path()),
-        SIGIL.as_ref(),
-    )
-    .name();
+    let with_a_slash = sigil_runtime::Home::at(sigil.path(""));
+    let name = sigil_runtime::LoginItem::new(&with_a_slash, SIGIL.as_ref()).name();
     let item = sigil.path(&format!("{USER}/.config/autostart/{name}.desktop"));
     fs::create_dir_all(item.parent().unwrap()).unwrap();
     fs::write(&item, "[Desktop Entry]\n").unwrap();

@@ -111,3 +111,28 @@ async fn openai_streams_through_failover_and_hears_of_a_break() {
 async fn anthropic_streams_through_failover_and_hears_of_a_break() {
     works_through_failures("anthropic", &["messages"]).await;
 }
+
+#[tokio::test]
+async fn the_example_agent_finds_a_tool_calls_it_and_hands_its_result_to_the_model() {
+    let rig = Rig::start(json!({})).await;
+    let execute = "return input.text.split(' ').length";
+    let tool = json!({ "name": "words", "description": "Counts words.", "execute": execute });
+    rig.alice.deploy(tool).await.expect(201);
+    rig.a.by_hand();
+    let mut agent = python("../../examples/agent.py");
+    agent.envs([("SIGIL_URL", &rig.alice.url), ("SIGIL_TOKEN", &rig.alice.token)]);
+    let agent = agent.args(["m", "Count these words"]).spawn().unwrap();
+
+    let first = rig.a.next().await;
+    assert_eq!(first.json()["tools"][0]["function"]["name"], "alice--words");
+    let function = json!({ "name": "alice--words", "arguments": r#"{"text": "a b c"}"# });
+    let wish = json!({ "id": "1", "type": "function", "function": function });
+    let message = json!({ "role": "assistant", "tool_calls": [wish] });
+    first.reply_json(200, json!({ "choices": [{ "index": 0, "message": message }] }));
+
+    let second = rig.a.next().await;
+    assert_eq!(second.json()["messages"][2]["content"], "3");
+    second.answer("Three.");
+    let output = soon("the agent ends", agent.wait_with_output()).await.unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "Three.");
+}

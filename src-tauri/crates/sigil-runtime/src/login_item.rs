@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use auto_launch::{AutoLaunch, AutoLaunchBuilder, WindowsEnableMode};
 use sha2::{Digest, Sha256};
 
-use crate::Home;
 use crate::error::{ApiError, ErrorCode};
 use crate::wire::LoginItemView;
+use crate::{Home, UserFolders};
 
 const WINDOW: &str = "sigil-console";
 
@@ -25,10 +25,13 @@ pub struct LoginItem {
 impl LoginItem {
     /// The desktop app lies beside `sigil_program`, if it is installed.
     pub fn new(home: &Home, sigil_program: &Path) -> Self {
-        let is_usual = Home::usual().is_some_and(|usual| usual.path() == home.path());
+        // A login need not have the shell's XDG_DATA_HOME, so a home that it has moved is named.
+        let plain = std::env::home_dir().map(|user| UserFolders::under(user).local);
+        let is_usual = plain.as_deref() == home.path().parent()
+            && Home::usual().is_some_and(|usual| usual.path() == home.path());
         let sigil = sigil_program.canonicalize().unwrap_or_else(|_| sigil_program.to_owned());
         Self {
-            other_home: (!is_usual).then(|| home.path().to_owned()),
+            other_home: (!is_usual).then(|| home.path().components().collect()),
             window: sigil.with_file_name(format!("{WINDOW}{}", std::env::consts::EXE_SUFFIX)),
         }
     }

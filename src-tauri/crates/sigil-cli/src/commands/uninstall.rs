@@ -23,7 +23,7 @@ const WORKER_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
 pub struct Uninstall {
-    /// What becomes of its Workers and their KV data [default: remove; keep, after an export]
+    /// What becomes of its Workers and their KV data [default: remove; keep, after an export or import]
     #[arg(long, value_enum, value_name = "FATE")]
     cloudflare: Option<Fate>,
     #[command(flatten)]
@@ -93,11 +93,21 @@ impl Uninstall {
     }
 
     async fn survey(&self, owner: &Owner) -> Result<Report, Failure> {
-        let DataView { home, keychain, last_export, .. } = owner.get(&["data"]).await?;
+        let DataView { home, keychain, last_export, last_import, .. } =
+            owner.get(&["data"]).await?;
         let (mut items, mut problems, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         let mut add = |what, name, about| items.push(Item { what, name, about, removed: false });
 
+        let user = options()?.user;
         for view in owner.get::<Items<ClientView>>(&["clients"]).await?.items {
+            let here = user.settings_file(view.client).map(|file| file.display().to_string());
+            if let Some(here) = here.filter(|here| *here != view.file) {
+                notes.push(format!(
+                    "From this shell {} reads {here}, which the running app does not know. To have \
+                     that file looked at, quit the app and run this again.",
+                    view.title
+                ));
+            }
             match view.state {
                 ClientState::Connected | ClientState::Stale => {
                     let about = format!("Our entry in {}.", view.file);
@@ -111,13 +121,15 @@ impl Uninstall {
             add(What::LoginItem, "Login item".into(), "Starts the app when you log in.".into());
         }
         let account: CloudflareView = owner.get(&["cloudflare"]).await?;
-        match (self.cloudflare, last_export) {
+        let exported = last_export.map(|export| format!("exported {}", relative(export.at)));
+        let moved =
+            exported.or(last_import.map(|import| format!("imported {}", relative(import.at))));
+        match (self.cloudflare, moved) {
             _ if account.state == CloudflareState::NotConnected => {}
             (Some(Fate::Keep), _) => notes.push("What is on Cloudflare stays there.".into()),
-            (None, Some(export)) => notes.push(format!(
-                "What is on Cloudflare stays there: this home was exported {}, and the machine that \
-                 imports it uses the same Workers. `--cloudflare remove` removes them.",
-                relative(export.at)
+            (None, Some(moved)) => notes.push(format!(
+                "What is on Cloudflare stays there: this home was {moved}, so another machine may use \
+                 the same Workers. `--cloudflare remove` removes them."
             )),
             _ => match owner.get::<Items<CleanupItem>>(&["cloudflare", "cleanup"]).await {
                 Ok(found) => found.items.into_iter().for_each(|it| {

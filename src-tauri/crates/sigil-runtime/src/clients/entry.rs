@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use sigil_core::AgentName;
 
 use super::{Clients, Object, places};
+use crate::Home;
 use crate::error::{ApiResult, ErrorCode};
 use crate::wire::ClientKind;
-use crate::{Home, UserFolders};
 
 const HOME_VARIABLE: &str = "SIGIL_HOME";
 
@@ -52,24 +52,18 @@ impl Clients {
         }
         entry.insert("command".into(), text(&self.program)?);
         entry.insert("args".into(), args.into());
-        // Clients pass on few variables, so a home that XDG_DATA_HOME has moved is named too.
-        if self.home.path() != usual_home(&UserFolders::under(&self.user.home)) {
-            let mut env = entry.get("env").and_then(Value::as_object).cloned().unwrap_or_default();
-            env.insert(HOME_VARIABLE.into(), text(self.home.path())?);
-            entry.insert("env".into(), env.into());
-        }
+        // Even the usual home is named, since a client's variables need not be the app's.
+        let mut env = entry.get("env").and_then(Value::as_object).cloned().unwrap_or_default();
+        env.insert(HOME_VARIABLE.into(), text(self.home.path())?);
+        entry.insert("env".into(), env.into());
         Ok(entry)
     }
 
     pub(super) fn is_ours(&self, bridge: &Bridge) -> bool {
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let named = bridge.home.clone().unwrap_or_else(|| usual_home(&self.user));
+        let named = bridge.home.clone().unwrap_or_else(|| self.user.local.join(Home::USUAL_NAME));
         real(&named) == real(self.home.path())
     }
-}
-
-fn usual_home(user: &UserFolders) -> PathBuf {
-    user.local.join(Home::USUAL_NAME)
 }
 
 fn text(path: &Path) -> ApiResult<Value> {

@@ -21,6 +21,8 @@ use crate::wire::{
 };
 
 const SHORTEST_PASSPHRASE: usize = 8;
+const REVIVED: &str = "Tokens, certificates, grants and published keys will be as they were at the \
+                       export. Revoke again any that you have revoked since.";
 
 impl Console {
     pub async fn data(&self) -> ApiResult<DataView> {
@@ -129,6 +131,9 @@ impl Console {
         let (now, held) = (self.clock.wall(), self.contents().await?);
         let backup = backups::next(&self.home, now);
         let mut notes = import_notes(&self.settings.load(), &config);
+        if held != Contents::default() {
+            notes.push(REVIVED.into());
+        }
         notes.extend(backups::displaced_by(&self.home, &backup).into_iter().map(|old| {
             format!(
                 "This deletes {}, since only the last {} backups are kept. One that you have \

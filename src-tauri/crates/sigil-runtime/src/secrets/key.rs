@@ -75,15 +75,18 @@ impl KeyKeeper {
         *place == KeyPlace::File || self.reading.lock().as_ref().is_some_and(has_key)
     }
 
-    /// Only while no secret exists, since it replaces the key.
+    /// Only while no secret exists. No key is ever overwritten, since a backup or a copy of the home
+    /// may still need it.
     pub async fn make_key(&self, earlier: Option<KeyPlace>) -> ApiResult<KeyPlace> {
-        // A key file that this database knows nothing of opens one that was moved away, or a backup.
-        let stray = std::fs::read_to_string(&self.file).ok().filter(|_| earlier.is_none());
-        let key = stray.as_deref().and_then(decode_key).unwrap_or_else(rand::random);
-        let account = match earlier {
-            Some(KeyPlace::Keychain { account }) => account,
-            _ => format!("secret-key-{}", hex::encode(rand::random::<[u8; 6]>())),
-        };
+        if let Some(place @ KeyPlace::Keychain { .. }) = earlier
+            && self.use_keychain
+            && self.key(&place).await.is_ok()
+        {
+            return Ok(place);
+        }
+        let in_file = std::fs::read_to_string(&self.file).ok();
+        let key = in_file.as_deref().and_then(decode_key).unwrap_or_else(rand::random);
+        let account = format!("secret-key-{}", hex::encode(rand::random::<[u8; 6]>()));
         let place = if self.use_keychain && store_in_keychain(account.clone(), key).await {
             KeyPlace::Keychain { account }
         } else {

@@ -12,7 +12,8 @@ use crate::Home;
 use crate::files::create_private_folder;
 use crate::wire::Imported;
 
-pub(super) const SCRATCH: &str = "scratch";
+/// Deleted at each start, so it has a name that no folder of the owner's would have.
+pub(super) const SCRATCH: &str = "transfer.scratch";
 /// The import is complete, and the old data is on its way out.
 const STAGED: &str = "import.staged";
 /// The old data is out, and the import is on its way in.
@@ -68,9 +69,21 @@ pub(crate) fn finish(home: &Home) -> io::Result<()> {
 
 fn move_data(from: &Path, to: &Path) -> io::Result<()> {
     for name in DATA.into_iter().filter(|name| from.join(name).symlink_metadata().is_ok()) {
-        fs::rename(from.join(name), to.join(name))?;
+        move_one(from, to, name)?;
     }
     sync(to).and_then(|()| sync(from))
+}
+
+fn move_one(from: &Path, to: &Path, name: &str) -> io::Result<()> {
+    let (old, new) = (from.join(name), to.join(name));
+    // A relative link, as dotfile managers make them, would lead nowhere from another folder.
+    #[cfg(unix)]
+    if let Some(target) = fs::read_link(&old).ok().filter(|target| target.is_relative()) {
+        let _ = fs::remove_file(&new);
+        std::os::unix::fs::symlink(from.join(target), &new)?;
+        return fs::remove_file(old);
+    }
+    fs::rename(old, new)
 }
 
 /// Windows cannot open a folder, and journals a rename by itself.
