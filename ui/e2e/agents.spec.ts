@@ -1,4 +1,4 @@
-import { button, copied, dialog, expect, expectAccessible, field, shows, test } from './support';
+import { button, card, copied, dialog, expect, expectAccessible, field, shows, test } from './support';
 
 test("an agent's token is limited, rotated and revoked, and the agent is removed", async ({
   page,
@@ -48,4 +48,37 @@ test('a bad name is explained in its dialog, and Escape gives the focus back', a
 
   await page.keyboard.press('Escape');
   await expect(button(page, 'Add agent')).toBeFocused();
+});
+
+test('the port is shared, a machine gets a certificate and loses it, and the sharing stops', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  await sigil.addAgent('ada');
+  await open('agents');
+  const sharing = card(page, 'Sharing');
+  await button(sharing, 'Share the port').click();
+  await field(dialog(page), 'Listen on').fill('127.0.0.1:0');
+  await expectAccessible(page);
+  await button(dialog(page), 'Share').click();
+  await shows(sharing, /Reached at.*https:/);
+
+  await button(sharing, 'Add machine').click();
+  await field(dialog(page), 'Machine').fill('desktop');
+  await expectAccessible(page);
+  await button(dialog(page), 'Issue certificate').click();
+  expect(await copied(page, 'the certificate')).toContain('PRIVATE KEY');
+  await expectAccessible(page);
+  await button(page, 'Done').click();
+  await shows(sharing.getByRole('table'), 'desktop ada');
+  await expectAccessible(page);
+
+  await sharing.getByRole('button', { name: /^Revoke the certificate/ }).click();
+  await button(dialog(page), 'Revoke').click();
+  await shows(sharing, 'No machines yet');
+  await button(sharing, 'Stop sharing').click();
+  await button(dialog(page), 'Stop sharing').click();
+  await shows(sharing, 'Only this machine can connect');
+  expect(await sigil.json('/_api/sharing')).toMatchObject({ urls: [], certificates: [] });
 });

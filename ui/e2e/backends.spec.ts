@@ -72,8 +72,10 @@ test('a capability is published from its page, shows its key once, and is unpubl
   });
   await button(dialog(page), 'Publish').click();
   const [url, key] = [await copied(page, 'the URL'), await copied(page, 'the key')];
+  await expectAccessible(page);
   await button(page, 'Done').click();
   await shows(card(page, 'Published'), url);
+  await expectAccessible(page);
   const call = () => fetch(url, { headers: { 'x-sigil-key': key } });
   expect(await (await call()).text()).toBe('Hello');
   await expect(page.locator('body')).not.toContainText(key);

@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { button, card, expect, expectAccessible, field, link, test } from './support';
 
@@ -81,6 +83,18 @@ test('the cache shows its figures, and can be cleared', async ({ page, sigil, op
   await sigil.run('one');
   await open('breakers/layers/cache');
   await expect(card(page, 'Cache')).toContainText(/Answers kept\s*1, .*Hits\s*1/);
+  await expectAccessible(page);
   await button(page, 'Clear the cache').click();
   await expect(card(page, 'Cache')).toContainText(/Answers kept\s*0/);
+});
+
+test('a schema shows when its file is saved, and so does a mistake in it', async ({ page, sigil, open }) => {
+  await open('breakers/layers/protocol');
+  await expect(card(page, 'Schemas')).toContainText('No schemas');
+  const folder = join(sigil.home, 'schemas/order');
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, '1.json'), '{"type": "object"}');
+  writeFileSync(join(folder, '2.json'), '{"type": ');
+  await expect(card(page, 'Schemas')).toContainText(/1\.json.*In force.*2\.json.*Not in force/s);
+  await expectAccessible(page);
 });

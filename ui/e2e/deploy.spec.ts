@@ -63,6 +63,7 @@ test('code is refused at its line, then deployed, logged, edited, compared and r
   await button(dialog(page), 'Remove').click();
   await link(page, 'Trash').click();
   expect(await sigil.run('mine')).toBe(404);
+  await expectAccessible(page);
   await button(page, 'Restore owner--mine').click();
   await shows(page.getByRole('main'), 'The trash is empty');
   expect(await sigil.json('/run/mine')).toBe(1);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { createServer, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { Key } from 'selenium-webdriver';
@@ -109,6 +109,16 @@ test('the window turns on starting at login, and quits by its key', async () => 
   // The window goes before the driver has had its answer.
   await window.press('q', Key.CONTROL).catch(String);
   await expect.poll(() => window.processes().map(nameOf)).not.toContain('sigil-console');
+});
+
+test('starting at login is offered when a client is connected', async () => {
+  const { home, window } = await openConsole();
+  mkdirSync(join(home.path, '.cursor'));
+  await window.goTo('Agents');
+  await window.click('Connect Cursor');
+  await window.click('Connect');
+  await window.click('Start at login');
+  await expect.poll(() => home.json('/_api/login-item')).toMatchObject({ enabled: true });
 });
 
 test('a quit signal lets a running call finish, and leaves no process behind', async () => {
