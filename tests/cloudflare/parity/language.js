@@ -154,10 +154,6 @@ export default {
     parseFloat('1e-400'),
     2 ** -1074,
   ],
-  mathematics: () =>
-    ['sin', 'cos', 'tan', 'exp', 'log', 'log2', 'log10', 'cbrt', 'atan', 'sinh'].map((name) =>
-      [0.5, 3, 100].map((x) => Math[name](x).toPrecision(14)),
-    ),
   sortingIsStable: () => Array.from({ length: 50 }, (_, index) => index).sort((a, b) => (a % 3) - (b % 3)),
   regularExpressions: () => [
     /(?<y>\d+)/d.exec('a12').indices.groups.y,

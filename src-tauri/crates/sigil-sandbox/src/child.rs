@@ -2,7 +2,8 @@
 //!
 //! The main thread only reads the pipe and posts each message to its instance's mailbox. It runs no
 //! script, so it always answers a ping and always notices that the parent has gone. Instances with
-//! mail run on the [`Pool`]; one thread keeps their [`Alarms`], and one is the [`Watchdog`].
+//! mail run on the [`Pool`]; one thread keeps their [`Alarms`], one is the [`Watchdog`], and one makes
+//! [`Spares`].
 
 mod actor;
 mod alarms;
@@ -13,6 +14,7 @@ mod governor;
 mod outbox;
 mod pool;
 mod reading;
+mod spare;
 mod unsupported;
 mod watchdog;
 
@@ -31,6 +33,7 @@ use self::alarms::Alarms;
 pub use self::engine::read_groups_from;
 use self::outbox::Outbox;
 use self::pool::Pool;
+use self::spare::Spares;
 use self::watchdog::Watchdog;
 use crate::wire::{self, Command, InstanceId, ToChild, ToParent, frame};
 
@@ -79,7 +82,7 @@ fn serve() -> Result<(), Box<dyn Error>> {
         .spawn(|| services.watchdog.run(&services.outbox, &services.pool))?;
     services.outbox.send_now(&ToParent::Hello { version: wire::VERSION.to_owned(), confined });
 
-    let mut actors = HashMap::new();
+    let (mut actors, mut spares) = (HashMap::new(), Spares::default());
     let (mut buffer, mut piece) = (BytesMut::new(), vec![0; wire::CHUNK]);
     loop {
         match input.read(&mut piece) {
@@ -89,7 +92,7 @@ fn serve() -> Result<(), Box<dyn Error>> {
             Err(error) => return Err(error.into()),
         }
         while let Some(message) = frame::decode(&mut buffer)? {
-            route(message, &mut actors, services);
+            route(message, &mut actors, &mut spares, services);
         }
     }
 }
@@ -97,6 +100,7 @@ fn serve() -> Result<(), Box<dyn Error>> {
 fn route(
     message: ToChild,
     actors: &mut HashMap<InstanceId, Arc<Actor>>,
+    spares: &mut Spares,
     services: &'static Services,
 ) {
     match message {
@@ -109,7 +113,7 @@ fn route(
         }
         ToChild::Instance(id, command) => {
             if let Command::Start { limits, .. } = &command {
-                actors.insert(id, Actor::new(id, limits, services));
+                actors.insert(id, Actor::new(id, limits, spares.take(services), services));
             }
             if let Some(actor) = actors.get(&id) {
                 actor.post(command);

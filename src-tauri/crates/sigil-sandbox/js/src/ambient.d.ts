@@ -21,6 +21,7 @@ interface Groups {
   intl: import('./intl/index.ts').Group;
   keys: import('./keys/index.ts').Group;
   kv: import('./kv/index.ts').Group;
+  math: import('./math/index.ts').Group;
   messages: import('./messages/index.ts').Group;
   pairs: import('./pairs/index.ts').Group;
   patterns: import('./patterns/index.ts').Group;

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::Services;
 use super::engine::Engine;
 use super::governor::{Charge, Governor};
+use super::spare::Spare;
 use crate::wire::{Command, InstanceId, Reply};
 use crate::{KvReply, Limits, Returned};
 
@@ -29,16 +30,25 @@ struct Mailbox {
     scheduled: bool,
 }
 
-#[derive(Default)]
 struct Desk {
     engine: Option<Engine>,
     alarm: Option<Instant>,
 }
 
 impl Actor {
-    pub fn new(id: InstanceId, limits: &Limits, services: &'static Services) -> Arc<Self> {
-        let governor = Governor::new(id, limits.memory_bytes, &services.outbox, &services.pool);
-        Arc::new(Self { services, governor, mailbox: Mutex::default(), desk: Mutex::default() })
+    pub fn new(
+        id: InstanceId,
+        limits: &Limits,
+        spare: Option<Spare>,
+        services: &'static Services,
+    ) -> Arc<Self> {
+        let (governor, engine) = match spare {
+            Some(Spare { governor, engine }) => (governor, Some(engine)),
+            None => (Governor::new(&services.outbox, &services.pool), None),
+        };
+        governor.assign(id, limits.memory_bytes);
+        let desk = Mutex::new(Desk { engine, alarm: None });
+        Arc::new(Self { services, governor, mailbox: Mutex::default(), desk })
     }
 
     pub fn id(&self) -> InstanceId {
@@ -108,7 +118,7 @@ impl Actor {
             if self.governor.is_halted() {
                 return;
             }
-            if matches!(command, Command::Start { .. }) {
+            if desk.engine.is_none() && matches!(command, Command::Start { .. }) {
                 desk.engine = Engine::new(&self.governor);
             }
             if let Some(engine) = &desk.engine {

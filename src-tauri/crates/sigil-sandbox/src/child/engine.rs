@@ -71,6 +71,14 @@ impl Engine {
         Some(Self { shared, runtime })
     }
 
+    /// With all that a start does before it comes to the program.
+    pub fn prepared(governor: &Arc<Governor>) -> Option<Self> {
+        let engine = Self::new(governor)?;
+        let is_ready =
+            engine.runtime.enter(|ctx| groups::load(&ctx, &engine.shared, "core").is_ok());
+        (is_ready && !governor.is_halted()).then_some(engine)
+    }
+
     pub fn obey(&self, command: Command) {
         match command {
             Command::Start { program, limits } => self.start(&program, limits),

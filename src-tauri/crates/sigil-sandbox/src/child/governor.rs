@@ -3,9 +3,9 @@
 //! A breach is reported the moment that it is seen, and is final. The script may catch the error
 //! that it gets, but the parent has stopped listening by then.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -16,8 +16,12 @@ use super::pool::Pool;
 use crate::wire::frame::FrameError;
 use crate::wire::{Breach, Id, InstanceId, Report, ToParent};
 
+/// Far more than a spare takes.
+const UNASSIGNED_LIMIT: usize = 16 << 20;
+
 pub struct Governor {
-    id: InstanceId,
+    /// A spare has none yet, and so nobody to report to.
+    id: OnceLock<InstanceId>,
     outbox: &'static Outbox,
     pool: &'static Pool,
     halted: AtomicBool,
@@ -51,20 +55,19 @@ impl Turn {
 }
 
 impl Governor {
-    pub fn new(
-        id: InstanceId,
-        memory_limit: u64,
-        outbox: &'static Outbox,
-        pool: &'static Pool,
-    ) -> Arc<Self> {
-        let (halted, heap, charged, unset, turns) = Default::default();
-        let governor = Self { id, outbox, pool, halted, heap, charged, memory_limit: unset, turns };
-        governor.set_memory_limit(memory_limit);
-        Arc::new(governor)
+    pub fn new(outbox: &'static Outbox, pool: &'static Pool) -> Arc<Self> {
+        let (id, halted, heap, charged, turns) = Default::default();
+        let memory_limit = AtomicUsize::new(UNASSIGNED_LIMIT);
+        Arc::new(Self { id, outbox, pool, halted, heap, charged, memory_limit, turns })
+    }
+
+    pub fn assign(&self, id: InstanceId, memory_limit: u64) {
+        self.id.get_or_init(|| id);
+        self.set_memory_limit(memory_limit);
     }
 
     pub fn id(&self) -> InstanceId {
-        self.id
+        self.id.get().copied().unwrap_or_default()
     }
 
     pub fn outbox(&self) -> &'static Outbox {
@@ -79,11 +82,13 @@ impl Governor {
 
     /// For a report whose size is known to be within a frame's.
     pub fn report(&self, report: Report) {
-        self.outbox.send(&ToParent::Instance(self.id, report));
+        if let Some(id) = self.id.get() {
+            self.outbox.send(&ToParent::Instance(*id, report));
+        }
     }
 
     pub fn try_report(&self, report: Report) -> Result<(), FrameError> {
-        self.outbox.try_send(&ToParent::Instance(self.id, report))
+        self.outbox.try_send(&ToParent::Instance(self.id(), report))
     }
 
     pub fn is_halted(&self) -> bool {

@@ -200,13 +200,10 @@ async fn a_redirect_is_not_always_followed() {
 #[tokio::test]
 async fn an_encoded_response_is_decoded_however_it_is_split() {
     let plain = "hello, world ".repeat(20_000);
-    let mut zlib = ZlibEncoder::new(Vec::new(), Compression::best());
-    zlib.write_all(plain.as_bytes()).unwrap();
     let (first, second) = plain.as_bytes().split_at(1000);
     let cases = [
         ("gzip", gzip(plain.as_bytes())),
         ("gzip", [gzip(first), gzip(second)].concat()),
-        ("deflate", zlib.finish().unwrap()),
         ("br", BASE64_STANDARD.decode("W5/3g1+6DI3tTa1yWDUAEanb2fQ+AA==").unwrap()),
     ];
     let rig = Rig::handler(READ).await;
@@ -227,6 +224,16 @@ async fn an_encoded_response_is_decoded_however_it_is_split() {
             assert!(text(call).await.contains("could not be decompressed"), "{encoding}");
         }
     }
+}
+
+#[tokio::test]
+async fn a_deflate_response_is_left_to_the_script() {
+    let rig = Rig::handler("const r = await fetch('http://api.test/'); return new Response(r.body.pipeThrough(new DecompressionStream(r.headers.get('content-encoding'))))").await;
+    let mut zlib = ZlibEncoder::new(Vec::new(), Compression::best());
+    zlib.write_all(b"plain").unwrap();
+    let call = rig.begin("/");
+    rig.seen.fetches.next().await.answer(encoded("deflate", whole(zlib.finish().unwrap())));
+    assert_eq!(text(call).await, "plain");
 }
 
 #[tokio::test]

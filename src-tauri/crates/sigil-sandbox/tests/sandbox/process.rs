@@ -207,7 +207,7 @@ mod linux {
         call.abort();
         drop(unloaded);
 
-        let only_its_own = || status(&sandbox, "Threads:") == 3;
+        let only_its_own = || status(&sandbox, "Threads:") == 4;
         eventually("only the reader, the alarms and the watchdog remain", only_its_own).await;
         assert!(waiting.instance.is_running());
     }

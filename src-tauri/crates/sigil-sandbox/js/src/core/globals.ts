@@ -16,7 +16,7 @@ export function installGlobals(eager: Record<string, unknown>): void {
 
 /** Takes them off the global object, so that a group can mend each at its first use. */
 export function withholdBuiltIns() {
-  const builtIns = { Date, RegExp, performance };
+  const builtIns = { Date, Math, RegExp, performance };
   for (const name in builtIns) Reflect.deleteProperty(globalThis, name);
   return builtIns;
 }

@@ -4,6 +4,9 @@ import { Contents } from './contents.ts';
 import { cloneHeaders, type Headers, headersFrom } from './headers.ts';
 import { toUrl } from './request.ts';
 
+// Taken before `Math` is withheld, so that a response does not load its group.
+const { trunc } = Math;
+
 export interface Fields {
   status: number;
   statusText: string;
@@ -109,7 +112,7 @@ function combine(contents: Contents | null, init: unknown): Fields {
     };
   }
   const options = toOptions(init);
-  const status = options.status === undefined ? 200 : Math.trunc(Number(options.status));
+  const status = options.status === undefined ? 200 : trunc(Number(options.status));
   if (!(status >= 200 && status <= 599)) {
     throw new RangeError(
       'Responses may only be constructed with status codes in the range 200 to 599, inclusive.',

@@ -97,10 +97,8 @@ function toResponse(
   if (stream === undefined) return core.fetchedResponse({ ...fields, contents: new core.Contents('') });
 
   const named = encoded ? null : headers.get('content-encoding');
-  const encoding = named === 'gzip' || named === 'br' || named === 'deflate' ? named : undefined;
-  // workerd leaves deflate to the script, which tells by this header that there is work to do.
-  if (encoding === 'deflate') fields.headers = without(headers, ['content-encoding', 'content-length']);
-
+  // As in workerd, any other encoding is left to the script.
+  const encoding = named === 'gzip' || named === 'br' ? named : undefined;
   const body = new Inflow(stream, length, encoding);
   const cancel = (reason: unknown) => {
     body.cancel(reason);
@@ -108,12 +106,6 @@ function toResponse(
   if (signal?.aborted) cancel(signal.reason);
   else if (signal) body.onEnd = load('events').follow(signal, cancel);
   return core.fetchedResponse({ ...fields, contents: new core.Contents(body) });
-}
-
-function without(headers: Headers, names: string[]): Headers {
-  const rest = new core.Headers(headers);
-  for (const name of names) rest.delete(name);
-  return core.headersFrom(core.blockOf(rest), true);
 }
 
 const group = { fetch };

@@ -22,9 +22,8 @@ pub struct Decompressor {
 }
 
 enum Codec {
-    Inflate {
+    Gzip {
         state: Decompress,
-        gzip: bool,
         _charge: Charge,
     },
     Brotli(Box<BrotliState<Metered, Metered, Metered>>),
@@ -41,15 +40,12 @@ pub struct Corrupt;
 
 impl Decompressor {
     pub fn new(encoding: &str, governor: &Arc<Governor>) -> Option<Self> {
-        let inflate = |state, gzip| Codec::Inflate {
-            state,
-            gzip,
-            _charge: Charge::new(governor, INFLATE_STATE),
-        };
         let metered = || Metered(governor.clone());
         let codec = match encoding {
-            "gzip" => inflate(Decompress::new_gzip(WINDOW_BITS), true),
-            "deflate" => inflate(Decompress::new(true), false),
+            "gzip" => Codec::Gzip {
+                state: Decompress::new_gzip(WINDOW_BITS),
+                _charge: Charge::new(governor, INFLATE_STATE),
+            },
             // Strict, because the large-window extension would let a header ask for a gigabyte.
             "br" => {
                 Codec::Brotli(Box::new(BrotliState::new_strict(metered(), metered(), metered())))
@@ -66,16 +62,14 @@ impl Decompressor {
 
     pub fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<Progress, Corrupt> {
         let (progress, ended) = match &mut self.codec {
-            Codec::Inflate { state, .. } => inflate(state, input, output)?,
+            Codec::Gzip { state, .. } => inflate(state, input, output)?,
             Codec::Brotli(state) => unbrotli(state, input, output)?,
             Codec::Done => (Progress { read: input.len(), written: 0 }, true),
         };
         self.midway = !ended && (self.midway || progress.read > 0);
         match &mut self.codec {
             // A gzip body may be several members, one after another.
-            Codec::Inflate { state, gzip: true, .. } if ended => {
-                *state = Decompress::new_gzip(WINDOW_BITS)
-            }
+            Codec::Gzip { state, .. } if ended => *state = Decompress::new_gzip(WINDOW_BITS),
             codec if ended => *codec = Codec::Done,
             _ => {}
         }

@@ -38,7 +38,7 @@ macro_rules! group {
 
 const COUNT: usize = GROUPS.len();
 
-static GROUPS: [Group; 28] = [
+static GROUPS: [Group; 29] = [
     group!("core", native::core::define),
     group!("blobs", native::encoding::define_utf8, Blob File),
     group!("clone", native::scope::define_clone, structuredClone),
@@ -56,6 +56,7 @@ static GROUPS: [Group; 28] = [
     group!("intl", native::intl::define, Intl),
     group!("keys", native::crypto::define_secret_keys),
     group!("kv", native::host::define_kv),
+    group!("math", native::math::define, Math),
     group!("messages", none, MessageChannel MessagePort),
     group!("pairs", native::key_pairs::define),
     group!("patterns", none, URLPattern),

@@ -11,6 +11,7 @@ pub mod encoding;
 pub mod host;
 pub mod intl;
 pub mod key_pairs;
+pub mod math;
 pub mod pipes;
 pub mod rewriter;
 pub mod scope;
