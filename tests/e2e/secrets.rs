@@ -201,6 +201,8 @@ mod keychain {
             fs::copy(sigil.path(name), copy.path(name)).unwrap();
         }
         let server = copy.serve().await;
+        let grant = json!({ "capability": "owner--reader", "grant": "SECRET:KEY" });
+        server.owner.post("/_api/grants/revoke", grant).await.expect(200);
         server.owner.send(Method::DELETE, "/_api/secrets/KEY", json!({})).await.expect(200);
         server.owner.set_secret("OTHER", "value").await.expect(200);
         assert_eq!(sigil.serve().await.owner.call("reader").await.ok(), "7");

@@ -116,7 +116,8 @@ def record(owner: Client, agents: dict[str, Client]) -> list[object]:
     for name, path in questions:
         agent = agents.get(name)
         with (agent or owner).open("GET", path) as response:
-            body = lasting(json.load(response))
+            text = response.read().decode().replace(f"http://127.0.0.1:{owner.port}", "ORIGIN")
+        body = lasting(json.loads(text))
         require(response.status < (500 if agent else 300), f"{path} gave {body}")
         token = agent.token if agent else None
         answers.append({"token": token, "path": path, "status": response.status, "body": body})

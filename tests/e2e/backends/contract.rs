@@ -153,7 +153,7 @@ async fn dependencies_are_called_and_followed(world: &World) {
         json!({ "type": "object", "properties": { "n": { "type": "number", "default": 4 } } });
     let leaf = |execute: &str| json!({ "name": "leaf", "schema": schema, "execute": execute });
     alice.deploy(leaf("console.log('in the leaf'); return { n: input.n * 2 }")).await.expect(201);
-    let middle = "return (await deps['alice--leaf'](input)).n + 1";
+    let middle = "return (await deps['alice--leaf'](input)).n + Object.keys(deps).length";
     alice
         .deploy(json!({ "name": "middle", "requires": ["leaf"], "execute": middle }))
         .await

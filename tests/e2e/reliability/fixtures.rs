@@ -31,6 +31,7 @@ struct Answer {
     token: Option<String>,
     path: String,
     status: u16,
+    /// With `ORIGIN` for the app's own address.
     body: Value,
 }
 
@@ -59,7 +60,8 @@ impl Record {
             let reply = caller.get(path).await;
             let place = format!("{} {path}", release.display());
             assert_eq!(reply.status, *status, "{place}: {}", reply.text);
-            assert_kept(body, &reply.json, &place);
+            let now = serde_json::from_str(&reply.text.replace(&url, "ORIGIN")).unwrap();
+            assert_kept(body, &now, &place);
         }
     }
 }

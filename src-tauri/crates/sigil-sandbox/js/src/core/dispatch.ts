@@ -136,7 +136,7 @@ function handlerFor(exported: unknown, program: Program): Handler {
     ...stores.map((name) => [name, load('kv').open(name)] as const),
     ...services.map(([name, origin]) => [name, load('services').open(origin)] as const),
   ]);
-  const deps = Object.fromEntries(dependencies.map((name) => [name, load('deps').bind(name)]));
+  const deps = dependencies.length > 0 ? load('deps').bindAll(dependencies) : {};
 
   if (isExecute) {
     const execute = exported as (input: unknown, deps: object, env: object) => Promise<unknown>;

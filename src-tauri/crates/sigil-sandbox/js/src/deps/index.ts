@@ -17,7 +17,17 @@ function bind(name: string): (input?: unknown) => Promise<unknown> {
   };
 }
 
-const group = { bind };
+/** A full name that follows its short one is not enumerable, so that a loop meets each dependency once. */
+function bindAll(names: string[]): object {
+  const deps = {};
+  for (const [place, name] of names.entries()) {
+    const enumerable = !name.endsWith(`--${names[place - 1] ?? ''}`);
+    Object.defineProperty(deps, name, { value: bind(name), enumerable, writable: true, configurable: true });
+  }
+  return deps;
+}
+
+const group = { bindAll };
 
 export type Group = typeof group;
 provide(group);

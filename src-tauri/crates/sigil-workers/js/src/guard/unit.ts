@@ -20,7 +20,7 @@ export class Unit {
   readonly input: InputRules;
   readonly #exported: unknown;
   readonly #env: Record<string, unknown>;
-  readonly #deps: object;
+  readonly #deps = {};
   readonly #secrets: [name: string, value: string][];
 
   constructor(entry: UnitEntry, exported: unknown, env: Env, find: (name: string) => Unit) {
@@ -34,9 +34,12 @@ export class Unit {
       .filter((entry): entry is [string, string] => typeof entry[1] === 'string' && entry[1] !== '')
       .flatMap(([name, value]) => spellings(value).map((spelling): [string, string] => [name, spelling]))
       .sort(([, first], [, second]) => second.length - first.length);
-    this.#deps = Object.fromEntries(
-      entry.requires.map(([alias, name]) => [alias, (input?: unknown) => callDependency(find(name), input)]),
-    );
+    for (const [place, [alias, name]] of entry.requires.entries()) {
+      const value = (input?: unknown) => callDependency(find(name), input);
+      // Of a dependency's two names, a loop meets only the first.
+      const enumerable = entry.requires[place - 1]?.[1] !== name;
+      Object.defineProperty(this.#deps, alias, { value, enumerable, writable: true, configurable: true });
+    }
     if (!entry.isExecute && entry.requires.length > 0) this.#env.deps = this.#deps;
   }
 

@@ -52,7 +52,9 @@ pub fn define(natives: &Natives<'_>) -> Result<()> {
 }
 
 extern "C" fn atan2(y: f64, x: f64) -> f64 {
-    pxfm::f_atan2(y, x)
+    let angle = pxfm::f_atan2(y, x);
+    // In workerd, an angle that is too small for a number loses its sign.
+    if angle == 0.0 && y != 0.0 && x.is_finite() { 0.0 } else { angle }
 }
 
 // The inverse hyperbolic functions are the exception. workerd builds them from logarithms, and its
