@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { button, card, expect, expectAccessible, field, link, test } from './support';
+import { button, card, expect, expectAccessible, field, link, shows, test } from './support';
 
 const MOODY = 'console.log("about <b>" + input.n); if (input.fail) throw new Error("boom"); return "fine"';
 
@@ -24,7 +24,8 @@ test.describe('with one slot', () => {
     await expect(rows(page)).toHaveCount(21);
 
     await page.getByRole('radio', { name: 'Failures' }).check();
-    await expect(rows(page)).toHaveText([/500 owner owner--moody · capability error Page-in → Error/]);
+    await expect(rows(page)).toHaveCount(1);
+    await shows(rows(page), /500 owner owner--moody · capability error Page-in → Error/);
     await expectAccessible(page);
     await rows(page).click();
     const call = card(page, 'Call');
@@ -63,7 +64,8 @@ test('the list is live, holds while paused, and is narrowed by each filter', asy
   await expect(page.getByText('Paused, 1 new')).toBeVisible();
   await expect(rows(page)).toHaveCount(1);
   await button(page, 'Resume').click();
-  await expect(rows(page)).toHaveText([/alice small on spare Error → Failover/, /owner--good/]);
+  await expect(rows(page)).toHaveText([/alice/, /owner--good/]);
+  await shows(rows(page), /alice small on spare Error → Failover/);
 
   for (const [name, choice, found] of [
     ['Kind', 'Capabilities', /owner--good/],

@@ -6,7 +6,8 @@
 </script>
 
 <div>
-  <code class="grow">{text}</code>
+  <!-- svelte-ignore a11y_no_noninteractive_tabindex (a long text scrolls) -->
+  <code class="grow" tabindex={text.length > 200 ? 0 : undefined}>{text}</code>
   <CopyButton {text} {what} />
 </div>
 

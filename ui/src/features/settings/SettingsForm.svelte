@@ -37,9 +37,9 @@
     all
       .map((group) => ({
         ...group,
-        settings: group.settings.filter((it) => isWanted(it) && fits(it, group, search)),
+        shown: group.settings.filter((it) => isWanted(it) && fits(it, group, search)),
       }))
-      .filter(({ settings }) => settings.length > 0),
+      .filter(({ shown }) => shown.length > 0),
   );
 
   const line = $derived(form.preview?.values?.find(({ key }) => key === visited)?.line);
@@ -81,14 +81,14 @@
         text="Mend its text, and the form is back."
       />
     {:else if form.preview}
-      {#each groups as { key, title, help, settings } (key)}
+      {#each groups as { key, title, help, settings, shown } (key)}
         <section id="{id}-{key}">
           <header class="row">
             <h3>{title}</h3>
             <p class="muted small truncate" title={sentence(help)}><Sentence text={sentence(help)} /></p>
           </header>
           <SlotSum section={key} {form} {settings} />
-          {#each settings as setting (setting.key)}
+          {#each shown as setting (setting.key)}
             <SettingRow {setting} {form} {onedit} onvisit={() => (visited = setting.key)} />
           {/each}
         </section>
