@@ -5,7 +5,7 @@
   import Play from '@lucide/svelte/icons/play';
   import SearchX from '@lucide/svelte/icons/search-x';
   import { untrack } from 'svelte';
-  import { api } from '#api';
+  import { api, connection } from '#api';
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
@@ -65,9 +65,11 @@
 
 <Page title="Traffic">
   {#snippet actions()}
-    <span class={['state muted small', { held }]}>
-      {paused ? 'Paused' : held ? 'Held' : 'Live'}{#if newer > 0}, {count(newer)} new{/if}
-    </span>
+    {#if connection.state.is !== 'lost'}
+      <span class={['state muted small', { held }]}>
+        {paused ? 'Paused' : held ? 'Held' : 'Live'}{#if newer > 0}, {count(newer)} new{/if}
+      </span>
+    {/if}
     <SearchBox label="Search calls or request ids" bind:value={() => filter.q ?? '', (q) => narrow({ q })} />
     <Button
       icon={paused ? Play : Pause}
