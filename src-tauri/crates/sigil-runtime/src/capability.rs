@@ -19,7 +19,7 @@ use sigil_core::{CapabilityId, CapabilityType, Heat, Profile, Timestamp};
 
 use crate::config::Config;
 use crate::error::ApiResult;
-use crate::wire::{CacheSettings, FallbackSettings};
+use crate::wire::{CacheSettings, FallbackSettings, PayloadRule};
 pub(crate) use draft::Draft;
 pub(crate) use input::InputSchema;
 pub(crate) use resource::{Binding, HostPort, Resource, check_binding_name};
@@ -61,6 +61,7 @@ pub(crate) struct Usage {
     pub unsaved: bool,
 }
 
+/// Every capability has one in memory, so what few of them use is boxed, here and in the manifest.
 #[derive(Debug)]
 pub(crate) struct Version {
     pub id: CapabilityId,
@@ -71,7 +72,7 @@ pub(crate) struct Version {
     pub manifest: Manifest,
     /// Tells which of two came later, where the clock can be set back and numbers can start over.
     pub serial: u64,
-    input_schema: OnceLock<ApiResult<InputSchema>>,
+    input_schema: OnceLock<Box<ApiResult<InputSchema>>>,
 }
 
 /// All that a deploy says, apart from the source. It is stored as this JSON, so a field may be
@@ -95,9 +96,9 @@ pub(crate) struct Manifest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cache: Option<CacheSettings>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub fallback: Option<FallbackSettings>,
+    pub fallback: Option<Box<FallbackSettings>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub payload: Option<crate::wire::PayloadRule>,
+    pub payload: Option<Box<PayloadRule>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -194,14 +195,14 @@ impl Version {
     pub fn input_weight(&self) -> Option<u64> {
         match (&self.manifest.schema, self.input_schema.get()) {
             (None, _) => Some(1),
-            (Some(_), compiled) => compiled?.as_ref().ok().map(InputSchema::weight),
+            (Some(_), compiled) => (**compiled?).as_ref().ok().map(InputSchema::weight),
         }
     }
 
     /// The `input` of an `execute` capability, from a call's JSON body and its query string.
     pub fn input(&self, body: Option<Value>, query: &str) -> ApiResult<Value> {
-        let compile = || InputSchema::compile(self.manifest.schema.as_ref());
-        let schema = self.input_schema.get_or_init(compile).as_ref().map_err(Clone::clone)?;
+        let compile = || Box::new(InputSchema::compile(self.manifest.schema.as_ref()));
+        let schema = (**self.input_schema.get_or_init(compile)).as_ref().map_err(Clone::clone)?;
         schema.prepare(body, query)
     }
 }

@@ -72,6 +72,8 @@ impl Registry {
             .synchronous(SqliteSynchronous::Full)
             // On macOS a plain sync stops at the drive's cache.
             .pragma("fullfsync", "on")
+            // In KB, for each connection. The system caches the file too.
+            .pragma("cache_size", "-512")
             .pragma("journal_size_limit", "16777216");
         let pool = |size| {
             SqlitePoolOptions::new()

@@ -74,8 +74,8 @@ impl Draft {
             tags: within("tags", request.tags.unwrap_or_default(), TAGS_BYTES)?,
             examples: within("examples", request.examples.unwrap_or_default(), EXAMPLES_BYTES)?,
             cache: request.cache,
-            fallback: request.fallback,
-            payload: request.payload,
+            fallback: request.fallback.map(Box::new),
+            payload: request.payload.map(Box::new),
         };
         check_times(&manifest, config)?;
         check_bindings(&manifest.bindings)?;

@@ -81,7 +81,7 @@ impl Console {
 
     async fn submit(&self, caller: &Caller, mut draft: Draft) -> ApiResult<Deployed> {
         self.check_secrets(&draft.manifest)?;
-        crate::payload::check_deploy(self, draft.manifest.payload.as_ref()).await?;
+        crate::payload::check_deploy(self, draft.manifest.payload.as_deref()).await?;
         let turn = self.checks.take(&caller.name).await?;
         self.check_draft(&mut draft).await?;
         drop(turn);

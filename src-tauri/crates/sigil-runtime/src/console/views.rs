@@ -52,8 +52,8 @@ impl Console {
             hosts: manifest.hosts.iter().map(ToString::to_string).collect(),
             ttl: manifest.ttl_seconds,
             cache: manifest.cache,
-            fallback: manifest.fallback.clone(),
-            payload: manifest.payload.clone(),
+            fallback: manifest.fallback.as_deref().cloned(),
+            payload: manifest.payload.as_deref().cloned(),
             timeout: manifest.timeout_ms.map(|timeout| timeout as f64 / 1000.0),
             grant_request: self.grant_request(&capability).filter(|_| caller.controls(id)),
         })

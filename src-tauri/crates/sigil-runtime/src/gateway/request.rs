@@ -59,7 +59,7 @@ pub(super) async fn prepare(
     let (mut head, body) = request.into_parts();
     let (limit, manifest) = (body_limit(origin, is_deferred), &version.manifest);
     head.uri = inner_uri(path, head.uri.query())?;
-    let is_checked = payload::applies(manifest.payload.as_ref(), &head.headers);
+    let is_checked = payload::applies(manifest.payload.as_deref(), &head.headers);
     let is_from_input = head.extensions.get::<FromInput>().is_some();
     // A cache or a fallback has to see the answer.
     let is_shielded = manifest.cache.is_some() || manifest.fallback.is_some();
@@ -163,7 +163,7 @@ async fn inspect(
     is_from_input: bool,
 ) -> ApiResult<()> {
     let (rule, is_execute) =
-        (version.manifest.payload.as_ref(), version.manifest.form == Form::Execute);
+        (version.manifest.payload.as_deref(), version.manifest.form == Form::Execute);
     // To an `execute` body, a call by any method is a POST, and the query is part of its input.
     let method = if is_execute && rule.is_some() { &Method::POST } else { &head.method };
     if is_execute && head.uri.query().is_some() && rule.is_some_and(|rule| rule.schema.is_some()) {

@@ -1,6 +1,6 @@
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use futures_util::TryStreamExt;
 use parking_lot::Mutex;
 use sigil_core::{AgentName, CapabilityId, Heat, Timestamp};
 use sqlx::sqlite::SqliteRow;
@@ -37,29 +37,35 @@ impl Registry {
                     capability, version, v.created_at, digest, manifest
              FROM capabilities c
              JOIN versions v ON capability = name AND version IN (serving_version, pending_version)
-             WHERE removed_at IS NULL",
+             WHERE removed_at IS NULL ORDER BY name",
         );
-        let mut capabilities: HashMap<CapabilityId, Capability> = HashMap::new();
-        for row in rows.fetch_all(&self.readers).await? {
+        // Held all at once, the rows would take twice the memory of what is made of them.
+        let mut rows = rows.fetch(&self.readers);
+        let mut capabilities: Vec<Capability> = Vec::new();
+        while let Some(row) = rows.try_next().await? {
             let version = Arc::new(read_version(&row)?);
-            let blank = read_capability(&row, version.id.clone())?;
-            let capability = capabilities.entry(version.id.clone()).or_insert(blank);
+            let mut capability = match capabilities.pop_if(|last| last.id == version.id) {
+                Some(same) => same,
+                None => read_capability(&row, version.id.clone())?,
+            };
             if row.try_get::<Option<u32>, _>("serving_version")? == Some(version.number) {
                 capability.serving = Some(version.clone());
             }
             if row.try_get::<Option<u32>, _>("pending_version")? == Some(version.number) {
                 capability.pending = Some(Pending { version, refused: row.try_get("refused")? });
             }
+            capabilities.push(capability);
         }
+        drop(rows);
         let grants = sqlx::query_as("SELECT capability, resource, public, granted_at FROM grants");
         let grants: Vec<(String, String, bool, i64)> = grants.fetch_all(&self.readers).await?;
         for (id, resource, public, granted_at) in grants {
-            if let Some(capability) = capabilities.get_mut(&id.parse().map_err(unreadable)?) {
+            if let Ok(place) = capabilities.binary_search_by(|it| it.id.as_str().cmp(&id)) {
                 let grant = Grant { public, granted_at: Timestamp(granted_at) };
-                capability.grants.insert(resource.parse().map_err(unreadable)?, grant);
+                capabilities[place].grants.insert(resource.parse().map_err(unreadable)?, grant);
             }
         }
-        Ok(capabilities.into_values().collect())
+        Ok(capabilities)
     }
 
     /// Stores them all or none. One that was in the trash comes out.
