@@ -26,7 +26,9 @@ const mended = {
 
 Object.defineProperty(mended.hypot, 'length', { value: 2 });
 
-const group = { Math: Object.assign(Math, native, mended) as Math };
+Object.assign(Math, native, mended);
+
+const group = { Math };
 
 export type Group = typeof group;
 provide(group);
