@@ -1,12 +1,13 @@
 """Runs schemathesis against the OpenAPI document: as an agent, as the owner, and with no token.
 
 Generated requests name files and addresses. So this needs a network namespace with loopback alone,
-and the app is shut in a folder that holds only itself and its libraries.
+and the app is shut in a folder that holds only itself, its libraries and the CA certificates.
 """
 
 import argparse
 import json
 import re
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,8 @@ def jail(sigil: str, root: Path) -> Iterator[list[str]]:
     """The command that runs the program with `root` as its whole file system."""
     listing = subprocess.run(["ldd", sigil], check=True, capture_output=True, text=True).stdout
     libraries = {it: it for it in re.findall(r"(/\S+) \(0x", listing)}
+    roots = ssl.get_default_verify_paths().cafile
+    libraries |= {"/etc/ssl/certs/ca-certificates.crt": roots} if roots else {}
     for folder in ["proc", "tmp", "user"]:
         (root / folder).mkdir()
     subprocess.run(["mount", "--bind", root, root], check=True)

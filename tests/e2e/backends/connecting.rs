@@ -116,6 +116,17 @@ async fn the_token_is_in_no_file_and_goes_with_a_disconnect() {
     assert_eq!(owner.get("/_api/secrets").await.json["items"], json!([]));
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_system_with_no_certificates_is_named_as_the_cause() {
+    let cf = Double::start().await;
+    let mut program = Program::new(&pointed_at(&cf, ""));
+    program.env.extend([("SSL_CERT_FILE", "/dev/null".into()), ("SSL_CERT_DIR", "".into())]);
+    let server = program.serve().await;
+    let reply = server.owner.post("/_api/cloudflare/verify", json!({ "token": TOKEN })).await;
+    assert_has(reply.refused(503, "cloudflare_unavailable"), "No CA certificates");
+}
+
 #[tokio::test]
 async fn a_config_file_and_a_variable_are_enough() {
     let cf = Double::start().await;

@@ -126,7 +126,7 @@ async fn client(reach: Reach) -> Result<Client, String> {
             .build()
     };
     let built = tokio::task::spawn_blocking(build).await.map_err(|error| error.to_string())?;
-    built.map_err(|error| format!("fetch is unavailable: {error}"))
+    built.map_err(|error| format!("fetch is unavailable: {}", root_cause(error)))
 }
 
 /// A client that goes straight to where it is sent: no proxy, no redirect, no decoding.

@@ -48,6 +48,7 @@ pub(super) async fn run(
 #[utoipa::path(post, path = "/mcp", request_body(content = Object, description = "A JSON-RPC message."), responses(
     (status = 200, body = Object, description = "The JSON-RPC response."),
     (status = 202, description = "A notification was taken."),
+    (status = 400, body = Object, description = "The message cannot be read. It is a JSON-RPC error, or our own."),
 ))]
 pub(super) async fn mcp(
     State(console): Shared,

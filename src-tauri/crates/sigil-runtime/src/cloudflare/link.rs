@@ -14,6 +14,7 @@ use crate::clock::Clock;
 use crate::config::{Settings, is_loopback};
 use crate::error::{ApiResult, ErrorCode};
 use crate::events::Events;
+use crate::outbound::root_cause;
 use crate::wire::{AlertCode, CloudflareState, Event};
 
 /// Cloudflare turns some libraries' own names away.
@@ -54,7 +55,8 @@ impl Link {
 
     pub async fn request(&self, method: Method, url: &str) -> ApiResult<RequestBuilder> {
         let unusable = |error: &dyn std::fmt::Display| {
-            ErrorCode::Internal.says(format!("No request to Cloudflare can be made: {error}."))
+            ErrorCode::CloudflareUnavailable
+                .says(format!("No request to Cloudflare can be made: {error}."))
         };
         let url = Url::parse(url).map_err(|error| unusable(&error))?;
         let is_direct = is_loopback(&url);
@@ -71,7 +73,7 @@ impl Link {
                 .build()
         };
         let client = self.clients[usize::from(is_direct)].get_or_try_init(async || {
-            tokio::task::spawn_blocking(build).await?.map_err(|error| unusable(&error))
+            tokio::task::spawn_blocking(build).await?.map_err(|error| unusable(&root_cause(error)))
         });
         Ok(client.await?.request(method, url))
     }
