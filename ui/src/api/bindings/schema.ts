@@ -6978,6 +6978,15 @@ export interface operations {
                 };
                 content?: never;
             };
+            /** @description The message cannot be read. It is a JSON-RPC error, or our own. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
             /** @description Our own error. */
             default: {
                 headers: {
