@@ -75,6 +75,8 @@ pub(crate) struct Placed {
 struct Copy {
     recipe: Recipe,
     placed: Placed,
+    /// It was uploaded, and not found in place.
+    is_new: bool,
     /// When it last answered a probe.
     heard_at: Mutex<Option<Timestamp>>,
 }
@@ -141,7 +143,7 @@ impl<P: Placement> Remote<P> {
             let _turn = turn;
             let recipe = cloud.recipe(&id, P::KIND)?;
             if let Some(copy) = state.current(&cloud, &recipe) {
-                return Ok((copy, true));
+                return Ok((copy.clone(), copy.is_new));
             }
             let session = cloud.session().await?;
             let place = || async {
@@ -153,7 +155,7 @@ impl<P: Placement> Remote<P> {
             let (recipe, placed) = session.mending_stores(place).await?;
             let is_new = placed.scripts.iter().any(|script| script.is_new);
             let heard_at = Mutex::new(is_new.then(|| cloud.clock.wall()));
-            let copy = Arc::new(Copy { recipe, placed, heard_at });
+            let copy = Arc::new(Copy { recipe, placed, is_new, heard_at });
             if let Some(seat) = state.seats.lock().get_mut(&id) {
                 *seat = Some(copy.clone());
             }
