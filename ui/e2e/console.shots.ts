@@ -41,7 +41,7 @@ const staged = test.extend<{ worked: Sigil }>({
 
 staged('docs', async ({ worked, page, open }) => {
   async function picture(name: string, place: string, prepare?: () => Promise<unknown>) {
-    await page.setViewportSize({ width: 1280, height: name === 'overview' ? 960 : 760 });
+    await page.setViewportSize({ width: 1280, height: name === 'overview' ? 1020 : 760 });
     await open(place);
     await prepare?.();
     await shoot(page, join(DOCS, `${name}.png`));
