@@ -72,11 +72,16 @@ pub(crate) struct Placed {
     package: Option<Bytes>,
 }
 
+impl Placed {
+    /// Something was uploaded, and not found in place.
+    fn is_new(&self) -> bool {
+        self.scripts.iter().any(|script| script.is_new)
+    }
+}
+
 struct Copy {
     recipe: Recipe,
     placed: Placed,
-    /// It was uploaded, and not found in place.
-    is_new: bool,
     /// When it last answered a probe.
     heard_at: Mutex<Option<Timestamp>>,
 }
@@ -143,7 +148,7 @@ impl<P: Placement> Remote<P> {
             let _turn = turn;
             let recipe = cloud.recipe(&id, P::KIND)?;
             if let Some(copy) = state.current(&cloud, &recipe) {
-                return Ok((copy.clone(), copy.is_new));
+                return Ok((copy.clone(), copy.placed.is_new()));
             }
             let session = cloud.session().await?;
             let place = || async {
@@ -153,9 +158,9 @@ impl<P: Placement> Remote<P> {
                 Ok((recipe, placed))
             };
             let (recipe, placed) = session.mending_stores(place).await?;
-            let is_new = placed.scripts.iter().any(|script| script.is_new);
+            let is_new = placed.is_new();
             let heard_at = Mutex::new(is_new.then(|| cloud.clock.wall()));
-            let copy = Arc::new(Copy { recipe, placed, is_new, heard_at });
+            let copy = Arc::new(Copy { recipe, placed, heard_at });
             if let Some(seat) = state.seats.lock().get_mut(&id) {
                 *seat = Some(copy.clone());
             }

@@ -60,7 +60,9 @@ impl Registry {
         let grants = sqlx::query_as("SELECT capability, resource, public, granted_at FROM grants");
         let grants: Vec<(String, String, bool, i64)> = grants.fetch_all(&self.readers).await?;
         for (id, resource, public, granted_at) in grants {
-            if let Ok(place) = capabilities.binary_search_by(|it| it.id.as_str().cmp(&id)) {
+            let id: CapabilityId = id.parse().map_err(unreadable)?;
+            if let Ok(place) = capabilities.binary_search_by_key(&id.as_str(), |it| it.id.as_str())
+            {
                 let grant = Grant { public, granted_at: Timestamp(granted_at) };
                 capabilities[place].grants.insert(resource.parse().map_err(unreadable)?, grant);
             }

@@ -208,7 +208,7 @@ mod linux {
         drop(unloaded);
 
         let only_its_own = || status(&sandbox, "Threads:") == 4;
-        eventually("only the reader, the alarms and the watchdog remain", only_its_own).await;
+        eventually("only the four standing threads remain", only_its_own).await;
         assert!(waiting.instance.is_running());
     }
 }
