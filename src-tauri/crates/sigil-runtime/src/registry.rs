@@ -27,7 +27,7 @@ use sqlx::pool::PoolConnection;
 use sqlx::sqlite::{
     SqliteAutoVacuum, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous,
 };
-use sqlx::{Sqlite, SqliteExecutor, SqlitePool, Transaction};
+use sqlx::{ConnectOptions, Connection, Sqlite, SqliteExecutor, SqlitePool, Transaction};
 
 use crate::files::write_atomically;
 pub(crate) use capabilities::NewVersion;
@@ -86,7 +86,7 @@ impl Registry {
         // It can be chosen only before the first table, and choosing it again would be a write.
         let options =
             if is_new { options.auto_vacuum(SqliteAutoVacuum::Incremental) } else { options };
-        let writer = pool(1).connect_with(options).await?;
+        let writer = once_readable(file, pool(1).connect_with(options)).await?;
         let registry = Self { writer, readers, damage: Arc::default() };
         if let Err(error) = registry.upgrade(backups).await {
             registry.close().await;
@@ -117,6 +117,22 @@ impl Registry {
         let query = sqlx::query_scalar("SELECT value FROM meta WHERE key = ?").bind(key);
         Ok(query.fetch_optional(&self.readers).await?)
     }
+}
+
+/// Runs `connect` only if the schema can be read. When a connection's pragmas fail, sqlx closes it
+/// in the background, and a start that is refused may exit first and leave SQLite's files behind.
+async fn once_readable(
+    file: &Path,
+    connect: impl Future<Output = sqlx::Result<SqlitePool>>,
+) -> Result<SqlitePool> {
+    let mut probe = SqliteConnectOptions::new().filename(file).connect().await?;
+    let pool = match sqlx::query("SELECT count(*) FROM sqlite_schema").execute(&mut probe).await {
+        Ok(_) => connect.await,
+        Err(error) => Err(error),
+    };
+    // Only now, since the last connection to close writes the log into a file not yet vetted.
+    probe.close().await?;
+    Ok(pool?)
 }
 
 async fn set_meta(executor: impl SqliteExecutor<'_>, key: &str, value: &str) -> Result<()> {
