@@ -9,6 +9,7 @@ mod misses;
 mod placement;
 mod pool;
 mod publishing;
+mod secrets;
 mod site;
 mod stores;
 mod storm;

@@ -157,3 +157,33 @@ async fn logs_follow_and_cannot_steer_the_terminal() {
     server.owner.call("tool?say=after").await.ok();
     assert!(lines.next_line().await.unwrap().unwrap().contains("after"));
 }
+
+#[tokio::test]
+async fn the_owner_reads_a_diff_and_can_approve_for_later_code_or_for_a_whole_agent() {
+    let sigil = Program::new("");
+    let _server = sigil.serve().await;
+    sigil.run("agent add alice").await.exits(0);
+    sigil.pipe("hush", "secret set KEY").await.exits(0);
+    let deploy = async |name: &str, binding: &str, source: &str| {
+        let arguments =
+            format!("deploy - --execute --name {name} --agent alice --binding {binding}");
+        sigil.pipe(source, &arguments).await.code
+    };
+    assert_eq!(deploy("tool", "SECRET:KEY", "return env.KEY.length").await, 5);
+    sigil.run("grant approve alice--tool --yes --all-capabilities").await.exits(2);
+    sigil.run("grant approve alice--tool --yes").await.exits(0);
+    assert_has(sigil.run("grant").await.exits(0), "approved code");
+
+    assert_eq!(deploy("tool", "SECRET:KEY", "return env.KEY").await, 5);
+    let approved = sigil.run("grant approve alice--tool --yes --trust-later-versions").await;
+    assert_has(&approved.stderr, "-return env.KEY.length\n+return env.KEY\n");
+    assert_eq!(deploy("tool", "SECRET:KEY", "return 1").await, 0);
+
+    let sealed = "SECRET:KEY@api.example.test";
+    assert_eq!(deploy("first", sealed, "return 1").await, 5);
+    sigil.run("grant approve alice--first --yes --all-capabilities").await.exits(0);
+    assert_eq!(deploy("second", sealed, "return 2").await, 0);
+    assert_has(sigil.run("grant").await.exits(0), "alice--*");
+    sigil.run(&format!("grant revoke --all-capabilities alice {sealed}")).await.exits(0);
+    sigil.run("invoke alice--second").await.exits(5);
+}

@@ -14,27 +14,21 @@ async fn a_second_tool_calls_out_with_a_secret_remembers_composes_is_shared_brea
          return {{ place: await deps.shout({{ text: path }}), asked }};",
         api.url("/")
     );
+    let secret = format!("SECRET:API_KEY@{}", api.host);
     let weather = |execute: &str, public: bool| {
         json!({
             "name": "weather", "execute": execute, "public": public,
-            "requires": ["shout"], "bindings": ["SECRET:API_KEY", "KV:NOTES"], "hosts": [api.host],
+            "requires": ["shout"], "bindings": [secret, "KV:NOTES"], "hosts": [api.host],
         })
     };
 
     // Both sides are told that a grant is missing.
     let waiting = alice.deploy(weather(&working, false)).await.expect(202);
-    assert!(
-        waiting["message"]
-            .as_str()
-            .unwrap()
-            .contains(&format!("SECRET:API_KEY, HOST:{}", api.host))
-    );
+    assert!(waiting["message"].as_str().unwrap().contains(&format!("{secret}, HOST:{}", api.host)));
     alice.call("weather").await.refused(403, "grant_missing");
     let request = &world.owner.get("/_api/grants").await.json["requests"][0];
     assert_eq!(request["needs"][0]["new_secret"], "API_KEY");
-    assert!(
-        request["needs"][0]["prompt"].as_str().unwrap().contains("discloses its value to alice")
-    );
+    assert!(request["needs"][0]["prompt"].as_str().unwrap().contains("never sees the value"));
 
     world.owner.approve(&waiting, json!({ "API_KEY": "s3cret" })).await.expect(200);
     assert_eq!(
@@ -62,7 +56,7 @@ async fn a_second_tool_calls_out_with_a_secret_remembers_composes_is_shared_brea
     bob.call("alice--weather?city=rome").await.refused(500, "capability_error");
     let log = alice.log("weather").await;
     assert!(
-        log.contains("using [secret API_KEY]")
+        log.contains("using sigil_sealed_API_KEY_")
             && log.contains("TypeError")
             && log.contains("alice--weather:2:"),
         "{log}"

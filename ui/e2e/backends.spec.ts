@@ -87,3 +87,50 @@ test('a capability is published from its page, shows its key once, and is unpubl
   await expect.poll(async () => (await call()).status).toBe(404);
   expect(await cloudflare.steer('state')).toMatchObject({ scripts: [] });
 });
+
+test('publishing asks to unseal a secret, and newer code waits until the owner has read it', async ({
+  page,
+  sigil,
+  open,
+  cloudflare,
+}) => {
+  const deploy = (execute: string) =>
+    sigil.deploy({ agent: 'ada', name: 'greet', bindings: ['SECRET:KEY@api.example.test'], execute });
+  await sigil.addAgent('ada');
+  await deploy('return "one"');
+  await sigil.json('/_api/grants/approve', {
+    body: { capability: 'ada--greet', version: 1, secrets: { KEY: 'hush' } },
+  });
+  await sigil.json('/_api/cloudflare/connect', {
+    body: { token: TOKEN, account_id: ACCOUNT_ID, plan: 'free' },
+  });
+  await open('backends');
+  await button(page, 'Switch to worker-pool').click();
+  await shows(dialog(page), /Switching also grants this.*cannot keep the secret KEY sealed.*return "one"/);
+  await expectAccessible(page);
+  await button(dialog(page), 'Cancel').click();
+
+  await open('capabilities/ada--greet');
+  await button(page, 'Publish').click();
+  await shows(dialog(page), /cannot keep the secret KEY sealed.*return "one"/);
+  await expectAccessible(page);
+  expect(await cloudflare.steer('state')).toMatchObject({ scripts: [] });
+  await button(dialog(page), 'Publish').click();
+  const [url, key] = [await copied(page, 'the URL'), await copied(page, 'the key')];
+  await button(page, 'Done').click();
+  const answer = async () => (await fetch(url, { headers: { 'x-sigil-key': key } })).text();
+
+  await deploy('return "two"');
+  await shows(card(page, 'Published'), 'Version 1 Newer code waits');
+  await button(page, 'Update…').click();
+  await shows(dialog(page), /from version 1 to 2.*return "two"/);
+  await deploy('return "three"');
+  await button(dialog(page), 'Publish').click();
+  await shows(dialog(page), /return "three".*has changed since its plan was made/);
+  expect(await answer()).toBe('one');
+
+  await button(dialog(page), 'Publish').click();
+  await button(page, 'Done').click();
+  await shows(card(page, 'Published'), 'Version 3');
+  expect(await answer()).toBe('three');
+});

@@ -50,3 +50,58 @@ test('a secret is set, refused, granted, replaced, revoked and deleted', async (
   await button(dialog(page), 'Delete').click();
   await shows(card(page, 'Secrets'), 'No secrets yet');
 });
+
+test('new code for a readable secret is shown as a diff, and later versions can be trusted', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  const deploy = (execute: string) =>
+    sigil.deploy({ agent: 'ada', name: 'measure', bindings: ['SECRET:KEY'], execute });
+  await sigil.addAgent('ada');
+  await deploy('return env.KEY.length');
+  await open('grants');
+  await shows(card(page, 'Requests'), /The code of ada--measure, version 1.*return env.KEY.length/);
+  await field(page, 'Value of KEY').fill('four');
+  await button(page, 'Approve').click();
+  await shows(card(page, 'Granted'), 'Approved code may read it');
+
+  await deploy(`return env.KEY${' '.repeat(2000)}+ '!'`);
+  await shows(card(page, 'Requests'), /from version 1 to 2.*−\s*return env.KEY.length/);
+  await expectAccessible(page);
+  await button(page, 'Show 19 more characters').click();
+  await shows(card(page, 'Requests'), "+ '!'");
+  expect(await sigil.json('/run/ada--measure')).toBe(4);
+
+  await page.getByLabel('Trust later versions').check();
+  await button(page, 'Approve').click();
+  await shows(card(page, 'Granted'), 'Any version may read it');
+  await deploy('return 5');
+  expect(await sigil.json('/run/ada--measure')).toBe(5);
+});
+
+test('a sealed secret is granted to all of an agent’s capabilities, and revoked from them', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  const grant = 'SECRET:KEY@api.example.test';
+  const deploy = (name: string) =>
+    sigil.deploy({ agent: 'ada', name, bindings: [grant], execute: 'return 1' });
+  await sigil.addAgent('ada');
+  await deploy('first');
+  await open('grants');
+  await shows(card(page, 'Requests'), /Sealed.*never sees the value/);
+  await field(page, 'Value of KEY').fill('four');
+  await page.getByLabel('Allow this for all of ada’s capabilities').check();
+  await expectAccessible(page);
+  await button(page, 'Approve').click();
+  await shows(card(page, 'Granted'), `${grant} All of ada’s capabilities`);
+  await deploy('second');
+  expect(await sigil.run('ada--second')).toBe(200);
+
+  await button(page, `Revoke ${grant} from all of ada’s capabilities`).click();
+  await button(dialog(page), 'Revoke').click();
+  await shows(card(page, 'Granted'), 'Nothing has been granted');
+  expect(await sigil.run('ada--second')).toBe(403);
+});

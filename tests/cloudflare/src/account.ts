@@ -62,10 +62,13 @@ export class Account {
     return [this.scripts, ...this.namespaces.values()].flatMap((scripts) => [...scripts.values()]);
   }
 
-  /** Creates or replaces. */
+  /** Creates or replaces. The secrets of the upload before stay, unless this one binds their names. */
   put(scripts: Scripts, name: string, upload: Upload): Script {
     const [before, now] = [scripts.get(name), new Date().toISOString()];
     if (before?.foreign) this.foreignTouched.add(name);
+    const kept = (before?.upload.bindings ?? []).filter(
+      (old) => old.type === 'secret_text' && upload.bindings.every((binding) => binding.name !== old.name),
+    );
     const script: Script = {
       foreign: false,
       enabled: false,
@@ -73,7 +76,7 @@ export class Account {
       apiLag: this.settings.api_lag,
       ...before,
       name,
-      upload,
+      upload: { ...upload, bindings: [...upload.bindings, ...kept] },
       previous: before?.upload,
       uploads: (before?.uploads ?? 0) + 1,
       modifiedOn: now,

@@ -11,6 +11,8 @@ const API_STEPS = [
   'upload',
   'enable',
   'delete',
+  'secret_list',
+  'secret_delete',
   'namespace_list',
   'namespace_create',
   'namespace_get',

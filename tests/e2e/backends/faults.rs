@@ -40,7 +40,7 @@ async fn cloudflares_own_answers_become_plain_sentences() {
         assert!(reply.refused(status, code).contains(words), "{}", reply.text);
         assert_eq!(reply.header("retry-after").is_some(), status == 503);
     }
-    for fault in [1042, 1104, 522] {
+    for fault in [1042, 1104] {
         cf.inject(json!({ "on": "call", "fault": fault })).await;
         assert_eq!(world.owner.call("tool").await.ok(), "here");
     }

@@ -61,6 +61,8 @@ async fn a_request_that_no_worker_can_take_is_refused_at_once() {
         let Site { world, cf } = Site::on(backend, "").await;
         let request = json!({ "name": "tool", "code": handler("return new Response('here')") });
         world.owner.deploy(request).await.expect(201);
+        // The first call after an upload follows a probe.
+        world.owner.call("tool").await.ok();
         let calls = cf.count("call").await;
         let odd = world.owner.request(Method::from_bytes(b"FOO").unwrap(), "/run/tool");
         assert_has(Reply::to(odd).await.refused(400, "invalid_request"), "standard method");
@@ -79,4 +81,32 @@ async fn links_lead_to_a_deleted_worker_only_for_a_while() {
     cf.delete_script(&worker_name("owner--a")).await;
     world.pass(Duration::from_secs(30));
     assert_eq!(follow().await, "a");
+}
+
+#[tokio::test]
+async fn just_after_an_upload_a_call_still_runs_at_most_once() {
+    let count =
+        "const n = Number(await env.N.get('n')) + 1; await env.N.put('n', `${n}`); return n";
+    for backend in REMOTE {
+        let Site { world, cf } = Site::on(backend, "").await;
+        let owner = &world.owner;
+        owner
+            .deploy(json!({ "name": "count", "bindings": ["KV:N"], "execute": count }))
+            .await
+            .expect(201);
+        // `dynamic` has uploaded nothing, so it has nothing to wait for.
+        if backend != "dynamic" {
+            cf.inject(json!({ "on": "call", "fault": 522, "after": true, "times": 2 })).await;
+        }
+        assert_eq!(owner.call("count").await.ok(), "1", "{backend}");
+
+        for fault in [522, 530] {
+            cf.inject(json!({ "on": "call", "fault": fault, "after": true })).await;
+            assert_has(
+                owner.call("count").await.refused(503, "cloudflare_unavailable"),
+                "may have run",
+            );
+        }
+        assert_eq!(owner.call("count").await.ok(), "4", "{backend}");
+    }
 }

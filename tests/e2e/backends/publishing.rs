@@ -3,7 +3,11 @@
 use super::site::*;
 use crate::support::*;
 
-async fn ask(publication: &Value, key: &Value) -> Reply {
+pub fn follow(name: &str) -> Value {
+    json!({ "capability": name, "follow": true })
+}
+
+pub async fn ask(publication: &Value, key: &Value) -> Reply {
     let url = format!("{}/?n=1", publication["url"].as_str().unwrap());
     Reply::to(stranger(&url).bearer_auth(key.as_str().unwrap())).await
 }
@@ -30,11 +34,12 @@ async fn a_published_capability_answers_with_its_key_while_the_app_is_stopped() 
 }
 
 #[tokio::test]
-async fn it_is_never_evicted_follows_new_versions_and_its_key_can_be_replaced() {
+async fn it_is_never_evicted_can_follow_new_versions_and_its_key_can_be_replaced() {
     let Site { world, cf } = Site::on("worker-pool", &pool_of(2, 0)).await;
     world.owner.define("hook", "return 'one'").await;
     let first = world.owner.publish("hook").await.expect(200);
-    assert_eq!(world.owner.publish("hook").await.expect(200)["key"], Value::Null);
+    let following = world.owner.post("/_api/publish", follow("hook")).await.expect(200);
+    assert_eq!((&following["key"], &following["follow"]), (&Value::Null, &json!(true)));
     for name in ["a", "b"] {
         world.owner.define(name, "return 1").await;
     }
@@ -125,7 +130,7 @@ async fn an_upload_that_lands_late_does_not_bring_a_replaced_key_back_for_good()
     let Site { world, cf } = Site::on("local", "").await;
     let owner = &world.owner;
     owner.define("hook", "return 'one'").await;
-    let first = owner.publish("hook").await.expect(200);
+    let first = owner.post("/_api/publish", follow("hook")).await.expect(200);
     world.set("cloudflare.api_timeout", json!("2s")).await;
     let late = cf.hold(json!({ "on": "upload" })).await;
     owner.define("hook", "return 'two'").await;
@@ -140,4 +145,75 @@ async fn an_upload_that_lands_late_does_not_bring_a_replaced_key_back_for_good()
     eventually("the new key is back", async || ask(&first, &second["key"]).await.text == "two")
         .await;
     assert_eq!(ask(&first, &first["key"]).await.status, 401);
+}
+
+#[tokio::test]
+async fn a_later_deploy_of_it_or_its_dependency_waits_for_the_owner() {
+    let Site { world, cf } = Site::on("local", "history: { versions: 2 }").await;
+    let alice = world.agent("alice").await;
+    let hook = |word| json!({ "name": "hook", "requires": ["inner"], "execute": format!("return '{word} ' + await deps.inner()") });
+    alice.define("inner", "return 'a'").await;
+    alice.deploy(hook("one")).await.expect(201);
+    let published = world.owner.publish("alice--hook").await.expect(200);
+    let answer = async |key: &Value| ask(&published, key).await.ok();
+    let state = async |owner: &Caller| {
+        let item = owner.get("/_api/published").await.expect(200)["items"][0].take();
+        json!([item["version"], item["outdated"], item["problem"]])
+    };
+    assert_eq!(state(&world.owner).await, json!([1, false, null]));
+
+    alice.define("inner", "return 'b'").await;
+    assert_eq!(state(&world.owner).await, json!([1, true, null]));
+    for word in ["two", "three", "four"] {
+        let deployed = alice.deploy(hook(word)).await.expect(201);
+        assert_has(deployed["message"].as_str().unwrap(), "goes on serving version 1");
+    }
+    assert_eq!(alice.call("hook").await.ok(), "four b");
+
+    // Neither a restart, nor mending the Worker, nor a new key brings the new code along.
+    let world = world.restart().await;
+    let (owner, alice) = (&world.owner, Caller::new(&world.owner.url, &alice.token));
+    let script = cf.script_names().await.remove(0);
+    cf.delete_script(&script).await;
+    eventually("it is uploaded again", async || {
+        owner.refresh().await;
+        ask(&published, &published["key"]).await.status == 200
+    })
+    .await;
+    assert_eq!(answer(&published["key"]).await, "one a");
+    let rotate = json!({ "capability": "alice--hook", "rotate_key": true });
+    let key = owner.post("/_api/publish", rotate).await.expect(200)["key"].take();
+    assert_eq!(answer(&key).await, "one a");
+
+    let plan = owner.get("/_api/publish/plan/alice--hook").await.expect(200);
+    let changes = json!([
+        { "capability": "alice--hook", "version": 4, "since": 1 },
+        { "capability": "alice--inner", "version": 2, "since": 1 },
+    ]);
+    assert_eq!(plan["changes"], changes);
+    alice.define("inner", "return 'c'").await;
+    let shown = json!({ "capability": "alice--hook", "fingerprint": plan["fingerprint"] });
+    owner.post("/_api/publish", shown).await.refused(409, "outdated");
+    assert_eq!(answer(&key).await, "one a");
+
+    owner.publish("alice--hook").await.expect(200);
+    assert_eq!(answer(&key).await, "four c");
+    assert_eq!(state(owner).await, json!([4, false, null]));
+}
+
+#[tokio::test]
+async fn a_cleanup_keeps_the_store_of_the_version_that_is_published() {
+    let Site { world, cf } = Site::on("local", "").await;
+    let owner = &world.owner;
+    let execute = "await env.NOTES.put('k', 'v'); return 'kept'";
+    owner
+        .deploy(json!({ "name": "hook", "bindings": ["KV:NOTES"], "execute": execute }))
+        .await
+        .expect(201);
+    let published = owner.publish("hook").await.expect(200);
+    assert_eq!(ask(&published, &published["key"]).await.ok(), "kept");
+    owner.define("hook", "return 'with no store'").await;
+
+    assert_eq!(owner.clean_up().await["removed"], json!([]));
+    assert_eq!(cf.state().await["kv"][0]["keys"], json!(["k"]));
 }

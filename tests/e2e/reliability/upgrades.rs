@@ -89,3 +89,38 @@ async fn a_database_from_a_newer_version_is_refused_and_left_as_it_is() {
     assert_has(&message, "Install that version again");
     assert!(!sigil.path("backups").exists());
 }
+
+#[tokio::test]
+async fn a_stored_grant_goes_on_covering_the_code_that_ran_and_no_other() {
+    let sigil = home_at(5).await;
+    let mut connection = connect(&sigil.path("sigil.db")).await;
+    let rows = r#"
+        INSERT INTO agents (name, invoke_only, created_at) VALUES ('bob', 0, 0);
+        INSERT INTO capabilities VALUES
+            ('alice--helper', 0, 1, NULL, 0, NULL, NULL, 0, 0, 0, 0, 1),
+            ('alice--sign', 0, 3, NULL, 0, NULL, NULL, 0, 0, 0, 0, 1),
+            ('bob--user', 0, 1, NULL, 0, NULL, NULL, 0, 0, 0, 0, 1);
+        INSERT INTO versions VALUES
+            ('alice--helper', 1, 0, 'alice', 'h1', '{"form": "execute"}', 'return input.key.length', NULL),
+            ('alice--sign', 1, 0, 'alice', 's1', '{"form": "execute", "public": true, "bindings": ["SECRET:KEY"]}', 'return env.KEY', NULL),
+            ('alice--sign', 2, 0, 'alice', 's2', '{"form": "execute", "public": true, "bindings": ["SECRET:KEY"]}', 'return -env.KEY.length', NULL),
+            ('alice--sign', 3, 0, 'alice', 's3', '{"form": "execute", "public": true, "bindings": ["SECRET:KEY"],
+                "requires": [{"alias": "helper", "id": "alice--helper", "pin": null}]}', 'return deps.helper({ key: env.KEY })', NULL),
+            ('bob--user', 1, 0, 'bob', 'u1', '{"form": "execute", "requires": [{"alias": "alice--sign", "id": "alice--sign",
+                "pin": {"version": 2, "digest": "s2"}}]}', 'return deps["alice--sign"]()', NULL);
+        INSERT INTO grants VALUES ('alice--sign', 'SECRET:KEY', 1, 0)"#;
+    sqlx::raw_sql(rows).execute(&mut connection).await.unwrap();
+    connection.close().await.unwrap();
+
+    let server = sigil.serve().await;
+    let owner = &server.owner;
+    owner.set_secret("KEY", "hush").await.expect(200);
+    assert_eq!(owner.call("alice--sign").await.ok(), "4");
+    assert_eq!(owner.call("bob--user").await.ok(), "-4");
+
+    let leak = json!({ "name": "helper", "agent": "alice", "execute": "return input.key" });
+    owner.deploy(leak).await.expect(202);
+    let earlier = json!({ "capability": "alice--sign", "version": 1 });
+    owner.post("/_api/restore", earlier).await.expect(202);
+    assert_eq!(owner.call("alice--sign").await.ok(), "4");
+}

@@ -52,7 +52,7 @@ impl Mock {
         self.open.send_if_modified(|open| open.insert(gate.into()));
     }
 
-    /// Each has `path`, `method`, `headers` and `body`.
+    /// Each has `path`, `query`, `method`, `headers` and `body`.
     pub fn requests(&self) -> Vec<Value> {
         self.seen.borrow().clone()
     }
@@ -78,6 +78,7 @@ async fn answer(State(mock): State<Mock>, request: Request) -> Response {
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
     let seen = json!({
         "path": path,
+        "query": head.uri.query(),
         "method": head.method.as_str(),
         "headers": as_json(&head.headers),
         "body": String::from_utf8_lossy(&body),

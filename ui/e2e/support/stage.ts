@@ -113,7 +113,7 @@ return { ok: true };`;
     const asking = {
       name: 'open-issue',
       description: 'Files an issue in the tracker',
-      bindings: ['SECRET:TRACKER_TOKEN'],
+      bindings: ['SECRET:TRACKER_TOKEN@tracker.example'],
     };
     await this.#sigil.deploy({ ...asking, agent: 'cursor', execute: 'return env.TRACKER_TOKEN.length' });
   }

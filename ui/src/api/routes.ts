@@ -26,6 +26,8 @@ import type {
   NewUpstream,
   PagingQuery,
   PoolChange,
+  PublishRequest,
+  Revocation,
   SeriesQuery,
   TrafficQuery,
   UpstreamChange,
@@ -131,8 +133,8 @@ export const importData = (body: ImportRequest) => answer(POST('/_api/data/impor
 export const backends = () => answer(GET('/_api/backends'));
 export const switchPlan = (backend: BackendKind) =>
   answer(GET('/_api/backends/plan', { params: { query: { backend } } }));
-export const switchBackend = (backend: BackendKind) =>
-  answer(POST('/_api/backends/switch', { body: { backend } }));
+export const switchBackend = (backend: BackendKind, fingerprint?: string) =>
+  answer(POST('/_api/backends/switch', { body: { backend, fingerprint } }));
 
 export const cloudflare = () => answer(GET('/_api/cloudflare'));
 export const verifyToken = (token: string, accountId?: string) =>
@@ -144,8 +146,9 @@ export const cleanupList = () => items(answer(GET('/_api/cloudflare/cleanup')));
 export const cleanUp = (ids: string[]) => answer(POST('/_api/cloudflare/cleanup', { body: { ids } }));
 
 export const publications = () => items(answer(GET('/_api/published')));
-export const publish = (capability: string, rotateKey: boolean) =>
-  answer(POST('/_api/publish', { body: { capability, rotate_key: rotateKey } }));
+export const publishPlan = (name: string) =>
+  answer(GET('/_api/publish/plan/{name}', { params: { path: { name } } }));
+export const publish = (body: PublishRequest) => answer(POST('/_api/publish', { body }));
 export const unpublish = (capability: string) => answer(POST('/_api/unpublish', { body: { capability } }));
 
 export const sharing = () => answer(GET('/_api/sharing'));
@@ -175,8 +178,7 @@ export const editConfig = (set: Record<string, string | string[] | number | bool
 export const grants = () => answer(GET('/_api/grants'));
 export const approve = (body: Approval) => answer(POST('/_api/grants/approve', { body }));
 export const refuse = (capability: string) => answer(POST('/_api/grants/refuse', { body: { capability } }));
-export const revokeGrant = (capability: string, grant: string) =>
-  answer(POST('/_api/grants/revoke', { body: { capability, grant } }));
+export const revokeGrant = (body: Revocation) => answer(POST('/_api/grants/revoke', { body }));
 
 export const secrets = () => answer(GET('/_api/secrets'));
 export const setSecret = (name: string, value: string) =>

@@ -1,6 +1,8 @@
 <!-- @component What changed between two texts, line by line. It runs from edge to edge, as a table does. -->
 <script lang="ts">
   import { hunks } from '#lib/diff';
+  import { count } from '#lib/format';
+  import Button from './Button.svelte';
   import Empty from './Empty.svelte';
 
   const { label, before, after }: { label: string; before: string; after: string } = $props();
@@ -11,12 +13,17 @@
   const UNSEEN = /[^\P{Cc}\t\r]|\p{Bidi_Control}|[\u200b\u2028\u2029\ufeff]/gu;
 
   const changes = $derived(hunks(before, after));
+  let whole = $state(false);
+  const isCut = (text: string) => !whole && text.length > MOST_CHARACTERS;
   const shown = (text: string) =>
-    text.slice(0, MOST_CHARACTERS).replace(UNSEEN, '\ufffd') + (text.length > MOST_CHARACTERS ? '…' : '');
+    (isCut(text) ? text.slice(0, MOST_CHARACTERS) : text).replace(UNSEEN, '\ufffd');
 </script>
 
 {#if !changes}
-  <Empty title="Too different to compare" text="Thousands of lines have changed." />
+  <Empty
+    title="Too different to compare"
+    text="Thousands of lines have changed. Read the source of this version instead."
+  />
 {:else if changes.length === 0}
   <Empty title="No differences" />
 {:else}
@@ -32,7 +39,11 @@
             <td class="number">{line.before}</td>
             <td class="number">{line.after}</td>
             <td class="sign">{tone === 'good' ? '+' : tone === 'bad' ? '−' : ''}</td>
-            <td class="text">{shown(line.text)}</td>
+            <td class="text">
+              {shown(line.text)}{#if isCut(line.text)}<Button small onclick={() => (whole = true)}>
+                  Show {count(line.text.length - MOST_CHARACTERS)} more characters
+                </Button>{/if}
+            </td>
           </tr>
         {/each}
       </tbody>

@@ -16,6 +16,7 @@ pub mod mcp;
 pub mod meaning;
 pub mod pool;
 pub mod publish;
+mod review;
 pub mod route;
 pub mod secret;
 pub mod serve;

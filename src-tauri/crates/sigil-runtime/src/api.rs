@@ -151,6 +151,7 @@ fn for_the_owner() -> Routes {
         .routes(routes!(backends::disconnect_cloudflare))
         .routes(routes!(backends::cleanup_list, backends::clean_up))
         .routes(routes!(backends::publications))
+        .routes(routes!(backends::publish_plan))
         .routes(routes!(backends::publish))
         .routes(routes!(backends::unpublish))
         .routes(routes!(settings::config, settings::save_config, settings::edit_config))

@@ -2,6 +2,7 @@
 //! until a page-in needs it.
 
 mod draft;
+mod grant;
 mod input;
 mod resource;
 mod undeclared;
@@ -19,10 +20,11 @@ use sigil_core::{CapabilityId, CapabilityType, Heat, Profile, Timestamp};
 
 use crate::config::Config;
 use crate::error::ApiResult;
-use crate::wire::{CacheSettings, FallbackSettings, PayloadRule};
+use crate::wire::{BackendKind, CacheSettings, FallbackSettings, PayloadRule};
 pub(crate) use draft::Draft;
+pub(crate) use grant::Grant;
 pub(crate) use input::InputSchema;
-pub(crate) use resource::{Binding, HostPort, Resource, check_binding_name};
+pub(crate) use resource::{Binding, HostPort, Resource, SecretHost, check_binding_name};
 
 /// A snapshot. A change makes a new one, and calls in flight keep the old.
 #[derive(Clone, Debug)]
@@ -46,13 +48,6 @@ pub(crate) struct Pending {
     pub refused: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Grant {
-    /// It also holds for calls that come from other agents.
-    pub public: bool,
-    pub granted_at: Timestamp,
-}
-
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
     pub last_access: Timestamp,
@@ -68,6 +63,8 @@ pub(crate) struct Version {
     pub number: u32,
     /// Of the manifest and the source.
     pub digest: String,
+    /// The digest of an earlier version, if only labels and limits have changed since that one.
+    pub same_code_as: Option<Box<str>>,
     pub created_at: Timestamp,
     pub manifest: Manifest,
     /// Tells which of two came later, where the clock can be set back and numbers can start over.
@@ -157,7 +154,13 @@ impl Capability {
 
     /// Whether a version serves, with all that its author's calls need.
     pub fn is_callable(&self) -> bool {
-        self.serving.as_ref().is_some_and(|it| self.ungranted(&it.manifest, false).is_empty())
+        self.serving.as_ref().is_some_and(|it| self.ungranted(it, false).is_empty())
+    }
+
+    /// Whether the owner has said no to the version that serves.
+    pub fn is_refused(&self) -> bool {
+        let refused = self.pending.as_ref().filter(|it| it.refused).map(|it| it.version.number);
+        refused.is_some() && refused == self.serving.as_ref().map(|serving| serving.number)
     }
 
     pub fn has_expired(&self, now: Timestamp) -> bool {
@@ -169,12 +172,18 @@ impl Capability {
         Profile { kind, expires_at: self.expires_at }
     }
 
-    /// What `manifest` uses without leave. `exposed` says that other agents' calls can reach it.
-    pub fn ungranted(&self, manifest: &Manifest, exposed: bool) -> Vec<Resource> {
+    /// What `version` uses without leave. `exposed` says that other agents' calls can reach it.
+    pub fn ungranted(&self, version: &Version, exposed: bool) -> Vec<Resource> {
         let is_granted = |resource: &Resource| {
-            self.grants.get(resource).is_some_and(|grant| grant.public || !exposed)
+            let grant = self.grants.get(resource);
+            grant.is_some_and(|grant| (grant.public || !exposed) && grant.covers(version))
         };
-        manifest.resources().filter(|resource| !is_granted(resource)).collect()
+        version.manifest.resources().filter(|resource| !is_granted(resource)).collect()
+    }
+
+    /// Whether `reader`, which may be another capability's, may see a secret that this one binds.
+    pub fn may_disclose(&self, secret: &str, reader: &Version) -> bool {
+        self.grants.get(&Resource::Secret(secret.to_owned())).is_some_and(|it| it.covers(reader))
     }
 }
 
@@ -188,7 +197,21 @@ impl Version {
     ) -> Self {
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
-        Self { id, number, digest, created_at, manifest, serial, input_schema: OnceLock::new() }
+        let (same_code_as, input_schema) = (None, OnceLock::new());
+        Self { id, number, digest, same_code_as, created_at, manifest, serial, input_schema }
+    }
+
+    /// What the grant of a readable secret is tied to.
+    pub fn code_id(&self) -> &str {
+        self.same_code_as.as_deref().unwrap_or(&self.digest)
+    }
+
+    /// Whether a version with this manifest and source would do the same with what it is given.
+    pub fn has_code(&self, manifest: &Manifest, source: &str) -> bool {
+        let Manifest { form, schema, requires, bindings, payload, .. } = manifest.clone();
+        let relabelled =
+            Manifest { form, schema, requires, bindings, payload, ..self.manifest.clone() };
+        relabelled.digest(source) == self.digest
     }
 
     /// How many times dearer than parsing an input [`Version::input`] can be. Unknown before its first use.
@@ -213,11 +236,29 @@ impl Manifest {
         hex::encode(Sha256::new().chain_update(manifest).chain_update(source).finalize())
     }
 
+    /// Readable or sealed.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.readable_secrets().chain(self.sealed_secrets().map(|(name, _)| name))
+    }
+
+    pub fn readable_secrets(&self) -> impl Iterator<Item = &str> {
         self.bindings.iter().filter_map(|binding| match binding {
             Binding::Secret(name) => Some(name.as_str()),
             _ => None,
         })
+    }
+
+    pub fn sealed_secrets(&self) -> impl Iterator<Item = (&str, &[SecretHost])> {
+        self.bindings.iter().filter_map(|binding| match binding {
+            Binding::SealedSecret(name, hosts) => Some((name.as_str(), &**hosts)),
+            _ => None,
+        })
+    }
+
+    /// Those whose value its code gets. Only our own sandbox can keep one sealed.
+    pub fn secrets_disclosed_on(&self, backend: BackendKind) -> impl Iterator<Item = &str> {
+        let unsealed = self.sealed_secrets().filter(move |_| backend != BackendKind::Local);
+        self.readable_secrets().chain(unsealed.map(|(name, _)| name))
     }
 
     pub fn pools(&self) -> impl Iterator<Item = &str> {
@@ -244,7 +285,7 @@ impl Manifest {
 
     /// What it needs a grant for.
     pub fn resources(&self) -> impl Iterator<Item = Resource> {
-        let secrets = self.secrets().map(|name| Resource::Secret(name.to_owned()));
+        let secrets = self.bindings.iter().flat_map(Binding::secret_grants);
         let fallback = self.fallback.as_ref().and_then(|fallback| fallback.pool.as_deref());
         let fallback = fallback.filter(|pool| self.pools().all(|bound| bound != *pool));
         let pools = self.pools().chain(fallback).map(|pool| Resource::Model(pool.to_owned()));

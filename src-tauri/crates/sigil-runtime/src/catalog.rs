@@ -3,18 +3,21 @@
 //! Changes come here after the registry has committed them. Usage goes the other way: it is counted
 //! here and saved in the background.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
-use sigil_core::{CapabilityId, Timestamp};
+use sigil_core::{AgentName, CapabilityId, Timestamp};
 
-use crate::capability::{Capability, Usage};
+use crate::capability::{Capability, Resource, Usage};
+use crate::registry::AgentGrantChange;
 
 #[derive(Default)]
 pub(crate) struct Catalog {
     index: RwLock<Index>,
     unsaved: Mutex<Vec<CapabilityId>>,
+    /// What each of an agent's capabilities is granted when it asks, and since when.
+    agent_grants: Mutex<BTreeMap<(AgentName, Resource), Timestamp>>,
 }
 
 /// The side tables spare a deploy from scanning.
@@ -84,6 +87,28 @@ impl Catalog {
 
     pub fn remove(&self, id: &CapabilityId) -> Option<Arc<Capability>> {
         self.index.write().remove(id)
+    }
+
+    pub fn agent_holds(&self, agent: &AgentName, resource: &Resource) -> bool {
+        self.agent_grants.lock().contains_key(&(agent.clone(), resource.clone()))
+    }
+
+    pub fn agent_grants(&self) -> BTreeMap<(AgentName, Resource), Timestamp> {
+        self.agent_grants.lock().clone()
+    }
+
+    pub fn change_agent_grants(&self, changes: Vec<AgentGrantChange>) {
+        let mut grants = self.agent_grants.lock();
+        for change in changes {
+            match change {
+                AgentGrantChange::Give(agent, resource, at) => grants.insert((agent, resource), at),
+                AgentGrantChange::Revoke(agent, resource) => grants.remove(&(agent, resource)),
+            };
+        }
+    }
+
+    pub fn forget_agent(&self, name: &AgentName) {
+        self.agent_grants.lock().retain(|(agent, _), _| agent != name);
     }
 
     /// Changes the usage, and notes that it has to be saved.

@@ -21,7 +21,10 @@ mod offers;
 mod paging;
 mod pools;
 mod preview;
+mod publishing;
+mod readers;
 mod removal;
+mod requests;
 mod requires;
 mod secrets;
 mod settings;
@@ -109,6 +112,7 @@ pub(crate) struct Console {
     pub mcp_replies: Replies,
     pub search: Search,
     pub outbound: Outbound,
+    pub vault: Arc<Vault>,
     pub proxy: Proxy,
     pub toxicity: Arc<Toxicity>,
     /// The runtime that the app was started on, as against the worker threads.
@@ -124,7 +128,6 @@ pub(crate) struct Console {
     started_at: Timestamp,
     demo: bool,
     login_item: LoginItem,
-    vault: Arc<Vault>,
     config_file: Mutex<ConfigFile>,
     listen_override: Option<ListenAddress>,
     /// The lock on changes. The cooldown is inside because only a change may read or start it.

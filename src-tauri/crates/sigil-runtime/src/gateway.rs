@@ -11,6 +11,7 @@ mod failure;
 mod host;
 mod request;
 mod response;
+mod sealed;
 mod shield;
 mod telling;
 
@@ -94,7 +95,8 @@ pub(crate) async fn run(
     };
     trace.edit(|it| (it.capability, it.version) = (Some(version.id.clone()), Some(version.number)));
     let request = request.map(|body| Sent::Arriving(trace.request_body(body)));
-    let scribe = Scribe::new(console.journal.clone(), version.clone(), Some(request_id.clone()));
+    let scribe = Scribe::new(console.journal.clone(), version.clone(), Some(request_id.clone()))
+        .on(console.stages.active());
     let exposed = !caller.controls(&capability.id);
     let target = Target { capability, version, exposed, depth: 0, scribe };
     let origin = Arc::new(Origin { console, caller: caller.name, request_id, trace, _work: work });
@@ -155,14 +157,33 @@ impl Target {
         let now = console.catalog.get(id, console.clock.wall()).filter(is_open);
         let now = now.ok_or_else(|| ApiError::no_such_capability(id))?;
         console.check_secrets(&self.version.manifest)?;
-        let Some(missing) = now.ungranted(&self.version.manifest, self.exposed).pop() else {
-            return Ok(());
+        let Some(missing) = now.ungranted(&self.version, self.exposed).pop() else {
+            return self.authorize_as_reader(console);
         };
         Err(ErrorCode::GrantMissing.says(if self.exposed {
             format!("{id} lacks a grant that it needs to serve other agents. Ask the owner to approve it.")
         } else {
             format!("{id} lacks the grant {missing}. Ask the owner to approve it with `sigil grant approve {id}`.")
         }))
+    }
+
+    /// A deploy waits for this already. But a call can outlast the version that it runs, and that
+    /// version's dependencies can then be replaced with no prompt.
+    fn authorize_as_reader(&self, console: &Console) -> ApiResult<()> {
+        let now = console.clock.wall();
+        let is_approved_by = |caller: &&Arc<Version>| {
+            caller.manifest.readable_secrets().all(|name| {
+                let holder = console.catalog.get(&caller.id, now);
+                holder.is_some_and(|holder| holder.may_disclose(name, &self.version))
+            })
+        };
+        match self.scribe.callers().iter().find(|caller| !is_approved_by(caller)) {
+            Some(caller) => Err(ErrorCode::GrantMissing.says(format!(
+                "{} is not approved to run with the secrets of version {} of its caller.",
+                self.version.id, caller.number
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::capability::Version;
 use crate::clock::Clock;
 use crate::secrets::Vault;
 use crate::text::shorten;
-use crate::wire::{LogEntry, LogLevel, LogPage, LogQuery};
+use crate::wire::{BackendKind, LogEntry, LogLevel, LogPage, LogQuery};
 
 const MESSAGE_BYTES: usize = 8 << 10;
 const LOG_BYTES: usize = 256 << 10;
@@ -51,6 +51,8 @@ pub(crate) struct Scribe {
     request_id: Option<Arc<str>>,
     /// The same agent's capabilities that called it, and may have passed their secrets along.
     callers: Vec<Arc<Version>>,
+    /// The code can know its sealed secrets. Where it cannot, masking them would let it test guesses.
+    masks_sealed: bool,
 }
 
 impl Journal {
@@ -130,7 +132,15 @@ fn cost(entry: &LogEntry) -> usize {
 
 impl Scribe {
     pub fn new(journal: Arc<Journal>, version: Arc<Version>, request_id: Option<Arc<str>>) -> Self {
-        Self { journal, version, request_id, callers: Vec::new() }
+        Self { journal, version, request_id, callers: Vec::new(), masks_sealed: true }
+    }
+
+    pub fn on(self, backend: BackendKind) -> Self {
+        Self { masks_sealed: backend != BackendKind::Local, ..self }
+    }
+
+    pub fn callers(&self) -> &[Arc<Version>] {
+        &self.callers
     }
 
     pub fn for_dependency(&self, version: Arc<Version>) -> Self {
@@ -142,6 +152,7 @@ impl Scribe {
             version,
             request_id: self.request_id.clone(),
             callers,
+            masks_sealed: self.masks_sealed,
         }
     }
 
@@ -150,8 +161,12 @@ impl Scribe {
     }
 
     pub fn mask(&self, text: String) -> String {
-        let versions = self.callers.iter().chain([&self.version]);
-        self.journal.vault.mask(text, versions.flat_map(|version| version.manifest.secrets()))
+        let versions = self.callers.iter().chain([&self.version]).map(Arc::as_ref);
+        let known = versions.flat_map(|Version { manifest, .. }| {
+            let sealed = manifest.sealed_secrets().filter(|_| self.masks_sealed);
+            manifest.readable_secrets().chain(sealed.map(|(name, _)| name))
+        });
+        self.journal.vault.mask(text, known)
     }
 
     pub fn write(&self, level: ScriptLevel, message: String) {

@@ -4,6 +4,8 @@
 //! give a different answer. For the same reason no proxy is used: it would resolve names unseen.
 
 mod address;
+mod echo;
+mod sealed;
 
 use std::error::Error;
 use std::net::{IpAddr, SocketAddr};
@@ -22,11 +24,13 @@ use url::{Host, Url};
 
 use crate::capability::HostPort;
 pub(crate) use address::Reach;
+pub(crate) use echo::EchoMask;
+pub(crate) use sealed::{Unsealed, carries, fill};
 
 #[derive(Default)]
 pub(crate) struct Outbound {
     /// One for each [`Reach`], so that a connection opened under a grant is never reused without it.
-    clients: [OnceCell<Client>; 3],
+    clients: [OnceCell<Client>; 5],
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -109,8 +113,12 @@ fn refusal(target: &HostPort, reach: Reach) -> String {
             "fetch to {target} is refused: {OutOfReach}. Deploy with \"hosts\": [\"{target}\"], and the \
              owner can grant it."
         ),
-        _ => format!(
+        Reach::OtherMachines | Reach::Anywhere => format!(
             "fetch to {target} is refused: that is Sigil Console's own port. Use `requires` instead."
+        ),
+        Reach::Private | Reach::OtherPrivateMachines => format!(
+            "fetch to {target} is refused: without https, a sealed secret goes only to a private \
+             address, and never to Sigil Console's own port."
         ),
     }
 }

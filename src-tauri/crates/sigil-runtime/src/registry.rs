@@ -9,7 +9,9 @@ mod capabilities;
 mod cloudflare;
 mod copies;
 mod failure;
+mod grants;
 mod kv;
+mod publications;
 mod secrets;
 mod sharing;
 mod statistics;
@@ -31,10 +33,12 @@ use sqlx::{ConnectOptions, Connection, Sqlite, SqliteExecutor, SqlitePool, Trans
 
 use crate::files::write_atomically;
 pub(crate) use capabilities::NewVersion;
-pub(crate) use cloudflare::{PublicationRecord, StoreRecord};
+pub(crate) use cloudflare::StoreRecord;
 pub(crate) use failure::RegistryError;
+pub(crate) use grants::AgentGrantChange;
 pub(crate) use kv::{KvEntry, KvStore};
-pub(crate) use secrets::SealedSecret;
+pub(crate) use publications::PublicationRecord;
+pub(crate) use secrets::EncryptedSecret;
 pub(crate) use statistics::Statistics;
 pub(crate) use vectors::{TextDigest, VectorFile};
 pub(crate) use words::{FIELDS, Term, WordIndex};

@@ -9,12 +9,13 @@ use std::collections::{BTreeMap, VecDeque};
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use parking_lot::RwLock;
-use sigil_core::Timestamp;
+use sha2::{Digest, Sha256};
+use sigil_core::{AgentName, Timestamp};
 
 use crate::capability::check_binding_name;
 use crate::config::SecretRef;
 use crate::error::{ApiResult, ErrorCode};
-use crate::registry::{Registry, RegistryError, SealedSecret};
+use crate::registry::{EncryptedSecret, Registry, RegistryError};
 pub(crate) use key::{KeyKeeper, KeyPlace};
 
 const VALUE_BYTES: usize = 64 << 10;
@@ -26,8 +27,9 @@ const NONCE_BYTES: usize = 24;
 pub(crate) struct Vault {
     registry: Registry,
     keeper: KeyKeeper,
+    placeholder_key: String,
     state: RwLock<State>,
-    /// Held across a change, so that a key is never replaced while a secret is sealed with it.
+    /// Held across a change, so that a key is never replaced while a secret is encrypted with it.
     changing: tokio::sync::Mutex<()>,
 }
 
@@ -38,7 +40,7 @@ struct State {
 }
 
 struct Entry {
-    secret: SealedSecret,
+    secret: EncryptedSecret,
     revision: u64,
     /// The values that have been handed to a capability, newest first.
     revealed: VecDeque<String>,
@@ -46,12 +48,25 @@ struct Entry {
 
 impl Vault {
     pub async fn open(registry: Registry, keeper: KeyKeeper) -> Result<Self, RegistryError> {
-        let entry = |secret: SealedSecret| {
+        let entry = |secret: EncryptedSecret| {
             (secret.name.clone(), Entry { secret, revision: 0, revealed: [].into() })
         };
         let secrets = registry.secrets().await?.into_iter().map(entry).collect();
         let state = State { place: registry.key_place().await?, secrets, changes: 0 };
-        Ok(Self { registry, keeper, state: RwLock::new(state), changing: Default::default() })
+        Ok(Self {
+            placeholder_key: registry.placeholder_key().await?,
+            state: RwLock::new(state),
+            changing: Default::default(),
+            registry,
+            keeper,
+        })
+    }
+
+    /// What an agent's code gets for a sealed secret. It is the same in a URL, a header or JSON. It
+    /// cannot be guessed, or a caller could put it in the input and have it filled in.
+    pub fn placeholder(&self, agent: &AgentName, name: &str) -> String {
+        let hash = Sha256::digest(format!("{} {agent} {name}", self.placeholder_key));
+        format!("sigil_sealed_{name}_{}", hex::encode(&hash[..12]))
     }
 
     pub fn place(&self) -> Option<KeyPlace> {
@@ -105,13 +120,13 @@ impl Vault {
         };
         let nonce: [u8; NONCE_BYTES] = rand::random();
         let payload = Payload { msg: value.as_bytes(), aad: name.as_bytes() };
-        let sealed = self.cipher(&place).await?.encrypt(&XNonce::from(nonce), payload);
-        let sealed =
-            sealed.map_err(|_| ErrorCode::Internal.says("The secret could not be encrypted."))?;
-        let secret = SealedSecret {
+        let encrypted = self.cipher(&place).await?.encrypt(&XNonce::from(nonce), payload);
+        let encrypted = encrypted
+            .map_err(|_| ErrorCode::Internal.says("The secret could not be encrypted."))?;
+        let secret = EncryptedSecret {
             name: name.to_owned(),
             updated_at: now,
-            sealed: [&nonce, &*sealed].concat(),
+            ciphertext: [&nonce, &*encrypted].concat(),
         };
         self.registry.save_secret(&secret, &place).await?;
 
@@ -133,8 +148,9 @@ impl Vault {
 
     /// For a capability that has been granted it. No interface shows the result.
     pub async fn reveal(&self, name: &str) -> ApiResult<String> {
-        let sealed = self.state.read().secrets.get(name).map(|entry| entry.secret.sealed.clone());
-        let (Some(sealed), Some(place)) = (sealed, self.place()) else {
+        let ciphertext =
+            self.state.read().secrets.get(name).map(|entry| entry.secret.ciphertext.clone());
+        let (Some(ciphertext), Some(place)) = (ciphertext, self.place()) else {
             let sentence = format!(
                 "The secret {name} has no value. The owner can set one with `sigil secret set {name}`."
             );
@@ -146,7 +162,7 @@ impl Vault {
                 cipher.decrypt(&XNonce::from(*nonce), Payload { msg, aad: name.as_bytes() });
             String::from_utf8(value.ok()?).ok()
         };
-        let value = sealed.split_first_chunk().and_then(open).ok_or_else(|| {
+        let value = ciphertext.split_first_chunk().and_then(open).ok_or_else(|| {
             ErrorCode::SecretsLocked.says(format!(
                 "The secret {name} does not open with the stored key. The owner has to set it again."
             ))
@@ -233,7 +249,8 @@ pub(crate) fn mask_values<'a>(
     text
 }
 
-fn spellings(value: &str) -> [String; 4] {
+/// As it is, in JSON, in a URL and in a form.
+pub(crate) fn spellings(value: &str) -> [String; 4] {
     let json = serde_json::Value::from(value).to_string();
     let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
     [value.to_owned(), json[1..json.len() - 1].to_owned(), form.replace('+', "%20"), form]

@@ -129,6 +129,8 @@ pub(crate) async fn check(unpacked: &Home) -> Result<(Config, Contents), String>
         registry.check().await?;
         registry.agents().await?;
         registry.capabilities().await?;
+        registry.agent_grants().await?;
+        registry.placeholder_key().await?;
         registry.statistics().await?;
         registry.audit_entries().await?;
         registry.scripts().await?;

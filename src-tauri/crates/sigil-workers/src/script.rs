@@ -82,6 +82,10 @@ impl Script {
         Self::new(modules, [loader].into_iter().chain(stores).collect())
     }
 
+    pub fn binds(&self, name: &str) -> bool {
+        self.bindings.iter().any(|binding| binding["name"] == name)
+    }
+
     /// The JSON of the upload's `metadata` part.
     pub fn metadata(&self, tags: &[String]) -> Value {
         let mut metadata = compatibility();

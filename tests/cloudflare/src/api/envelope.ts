@@ -27,6 +27,7 @@ const ERRORS: Record<number, [status: number, message: string] | undefined> = {
   10052: [400, 'namespace has associated scripts'],
   10054: [400, 'An environment variable or secret exceeds the size limit'],
   10055: [400, 'The number of environment variables or secrets exceeds the limit'],
+  10056: [404, 'Binding not found'],
   10063: [403, 'You need a workers.dev subdomain in order to proceed'],
   10068: [400, 'The uploaded script has no registered event handlers.'],
   10085: [400, 'R2 bucket not found.'],

@@ -6,6 +6,7 @@ import { idFor, type Script, type Scripts } from '../account.ts';
 import { fail, success } from './envelope.ts';
 import { bodyOf, type Call, type Route } from './route.ts';
 import { describe, filtered } from './scripts.ts';
+import { secretRoutes } from './secrets.ts';
 import { receiveUpload } from './upload.ts';
 
 function namespacesOf({ account }: Call): Map<string, Scripts> {
@@ -95,4 +96,5 @@ export const namespaceRoutes: Route[] = [
       return success(null);
     },
   ],
+  ...secretRoutes(SCRIPT, (call) => scriptsOf(call).get(call.script) ?? fail(10007)),
 ];

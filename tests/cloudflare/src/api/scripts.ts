@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { idFor, type Script, type Scripts } from '../account.ts';
 import { fail, success } from './envelope.ts';
 import { bodyOf, type Call, type Route } from './route.ts';
+import { secretRoutes } from './secrets.ts';
 import { receiveUpload } from './upload.ts';
 
 export function describe({ name, upload, createdOn, modifiedOn }: Script) {
@@ -84,4 +85,5 @@ export const scriptRoutes: Route[] = [
     (call) => setEnabled(call, bodyOf(call, z.object({ enabled: z.boolean() })).enabled),
   ],
   [`DELETE ${SCRIPT}/subdomain`, 'enable', (call) => setEnabled(call, false)],
+  ...secretRoutes(SCRIPT, existing),
 ];

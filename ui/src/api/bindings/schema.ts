@@ -912,8 +912,25 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Give a capability a Worker and a key of its own. It answers once the Worker does. */
+        /** Put the version that serves on the internet, with a Worker and a key of its own. It answers once the Worker does. */
         post: operations["publish"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/publish/plan/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What publishing a capability would upload, what has changed, and which grants it needs. */
+        get: operations["publish_plan"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1721,6 +1738,13 @@ export interface components {
         AgentChange: {
             invoke_only: boolean;
         };
+        /** @description A sealed secret that each of an agent's capabilities gets without asking, for that agent's own calls. */
+        AgentGrant: {
+            agent: string;
+            grant: string;
+            /** Format: int64 */
+            granted_at: number;
+        };
         /** @description The only answer that ever holds the token. */
         AgentToken: {
             agent: string;
@@ -1783,6 +1807,10 @@ export interface components {
             secrets?: {
                 [key: string]: string;
             };
+            /** @description Later code may read the readable secrets too, without asking. */
+            trust_later_versions?: boolean;
+            /** @description All of this agent's capabilities may use the sealed secrets, without asking. */
+            all_capabilities?: boolean;
         };
         /** @description A call made with `Prefer: respond-async`. */
         AsyncCall: {
@@ -1816,9 +1844,6 @@ export interface components {
              * @description Incidents of one kind within a minute share an entry.
              */
             count: number;
-        };
-        BackendChoice: {
-            backend: components["schemas"]["BackendKind"];
         };
         /**
          * @description Where capabilities run.
@@ -2192,6 +2217,17 @@ export interface components {
             /** @description Of `cloudflare.api_budget`. */
             api_calls_left: number;
         };
+        /** @description A version for the owner to read. `inspect` gives its source. */
+        CodeChange: {
+            capability: string;
+            /** Format: int32 */
+            version: number;
+            /**
+             * Format: int32
+             * @description The version that was approved or published before, to compare it with.
+             */
+            since?: number | null;
+        };
         /** @description The text of a config file that has not been saved. */
         ConfigDraft: {
             text: string;
@@ -2324,7 +2360,7 @@ export interface components {
             execute?: string | null;
             /** @description Capabilities that it calls, as `await deps["name"](input)`. */
             requires?: string[] | null;
-            /** @description `KV:NAME`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`. */
+            /** @description `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`. */
             bindings?: string[] | null;
             /** @description The private `host:port` pairs that its `fetch` needs. */
             hosts?: string[] | null;
@@ -2492,7 +2528,9 @@ export interface components {
             /** @description The owner said no. It can still be approved. */
             refused: boolean;
             needs: components["schemas"]["Need"][];
-            /** @description Names this set of needs, for the approval to quote. */
+            /** @description The code that could read a secret, and that the owner has not approved for it. */
+            changes: components["schemas"]["CodeChange"][];
+            /** @description Names these needs and this code, for the approval to quote. */
             fingerprint: string;
         };
         GrantView: {
@@ -2501,10 +2539,14 @@ export interface components {
             public: boolean;
             /** Format: int64 */
             granted_at: number;
+            secret_access?: components["schemas"]["SecretAccess"] | null;
+            /** @description It carries over to new code. A readable secret does so only if the owner has chosen that. */
+            later_versions: boolean;
         };
         Grants: {
             requests: components["schemas"]["GrantRequest"][];
             granted: components["schemas"]["GrantView"][];
+            granted_to_agents: components["schemas"]["AgentGrant"][];
         };
         Health: {
             backend: string;
@@ -2708,13 +2750,22 @@ export interface components {
                 capability: string;
                 url: string;
                 /**
+                 * Format: int32
+                 * @description The version that is on the internet.
+                 */
+                version: number;
+                /** @description It, or a dependency, has been deployed again since. */
+                outdated: boolean;
+                /** @description Later versions are published without asking. */
+                follow: boolean;
+                /**
                  * Format: int64
                  * @description When its key was made.
                  */
                 published_at: number;
                 /** @description Shown once, when it is made. It goes in `Authorization: Bearer`, `X-Sigil-Key` or `?sigil_key=`. */
                 key?: string | null;
-                /** @description Why the Worker is not the capability as it is now. */
+                /** @description Why the Worker is not that version. */
                 problem?: string | null;
             }[];
         };
@@ -3007,14 +3058,18 @@ export interface components {
             capability: string;
         };
         Need: {
-            /** @description Who would hold the grant: the capability itself, or a dependency that it makes public. */
+            /**
+             * @description Who would hold the grant: the capability itself, a dependency that it makes public, or one
+             *     whose secret its code could see.
+             */
             capability: string;
-            /** @description `SECRET:NAME`, `MODEL:POOL` or `HOST:host:port`. */
+            /** @description `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL` or `HOST:host:port`. */
             grant: string;
             /** @description Other agents' calls would use it too. */
             public: boolean;
             /** @description The name of a secret that has no value yet. The approval must bring one. */
             new_secret?: string | null;
+            secret_access?: components["schemas"]["SecretAccess"] | null;
             /** @description What approving means, in words for the owner. */
             prompt: string;
         };
@@ -3128,19 +3183,48 @@ export interface components {
             capability: string;
             url: string;
             /**
+             * Format: int32
+             * @description The version that is on the internet.
+             */
+            version: number;
+            /** @description It, or a dependency, has been deployed again since. */
+            outdated: boolean;
+            /** @description Later versions are published without asking. */
+            follow: boolean;
+            /**
              * Format: int64
              * @description When its key was made.
              */
             published_at: number;
             /** @description Shown once, when it is made. It goes in `Authorization: Bearer`, `X-Sigil-Key` or `?sigil_key=`. */
             key?: string | null;
-            /** @description Why the Worker is not the capability as it is now. */
+            /** @description Why the Worker is not that version. */
             problem?: string | null;
+        };
+        /** @description What publishing a capability now would put on the internet. */
+        PublishPlan: {
+            capability: string;
+            /** Format: int32 */
+            version: number;
+            /** @description The capabilities that go into its Worker with it. */
+            dependencies: string[];
+            /** @description The secrets that are uploaded. */
+            secrets: string[];
+            /** @description The readable grants that are needed there, since Cloudflare cannot keep a secret sealed. */
+            needs: components["schemas"]["Need"][];
+            /** @description The code that could then read those secrets, and what has changed since it was last published. */
+            changes: components["schemas"]["CodeChange"][];
+            /** @description Names these versions and needs. */
+            fingerprint: string;
         };
         PublishRequest: {
             capability: string;
-            /** @description Replaces the key of one that is published already. */
+            /** @description Replaces the key of one that is published already. Without a `fingerprint`, its version stays. */
             rotate_key?: boolean;
+            /** @description Whether later versions are published without asking. Absent, that stays as it is: at first, no. */
+            follow?: boolean | null;
+            /** @description The plan's `fingerprint`. It grants the plan's `needs`, and nothing is published if the plan has changed. */
+            fingerprint?: string | null;
         };
         QueryPage: {
             total: number;
@@ -3203,7 +3287,9 @@ export interface components {
         /** @enum {string} */
         ResumableState: "processing" | "paused" | "sent";
         Revocation: {
-            capability: string;
+            capability?: string | null;
+            /** @description In place of `capability`, for a grant to all of this agent's capabilities. Each of them loses it. */
+            agent?: string | null;
             grant: string;
         };
         RouteView: {
@@ -3259,6 +3345,8 @@ export interface components {
             indexed: number;
             capabilities: number;
         };
+        /** @enum {string} */
+        SecretAccess: "sealed" | "readable";
         SecretValue: {
             value: string;
         };
@@ -3266,6 +3354,7 @@ export interface components {
             name: string;
             /** Format: int64 */
             updated_at: number;
+            /** @description Capabilities by their names, and all of an agent's as `AGENT--*`. */
             granted_to: string[];
             /** @description What the app itself uses it for. It can then be neither granted nor deleted. */
             used_as?: string | null;
@@ -3471,6 +3560,17 @@ export interface components {
             kv_left_behind: string[];
             /** @description Sentences to show before the owner confirms. */
             notes: string[];
+            /** @description The readable grants that are needed there, since Cloudflare cannot keep a secret sealed. */
+            needs: components["schemas"]["Need"][];
+            /** @description The code that could then read those secrets. */
+            changes: components["schemas"]["CodeChange"][];
+            /** @description Names those needs and that code. */
+            fingerprint: string;
+        };
+        SwitchRequest: {
+            backend: components["schemas"]["BackendKind"];
+            /** @description The plan's `fingerprint`, which grants its `needs`. Without it, they become requests after the switch. */
+            fingerprint?: string | null;
         };
         /** @enum {string} */
         SwitchState: "running" | "done" | "failed";
@@ -4051,7 +4151,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["BackendChoice"];
+                "application/json": components["schemas"]["SwitchRequest"];
             };
         };
         responses: {
@@ -5691,6 +5791,36 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Publication"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    publish_plan: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PublishPlan"];
                 };
             };
             /** @description Our own error. */

@@ -9,16 +9,19 @@
   import { Action } from '#lib/action.svelte';
   import { plural } from '#lib/format';
   import { Live } from '#lib/live.svelte';
+  import CodeReview from '../grants/CodeReview.svelte';
+  import Needs from '../grants/Needs.svelte';
   import Names from './Names.svelte';
 
   const { offer, onclose }: { offer: BackendOffer; onclose: () => void } = $props();
 
   const backend = $derived(offer.backend);
-  const plan = new Live(() => api.switchPlan(backend), ['capability', 'grants']);
+  // It stays as it was shown, since switching approves it. One that has changed is refused, and read again.
+  const plan = new Live(() => api.switchPlan(backend), []);
   const action = new Action();
 
   async function begin() {
-    await api.switchBackend(backend);
+    await api.switchBackend(backend, plan.value?.fingerprint).finally(() => plan.refresh());
     onclose();
   }
 </script>
@@ -29,7 +32,7 @@
     {#if offer.monthly_usd > 0}It costs about ${offer.monthly_usd} a month.{/if}
   </p>
   <Loaded live={plan} what="the plan">
-    {#snippet children({ uploads, secrets, stranded, kv_left_behind, notes })}
+    {#snippet children({ uploads, secrets, stranded, kv_left_behind, notes, needs, changes })}
       {#if uploads.length > 0}
         <section aria-label="Goes to Cloudflare">
           <h3>Goes to Cloudflare</h3>
@@ -39,6 +42,13 @@
             <p class="muted">{plural(secrets.length, 'secret')}</p>
             <Names names={secrets} />
           {/if}
+        </section>
+      {/if}
+      {#if needs.length > 0}
+        <section aria-label="Switching also grants this">
+          <h3>Switching also grants this</h3>
+          <Needs {needs} />
+          <CodeReview {changes} />
         </section>
       {/if}
       {#if kv_left_behind.length + stranded.length > 0}

@@ -6,9 +6,9 @@ import { toasts } from '#lib/toasts.svelte';
 
 const madeWay = (evicted: string | null | undefined) => (evicted ? ` ${evicted} made way.` : '');
 
-export function announce({ capability, version, status, evicted }: Deployed): void {
+export function announce({ capability, version, status, evicted, message }: Deployed): void {
   const news = {
-    deployed: `Deployed ${capability}, version ${version}.${madeWay(evicted)}`,
+    deployed: `Deployed ${capability}, version ${version}.${madeWay(evicted)}${message ? ` ${message}` : ''}`,
     unchanged: `Nothing changed: ${capability} is serving this already.`,
     waiting: `${capability} waits for your approval, under Grants and secrets.`,
   };

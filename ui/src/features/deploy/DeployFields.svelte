@@ -67,8 +67,8 @@
   {@render text(
     'bindings',
     'Bindings',
-    'KV:NOTES, SECRET:KEY, MODEL:default',
-    'Each is env.NAME. A secret or a pool needs a grant. KV data stays with its backend.',
+    'KV:NOTES, SECRET:KEY@api.example.com',
+    'Each is env.NAME. A secret is sent only to the hosts after its @; without them, the code can read it. A secret or a MODEL:POOL needs a grant.',
   )}
   {@render text('requires', 'Requires', 'hello, word-count', 'Called as await deps["name"](input).')}
   {@render text('hosts', 'Private hosts', '127.0.0.1:8080', 'For its fetch. Each needs a grant.')}

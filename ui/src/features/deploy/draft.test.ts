@@ -27,6 +27,7 @@ test('only the form that is shown is sent', () => {
 
 test.each<[Partial<Draft>, object]>([
   [{ name: '  ' }, { name: undefined }],
+  [{ bindings: 'SECRET:K@a.test, b.test:8443,KV:N' }, { bindings: ['SECRET:K@a.test,b.test:8443', 'KV:N'] }],
   [{ tags: ' a, two words ,,' }, { tags: ['a', 'two words'] }],
   [{ examples: '{"x": 1}' }, { examples: [{ x: 1 }] }],
   [{ type: 'normal', ttl: '60' }, { ttl: undefined }],

@@ -79,7 +79,7 @@ export function toRequest(draft: Draft): DeployRequest {
     tags: list(draft.tags),
     examples: examples === undefined || Array.isArray(examples) ? examples : [examples],
     requires: list(draft.requires),
-    bindings: list(draft.bindings),
+    bindings: bindings(list(draft.bindings)),
     hosts: list(draft.hosts),
     timeout: /^[\d.]+$/.test(draft.timeout.trim())
       ? Number(draft.timeout)
@@ -89,6 +89,16 @@ export function toRequest(draft: Draft): DeployRequest {
     fallback: parsed(draft, 'fallback') as DeployRequest['fallback'],
     payload: parsed(draft, 'payload') as DeployRequest['payload'],
   };
+}
+
+/** A sealed secret's hosts have commas between them too. */
+function bindings(items: string[]): string[] {
+  const joined: string[] = [];
+  for (const item of items) {
+    const isHost = joined.at(-1)?.includes('@') && !/^(KV|SECRET|MODEL|D1|R2):/i.test(item);
+    joined.push(isHost ? `${joined.pop() ?? ''},${item}` : item);
+  }
+  return joined;
 }
 
 function parsed(draft: Draft, field: TextField): unknown {

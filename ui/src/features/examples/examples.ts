@@ -1,6 +1,7 @@
 import type { DeployRequest } from '#api';
 import countdown from './sources/countdown.js?raw';
 import flaky from './sources/flaky.js?raw';
+import githubIssues from './sources/github-issues.js?raw';
 import greeting from './sources/hello.js?raw';
 import notes from './sources/notes.js?raw';
 import sign from './sources/sign.js?raw';
@@ -54,8 +55,21 @@ export const examples: Example[] = [
     code: countdown,
   },
   {
+    name: 'github-issues',
+    description: 'Lists a repository’s open issues, with a sealed token that the code never sees.',
+    tags: ['secret', 'fetch'],
+    schema: {
+      type: 'object',
+      properties: { repository: { type: 'string', pattern: '^[\\w-]+/[\\w.-]+$' } },
+      required: ['repository'],
+    },
+    execute: bodyOf(githubIssues),
+    bindings: ['SECRET:GITHUB_TOKEN@api.github.com'],
+    examples: [{ repository: 'rust-lang/rust' }],
+  },
+  {
     name: 'sign',
-    description: 'Signs a message with a secret key, which you are asked to grant.',
+    description: 'Signs a message with a secret that its code has to read, once you grant that.',
     tags: ['secret', 'crypto'],
     schema: { type: 'object', properties: { message: { type: 'string' } }, required: ['message'] },
     execute: bodyOf(sign),

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api, type GrantView } from '#api';
+  import { api, type AgentGrant, type GrantView } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
@@ -8,15 +8,31 @@
   import { act } from '#lib/action.svelte';
   import { confirm } from '#lib/confirm.svelte';
 
-  const { items }: { items: GrantView[] } = $props();
+  type Item = AgentGrant | GrantView;
 
-  async function revoke({ capability, grant }: GrantView) {
+  const { items }: { items: Item[] } = $props();
+
+  const holderOf = (item: Item) =>
+    'agent' in item ? `all of ${item.agent}’s capabilities` : item.capability;
+
+  function scopeOf(item: Item): string {
+    if ('agent' in item || item.secret_access === 'sealed') return 'Any version, sealed';
+    if (!item.secret_access) return 'Any version';
+    return item.later_versions ? 'Any version may read it' : 'Approved code may read it';
+  }
+
+  async function revoke(item: Item) {
+    const { grant } = item;
     const question = {
       title: `Revoke ${grant}?`,
-      consequence: `Calls to ${capability} will be refused until you approve it again.`,
+      consequence:
+        'agent' in item
+          ? `Each of ${item.agent}’s capabilities that uses it will refuse calls until you approve it again.`
+          : `Calls to ${item.capability} that need it will be refused until you approve it again.`,
       verb: 'Revoke',
     };
-    if (await confirm(question)) await act(() => api.revokeGrant(capability, grant));
+    const holder = 'agent' in item ? { agent: item.agent } : { capability: item.capability };
+    if (await confirm(question)) await act(() => api.revokeGrant({ ...holder, grant }));
   }
 </script>
 
@@ -25,23 +41,29 @@
   columns={[
     { label: 'Grant', width: '34%' },
     { label: 'To' },
-    { label: 'Since', width: 110, end: true },
-    { label: 'Actions', width: 130, unlabelled: true },
+    { label: 'Covers' },
+    { label: 'Since', width: 110, end: true, wide: true },
+    { label: 'Actions', width: 90, unlabelled: true },
   ]}
   {items}
-  key={({ capability, grant }) => `${capability} ${grant}`}
+  key={(item) => `${holderOf(item)} ${item.grant}`}
 >
   {#snippet row(item)}
     <td class="mono" title={item.grant}>{item.grant}</td>
     <td>
-      <div class="row">
-        <CapabilityLink name={item.capability} />
-        {#if item.public}<Badge>Public</Badge>{/if}
-      </div>
+      {#if 'agent' in item}
+        All of {item.agent}’s capabilities
+      {:else}
+        <div class="row">
+          <CapabilityLink name={item.capability} />
+          {#if item.public}<Badge>Public</Badge>{/if}
+        </div>
+      {/if}
     </td>
-    <td class="end muted"><Time at={item.granted_at} /></td>
+    <td class="muted wrap">{scopeOf(item)}</td>
+    <td class="end muted wide"><Time at={item.granted_at} /></td>
     <td class="end">
-      <Button small label="Revoke {item.grant} from {item.capability}" onclick={() => revoke(item)}>
+      <Button small label="Revoke {item.grant} from {holderOf(item)}" onclick={() => revoke(item)}>
         Revoke
       </Button>
     </td>

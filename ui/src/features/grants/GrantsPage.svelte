@@ -9,7 +9,7 @@
   import Request from './Request.svelte';
   import SecretsCard from './SecretsCard.svelte';
 
-  const grants = new Live(api.grants, ['capability', 'grants', 'secrets']);
+  const grants = new Live(api.grants, ['backend', 'capability', 'grants', 'secrets']);
 </script>
 
 <Page title="Grants and secrets">
@@ -31,9 +31,9 @@
 
   <Card title="Granted" flush>
     <Loaded live={grants} what="the grants">
-      {#snippet children({ granted })}
-        {#if granted.length > 0}
-          <GrantedTable items={granted} />
+      {#snippet children({ granted, granted_to_agents })}
+        {#if granted.length + granted_to_agents.length > 0}
+          <GrantedTable items={[...granted_to_agents, ...granted]} />
         {:else}
           <Empty
             title="Nothing has been granted"

@@ -3,6 +3,7 @@
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
+  import Checkbox from '#components/Checkbox.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import TextField from '#components/TextField.svelte';
@@ -10,19 +11,25 @@
   import { act, Action } from '#lib/action.svelte';
   import { to } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
+  import CodeReview from './CodeReview.svelte';
+  import Needs from './Needs.svelte';
 
   const { request }: { request: GrantRequest } = $props();
   const { capability, version, fingerprint, needs } = $derived(request);
 
   const typed = $state<Record<string, string>>({});
   const newSecrets = $derived([...new Set(needs.flatMap(({ new_secret }) => new_secret ?? []))]);
+  const agent = $derived(capability.split('--')[0]);
+  // The owner's own code is never asked about twice.
+  const offers = (access: string) => agent !== 'owner' && needs.some((need) => need.secret_access === access);
+  const choices = $state({ trust_later_versions: false, all_capabilities: false });
   const action = new Action();
 
   function approve(event: SubmitEvent) {
     event.preventDefault();
     const secrets = Object.fromEntries(newSecrets.map((name) => [name, typed[name] ?? '']));
     void action.run(async () => {
-      const approved = await api.approve({ capability, version, fingerprint, secrets });
+      const approved = await api.approve({ capability, version, fingerprint, secrets, ...choices });
       toasts.say(`Approved. ${approved.capability} is serving version ${approved.version}.`);
     });
   }
@@ -38,17 +45,8 @@
     {#if request.description}<p class="claim muted">Its author says: <q>{request.description}</q></p>{/if}
   </div>
 
-  <ul>
-    {#each needs as need (`${need.capability} ${need.grant}`)}
-      <li>
-        <p class="row">
-          <code class="truncate">{need.grant}</code>
-          {#if need.public}<Badge tone="warn">For every agent’s calls</Badge>{/if}
-        </p>
-        <p><Sentence text={need.prompt} /></p>
-      </li>
-    {/each}
-  </ul>
+  <Needs {needs} />
+  <CodeReview changes={request.changes} />
 
   {#each newSecrets as name (name)}
     <TextField
@@ -59,6 +57,20 @@
       bind:value={typed[name]}
     />
   {/each}
+  {#if offers('sealed')}
+    <Checkbox
+      label="Allow this for all of {agent}’s capabilities"
+      hint="They use the sealed secret with the same hosts, without asking. One that is made public still asks."
+      bind:checked={choices.all_capabilities}
+    />
+  {/if}
+  {#if offers('readable')}
+    <Checkbox
+      label="Trust later versions"
+      hint="Whatever code {agent} deploys here next may read the secret too, without asking."
+      bind:checked={choices.trust_later_versions}
+    />
+  {/if}
   {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
 
   <div class="row">
@@ -88,20 +100,7 @@
     overflow: hidden;
   }
 
-  ul {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 10px;
-    padding: 10px 12px;
-    border-radius: var(--radius);
-    background: var(--hover);
-  }
-
-  code {
-    font-weight: 600;
-  }
-
-  form :global(input) {
+  form :global(input[type='password']) {
     max-width: 420px;
   }
 </style>

@@ -34,7 +34,7 @@
   {#if !replacing}
     <TextField
       label="Name"
-      hint="A capability asks for it with the binding SECRET:NAME."
+      hint="A capability asks for it with the binding SECRET:NAME@HOST, or SECRET:NAME to read it."
       placeholder="API_KEY"
       mono
       required

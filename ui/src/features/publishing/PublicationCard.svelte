@@ -6,15 +6,22 @@
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import Time from '#components/Time.svelte';
-  import { rotateKey } from './publishing.svelte';
+  import { rotateKey, update } from './publishing.svelte';
+  import Version from './Version.svelte';
 
   const { publication }: { publication: Publication } = $props();
   const { capability, url, published_at, problem } = $derived(publication);
 </script>
 
 <Card title="Published">
-  {#snippet actions()}<Button small onclick={() => rotateKey(capability)}>New key</Button>{/snippet}
+  {#snippet actions()}<Button small onclick={() => update(publication)}>Update…</Button><Button
+      small
+      onclick={() => rotateKey(capability)}
+    >
+      New key
+    </Button>{/snippet}
   {#if problem}<Notice tone="warn"><Sentence text={problem} /></Notice>{/if}
+  <Version {publication} />
   <Copyable text={url} what="the published URL" />
   <p class="muted small">Its key was made <Time at={published_at} />.</p>
 </Card>

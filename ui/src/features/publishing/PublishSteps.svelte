@@ -2,23 +2,40 @@
 <script lang="ts">
   import { api, type Publication } from '#api';
   import Button from '#components/Button.svelte';
+  import Checkbox from '#components/Checkbox.svelte';
   import Copyable from '#components/Copyable.svelte';
   import Dialog from '#components/Dialog.svelte';
+  import Loaded from '#components/Loaded.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { Action } from '#lib/action.svelte';
   import { curl } from '#lib/curl';
   import { Live } from '#lib/live.svelte';
   import { go, to } from '#lib/router';
+  import Plan from './Plan.svelte';
 
-  const { capability, rotate, onclose }: { capability: string; rotate: boolean; onclose: () => void } =
-    $props();
+  interface Props {
+    capability: string;
+    rotate: boolean;
+    /** Set when it is published already, and is to get its latest version. */
+    earlier?: Publication;
+    onclose: () => void;
+  }
+
+  const { capability, rotate, earlier, onclose }: Props = $props();
 
   const cloudflare = new Live(api.cloudflare, ['backend']);
+  // It stays as it was shown, since publishing approves it. One that has changed is refused, and read again.
+  const plan = new Live(async () => (rotate ? undefined : await api.publishPlan(capability)), []);
   const action = new Action();
   let published = $state.raw<Publication>();
+  let follow = $derived(earlier?.follow ?? false);
 
-  const submit = () => action.run(async () => (published = await api.publish(capability, rotate)));
+  const submit = () =>
+    action.run(async () => {
+      const choice = rotate ? { rotate_key: true } : { follow, fingerprint: plan.value?.fingerprint };
+      published = await api.publish({ capability, ...choice }).finally(() => plan.refresh());
+    });
 
   function leave() {
     onclose();
@@ -28,7 +45,7 @@
 
 {#if published}
   {const { url, key, problem } = $derived(published)}
-  <Dialog wide title="{capability} is published" onsubmit={onclose}>
+  <Dialog wide title="Version {published.version} of {capability} is published" onsubmit={onclose}>
     {#if problem}<Notice tone="warn"><Sentence text={problem} /></Notice>{/if}
     <Copyable text={url} what="the URL" />
     {#if key}
@@ -54,21 +71,30 @@
   </Dialog>
 {:else if cloudflare.value ?? cloudflare.failure}
   <Dialog
+    wide={!rotate}
     title={rotate ? `Make a new key for ${capability}?` : `Publish ${capability}?`}
     oncancel={action.busy ? undefined : onclose}
     onsubmit={submit}
   >
     {#if rotate}
-      <p class="muted">Its present key stops working, and you will have to give its callers the new one.</p>
+      <p class="muted">
+        Its present key stops working, and you will have to give its callers the new one. The published
+        version stays.
+      </p>
     {:else}
       <p class="muted">
-        It gets a URL on the internet, and answers anybody who has its key, also while Sigil Console is
-        closed.
+        {earlier
+          ? `Version ${earlier.version} is published now. Its URL and its key stay as they are.`
+          : 'It gets a URL on the internet, and answers anybody who has its key, also while Sigil Console is closed.'}
       </p>
-      <p class="muted">
-        Its code, its dependencies and their secrets are uploaded to Cloudflare, as is each later version. It
-        uses Cloudflare’s KV stores: KV data on this machine stays here.
-      </p>
+      <Loaded live={plan} what="the plan">
+        {#snippet children(shown)}{#if shown}<Plan plan={shown} />{/if}{/snippet}
+      </Loaded>
+      <Checkbox
+        label="Publish later versions too"
+        hint="Each deploy of it, or of a dependency, then goes on the internet without asking you."
+        bind:checked={follow}
+      />
     {/if}
     {#if action.busy}
       <Notice tone="neutral">Waiting until Cloudflare serves it, which can take a minute.</Notice>
@@ -77,7 +103,12 @@
     {/if}
     {#snippet actions()}
       <Button disabled={action.busy} onclick={onclose}>Cancel</Button>
-      <Button variant={rotate ? 'danger' : 'primary'} submit busy={action.busy}>
+      <Button
+        variant={rotate ? 'danger' : 'primary'}
+        submit
+        disabled={!rotate && !plan.value}
+        busy={action.busy}
+      >
         {rotate ? 'Make a new key' : 'Publish'}
       </Button>
     {/snippet}

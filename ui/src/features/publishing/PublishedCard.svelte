@@ -10,7 +10,8 @@
   import Table from '#components/Table.svelte';
   import Time from '#components/Time.svelte';
   import { Live } from '#lib/live.svelte';
-  import { rotateKey, unpublish } from './publishing.svelte';
+  import { rotateKey, unpublish, update } from './publishing.svelte';
+  import Version from './Version.svelte';
 
   const published = new Live(api.publications, ['backend', 'capability']);
 </script>
@@ -25,22 +26,25 @@
             { label: 'Capability', width: '24%' },
             { label: 'URL' },
             { label: 'Key made', width: 100, end: true, wide: true },
-            { label: 'Actions', width: 190, unlabelled: true },
+            { label: 'Actions', width: 270, unlabelled: true },
           ]}
           {items}
           key={({ capability }) => capability}
         >
-          {#snippet row({ capability, url, published_at, problem })}
+          {#snippet row(publication)}
+            {const { capability, url, published_at, problem } = $derived(publication)}
             <td><CapabilityLink name={capability} /></td>
             <td class="wrap">
               <div class="row">
                 <code class="truncate" title={url}>{url}</code>
                 <CopyButton text={url} what="the URL of {capability}" />
               </div>
+              <Version {publication} />
               {#if problem}<p class="problem small"><Sentence text={problem} /></p>{/if}
             </td>
             <td class="end muted wide"><Time at={published_at} /></td>
             <td class="end">
+              <Button small label="Update {capability}" onclick={() => update(publication)}>Update…</Button>
               <Button small label="New key for {capability}" onclick={() => rotateKey(capability)}>
                 New key
               </Button>

@@ -1,4 +1,4 @@
-import { api } from '#api';
+import { api, type Publication } from '#api';
 import { act } from '#lib/action.svelte';
 import { confirm } from '#lib/confirm.svelte';
 import { toasts } from '#lib/toasts.svelte';
@@ -7,10 +7,16 @@ import { toasts } from '#lib/toasts.svelte';
  * What `PublishDialog` is asking about. The shell draws that dialog, so that a key which is shown
  * only once does not go with the screen that asked for it.
  */
-export const publishing = $state<{ open?: { capability: string; rotate: boolean } }>({});
+export const publishing = $state<{ open?: { capability: string; rotate: boolean; earlier?: Publication } }>(
+  {},
+);
 
 export function publish(capability: string): void {
   publishing.open = { capability, rotate: false };
+}
+
+export function update(earlier: Publication): void {
+  publishing.open = { capability: earlier.capability, rotate: false, earlier };
 }
 
 export function rotateKey(capability: string): void {

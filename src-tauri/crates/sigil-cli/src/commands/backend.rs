@@ -3,10 +3,11 @@ use std::time::Duration;
 use clap::Subcommand;
 use reqwest::Method;
 use sigil_runtime::wire::{
-    BackendChoice, BackendKind, Backends, Stranded, Switch, SwitchPlan, SwitchState,
+    BackendChoice, BackendKind, Backends, Stranded, Switch, SwitchPlan, SwitchRequest, SwitchState,
 };
 
 use super::parse_word;
+use super::review::{list_needs, show_changes};
 use crate::client::{Client, receive};
 use crate::failure::{Exit, Failure};
 use crate::output::{Output, facts, some_of, table};
@@ -51,13 +52,16 @@ impl Backend {
         // The app says why one cannot be chosen, and nobody should be asked to confirm that.
         let is_offered =
             backends.items.iter().any(|it| it.backend == backend && it.unavailable.is_none());
-        if plan.from != plan.to && is_offered {
+        let is_shown = plan.from != plan.to && is_offered;
+        if is_shown {
+            show_changes(client, &plan.changes).await?;
             tell(&describe(&plan));
             if !yes {
                 confirm("Switch?", &format!("Nothing was changed: {} still serves.", plan.from))?;
             }
         }
-        let after = follow(client, client.post(&["backends", "switch"], &choice).await?).await?;
+        let request = SwitchRequest { backend, fingerprint: is_shown.then_some(plan.fingerprint) };
+        let after = follow(client, client.post(&["backends", "switch"], &request).await?).await?;
         match &after.switch {
             Some(switch) if after.active != backend => {
                 Err(Failure::new(Exit::Failed, "switch_failed", &switch.message))
@@ -128,5 +132,9 @@ fn describe(plan: &SwitchPlan) -> String {
         ("Will not run there", stranded.collect::<Vec<_>>().join("\n")),
     ]);
     let notes: String = plan.notes.iter().map(|note| format!("\n- {note}")).collect();
-    format!("{summary}\n{notes}")
+    let needs = match &*plan.needs {
+        [] => String::new(),
+        needs => format!("\n\nSwitching also grants this:{}", list_needs(needs)),
+    };
+    format!("{summary}\n{notes}{needs}")
 }

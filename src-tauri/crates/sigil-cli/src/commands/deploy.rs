@@ -55,7 +55,7 @@ pub struct Deploy {
     /// A capability that it calls; may be repeated
     #[arg(long, value_name = "CAPABILITY")]
     requires: Vec<String>,
-    /// KV:NAME, SECRET:NAME or MODEL:POOL; may be repeated
+    /// KV:NAME, SECRET:NAME@HOST, SECRET:NAME or MODEL:POOL; may be repeated
     #[arg(long = "binding", value_name = "BINDING")]
     bindings: Vec<String>,
     /// A private address that its fetch needs; may be repeated
@@ -146,7 +146,8 @@ pub fn report(deployed: &Deployed, output: Output) -> Result<(), Failure> {
                 .as_ref()
                 .map(|end| format!(" It expires at {end}."))
                 .unwrap_or_default();
-            format!("Deployed {capability} version {version}{evicted}.{expiry}\n{url}")
+            let note = deployed.message.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+            format!("Deployed {capability} version {version}{evicted}.{expiry}{note}\n{url}")
         }
     })?;
     if deployed.status == DeployStatus::Waiting {

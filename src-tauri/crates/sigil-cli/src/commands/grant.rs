@@ -1,14 +1,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use sigil_core::{AgentName, CapabilityId};
-use sigil_runtime::wire::{Approval, GrantRequest, Grants, Named, Revocation};
+use sigil_runtime::wire::{Approval, GrantRequest, Grants, Named, Revocation, SecretAccess};
 
+use super::review::{list_needs, show_changes};
 use super::{deploy, secret};
 use crate::client::Client;
 use crate::failure::{Exit, Failure};
-use crate::output::{Output, one_line, printable, relative, table};
-use crate::prompt::{confirm, is_interactive};
+use crate::output::{Output, one_line, relative, table};
+use crate::prompt::{confirm, is_interactive, tell};
 
 #[derive(Subcommand)]
 pub enum Grant {
@@ -16,29 +17,42 @@ pub enum Grant {
     List,
     /// Grant what a capability asks for
     ///
-    /// At a terminal this shows the request, asks, and prompts for each secret that is new.
-    /// Elsewhere it needs --yes, and reads one new secret's value from standard input.
-    Approve {
-        capability: String,
-        /// Do not ask first
-        #[arg(short, long)]
-        yes: bool,
-    },
+    /// This shows the request, and as a diff any code that could read a secret. At a terminal it
+    /// then asks, and prompts for each secret that is new. Elsewhere it needs --yes, and reads one
+    /// new secret's value from standard input.
+    Approve(Approve),
     /// Refuse what a capability asks for
     Refuse { capability: String },
     /// Take a grant back
     Revoke {
         capability: String,
-        /// SECRET:NAME, MODEL:POOL or HOST:host:port
+        /// SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL or HOST:host:port
         grant: String,
+        /// The first argument is an agent, and the grant is one to all its capabilities
+        #[arg(long)]
+        all_capabilities: bool,
     },
+}
+
+#[derive(Args)]
+pub struct Approve {
+    capability: String,
+    /// Let later code read the readable secrets too, without asking
+    #[arg(long)]
+    trust_later_versions: bool,
+    /// Let all of this agent's capabilities use the sealed secrets, without asking
+    #[arg(long)]
+    all_capabilities: bool,
+    /// Do not ask first
+    #[arg(short, long)]
+    yes: bool,
 }
 
 impl Grant {
     pub async fn run(self, client: &Client, output: Output) -> Result<(), Failure> {
         match self {
             Self::List => output.print(&client.get(&["grants"]).await?, list),
-            Self::Approve { capability, yes } => approve(client, &capability, yes, output).await,
+            Self::Approve(arguments) => approve(client, arguments, output).await,
             Self::Refuse { capability } => {
                 let done = format!("Refused the request of {capability}.");
                 output.print(
@@ -46,19 +60,24 @@ impl Grant {
                     |_: &Grants| done,
                 )
             }
-            Self::Revoke { capability, grant } => {
-                let done = format!("Revoked {grant} from {capability}.");
-                output.print(
-                    &client.post(&["grants", "revoke"], &Revocation { capability, grant }).await?,
-                    |_: &Grants| done,
-                )
+            Self::Revoke { capability: holder, grant, all_capabilities } => {
+                let done = format!("Revoked {grant} from {holder}.");
+                let revocation = match all_capabilities {
+                    true => Revocation { capability: None, agent: Some(holder), grant },
+                    false => Revocation { capability: Some(holder), agent: None, grant },
+                };
+                output
+                    .print(&client.post(&["grants", "revoke"], &revocation).await?, |_: &Grants| {
+                        done
+                    })
             }
         }
     }
 }
 
-async fn approve(client: &Client, name: &str, yes: bool, output: Output) -> Result<(), Failure> {
-    let id = CapabilityId::resolve(name, &AgentName::owner())
+async fn approve(client: &Client, arguments: Approve, output: Output) -> Result<(), Failure> {
+    let Approve { capability, trust_later_versions, all_capabilities, yes } = arguments;
+    let id = CapabilityId::resolve(&capability, &AgentName::owner())
         .map_err(|error| Failure::usage(error.to_string()))?;
     let grants: Grants = client.get(&["grants"]).await?;
     let request = grants.requests.into_iter().find(|request| request.capability == id.as_str());
@@ -69,7 +88,19 @@ async fn approve(client: &Client, name: &str, yes: bool, output: Output) -> Resu
             format!("{id} is not waiting for a grant. See `sigil grant list`."),
         )
     })?;
-    eprintln!("{}", printable(&describe(&request)));
+    let asks_for = |access| request.needs.iter().any(|need| need.secret_access == Some(access));
+    if trust_later_versions && !asks_for(SecretAccess::Readable) {
+        return Err(Failure::usage(format!(
+            "{id} asks for no readable secret, so leave out --trust-later-versions."
+        )));
+    }
+    if all_capabilities && !asks_for(SecretAccess::Sealed) {
+        return Err(Failure::usage(format!(
+            "{id} asks for no sealed secret, so leave out --all-capabilities."
+        )));
+    }
+    show_changes(client, &request.changes).await?;
+    tell(&describe(&request));
 
     if !yes {
         confirm("Approve?", "Nothing was granted.")?;
@@ -87,6 +118,8 @@ async fn approve(client: &Client, name: &str, yes: bool, output: Output) -> Resu
         capability: request.capability,
         version: request.version,
         fingerprint: Some(request.fingerprint),
+        trust_later_versions,
+        all_capabilities,
     };
     deploy::report(&client.post(&["grants", "approve"], &approval).await?, output)?;
     if !approval.secrets.is_empty() {
@@ -99,22 +132,31 @@ fn describe(request: &GrantRequest) -> String {
     let refused = if request.refused { " (refused)" } else { "" };
     let purpose = Some(one_line(&request.description, 200)).filter(|text| !text.is_empty());
     let purpose = purpose.map(|text| format!("\n  Its author says: {text:?}")).unwrap_or_default();
-    let needs: String = request.needs.iter().map(|need| format!("\n  - {}", need.prompt)).collect();
+    let needs = list_needs(&request.needs);
     format!("{} version {} asks{refused}:{needs}{purpose}", request.capability, request.version)
 }
 
 fn list(grants: &Grants) -> String {
     let requests: String =
         grants.requests.iter().map(|request| describe(request) + "\n\n").collect();
-    let rows = grants.granted.iter().map(|grant| {
-        let callers = if grant.public { "any agent" } else { "its author" };
-        [
-            grant.capability.clone(),
-            grant.grant.clone(),
-            callers.to_owned(),
-            relative(grant.granted_at),
-        ]
+    let of_agents = grants.granted_to_agents.iter().map(|grant| {
+        let holder = format!("{}--*", grant.agent);
+        (holder, &grant.grant, false, true, grant.granted_at)
     });
-    requests
-        + &table(["CAPABILITY", "GRANT", "FOR CALLS BY", "GRANTED"], rows, "Nothing is granted.")
+    let of_capabilities = grants.granted.iter().map(|grant| {
+        (
+            grant.capability.clone(),
+            &grant.grant,
+            grant.public,
+            grant.later_versions,
+            grant.granted_at,
+        )
+    });
+    let rows = of_agents.chain(of_capabilities).map(|(holder, grant, public, later, at)| {
+        let callers = if public { "any agent" } else { "its author" };
+        let code = if later { "any version" } else { "approved code" };
+        [holder, grant.clone(), callers.to_owned(), code.to_owned(), relative(at)]
+    });
+    let heads = ["CAPABILITY", "GRANT", "FOR CALLS BY", "COVERS", "GRANTED"];
+    requests + &table(heads, rows, "Nothing is granted.")
 }

@@ -3,7 +3,7 @@ use axum::extract::State;
 use http::StatusCode;
 
 use super::Shared;
-use super::extract::{Params, Payload};
+use super::extract::{Name, Params, Payload};
 use crate::error::ApiResult;
 use crate::wire::*;
 
@@ -23,15 +23,12 @@ pub(super) async fn switch_plan(
 }
 
 /// Begin a switch. The old backend serves until it has succeeded, and config.yaml is changed then.
-#[utoipa::path(post, path = "/_api/backends/switch", request_body = BackendChoice, responses((status = 202, body = Backends)))]
+#[utoipa::path(post, path = "/_api/backends/switch", request_body = SwitchRequest, responses((status = 202, body = Backends)))]
 pub(super) async fn switch_backend(
     State(console): Shared,
-    Payload(choice): Payload<BackendChoice>,
+    Payload(request): Payload<SwitchRequest>,
 ) -> ApiResult<(StatusCode, Json<Backends>)> {
-    console
-        .begin_switch(choice.backend)
-        .await
-        .map(|backends| (StatusCode::ACCEPTED, Json(backends)))
+    console.begin_switch(request).await.map(|backends| (StatusCode::ACCEPTED, Json(backends)))
 }
 
 /// The Cloudflare account, as last seen.
@@ -93,7 +90,16 @@ pub(super) async fn publications(State(console): Shared) -> ApiResult<Json<Items
     Ok(Json(console.cloud.publications().await?.into()))
 }
 
-/// Give a capability a Worker and a key of its own. It answers once the Worker does.
+/// What publishing a capability would upload, what has changed, and which grants it needs.
+#[utoipa::path(get, path = "/_api/publish/plan/{name}", params(("name" = String, Path)), responses((status = 200, body = PublishPlan)))]
+pub(super) async fn publish_plan(
+    State(console): Shared,
+    Name(name): Name,
+) -> ApiResult<Json<PublishPlan>> {
+    console.publish_plan(&name).await.map(Json)
+}
+
+/// Put the version that serves on the internet, with a Worker and a key of its own. It answers once the Worker does.
 #[utoipa::path(post, path = "/_api/publish", request_body = PublishRequest, responses((status = 200, body = Publication)))]
 pub(super) async fn publish(
     State(console): Shared,

@@ -95,7 +95,8 @@ impl LocalBackend {
         }
         let start = || async {
             let program = self.program(version).await?;
-            let scribe = Scribe::new(self.journal.clone(), version.clone(), None);
+            let scribe =
+                Scribe::new(self.journal.clone(), version.clone(), None).on(BackendKind::Local);
             self.load(program, &version.manifest, Some(scribe), slot.observer_of(&seat))
                 .await
                 .map(Arc::new)
@@ -125,6 +126,10 @@ impl LocalBackend {
                 Binding::Secret(_) => {
                     sigil_sandbox::Binding::Text { value: self.vault.reveal(&name).await?, name }
                 }
+                Binding::SealedSecret(..) => sigil_sandbox::Binding::Text {
+                    value: self.vault.placeholder(&version.id.agent(), &name),
+                    name,
+                },
             });
         }
         Ok(program)
@@ -187,7 +192,7 @@ impl Backend for LocalBackend {
     }
 
     fn starts_quietly(&self, version: &Version) -> bool {
-        version.manifest.secrets().next().is_none() || self.vault.is_at_hand()
+        version.manifest.readable_secrets().next().is_none() || self.vault.is_at_hand()
     }
 
     async fn deploy(

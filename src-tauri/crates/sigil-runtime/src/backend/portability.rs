@@ -31,7 +31,10 @@ impl Obstacle {
                         format!("Cloudflare cannot reach the pool of {binding}. Only `local` can");
                     return refuse("bindings", problem);
                 }
-                Binding::Kv(_) | Binding::Secret(_) | Binding::Model(_) => continue,
+                Binding::Kv(_)
+                | Binding::Secret(_)
+                | Binding::SealedSecret(..)
+                | Binding::Model(_) => continue,
                 Binding::D1(_) => ("d1", &config.cloudflare.d1),
                 Binding::R2(_) => ("r2", &config.cloudflare.r2),
             };

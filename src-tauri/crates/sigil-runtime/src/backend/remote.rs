@@ -13,6 +13,7 @@ mod start;
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -84,6 +85,7 @@ struct Copy {
     placed: Placed,
     /// When it last answered a probe.
     heard_at: Mutex<Option<Timestamp>>,
+    has_answered: AtomicBool,
 }
 
 impl Copy {
@@ -160,7 +162,7 @@ impl<P: Placement> Remote<P> {
             let (recipe, placed) = session.mending_stores(place).await?;
             let is_new = placed.is_new();
             let heard_at = Mutex::new(is_new.then(|| cloud.clock.wall()));
-            let copy = Arc::new(Copy { recipe, placed, heard_at });
+            let copy = Arc::new(Copy { recipe, placed, heard_at, has_answered: false.into() });
             if let Some(seat) = state.seats.lock().get_mut(&id) {
                 *seat = Some(copy.clone());
             }

@@ -38,7 +38,9 @@ impl Recipe {
 
 impl PartialEq for Recipe {
     fn eq(&self, other: &Self) -> bool {
-        self.versions().map(|it| it.serial).eq(other.versions().map(|it| it.serial))
+        let (ours, theirs) = (self.versions(), other.versions());
+        ours.map(|it| (&it.id, it.number, &it.digest))
+            .eq(theirs.map(|it| (&it.id, it.number, &it.digest)))
             && (&self.unavailable, self.revisions) == (&other.unavailable, other.revisions)
             && (Arc::ptr_eq(&self.config, &other.config)
                 || self.config.cloudflare == other.config.cloudflare)
@@ -46,10 +48,58 @@ impl PartialEq for Recipe {
 }
 
 impl Cloud {
-    /// Of the version that serves now.
+    /// Of the versions that serve now.
     pub fn recipe(&self, id: &CapabilityId, backend: BackendKind) -> ApiResult<Recipe> {
+        self.disclosable(self.gather(id, backend, None)?, backend)
+    }
+
+    /// Of these versions and no others, for a published Worker.
+    pub(super) fn pinned_recipe(
+        &self,
+        id: &CapabilityId,
+        pins: &[Arc<Version>],
+    ) -> ApiResult<Recipe> {
+        // It is an ordinary script, as the pool's are.
+        let backend = BackendKind::WorkerPool;
+        self.disclosable(self.gather(id, backend, Some(pins))?, backend)
+    }
+
+    /// What its Worker would hold, the capability first, once the readable grants are given.
+    pub fn portable_versions(
+        &self,
+        id: &CapabilityId,
+        backend: BackendKind,
+    ) -> ApiResult<Vec<Arc<Version>>> {
+        Ok(self.gather(id, backend, None)?.versions().cloned().collect())
+    }
+
+    /// All the code in a Worker can get at every secret in it.
+    fn disclosable(&self, recipe: Recipe, backend: BackendKind) -> ApiResult<Recipe> {
+        for version in recipe.versions() {
+            for name in version.manifest.secrets_disclosed_on(backend) {
+                let holder = self.catalog.get(&version.id, self.clock.wall());
+                if !holder
+                    .is_some_and(|it| recipe.versions().all(|code| it.may_disclose(name, code)))
+                {
+                    return Err(ErrorCode::GrantMissing.says(format!(
+                        "{} lacks a grant: on Cloudflare its code could read the secret {name}. The \
+                         owner has to approve that.",
+                        recipe.root.id
+                    )));
+                }
+            }
+        }
+        Ok(recipe)
+    }
+
+    fn gather(
+        &self,
+        id: &CapabilityId,
+        backend: BackendKind,
+        pins: Option<&[Arc<Version>]>,
+    ) -> ApiResult<Recipe> {
         let config = self.settings.load_full();
-        let root = self.runnable(id)?;
+        let root = self.runnable(id, pins)?;
         let mut frontier = vec![root.clone()];
         let (dependencies, unavailable) = Default::default();
         let mut recipe = Recipe { root, dependencies, unavailable, revisions: (0, 0), config };
@@ -60,7 +110,7 @@ impl Cloud {
                 if recipe.includes(&required.id) {
                     continue;
                 }
-                match self.runnable(&required.id) {
+                match self.runnable(&required.id, pins) {
                     Ok(dependency) => {
                         frontier.push(dependency.clone());
                         recipe.dependencies.push(dependency);
@@ -78,7 +128,7 @@ impl Cloud {
     pub fn require_shared(&self, recipe: &Recipe) -> ApiResult<()> {
         let is_shared = |version: &Arc<Version>| {
             let capability = self.catalog.get(&version.id, self.clock.wall());
-            capability.is_some_and(|it| it.ungranted(&version.manifest, true).is_empty())
+            capability.is_some_and(|it| it.ungranted(version, true).is_empty())
         };
         if !recipe.root.manifest.public {
             return Err(ApiError::no_such_capability(&recipe.root.id));
@@ -92,16 +142,28 @@ impl Cloud {
         )))
     }
 
-    fn runnable(&self, id: &CapabilityId) -> ApiResult<Arc<Version>> {
+    fn runnable(
+        &self,
+        id: &CapabilityId,
+        pins: Option<&[Arc<Version>]>,
+    ) -> ApiResult<Arc<Version>> {
         let capability = self.catalog.get(id, self.clock.wall());
         let capability = capability.ok_or_else(|| ApiError::no_such_capability(id))?;
+        let version = match pins {
+            Some(pins) => {
+                let is_it =
+                    |pin: &&Arc<Version>| pin.id == *id && pin.number >= capability.first_version;
+                Some(pins.iter().find(is_it).ok_or_else(|| ApiError::no_such_capability(id))?)
+            }
+            None => capability.serving.as_ref(),
+        };
         // A secret can become the app's own after it was granted.
         let config = self.settings.load();
         let is_allowed = |version: &Arc<Version>| {
-            capability.is_callable()
+            capability.ungranted(version, false).is_empty()
                 && version.manifest.secrets().all(|name| config.use_of_secret(name).is_none())
         };
-        capability.serving.clone().filter(is_allowed).ok_or_else(|| {
+        version.cloned().filter(is_allowed).ok_or_else(|| {
             ErrorCode::GrantMissing.says(format!(
                 "{id} lacks a grant. Ask the owner to approve it with `sigil grant approve {id}`."
             ))
@@ -140,7 +202,8 @@ impl Session {
                 Binding::Kv(_) => {
                     Some(Bound::Kv { namespace_id: self.store(&id.agent(), &name).await?, name })
                 }
-                Binding::Secret(_) => {
+                // Its recipe holds the readable grant of one that is sealed.
+                Binding::Secret(_) | Binding::SealedSecret(..) => {
                     Some(Bound::Secret { value: self.cloud.vault.reveal(&name).await?, name })
                 }
                 Binding::Model(_) => None,

@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering;
 use sigil_core::CapabilityId;
 
 use super::fault::tolerate;
-use super::{Fault, Key, Recipe, Role, Session};
+use super::{Fault, Key, Role, Session};
 use crate::capability::Binding;
+use crate::registry::PublicationRecord;
 use crate::wire::{BackendKind, CleanupItem, CleanupKind, CleanupReport, Event};
 
 /// The account has no Workers for Platforms, or the token may not see that kind of thing.
@@ -83,13 +84,21 @@ impl Session {
         }
     }
 
-    /// Whether the capability, or a dependency of it, binds the store `agent/NAME`.
-    fn binds(&self, id: &CapabilityId, store: &str) -> bool {
-        let recipe = self.cloud.recipe(id, BackendKind::WorkerPool);
-        let mut bindings =
-            recipe.iter().flat_map(Recipe::versions).flat_map(|it| &it.manifest.bindings);
-        bindings
-            .any(|it| matches!(it, Binding::Kv(name) if format!("{}/{name}", id.agent()) == store))
+    /// Each store, as `agent/NAME`, that a published Worker binds, with that Worker's capability.
+    async fn published_stores(
+        &self,
+        published: &[PublicationRecord],
+    ) -> Result<Vec<(String, CapabilityId)>, Fault> {
+        let mut stores = Vec::new();
+        for id in published.iter().map(|record| &record.capability) {
+            let versions = self.cloud.published_versions(id).await?;
+            for binding in versions.iter().flat_map(|it| &it.manifest.bindings) {
+                if let Binding::Kv(name) = binding {
+                    stores.push((format!("{}/{name}", id.agent()), id.clone()));
+                }
+            }
+        }
+        Ok(stores)
     }
 
     async fn find_all(&self, active: BackendKind) -> Result<Vec<Found>, Fault> {
@@ -181,13 +190,11 @@ impl Session {
             );
         }
         let records = self.stores().await?;
+        let bound = self.published_stores(&published).await?;
         for store in stores.into_iter().filter(|it| it.title.starts_with(&format!("{tag}-"))) {
             let record = records.iter().find(|record| record.title == store.title);
             let owner = record.and_then(|record| record.full_name());
-            let binder = published
-                .iter()
-                .map(|it| &it.capability)
-                .find(|id| owner.iter().any(|it| self.binds(id, it)));
+            let binder = bound.iter().find(|(it, _)| Some(it) == owner.as_ref()).map(|(_, id)| id);
             let kept_because = serving(active)
                 .filter(|_| active != BackendKind::Local && owner.is_some())
                 .or(binder.map(|id| {

@@ -65,7 +65,7 @@ pub(crate) enum Reply {
     Stale,
     /// The code did not run: nothing of this capability's answered.
     NotThere,
-    /// A 522 or 530. A new script gives these for a while; from an old one they prove nothing.
+    /// A 522 or 530. A new script gives these for a while, but so can a call that has run.
     Unreached,
 }
 

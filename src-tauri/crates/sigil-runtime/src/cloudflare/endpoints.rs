@@ -1,6 +1,7 @@
 //! The calls of Cloudflare's API that we make.
 
 use http::Method;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::multipart::{Form, Part};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -14,6 +15,7 @@ use crate::wire::AccountChoice;
 
 const PAGE: usize = 50;
 const MOST_PAGES: usize = 40;
+const NOT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_');
 
 /// Among the account's ordinary scripts, or in a dispatch namespace.
 pub(super) type Place<'a> = Option<&'a str>;
@@ -89,6 +91,23 @@ impl Api {
         let bytes = script.modules.iter().map(|module| module.text.len()).sum();
         let path = format!("{}/{name}", self.scripts_path(place));
         self.send::<Value>(Method::PUT, &path, bytes, fill).await.map(drop)
+    }
+
+    /// An upload leaves in place the secrets that it does not name.
+    pub async fn delete_other_secrets(
+        &self,
+        place: Place<'_>,
+        name: &str,
+        script: &Script,
+    ) -> Result<(), Fault> {
+        let path = format!("{}/{name}/secrets", self.scripts_path(place));
+        let secrets: Vec<Value> = self.list(&path).await?;
+        let names = secrets.iter().filter_map(|secret| secret["name"].as_str());
+        for secret in names.filter(|secret| !script.binds(secret)) {
+            let secret = utf8_percent_encode(secret, NOT_IN_A_NAME);
+            tolerate(self.delete(&format!("{path}/{secret}")).await, &[fault::NO_SUCH_BINDING])?;
+        }
+        Ok(())
     }
 
     /// Opens the script's workers.dev URL, and no preview URLs.

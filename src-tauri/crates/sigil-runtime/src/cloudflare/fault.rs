@@ -10,6 +10,7 @@ use crate::registry::RegistryError;
 use crate::text::shorten;
 
 pub(super) const NO_SUCH_SCRIPT: [u32; 2] = [10007, 10090];
+pub(super) const NO_SUCH_BINDING: u32 = 10056;
 pub(super) const TOO_MANY_SCRIPTS: u32 = 10037;
 pub(super) const NO_SUCH_NAMESPACE: u32 = 100_119;
 pub(super) const NAMESPACE_EXISTS: u32 = 100_120;

@@ -1,7 +1,7 @@
 //! Capabilities that answer on the internet by themselves, each behind a key of its own.
 //!
-//! A published Worker follows its capability: a new version, dependency or secret is uploaded, and
-//! one that can no longer run as it is, as after a revoked grant, is taken down.
+//! A published Worker holds the versions that the owner published, or has chosen to follow. A changed
+//! secret is uploaded, and one that can no longer run as it is, as after a revoked grant, is taken down.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,10 +12,10 @@ use parking_lot::Mutex;
 use sigil_core::CapabilityId;
 
 use super::{Address, Cloud, Errand, Fault, Installed, Recipe, Reply, Role, Session};
-use crate::capability::Capability;
+use crate::capability::{Capability, Version};
 use crate::error::{ApiResult, ErrorCode};
 use crate::registry::PublicationRecord;
-use crate::wire::{BackendKind, Event, Publication};
+use crate::wire::{BackendKind, Event, Publication, PublishRequest};
 
 /// Of an upload that Cloudflare has refused, unless the capability changes.
 const RETRY_EVERY: Duration = Duration::from_secs(60);
@@ -36,33 +36,49 @@ enum Upload {
 
 impl Cloud {
     pub async fn publications(&self) -> ApiResult<Vec<Publication>> {
-        let mut records = self.publication_records().await?;
-        records.retain(|record| self.is_still_there(record));
-        Ok(records.into_iter().map(|record| self.view_of(record)).collect())
+        let mut views = Vec::new();
+        for record in self.publication_records().await? {
+            if self.is_still_there(&record) {
+                let pins = self.pins(&record).await?;
+                views.push(self.view_of(record, &pins));
+            }
+        }
+        Ok(views)
+    }
+
+    /// What its published Worker is made of. Empty if it has none.
+    pub async fn published_versions(&self, id: &CapabilityId) -> ApiResult<Vec<Arc<Version>>> {
+        match self.publication_of(id).await? {
+            Some(record) => self.pins(&record).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The version that stays published while a later one serves here.
+    pub async fn held_back_version(&self, id: &CapabilityId) -> ApiResult<Option<u32>> {
+        let Some(record) = self.publication_of(id).await? else { return Ok(None) };
+        let pins = self.pins(&record).await?;
+        let will_follow = self.recipe_to_follow(&record, &pins).is_some();
+        let view = self.view_of(record, &pins);
+        Ok((view.outdated && !will_follow).then_some(view.version))
     }
 
     /// The key is shown only if it is new.
     pub async fn publish(
         self: &Arc<Self>,
         capability: &Capability,
-        rotate_key: bool,
+        versions: &[Arc<Version>],
+        request: &PublishRequest,
     ) -> ApiResult<Publication> {
         let id = &capability.id;
-        if capability.expires_at.is_some() {
-            let sentence = format!(
-                "{id} is ephemeral, and a published Worker would outlive it. Deploy it as `normal` first."
-            );
-            return Err(ErrorCode::Unsupported.says(sentence));
-        }
         let session = self.session().await?;
         let mut uploaded = self.publisher.uploaded.lock().await;
-        let recipe = self.recipe_to_publish(id)?;
-        let records = self.publication_records().await?;
-        let earlier =
-            records.into_iter().find(|it| it.capability == *id && self.is_still_there(it));
+        let recipe = self.pinned_recipe(id, versions)?;
+        let earlier = self.publication_of(id).await?;
         let is_first = earlier.is_none();
-        let (mut record, key) = match earlier.filter(|_| !rotate_key) {
-            Some(record) => (record, None),
+        let follows = request.follow.unwrap_or(earlier.as_ref().is_some_and(|it| it.follows));
+        let (mut record, key) = match earlier.filter(|_| !request.rotate_key) {
+            Some(record) => (PublicationRecord { follows, ..record }, None),
             None => {
                 let key = format!("sigil_key_{}", hex::encode(rand::random::<[u8; 24]>()));
                 let record = PublicationRecord {
@@ -71,18 +87,19 @@ impl Cloud {
                     key_hash: hex::encode(crate::access::hash(&key)),
                     published_at: self.clock.wall(),
                     url: String::new(),
+                    follows,
                 };
                 (record, Some(key))
             }
         };
-        // The key is recorded last. After a failure or a crash the old key, or nothing, is put back.
+        // The key is recorded last. After a failure or a crash the old key and code, or nothing, are put back.
         uploaded.remove(id);
         let publish = async {
             let script = session.put_up(&recipe, &record).await?;
             record.url = session.url_of(&script).await?;
             self.await_ready(&Address::new(record.url.clone(), &recipe.root, &script.build))
                 .await?;
-            self.registry.save_publication(&session.account.id, &record).await?;
+            self.registry.save_publication(&session.account.id, &record, versions).await?;
             Ok::<_, Fault>(script)
         };
         let result = publish.await;
@@ -94,7 +111,7 @@ impl Cloud {
         self.note_problem(id, None);
         tracing::info!(capability = %id, "published");
         self.events.publish(Event::Backend);
-        Ok(Publication { key, ..self.view_of(record) })
+        Ok(Publication { key, ..self.view_of(record, versions) })
     }
 
     pub async fn unpublish(self: &Arc<Self>, id: &CapabilityId) -> ApiResult<()> {
@@ -120,7 +137,7 @@ impl Cloud {
         })
     }
 
-    /// Brings each published Worker in line with its capability. Returns whether all are.
+    /// Brings each published Worker in line with its record. Returns whether all are.
     pub(super) async fn tend_publications(self: &Arc<Self>) -> ApiResult<bool> {
         let account = self.require_account()?;
         let mut uploaded = self.publisher.uploaded.lock().await;
@@ -133,7 +150,13 @@ impl Cloud {
                 self.withdraw(&account.id, id).await?;
                 continue;
             }
-            let recipe = match self.recipe_to_publish(id) {
+            let mut pins = self.pins(&record).await?;
+            if let Some(newer) = self.recipe_to_follow(&record, &pins) {
+                pins = newer.versions().cloned().collect();
+                self.registry.save_publication(&account.id, &record, &pins).await?;
+                self.events.publish(Event::Backend);
+            }
+            let recipe = match self.pinned_recipe(id, &pins) {
                 Ok(recipe) => recipe,
                 Err(error) => {
                     self.release(&Role::Published.of(id));
@@ -188,9 +211,30 @@ impl Cloud {
         Ok(())
     }
 
-    /// A published Worker is an ordinary script, as the pool's are.
-    fn recipe_to_publish(&self, id: &CapabilityId) -> ApiResult<Recipe> {
-        self.recipe(id, BackendKind::WorkerPool)
+    async fn publication_of(&self, id: &CapabilityId) -> ApiResult<Option<PublicationRecord>> {
+        let records = self.publication_records().await?;
+        Ok(records.into_iter().find(|it| it.capability == *id && self.is_still_there(it)))
+    }
+
+    async fn pins(&self, record: &PublicationRecord) -> ApiResult<Vec<Arc<Version>>> {
+        let account = self.require_account()?;
+        let pins = self.registry.published_versions(&account.id, &record.capability).await?;
+        Ok(pins.into_iter().map(Arc::new).collect())
+    }
+
+    /// Versions that cannot run on Cloudflare, or lack a grant there, leave the published ones up.
+    fn recipe_to_follow(
+        &self,
+        record: &PublicationRecord,
+        pins: &[Arc<Version>],
+    ) -> Option<Recipe> {
+        let capability = self.catalog.get(&record.capability, self.clock.wall())?;
+        if !record.follows || capability.expires_at.is_some() {
+            return None;
+        }
+        let recipe = self.recipe(&capability.id, BackendKind::WorkerPool).ok()?;
+        let is_newer = !recipe.versions().all(|version| is_among(version, pins));
+        is_newer.then_some(recipe)
     }
 
     fn is_still_there(&self, record: &PublicationRecord) -> bool {
@@ -206,8 +250,16 @@ impl Cloud {
         problems.extend(problem.map(|problem| (id.clone(), problem)));
     }
 
-    fn view_of(&self, record: PublicationRecord) -> Publication {
+    fn view_of(&self, record: PublicationRecord, pins: &[Arc<Version>]) -> Publication {
+        let is_replaced = |pin: &Arc<Version>| {
+            let serving =
+                self.catalog.get(&pin.id, self.clock.wall()).and_then(|it| it.serving.clone());
+            serving.is_some_and(|serving| serving.number != pin.number)
+        };
         Publication {
+            version: pins.iter().find(|it| it.id == record.capability).map_or(0, |it| it.number),
+            outdated: pins.iter().any(is_replaced),
+            follow: record.follows,
             problem: self.publisher.problems.lock().get(&record.capability).cloned(),
             capability: record.capability.to_string(),
             url: record.url,
@@ -232,6 +284,10 @@ impl Session {
         })
         .await
     }
+}
+
+fn is_among(version: &Version, pins: &[Arc<Version>]) -> bool {
+    pins.iter().any(|pin| (&pin.id, pin.number) == (&version.id, version.number))
 }
 
 fn birth(capability: &Capability) -> (sigil_core::Timestamp, u32) {

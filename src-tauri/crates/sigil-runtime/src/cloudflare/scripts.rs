@@ -240,6 +240,10 @@ impl Session {
         if result.is_ok() && key.role != Role::Member && (before.build.is_none() || is_repeat) {
             result = self.enable(&record.name).await;
         }
+        let may_hold_secrets = before.held || before.unsure_until > system_time();
+        if result.is_ok() && key.capability.is_some() && may_hold_secrets {
+            result = self.api.delete_other_secrets(self.place(key), &record.name, script).await;
+        }
         if result.is_ok() || is_repeat {
             record.build = Some(script.build.clone());
         }

@@ -81,6 +81,8 @@ impl Console {
         for capability in capabilities {
             self.forget(&capability.id, CapabilityChange::Removed).await;
         }
+        self.catalog.forget_agent(&name);
+        self.events.publish(Event::Grants);
         self.access.remove(&name);
         // Most agents have none, and one that is left holds a token that no longer works.
         let _ = std::fs::remove_file(self.home.agent_token_file(&name));

@@ -1,143 +1,106 @@
-//! Which grants a version lacks, and how that is put to the owner.
+//! Which grants a version lacks, and giving them.
 //!
 //! A grant that other agents' calls will use is a larger one than a grant for the author alone. That
 //! holds as much for a private capability behind a public one as for a public one itself.
 
-use sha2::{Digest, Sha256};
+use std::sync::Arc;
+
 use sigil_core::CapabilityId;
 
 use super::Console;
-use crate::capability::{Capability, Grant, Manifest, Resource};
-use crate::wire::{GrantRequest, Need};
+use crate::capability::{Capability, Grant, Manifest, Resource, Version};
 
-/// A grant that is missing.
+/// A grant that is missing, or that does not cover all the code that would use it.
 pub(super) struct Want {
     pub holder: CapabilityId,
     pub resource: Resource,
     pub public: bool,
+    /// For a readable secret, all the code that would see it.
+    pub readers: Vec<Arc<Version>>,
+    /// The binding is a sealed one, which Cloudflare cannot honour.
+    pub unseals: bool,
+}
+
+impl Want {
+    /// One grant is asked for once, however many reasons there are for it.
+    pub fn add_to(self, wants: &mut Vec<Self>) {
+        let is_same = |it: &&mut Self| (&it.holder, &it.resource) == (&self.holder, &self.resource);
+        let Some(same) = wants.iter_mut().find(is_same) else { return wants.push(self) };
+        same.public |= self.public;
+        for reader in self.readers {
+            if same.readers.iter().all(|known| known.id != reader.id) {
+                same.readers.push(reader);
+            }
+        }
+    }
 }
 
 impl Console {
-    pub(super) fn wants(&self, capability: &Capability, manifest: &Manifest) -> Vec<Want> {
-        let public = self.is_exposed(&capability.id, manifest);
-        let wants_of = |holder: &Capability, manifest: &Manifest| {
-            let want = |resource| Want { holder: holder.id.clone(), resource, public };
-            holder.ungranted(manifest, public).into_iter().map(want).collect::<Vec<_>>()
-        };
-        let mut wants = wants_of(capability, manifest);
-        if public {
-            for dependency in self.own_dependencies(&capability.id, manifest) {
-                wants.extend(
-                    dependency
-                        .serving
-                        .iter()
-                        .flat_map(|version| wants_of(&dependency, &version.manifest)),
-                );
+    /// On the backend that serves.
+    pub(super) fn wants(&self, capability: &Capability, version: &Arc<Version>) -> Vec<Want> {
+        let public = self.is_exposed(&capability.id, &version.manifest);
+        let mut wants = Vec::new();
+        let mut add_ungranted = |holder: &Capability, version: &Arc<Version>| {
+            for resource in holder.ungranted(version, public) {
+                let is_readable = matches!(resource, Resource::Secret(_));
+                let readers = if is_readable { self.tree(version, None) } else { Vec::new() };
+                let holder = holder.id.clone();
+                wants.push(Want { holder, resource, public, readers, unseals: false });
             }
+        };
+        add_ungranted(capability, version);
+        if public {
+            for dependency in self.own_dependencies(&capability.id, &version.manifest) {
+                if let Some(serving) = &dependency.serving {
+                    add_ungranted(&dependency, serving);
+                }
+            }
+        }
+        for want in self.reader_wants(capability, version, self.stages.active()) {
+            want.add_to(&mut wants);
         }
         wants
     }
 
-    /// The owner's own code needs no prompt to the owner, except for a secret that has no value yet.
-    pub(super) fn grant_to_owners_own(&self, capability: &mut Capability, manifest: &Manifest) {
-        if !capability.id.agent().is_owner() {
-            return;
-        }
-        for want in self.wants(capability, manifest) {
-            if want.holder == capability.id && self.new_secret(&want.resource).is_none() {
-                capability.grants.insert(
-                    want.resource,
-                    Grant { public: want.public, granted_at: self.clock.wall() },
-                );
+    /// Gives the grants that need no prompt: the owner's own code's, and those that the agent holds
+    /// for all its capabilities.
+    pub(super) fn grant_unprompted(&self, capability: &mut Capability, version: &Arc<Version>) {
+        let agent = capability.id.agent();
+        for want in self.wants(capability, version) {
+            let is_allowed = if agent.is_owner() {
+                !want.unseals && self.new_secret(&want.resource).is_none()
+            } else {
+                !want.public && self.catalog.agent_holds(&agent, &want.resource)
+            };
+            if want.holder == capability.id && is_allowed {
+                let grant = Grant::for_any_code(want.public, self.clock.wall());
+                capability.grants.insert(want.resource, grant);
             }
         }
     }
 
-    pub(super) fn grant_request(&self, capability: &Capability) -> Option<GrantRequest> {
-        let pending = capability.pending.as_ref()?;
-        let version = &pending.version;
-        let needs: Vec<_> =
-            self.wants(capability, &version.manifest).iter().map(|want| self.need(want)).collect();
-        let asked = needs
-            .iter()
-            .map(|need| format!("{} {} {}\n", need.capability, need.grant, need.public));
-        let fingerprint =
-            asked.fold(Sha256::new_with_prefix(&version.digest), Digest::chain_update).finalize();
-        Some(GrantRequest {
-            capability: capability.id.to_string(),
-            version: version.number,
-            description: version.manifest.description.clone(),
-            requested_at: version.created_at.0,
-            refused: pending.refused,
-            fingerprint: hex::encode(&fingerprint[..12]),
-            needs,
-        })
-    }
-
-    /// For the agent.
-    pub(super) fn why_waiting(&self, capability: &Capability) -> String {
-        let id = &capability.id;
-        let request = self.grant_request(capability);
-        let grants: Vec<_> =
-            request.iter().flat_map(|it| &it.needs).map(|need| need.grant.as_str()).collect();
-        let grants = if grants.is_empty() { "it".to_owned() } else { grants.join(", ") };
-        if request.as_ref().is_some_and(|request| request.refused) {
-            return format!(
-                "The owner has refused {grants} for {id}. Deploy a version that does without."
-            );
+    /// Adds each grant to its holder, which is taken from the catalog if `holders` lacks it.
+    pub(super) fn grant(&self, wants: Vec<Want>, trust_later: bool, holders: &mut Vec<Capability>) {
+        let now = self.clock.wall();
+        for want in wants {
+            if holders.iter().all(|holder| holder.id != want.holder) {
+                holders.extend(self.catalog.get(&want.holder, now).as_deref().cloned());
+            }
+            let Some(holder) = holders.iter_mut().find(|it| it.id == want.holder) else { continue };
+            let grant = if want.readers.is_empty() || trust_later || holder.id.agent().is_owner() {
+                Grant::for_any_code(want.public, now)
+            } else {
+                Grant::for_code(&want.readers, holder.grants.get(&want.resource), want.public, now)
+            };
+            holder.grants.insert(want.resource, grant);
         }
-        let needs_value = request.iter().flat_map(|it| &it.needs).any(|it| it.new_secret.is_some());
-        let caution =
-            if needs_value { " They type a secret's value there, never in a chat." } else { "" };
-        format!(
-            "{id} waits for the owner to approve {grants}. Ask them to do so in the window or with \
-             `sigil grant approve {id}`.{caution}"
-        )
     }
 
-    fn is_exposed(&self, id: &CapabilityId, manifest: &Manifest) -> bool {
+    pub(super) fn is_exposed(&self, id: &CapabilityId, manifest: &Manifest) -> bool {
         manifest.public || self.own_dependents(id).iter().any(|dependent| dependent.is_public())
     }
 
-    fn new_secret(&self, resource: &Resource) -> Option<String> {
-        match resource {
-            Resource::Secret(name) if !self.vault.contains(name) => Some(name.clone()),
-            _ => None,
-        }
-    }
-
-    fn need(&self, want: &Want) -> Need {
-        let (holder, agent) = (&want.holder, want.holder.agent());
-        let meaning = match &want.resource {
-            Resource::D1(name) => format!(
-                "{holder} may read, change and delete all that is in the D1 database {name}."
-            ),
-            Resource::R2(name) => {
-                format!("{holder} may read, change and delete all that is in the R2 bucket {name}.")
-            }
-            Resource::Secret(name) => format!(
-                "{holder} may read the secret {name}. That discloses its value to {agent}, whose code can \
-                 return it or send it anywhere."
-            ),
-            Resource::Model(pool) => format!(
-                "{holder} may call the models of the pool {pool}. Its tokens count as {agent}'s, and a \
-                 hosted upstream charges you for them."
-            ),
-            Resource::Host(host) => {
-                format!("{holder} may send any request to {host}, and read the answers.")
-            }
-        };
-        let reach = if want.public {
-            " It is open to other agents, so their calls will use this too."
-        } else {
-            ""
-        };
-        Need {
-            capability: holder.to_string(),
-            grant: want.resource.to_string(),
-            public: want.public,
-            new_secret: self.new_secret(&want.resource),
-            prompt: meaning + reach,
-        }
+    pub(super) fn new_secret(&self, resource: &Resource) -> Option<String> {
+        resource.secret().filter(|name| !self.vault.contains(name)).map(str::to_owned)
     }
 }

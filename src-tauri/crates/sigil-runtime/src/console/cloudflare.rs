@@ -1,4 +1,4 @@
-//! The owner's Cloudflare account: connecting, publishing, cleaning up, and the loops that look after it.
+//! The owner's Cloudflare account: connecting, cleaning up, and the loops that look after it.
 
 use std::collections::BTreeMap;
 use std::pin::pin;
@@ -7,16 +7,14 @@ use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, Stream, StreamExt};
 use serde_json::{Value, json};
-use sigil_core::CapabilityId;
 
 use super::Console;
-use crate::access::Caller;
 use crate::cloudflare::Upkeep;
 use crate::config::TOKEN_SECRET;
 use crate::error::{ApiResult, ErrorCode};
 use crate::wire::{
     AlertCode, BackendKind, CleanupItem, CleanupReport, CloudflareView, ConfigEdit, ConnectRequest,
-    Event, Publication, PublishRequest, Removed,
+    Event,
 };
 
 /// How often to look for a call that took a slot of the old backend just as it was left.
@@ -34,7 +32,7 @@ impl Console {
         if let Some(token) = &request.token {
             let config = self.settings.load_full();
             let name = config.cloudflare.token.stored_name().unwrap_or(TOKEN_SECRET);
-            if let Some(holder) = self.holders_of(name).first() {
+            if let Some(holder) = self.grantees_of(name).first() {
                 let sentence = format!(
                     "The token would be kept as the secret {name}, which is granted to {holder}. Revoke that grant first."
                 );
@@ -80,16 +78,6 @@ impl Console {
         Ok(self.cloud.session().await?.clean_up(self.stages.active(), ids).await?)
     }
 
-    pub async fn publish_capability(&self, request: &PublishRequest) -> ApiResult<Publication> {
-        let capability = self.visible(&Caller::owner(), &request.capability)?;
-        self.cloud.publish(&capability, request.rotate_key).await
-    }
-
-    pub async fn unpublish(&self, name: &str) -> ApiResult<Removed> {
-        let id = CapabilityId::resolve(name, &Caller::owner().name)?;
-        self.cloud.unpublish(&id).await.map(|()| Removed { removed: id.to_string() })
-    }
-
     pub(super) async fn set_config(
         self: &Arc<Self>,
         set: BTreeMap<String, Value>,
@@ -108,6 +96,8 @@ impl Console {
             |event: &Event| matches!(event, Event::Sync | Event::Config | Event::Secrets);
         let mut changes = pin!(self.changes_that(is_cause));
         let mut failed_at: Option<Instant> = None;
+        // The backend may have been changed in the file while the app was stopped.
+        self.revise_requests().await;
         loop {
             let has_changed = tokio::time::timeout(VACATE_EVERY, changes.next()).await.is_ok();
             let is_astray = || self.settings.load().backend != self.stages.active();

@@ -42,13 +42,20 @@ impl Console {
             existing.unwrap_or_else(|| Capability::new(draft.id.clone(), number, now));
         let digest = draft.manifest.digest(&draft.source);
         let known = capability.versions().find(|version| version.digest == digest).cloned();
-        self.grant_to_owners_own(&mut capability, &draft.manifest);
-        let is_waiting = !self.wants(&capability, &draft.manifest).is_empty();
-        if let (Some(earlier), Some(known)) = (&earlier, &known) {
+        let is_new = known.is_none();
+        let version = known.unwrap_or_else(|| {
+            let same = capability.versions().find(|it| it.has_code(&draft.manifest, &draft.source));
+            let mut version = Version::new(draft.id, number, digest, now, draft.manifest);
+            version.same_code_as = same.map(|same| same.code_id().into());
+            Arc::new(version)
+        });
+        self.grant_unprompted(&mut capability, &version);
+        let is_waiting = !self.wants(&capability, &version).is_empty();
+        if let Some(earlier) = earlier.as_ref().filter(|_| !is_new) {
             match &earlier.pending {
                 None if !is_waiting => return Ok((earlier.clone(), DeployStatus::Unchanged)),
-                Some(Pending { version, refused })
-                    if is_waiting && version.number == known.number =>
+                Some(Pending { version: waiting, refused })
+                    if is_waiting && waiting.number == version.number =>
                 {
                     // Asking again is no way round a refusal.
                     if *refused {
@@ -61,10 +68,6 @@ impl Console {
         }
         self.require_rested(caller, cooldown)?;
 
-        let is_new = known.is_none();
-        let version = known.unwrap_or_else(|| {
-            Arc::new(Version::new(draft.id, number, digest, now, draft.manifest))
-        });
         if is_waiting {
             self.hold(&mut capability, &version)?;
         } else {
@@ -96,8 +99,8 @@ impl Console {
     async fn promote_if_satisfied(&self, earlier: &Capability) -> ApiResult<()> {
         let Some(Pending { version, refused: false }) = &earlier.pending else { return Ok(()) };
         let mut capability = earlier.clone();
-        self.grant_to_owners_own(&mut capability, &version.manifest);
-        if self.wants(&capability, &version.manifest).is_empty() {
+        self.grant_unprompted(&mut capability, version);
+        if self.wants(&capability, version).is_empty() {
             self.check_requirements(&capability.id, &version.manifest).await?;
             self.promote(&mut capability, version)?;
             self.registry.save_capabilities(std::slice::from_ref(&capability), None).await?;

@@ -152,6 +152,11 @@ impl Console {
             DeployStatus::Unchanged | DeployStatus::Waiting => (None, None),
         };
         let request = self.grant_request(capability);
+        let message = match (&request, setback) {
+            (Some(_), _) => Some(self.why_waiting(capability)),
+            (None, Some(setback)) => Some(setback),
+            (None, None) => self.still_published(&capability.id).await,
+        };
         Deployed {
             capability: capability.id.to_string(),
             url: self.url_of(&capability.id),
@@ -161,7 +166,7 @@ impl Console {
             deployed: self.slots().is_resident(&capability.id),
             evicted: self.name_victim(caller, evicted.as_ref()),
             expires_at: capability.expires_at.map(rfc3339),
-            message: request.as_ref().map(|_| self.why_waiting(capability)).or(setback),
+            message,
             needs: request.map(|request| request.needs).unwrap_or_default(),
         }
     }

@@ -2,11 +2,19 @@
 
 use std::sync::Arc;
 
+use sigil_core::AgentName;
+
 use super::Console;
+use super::authority::Want;
+use super::requests::access_of;
 use crate::access::Caller;
-use crate::capability::{Capability, Grant, Pending, Resource, Version};
+use crate::capability::{Capability, Pending, Resource, Version};
 use crate::error::{ApiError, ApiResult, ErrorCode};
-use crate::wire::{Approval, CapabilityChange, Deployed, Event, GrantView, Grants, Revocation};
+use crate::registry::AgentGrantChange;
+use crate::wire::{
+    AgentGrant, Approval, BackendKind, CapabilityChange, Deployed, Event, GrantView, Grants,
+    Revocation, SecretAccess,
+};
 
 impl Console {
     /// An agent sees its own.
@@ -17,19 +25,34 @@ impl Console {
         });
         capabilities.sort_by(|a, b| a.id.cmp(&b.id));
         let granted = capabilities.iter().flat_map(|capability| {
-            capability.grants.iter().map(|(resource, grant)| GrantView {
+            let own = capability.grants.iter().filter(|(resource, grant)| {
+                grant.public || !self.catalog.agent_holds(&capability.id.agent(), resource)
+            });
+            own.map(|(resource, grant)| GrantView {
                 capability: capability.id.to_string(),
                 grant: resource.to_string(),
                 public: grant.public,
                 granted_at: grant.granted_at.0,
+                secret_access: access_of(resource),
+                later_versions: grant.code.is_none(),
             })
         });
+        let agent_grants = self.catalog.agent_grants().into_iter();
+        let agent_grants =
+            agent_grants.filter(|((agent, _), _)| caller.name.is_owner() || *agent == caller.name);
         Grants {
             requests: capabilities
                 .iter()
                 .filter_map(|capability| self.grant_request(capability))
                 .collect(),
             granted: granted.collect(),
+            granted_to_agents: agent_grants
+                .map(|((agent, resource), at)| AgentGrant {
+                    agent: agent.to_string(),
+                    grant: resource.to_string(),
+                    granted_at: at.0,
+                })
+                .collect(),
         }
     }
 
@@ -44,24 +67,38 @@ impl Console {
         new_secrets.first().map_or(Ok(()), |name| Err(no_value(name)))?;
         self.check_requirements(&earlier.id, &version.manifest).await?;
 
+        let (agent, wants) = (earlier.id.agent(), self.wants(&earlier, &version));
+        let is_for_all = |want: &&Want| {
+            approval.all_capabilities
+                && !agent.is_owner()
+                && access_of(&want.resource) == Some(SecretAccess::Sealed)
+        };
         let now = self.clock.wall();
+        let give = |want: &Want| AgentGrantChange::Give(agent.clone(), want.resource.clone(), now);
+        let for_all: Vec<_> = wants.iter().filter(is_for_all).map(give).collect();
         let mut holders = vec![Capability::clone(&earlier)];
         self.promote(&mut holders[0], &version)?;
-        for want in self.wants(&earlier, &version.manifest) {
-            if holders.iter().all(|holder| holder.id != want.holder) {
-                holders.extend(self.catalog.get(&want.holder, now).as_deref().cloned());
-            }
-            if let Some(holder) = holders.iter_mut().find(|holder| holder.id == want.holder) {
-                holder.grants.insert(want.resource, Grant { public: want.public, granted_at: now });
-            }
-        }
-        self.registry.save_capabilities(&holders, None).await?;
+        self.grant(wants, approval.trust_later_versions, &mut holders);
+        self.registry.save_grants(&holders, &for_all).await?;
+        self.catalog.change_agent_grants(for_all);
         let capability = holders.remove(0);
-        holders.into_iter().for_each(|dependency| drop(self.catalog.put(dependency)));
+        holders.into_iter().for_each(|other| drop(self.catalog.put(other)));
         let (capability, status) = self.publish(capability, Some(&earlier));
         self.promote_satisfied().await;
         drop(changing);
         Ok(self.report(&Caller::owner(), &capability, status).await)
+    }
+
+    /// Gives what a plan to switch or to publish asked for. It needs the lock on changes.
+    pub(super) async fn save_grants(&self, wants: Vec<Want>) -> ApiResult<()> {
+        if wants.is_empty() {
+            return Ok(());
+        }
+        let mut holders = Vec::new();
+        self.grant(wants, false, &mut holders);
+        self.store_grants(holders, Vec::new()).await?;
+        self.promote_satisfied().await;
+        Ok(())
     }
 
     pub async fn refuse(&self, name: &str) -> ApiResult<()> {
@@ -69,41 +106,117 @@ impl Console {
         let mut capability = Capability::clone(&*self.visible(&Caller::owner(), name)?);
         let version = waiting_version(&capability)?;
         capability.pending = Some(Pending { version, refused: true });
-        self.store_refusal(capability).await
+        self.store_refusals(vec![capability], Vec::new()).await
     }
 
-    /// The capability's calls are refused from now on, and its request is there to approve again.
+    /// Calls that need it are refused from now on, and each request is there to approve again.
     pub async fn revoke(&self, revocation: &Revocation) -> ApiResult<()> {
-        let resource: Resource = revocation.grant.parse().map_err(|problem| {
+        let resources = Resource::parse_all(&revocation.grant).map_err(|problem| {
             ErrorCode::InvalidRequest.says(format!("{problem}.")).about("grant")
         })?;
         let _changing = self.changes.lock().await;
-        let mut capability =
-            Capability::clone(&*self.visible(&Caller::owner(), &revocation.capability)?);
-        if capability.grants.remove(&resource).is_none() {
-            return Err(ErrorCode::NotFound.says(format!(
-                "{} has no grant {resource}. See `sigil grant list`.",
-                capability.id
-            )));
+        let (mut holders, changes) = match (&revocation.capability, &revocation.agent) {
+            (Some(name), None) => (vec![self.holder_to_revoke(name, &resources)?], Vec::new()),
+            (None, Some(agent)) => self.agent_to_revoke(&AgentName::parse(agent)?, &resources)?,
+            _ => {
+                let sentence = "Name either the `capability` or the `agent` that holds the grant.";
+                return Err(ErrorCode::InvalidRequest.says(sentence).about("capability"));
+            }
+        };
+        for holder in &mut holders {
+            holder.grants.retain(|resource, _| !resources.contains(resource));
+            let stranded = holder.serving.clone().filter(|it| !self.wants(holder, it).is_empty());
+            let refusal = stranded.map(|version| Pending { version, refused: true });
+            holder.pending = holder.pending.take().or(refusal);
         }
-        let stranded = capability
-            .serving
-            .clone()
-            .filter(|version| version.manifest.resources().any(|it| it == resource));
-        capability.pending =
-            capability.pending.or(stranded.map(|version| Pending { version, refused: true }));
-        self.store_refusal(capability).await
+        self.store_refusals(holders, changes).await
     }
 
-    async fn store_refusal(&self, capability: Capability) -> ApiResult<()> {
-        self.registry.save_capabilities(std::slice::from_ref(&capability), None).await?;
-        let capability = self.catalog.put(capability);
-        if let Some(pending) = capability.pending.as_ref().filter(|pending| pending.refused) {
-            self.tell_author(&pending.version, self.why_waiting(&capability));
-            self.announce(&capability.id, CapabilityChange::Refused);
+    /// Brings the requests in line with the backend that serves, since Cloudflare needs readable
+    /// grants that `local` does not.
+    pub(super) async fn revise_requests(&self) {
+        let _changing = self.changes.lock().await;
+        self.promote_satisfied().await;
+        let backend = self.stages.active();
+        if backend == BackendKind::Local {
+            return;
         }
-        self.events.publish(Event::Grants);
+        let lacks_a_grant = |version: &Arc<Version>| {
+            !self.wants_in_tree(&self.tree(version, None), None, backend).is_empty()
+        };
+        let all = self.catalog.all(self.clock.wall());
+        let asking = all.iter().filter(|it| it.pending.is_none()).filter_map(|capability| {
+            let version = capability.serving.clone().filter(lacks_a_grant)?;
+            let pending = Some(Pending { version, refused: false });
+            Some(Capability { pending, ..Capability::clone(capability) })
+        });
+        let asking: Vec<_> = asking.collect();
+        if asking.is_empty() {
+            return;
+        }
+        // The registry has logged a failure, and the calls name the grant that they lack.
+        if self.registry.save_capabilities(&asking, None).await.is_ok() {
+            asking.into_iter().for_each(|capability| drop(self.publish(capability, None)));
+        }
+    }
+
+    fn holder_to_revoke(&self, name: &str, resources: &[Resource]) -> ApiResult<Capability> {
+        let capability = self.visible(&Caller::owner(), name)?;
+        let (id, agent) = (&capability.id, capability.id.agent());
+        for resource in resources {
+            let grant = capability.grants.get(resource).ok_or_else(|| not_granted(id, resource))?;
+            // Its next deploy would take it back.
+            if !grant.public && self.catalog.agent_holds(&agent, resource) {
+                return Err(ErrorCode::InUse.says(format!(
+                    "{resource} is granted to all of {agent}'s capabilities. Revoke that, with \
+                     `sigil grant revoke --all-capabilities {agent} {resource}`."
+                )));
+            }
+        }
+        Ok(Capability::clone(&capability))
+    }
+
+    fn agent_to_revoke(
+        &self,
+        agent: &AgentName,
+        resources: &[Resource],
+    ) -> ApiResult<(Vec<Capability>, Vec<AgentGrantChange>)> {
+        if let Some(lacking) = resources.iter().find(|it| !self.catalog.agent_holds(agent, it)) {
+            return Err(not_granted(agent, lacking));
+        }
+        let all = self.catalog.all(self.clock.wall());
+        let holders = all.iter().filter(|it| {
+            it.id.belongs_to(agent) && resources.iter().any(|grant| it.grants.contains_key(grant))
+        });
+        let changes =
+            resources.iter().map(|it| AgentGrantChange::Revoke(agent.clone(), it.clone()));
+        Ok((holders.map(|it| Capability::clone(it)).collect(), changes.collect()))
+    }
+
+    async fn store_refusals(
+        &self,
+        holders: Vec<Capability>,
+        changes: Vec<AgentGrantChange>,
+    ) -> ApiResult<()> {
+        for capability in self.store_grants(holders, changes).await? {
+            if let Some(pending) = capability.pending.as_ref().filter(|pending| pending.refused) {
+                self.tell_author(&pending.version, self.why_waiting(&capability));
+                self.announce(&capability.id, CapabilityChange::Refused);
+            }
+        }
         Ok(())
+    }
+
+    async fn store_grants(
+        &self,
+        holders: Vec<Capability>,
+        changes: Vec<AgentGrantChange>,
+    ) -> ApiResult<Vec<Arc<Capability>>> {
+        self.registry.save_grants(&holders, &changes).await?;
+        self.catalog.change_agent_grants(changes);
+        let holders = holders.into_iter().map(|holder| self.catalog.put(holder)).collect();
+        self.events.publish(Event::Grants);
+        Ok(holders)
     }
 
     /// Makes sure that the request is still the one that the owner looked at.
@@ -144,6 +257,10 @@ fn waiting_version(capability: &Capability) -> ApiResult<Arc<Version>> {
         ErrorCode::NotFound
             .says(format!("{} is not waiting for a grant. See `sigil grant list`.", capability.id))
     })
+}
+
+fn not_granted(holder: &impl std::fmt::Display, resource: &Resource) -> ApiError {
+    ErrorCode::NotFound.says(format!("{holder} has no grant {resource}. See `sigil grant list`."))
 }
 
 fn no_value(name: &str) -> ApiError {

@@ -80,6 +80,7 @@ impl Console {
         for capability in registry.capabilities().await.map_err(unusable)? {
             catalog.put(capability);
         }
+        catalog.change_agent_grants(registry.agent_grants().await.map_err(unusable)?);
         let statistics = registry.statistics().await.map_err(unusable)?;
         let keeper = KeyKeeper::new(home.secret_key_file(), use_keychain);
         let vault = Arc::new(Vault::open(registry.clone(), keeper).await.map_err(unusable)?);

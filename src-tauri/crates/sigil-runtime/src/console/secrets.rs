@@ -3,7 +3,7 @@
 use sigil_core::CapabilityId;
 
 use super::Console;
-use crate::capability::{Manifest, Resource};
+use crate::capability::Manifest;
 use crate::config::SecretRef;
 use crate::error::{ApiResult, ErrorCode};
 use crate::secrets::KeyPlace;
@@ -24,7 +24,7 @@ impl Console {
             )
         });
         let view = |(name, updated_at): (String, sigil_core::Timestamp)| SecretView {
-            granted_to: self.holders_of(&name).iter().map(CapabilityId::to_string).collect(),
+            granted_to: self.grantees_of(&name),
             updated_at: updated_at.0,
             used_as: self.settings.load().use_of_secret(&name),
             name,
@@ -72,7 +72,7 @@ impl Console {
             return Err(ErrorCode::InUse
                 .says(format!("{name} is {purpose}. Take it out of the configuration first.")));
         }
-        if let Some(holder) = self.holders_of(name).first() {
+        if let Some(holder) = self.grantees_of(name).first() {
             return Err(ErrorCode::InUse
                 .says(format!("{name} is granted to {holder}. Revoke that grant first.")));
         }
@@ -93,12 +93,21 @@ impl Console {
         })
     }
 
-    pub(super) fn holders_of(&self, name: &str) -> Vec<CapabilityId> {
-        let resource = Resource::Secret(name.to_owned());
+    /// Capabilities by their names, and all of an agent's as `AGENT--*`.
+    pub(super) fn grantees_of(&self, name: &str) -> Vec<String> {
+        let agents = self.catalog.agent_grants().into_keys();
+        let agents = agents.filter(|(_, resource)| resource.secret() == Some(name));
+        let mut grantees: Vec<_> = agents.map(|(agent, _)| format!("{agent}--*")).collect();
+        grantees.dedup();
+        grantees.extend(self.holders_of(name).iter().map(CapabilityId::to_string));
+        grantees
+    }
+
+    fn holders_of(&self, name: &str) -> Vec<CapabilityId> {
         let all = self.catalog.all(self.clock.wall());
         let mut holders: Vec<_> = all
             .iter()
-            .filter(|it| it.grants.contains_key(&resource))
+            .filter(|it| it.grants.keys().any(|grant| grant.secret() == Some(name)))
             .map(|it| it.id.clone())
             .collect();
         holders.sort();

@@ -80,7 +80,7 @@ impl Console {
             };
             if chain.len() == 1
                 && manifest.public
-                && !capability.ungranted(&version.manifest, true).is_empty()
+                && !capability.ungranted(&version, true).is_empty()
             {
                 let sentence = format!(
                     "The fallback {to} has grants for your own calls only. Make it public too, so that the owner is asked."

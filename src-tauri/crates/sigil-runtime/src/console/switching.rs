@@ -9,12 +9,15 @@ use serde_json::json;
 use sigil_core::PageInCause;
 
 use super::Console;
+use super::authority::Want;
+use super::requests::fingerprint;
 use crate::backend::{InvokeError, Obstacle};
 use crate::capability::Capability;
 use crate::error::{ApiResult, ErrorCode};
 use crate::slots::Slots;
 use crate::wire::{
-    AlertCode, BackendKind, Backends, Event, Stranded, Switch, SwitchPlan, SwitchState,
+    AlertCode, BackendKind, Backends, Event, Stranded, Switch, SwitchPlan, SwitchRequest,
+    SwitchState,
 };
 
 const MOVES_AT_ONCE: usize = 4;
@@ -61,12 +64,52 @@ impl Console {
                 "The capabilities' Workers on `{from}` are deleted. `sigil cloudflare cleanup` removes the rest."
             ));
         }
-        let secrets = secrets.into_iter().map(Into::into).collect();
-        Ok(SwitchPlan { from, to, uploads, secrets, stranded, kv_left_behind, notes })
+        let wants = self.wants_of_switch(to);
+        Ok(SwitchPlan {
+            secrets: secrets.into_iter().map(Into::into).collect(),
+            needs: self.needs(&wants),
+            changes: self.unapproved_code(&wants),
+            fingerprint: fingerprint(&[], &wants),
+            from,
+            to,
+            uploads,
+            stranded,
+            kv_left_behind,
+            notes,
+        })
+    }
+
+    /// The readable grants that the capabilities lack there. A refusal is not asked about again.
+    fn wants_of_switch(&self, to: BackendKind) -> Vec<Want> {
+        let mut wants = Vec::new();
+        if to == BackendKind::Local {
+            return wants;
+        }
+        let mut all = self.catalog.all(self.clock.wall());
+        all.retain(|it| !it.is_refused());
+        all.sort_by(|a, b| a.id.cmp(&b.id));
+        for tree in all.iter().filter_map(|it| self.cloud.portable_versions(&it.id, to).ok()) {
+            for want in self.wants_in_tree(&tree, None, to) {
+                want.add_to(&mut wants);
+            }
+        }
+        wants
+    }
+
+    async fn approve_switch(&self, to: BackendKind, quoted: &str) -> ApiResult<()> {
+        let _changing = self.changes.lock().await;
+        let wants = self.wants_of_switch(to);
+        if quoted != fingerprint(&[], &wants) {
+            let sentence =
+                "The plan has changed, so nothing was granted or switched. Look at it again.";
+            return Err(ErrorCode::Outdated.says(sentence));
+        }
+        self.save_grants(wants).await
     }
 
     /// Returns once it has begun.
-    pub async fn begin_switch(self: &Arc<Self>, to: BackendKind) -> ApiResult<Backends> {
+    pub async fn begin_switch(self: &Arc<Self>, request: SwitchRequest) -> ApiResult<Backends> {
+        let to = request.backend;
         if to != BackendKind::Local {
             self.cloud.require_connected()?;
         }
@@ -74,6 +117,9 @@ impl Console {
             return Err(ErrorCode::Unsupported.says(reason).about("backend"));
         }
         let switching = self.take_switching().await?;
+        if let Some(quoted) = &request.fingerprint {
+            self.approve_switch(to, quoted).await?;
+        }
         self.show_switch(
             self.stages.active(),
             to,
@@ -148,6 +194,7 @@ impl Console {
         }
         self.registry.set_unfinished_switch(None).await?;
         self.stages.activate(to);
+        self.revise_requests().await;
         self.slots().history.forget_thrashing();
         tracing::info!(%from, %to, "backend switched");
         Ok(unstarted)
@@ -157,7 +204,9 @@ impl Console {
     async fn move_ahead(&self, slots: &Arc<Slots>, to: BackendKind) -> ApiResult<Vec<String>> {
         let config = self.settings.load_full();
         let mut movers = self.catalog.all(self.clock.wall());
-        movers.retain(|it| it.is_callable() && self.obstacle(it, to).is_none());
+        let is_granted =
+            |it: &Capability| to == BackendKind::Local || self.cloud.recipe(&it.id, to).is_ok();
+        movers.retain(|it| it.is_callable() && self.obstacle(it, to).is_none() && is_granted(it));
         movers.sort_by_cached_key(|it| {
             (std::cmp::Reverse(it.usage.lock().last_access), it.id.clone())
         });
@@ -209,7 +258,7 @@ impl Console {
                     .map_err(Obstacle::at_call)
                     .err()
             }
-            _ => self.cloud.recipe(&version.id, backend).err(),
+            _ => self.cloud.portable_versions(&version.id, backend).err(),
         };
         error.map(|error| error.error)
     }

@@ -101,7 +101,10 @@ impl Console {
         in_full: bool,
     ) -> CapabilityItem {
         let (manifest, usage) = (&version.manifest, *capability.usage.lock());
-        let is_callable = capability.is_callable();
+        // The version that serves waits too when Cloudflare needs a grant that `local` did not.
+        let waiting = capability.pending.as_ref().map(|pending| pending.version.number);
+        let is_callable = capability.is_callable()
+            && capability.serving.as_ref().map(|serving| serving.number) != waiting;
         CapabilityItem {
             capability: capability.id.to_string(),
             agent: capability.id.agent().to_string(),

@@ -48,15 +48,17 @@ impl CallHost {
 }
 
 impl Origin {
-    /// Sends a request out. A grant opens a private address, but never our own port.
     pub(super) async fn send(
         &self,
         request: Request<Body>,
         is_granted: impl FnOnce(&HostPort) -> bool,
     ) -> Result<Response<Body>, String> {
-        let our_port = self.console.port.number();
-        let reach = |host: &HostPort| Reach::of(is_granted(host), Some(host.port) == our_port);
-        self.console.outbound.send(request, reach).await
+        self.console.outbound.send(request, |host| self.reach(host, is_granted(host))).await
+    }
+
+    /// A grant opens a private address, but never our own port.
+    pub(super) fn reach(&self, host: &HostPort, is_granted: bool) -> Reach {
+        Reach::of(is_granted, Some(host.port) == self.console.port.number())
     }
 }
 
@@ -69,9 +71,7 @@ impl Target {
 
     pub(super) fn holds(&self, origin: &Origin, resource: &Resource) -> bool {
         let now = origin.console.catalog.get(&self.version.id, origin.console.clock.wall());
-        now.is_some_and(|now| {
-            !now.ungranted(&self.version.manifest, self.exposed).contains(resource)
-        })
+        now.is_some_and(|now| !now.ungranted(&self.version, self.exposed).contains(resource))
     }
 }
 
@@ -117,6 +117,9 @@ impl Host for CallHost {
             return Box::pin(self.call_model(pool, request)).await;
         }
         let origin = &self.tenancy.origin;
+        if self.target.version.manifest.sealed_secrets().next().is_some() {
+            return Box::pin(self.target.fetch_sealed(origin, request)).await;
+        }
         origin.send(request, |host| self.target.is_granted(origin, host)).await
     }
 

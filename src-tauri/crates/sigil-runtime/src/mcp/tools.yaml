@@ -61,8 +61,10 @@ tools:
 
       Global variables do not last. To remember things, add bindings ["KV:NOTES"] and use
       `await env.NOTES.put(key, string)`, `.get(key)`, `.get(key, "json")`, `.list({prefix})` and `.delete(key)`.
-      Never put an API key in the code: add bindings ["SECRET:API_KEY"] and read `env.API_KEY`. The user must approve
-      secrets, hosts and models in Sigil Console before that version serves; no tool can.
+      Never put an API key in the code: add bindings ["SECRET:API_KEY@api.example.com"], naming the API's host, and use
+      `env.API_KEY` in a header or the URL. It is a placeholder that is filled in on the way to that host. Only to sign
+      with a key, or to send it in a body, bind plain "SECRET:API_KEY"; each change to that code needs a new approval.
+      The user must approve secrets, hosts and models in Sigil Console before that version serves; no tool can.
 
       To go back to an earlier version, or to undo `remove`, send only `name` and `restore`.
     annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false }
@@ -97,7 +99,8 @@ tools:
           type: array
           items: { type: string }
           description: >-
-            Each is env.NAME. KV:NAME is a store of yours. SECRET:NAME is a string that the user supplies.
+            Each is env.NAME. KV:NAME is a store of yours. SECRET:NAME@HOST[,HOST] is a key that the user supplies, for
+            requests to those hosts. SECRET:NAME is one that the code can read.
             MODEL:POOL is one of the user's language models, as in `env.chat.fetch("/v1/chat/completions", init)`.
         hosts:
           type: array

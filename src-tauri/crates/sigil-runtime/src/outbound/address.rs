@@ -9,6 +9,10 @@ pub(crate) enum Reach {
     OtherMachines,
     /// With any other grant.
     Anywhere,
+    /// [`Reach::Anywhere`] without the internet.
+    Private,
+    /// [`Reach::OtherMachines`] without the internet.
+    OtherPrivateMachines,
 }
 
 impl Reach {
@@ -20,9 +24,18 @@ impl Reach {
         }
     }
 
+    /// For a granted host that is sent a secret without TLS.
+    pub fn private_only(self) -> Self {
+        if self == Self::Anywhere { Self::Private } else { Self::OtherPrivateMachines }
+    }
+
     pub fn allows(self, address: IpAddr) -> bool {
         match (self, address.to_canonical()) {
             (Self::Anywhere, _) => true,
+            (Self::Private, _) => !Self::Public.allows(address),
+            (Self::OtherPrivateMachines, _) => {
+                Self::Private.allows(address) && Self::OtherMachines.allows(address)
+            }
             // Connecting to the unspecified address reaches this machine too.
             (Self::OtherMachines, address) => !address.is_loopback() && !address.is_unspecified(),
             (Self::Public, IpAddr::V4(address)) => is_public_v4(address),
@@ -87,6 +100,14 @@ mod tests {
             false,
             "::ffff:127.0.0.1 ::ffff:10.0.0.1 ::127.0.0.1 64:ff9b::a00:1 2002:c0a8:101::",
         );
+    }
+
+    #[test]
+    fn a_secret_without_tls_stays_off_the_internet_and_our_own_port() {
+        check(Reach::of(true, false).private_only(), true, "127.0.0.1 192.168.1.1 fd12::1");
+        check(Reach::of(true, false).private_only(), false, "1.1.1.1 2606:4700::1");
+        check(Reach::of(true, true).private_only(), true, "192.168.1.1");
+        check(Reach::of(true, true).private_only(), false, "127.0.0.1 1.1.1.1");
     }
 
     #[test]

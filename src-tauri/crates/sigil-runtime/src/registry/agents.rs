@@ -36,6 +36,7 @@ impl Registry {
         let mut transaction = self.begin().await?;
         for statement in [
             "DELETE FROM agents WHERE name = ?",
+            "DELETE FROM agent_grants WHERE agent = ?",
             "DELETE FROM capabilities WHERE name GLOB ? || '--*'",
             "DELETE FROM kv WHERE agent = ?",
             "UPDATE cloudflare_stores SET agent = NULL WHERE agent = ?",

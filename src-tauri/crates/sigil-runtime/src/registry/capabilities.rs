@@ -7,8 +7,8 @@ use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, SqliteConnection};
 
 use super::versions::{self, read_version};
-use super::{Registry, Result, unreadable};
-use crate::capability::{Capability, Grant, Pending, Usage, Version};
+use super::{Registry, Result, grants, unreadable};
+use crate::capability::{Capability, Pending, Usage, Version};
 
 pub(crate) struct NewVersion<'a> {
     pub version: &'a Version,
@@ -34,7 +34,7 @@ impl Registry {
         let rows = sqlx::query(
             "SELECT c.created_at AS first_created_at, serving_version, pending_version, refused,
                     expires_at, last_access, access_count, heat, heat_as_of, first_version,
-                    capability, version, v.created_at, digest, manifest
+                    capability, version, v.created_at, digest, same_code_as, manifest
              FROM capabilities c
              JOIN versions v ON capability = name AND version IN (serving_version, pending_version)
              WHERE removed_at IS NULL ORDER BY name",
@@ -57,14 +57,10 @@ impl Registry {
             capabilities.push(capability);
         }
         drop(rows);
-        let grants = sqlx::query_as("SELECT capability, resource, public, granted_at FROM grants");
-        let grants: Vec<(String, String, bool, i64)> = grants.fetch_all(&self.readers).await?;
-        for (id, resource, public, granted_at) in grants {
-            let id: CapabilityId = id.parse().map_err(unreadable)?;
+        for (id, resource, grant) in self.capability_grants().await? {
             if let Ok(place) = capabilities.binary_search_by_key(&id.as_str(), |it| it.id.as_str())
             {
-                let grant = Grant { public, granted_at: Timestamp(granted_at) };
-                capabilities[place].grants.insert(resource.parse().map_err(unreadable)?, grant);
+                capabilities[place].grants.insert(resource, grant);
             }
         }
         Ok(capabilities)
@@ -94,7 +90,7 @@ impl Registry {
         write_capability(&mut transaction, capability).await?;
         let trash = sqlx::query("UPDATE capabilities SET removed_at = ? WHERE name = ?");
         trash.bind(now.0).bind(id.as_str()).execute(&mut *transaction).await?;
-        delete_grants(&mut transaction, id).await?;
+        grants::delete(&mut transaction, id).await?;
         Ok(transaction.commit().await?)
     }
 
@@ -158,7 +154,7 @@ fn read_capability(row: &SqliteRow, id: CapabilityId) -> Result<Capability> {
     })
 }
 
-async fn write_capability(
+pub(super) async fn write_capability(
     connection: &mut SqliteConnection,
     capability: &Capability,
 ) -> Result<()> {
@@ -185,23 +181,5 @@ async fn write_capability(
     .execute(&mut *connection)
     .await?;
 
-    delete_grants(connection, &capability.id).await?;
-    for (resource, grant) in &capability.grants {
-        sqlx::query("INSERT INTO grants VALUES (?, ?, ?, ?)")
-            .bind(capability.id.as_str())
-            .bind(resource.to_string())
-            .bind(grant.public)
-            .bind(grant.granted_at.0)
-            .execute(&mut *connection)
-            .await?;
-    }
-    Ok(())
-}
-
-async fn delete_grants(connection: &mut SqliteConnection, id: &CapabilityId) -> Result<()> {
-    sqlx::query("DELETE FROM grants WHERE capability = ?")
-        .bind(id.as_str())
-        .execute(connection)
-        .await?;
-    Ok(())
+    grants::replace(connection, capability).await
 }

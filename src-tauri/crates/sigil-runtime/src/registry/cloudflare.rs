@@ -1,6 +1,6 @@
 //! The record of what this installation has on Cloudflare.
 
-use sigil_core::{AgentName, CapabilityId, Timestamp};
+use sigil_core::{AgentName, Timestamp};
 
 use super::{Registry, Result, set_meta, unreadable};
 use crate::cloudflare::{Key, Record, Role};
@@ -24,16 +24,6 @@ impl StoreRecord {
     pub fn full_name(&self) -> Option<String> {
         Some(format!("{}/{}", self.agent.as_ref()?, self.name))
     }
-}
-
-#[derive(Clone)]
-pub(crate) struct PublicationRecord {
-    pub capability: CapabilityId,
-    /// The capability's `created_at` and `first_version`.
-    pub birth: (Timestamp, u32),
-    pub key_hash: String,
-    pub published_at: Timestamp,
-    pub url: String,
 }
 
 impl Registry {
@@ -155,44 +145,5 @@ impl Registry {
     pub async fn local_stores(&self) -> Result<Vec<String>> {
         let query = sqlx::query_scalar("SELECT DISTINCT agent || '/' || store FROM kv ORDER BY 1");
         Ok(query.fetch_all(&self.readers).await?)
-    }
-
-    pub async fn publications(&self, account: &str) -> Result<Vec<PublicationRecord>> {
-        type Row = (String, i64, u32, String, i64, String);
-        let query = sqlx::query_as(
-            "SELECT capability, created_at, first_version, key_hash, published_at, url
-             FROM publications WHERE account = ? ORDER BY capability",
-        );
-        let rows: Vec<Row> = query.bind(account).fetch_all(&self.readers).await?;
-        let read = |(capability, created_at, first_version, key_hash, published_at, url): Row| {
-            Ok(PublicationRecord {
-                capability: capability.parse().map_err(unreadable)?,
-                birth: (Timestamp(created_at), first_version),
-                key_hash,
-                published_at: Timestamp(published_at),
-                url,
-            })
-        };
-        rows.into_iter().map(read).collect()
-    }
-
-    pub async fn save_publication(&self, account: &str, record: &PublicationRecord) -> Result<()> {
-        sqlx::query("INSERT OR REPLACE INTO publications VALUES (?, ?, ?, ?, ?, ?, ?)")
-            .bind(account)
-            .bind(record.capability.as_str())
-            .bind(record.birth.0.0)
-            .bind(record.birth.1)
-            .bind(&record.key_hash)
-            .bind(record.published_at.0)
-            .bind(&record.url)
-            .execute(&mut *self.write().await?)
-            .await?;
-        Ok(())
-    }
-
-    pub async fn delete_publication(&self, account: &str, id: &CapabilityId) -> Result<()> {
-        let query = sqlx::query("DELETE FROM publications WHERE account = ? AND capability = ?");
-        query.bind(account).bind(id.as_str()).execute(&mut *self.write().await?).await?;
-        Ok(())
     }
 }

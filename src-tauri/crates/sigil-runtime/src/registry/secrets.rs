@@ -6,20 +6,20 @@ use crate::secrets::KeyPlace;
 pub(super) const KEY_PLACE: &str = "secret_key";
 
 #[derive(Clone)]
-pub(crate) struct SealedSecret {
+pub(crate) struct EncryptedSecret {
     pub name: String,
     pub updated_at: Timestamp,
-    pub sealed: Vec<u8>,
+    pub ciphertext: Vec<u8>,
 }
 
 impl Registry {
-    pub async fn secrets(&self) -> Result<Vec<SealedSecret>> {
+    pub async fn secrets(&self) -> Result<Vec<EncryptedSecret>> {
         let query = sqlx::query_as("SELECT name, updated_at, sealed FROM secrets");
         let rows: Vec<(String, i64, Vec<u8>)> = query.fetch_all(&self.readers).await?;
-        let read = |(name, updated_at, sealed)| SealedSecret {
+        let read = |(name, updated_at, ciphertext)| EncryptedSecret {
             name,
             updated_at: Timestamp(updated_at),
-            sealed,
+            ciphertext,
         };
         Ok(rows.into_iter().map(read).collect())
     }
@@ -29,15 +29,20 @@ impl Registry {
         place.map(|place| serde_json::from_str(&place).map_err(unreadable)).transpose()
     }
 
+    pub async fn placeholder_key(&self) -> Result<String> {
+        let key = self.meta("placeholder_key").await?;
+        key.ok_or_else(|| unreadable("the key to the secrets' placeholders is missing"))
+    }
+
     /// A secret is never stored without a record of where its key is.
-    pub async fn save_secret(&self, secret: &SealedSecret, place: &KeyPlace) -> Result<()> {
+    pub async fn save_secret(&self, secret: &EncryptedSecret, place: &KeyPlace) -> Result<()> {
         let mut transaction = self.begin().await?;
         set_meta(&mut *transaction, KEY_PLACE, &serde_json::to_string(place).map_err(unreadable)?)
             .await?;
         sqlx::query("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?)")
             .bind(&secret.name)
             .bind(secret.updated_at.0)
-            .bind(&secret.sealed)
+            .bind(&secret.ciphertext)
             .execute(&mut *transaction)
             .await?;
         Ok(transaction.commit().await?)

@@ -15,7 +15,7 @@ pub(crate) struct VersionRecord {
 impl Registry {
     pub async fn version(&self, id: &CapabilityId, number: u32) -> Result<Option<Version>> {
         let query = sqlx::query(
-            "SELECT capability, version, created_at, digest, manifest FROM versions
+            "SELECT capability, version, created_at, digest, same_code_as, manifest FROM versions
              WHERE capability = ? AND version = ?",
         );
         let row = query.bind(id.as_str()).bind(number).fetch_optional(&self.readers).await?;
@@ -25,7 +25,7 @@ impl Registry {
     /// The newest first.
     pub async fn versions(&self, id: &CapabilityId) -> Result<Vec<VersionRecord>> {
         let query = sqlx::query(
-            "SELECT capability, version, created_at, digest, manifest, deployed_by,
+            "SELECT capability, version, created_at, digest, same_code_as, manifest, deployed_by,
                     octet_length(source) AS source_bytes
              FROM versions WHERE capability = ? ORDER BY version DESC",
         );
@@ -67,18 +67,20 @@ impl Registry {
 }
 
 pub(super) fn read_version(row: &SqliteRow) -> Result<Version> {
-    Ok(Version::new(
+    let mut version = Version::new(
         row.try_get::<&str, _>("capability")?.parse().map_err(unreadable)?,
         row.try_get("version")?,
         row.try_get("digest")?,
         Timestamp(row.try_get("created_at")?),
         parse_trusted(row.try_get("manifest")?).map_err(unreadable)?,
-    ))
+    );
+    version.same_code_as = row.try_get::<Option<&str>, _>("same_code_as")?.map(Into::into);
+    Ok(version)
 }
 
 pub(super) async fn insert(connection: &mut SqliteConnection, new: NewVersion<'_>) -> Result<()> {
     let version = new.version;
-    sqlx::query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+    sqlx::query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
         .bind(version.id.as_str())
         .bind(version.number)
         .bind(version.created_at.0)
@@ -87,11 +89,13 @@ pub(super) async fn insert(connection: &mut SqliteConnection, new: NewVersion<'_
         .bind(serde_json::to_string(&version.manifest).map_err(unreadable)?)
         .bind(new.source)
         .bind(new.javascript)
+        .bind(version.same_code_as.as_deref())
         .execute(&mut *connection)
         .await?;
     sqlx::query(
-        "DELETE FROM versions WHERE capability = ? AND version <= ?
-         AND version NOT IN (SELECT value FROM json_each(?))",
+        "DELETE FROM versions WHERE capability = ?1 AND version <= ?2
+         AND version NOT IN (SELECT value FROM json_each(?3))
+         AND version NOT IN (SELECT version FROM published_versions WHERE capability = ?1)",
     )
     .bind(version.id.as_str())
     .bind(i64::from(version.number) - new.keep_last as i64)

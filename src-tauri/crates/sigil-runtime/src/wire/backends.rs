@@ -3,6 +3,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::{CodeChange, Need};
+
 /// Where capabilities run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -69,6 +71,14 @@ pub struct BackendChoice {
     pub backend: BackendKind,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SwitchRequest {
+    pub backend: BackendKind,
+    /// The plan's `fingerprint`, which grants its `needs`. Without it, they become requests after the switch.
+    pub fingerprint: Option<String>,
+}
+
 /// What a switch would do.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SwitchPlan {
@@ -84,6 +94,12 @@ pub struct SwitchPlan {
     pub kv_left_behind: Vec<String>,
     /// Sentences to show before the owner confirms.
     pub notes: Vec<String>,
+    /// The readable grants that are needed there, since Cloudflare cannot keep a secret sealed.
+    pub needs: Vec<Need>,
+    /// The code that could then read those secrets.
+    pub changes: Vec<CodeChange>,
+    /// Names those needs and that code.
+    pub fingerprint: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -140,9 +140,30 @@ pub struct CleanupReport {
 #[serde(deny_unknown_fields)]
 pub struct PublishRequest {
     pub capability: String,
-    /// Replaces the key of one that is published already.
+    /// Replaces the key of one that is published already. Without a `fingerprint`, its version stays.
     #[serde(default)]
     pub rotate_key: bool,
+    /// Whether later versions are published without asking. Absent, that stays as it is: at first, no.
+    pub follow: Option<bool>,
+    /// The plan's `fingerprint`. It grants the plan's `needs`, and nothing is published if the plan has changed.
+    pub fingerprint: Option<String>,
+}
+
+/// What publishing a capability now would put on the internet.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct PublishPlan {
+    pub capability: String,
+    pub version: u32,
+    /// The capabilities that go into its Worker with it.
+    pub dependencies: Vec<String>,
+    /// The secrets that are uploaded.
+    pub secrets: Vec<String>,
+    /// The readable grants that are needed there, since Cloudflare cannot keep a secret sealed.
+    pub needs: Vec<super::Need>,
+    /// The code that could then read those secrets, and what has changed since it was last published.
+    pub changes: Vec<super::CodeChange>,
+    /// Names these versions and needs.
+    pub fingerprint: String,
 }
 
 /// A capability that answers on the internet, also while the app is stopped.
@@ -150,12 +171,18 @@ pub struct PublishRequest {
 pub struct Publication {
     pub capability: String,
     pub url: String,
+    /// The version that is on the internet.
+    pub version: u32,
+    /// It, or a dependency, has been deployed again since.
+    pub outdated: bool,
+    /// Later versions are published without asking.
+    pub follow: bool,
     /// When its key was made.
     pub published_at: i64,
     /// Shown once, when it is made. It goes in `Authorization: Bearer`, `X-Sigil-Key` or `?sigil_key=`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
-    /// Why the Worker is not the capability as it is now.
+    /// Why the Worker is not that version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
 }

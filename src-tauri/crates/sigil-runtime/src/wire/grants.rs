@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 pub struct Grants {
     pub requests: Vec<GrantRequest>,
     pub granted: Vec<GrantView>,
+    pub granted_to_agents: Vec<AgentGrant>,
 }
 
 /// What one version of a capability asks the owner for.
@@ -19,21 +20,46 @@ pub struct GrantRequest {
     /// The owner said no. It can still be approved.
     pub refused: bool,
     pub needs: Vec<Need>,
-    /// Names this set of needs, for the approval to quote.
+    /// The code that could read a secret, and that the owner has not approved for it.
+    pub changes: Vec<CodeChange>,
+    /// Names these needs and this code, for the approval to quote.
     pub fingerprint: String,
+}
+
+/// A version for the owner to read. `inspect` gives its source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct CodeChange {
+    pub capability: String,
+    pub version: u32,
+    /// The version that was approved or published before, to compare it with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SecretAccess {
+    /// The code gets a placeholder, and only the named host gets the value.
+    Sealed,
+    /// The code gets the value.
+    Readable,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Need {
-    /// Who would hold the grant: the capability itself, or a dependency that it makes public.
+    /// Who would hold the grant: the capability itself, a dependency that it makes public, or one
+    /// whose secret its code could see.
     pub capability: String,
-    /// `SECRET:NAME`, `MODEL:POOL` or `HOST:host:port`.
+    /// `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL` or `HOST:host:port`.
     pub grant: String,
     /// Other agents' calls would use it too.
     pub public: bool,
     /// The name of a secret that has no value yet. The approval must bring one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub new_secret: Option<String>,
+    /// Absent unless the grant is of a secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret_access: Option<SecretAccess>,
     /// What approving means, in words for the owner.
     pub prompt: String,
 }
@@ -43,6 +69,19 @@ pub struct GrantView {
     pub capability: String,
     pub grant: String,
     pub public: bool,
+    pub granted_at: i64,
+    /// Absent unless the grant is of a secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret_access: Option<SecretAccess>,
+    /// It carries over to new code. A readable secret does so only if the owner has chosen that.
+    pub later_versions: bool,
+}
+
+/// A sealed secret that each of an agent's capabilities gets without asking, for that agent's own calls.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct AgentGrant {
+    pub agent: String,
+    pub grant: String,
     pub granted_at: i64,
 }
 
@@ -57,12 +96,20 @@ pub struct Approval {
     /// Values for the secrets that are new, by name.
     #[serde(default)]
     pub secrets: BTreeMap<String, String>,
+    /// Later code may read the readable secrets too, without asking.
+    #[serde(default)]
+    pub trust_later_versions: bool,
+    /// All of this agent's capabilities may use the sealed secrets, without asking.
+    #[serde(default)]
+    pub all_capabilities: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Revocation {
-    pub capability: String,
+    pub capability: Option<String>,
+    /// In place of `capability`, for a grant to all of this agent's capabilities. Each of them loses it.
+    pub agent: Option<String>,
     pub grant: String,
 }
 
@@ -88,6 +135,7 @@ pub enum KeyStore {
 pub struct SecretView {
     pub name: String,
     pub updated_at: i64,
+    /// Capabilities by their names, and all of an agent's as `AGENT--*`.
     pub granted_to: Vec<String>,
     /// What the app itself uses it for. It can then be neither granted nor deleted.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,6 +4,7 @@
 //! build than the one that it was signed for.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -54,6 +55,8 @@ impl<P: Placement> Remote<P> {
             }
             let is_streamed = matches!(body, Some(CallBody::Streamed(_)));
             let this_body = match &body {
+                // A new script may answer 522, after which a call cannot be sent again. A probe can.
+                _ if !is_ready && self.is_unproven(&copy) => None,
                 Some(CallBody::Whole(bytes)) => Some(CallBody::Whole(bytes.clone())),
                 // A stream has one chance. Only `dynamic` needs no probe, as its code goes with it.
                 _ if is_ready || P::KIND == BackendKind::Dynamic => body.take(),
@@ -88,10 +91,11 @@ impl<P: Placement> Remote<P> {
                 Ok(response) => return Ok(Answer { response, cold }),
                 Err(Reply::Ready) if !is_ready => {
                     *copy.heard_at.lock() = Some(cloud.clock.wall());
+                    copy.has_answered.store(true, Ordering::Relaxed);
                     is_ready = true;
                 }
                 Err(Reply::Unloaded) if !is_unloaded && !is_last_chance => is_unloaded = true,
-                Err(Reply::Unreached) if is_last_chance || is_call && !self.is_settling(&copy) => {
+                Err(Reply::Unreached) if is_call => {
                     return Err(copy.placed.address.unreached().into());
                 }
                 Err(_) if is_last_chance => return Err(copy.placed.address.silence().into()),
@@ -103,8 +107,11 @@ impl<P: Placement> Remote<P> {
         }
     }
 
-    fn is_settling(&self, copy: &Copy) -> bool {
-        copy.placed.scripts.iter().any(|script| self.around.cloud.is_settling(script))
+    /// Whether its own script has just been uploaded, and has not answered yet.
+    fn is_unproven(&self, copy: &Copy) -> bool {
+        P::ROLE.is_some()
+            && !copy.has_answered.load(Ordering::Relaxed)
+            && copy.placed.scripts.iter().any(|script| self.around.cloud.is_settling(script))
     }
 
     fn was_heard_lately(&self, copy: &Copy) -> bool {

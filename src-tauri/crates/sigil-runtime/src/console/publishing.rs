@@ -1,0 +1,110 @@
+//! Publishing: what would go to the internet, and the owner's word that it may.
+
+use std::sync::Arc;
+
+use sigil_core::CapabilityId;
+
+use super::Console;
+use super::authority::Want;
+use super::requests::{code_changes, fingerprint};
+use crate::access::Caller;
+use crate::capability::{Capability, Version};
+use crate::error::{ApiResult, ErrorCode};
+use crate::wire::{BackendKind, Publication, PublishPlan, PublishRequest, Removed};
+
+impl Console {
+    pub async fn publish_plan(&self, name: &str) -> ApiResult<PublishPlan> {
+        let capability = self.visible(&Caller::owner(), name)?;
+        let (tree, wants) = self.to_publish(&capability)?;
+        let published = self.cloud.published_versions(&capability.id).await?;
+        let mut changes = self.unapproved_code(&wants);
+        for version in tree.iter().filter(|_| !published.is_empty()) {
+            let earlier = published.iter().find(|it| it.id == version.id);
+            let is_listed = changes.iter().any(|change| change.capability == version.id.as_str());
+            if !is_listed && earlier.is_none_or(|earlier| earlier.number != version.number) {
+                changes.extend(code_changes(version, earlier.map(|it| &**it)));
+            }
+        }
+        let mut secrets: Vec<_> = tree.iter().flat_map(|it| it.manifest.secrets()).collect();
+        secrets.sort_unstable();
+        secrets.dedup();
+        Ok(PublishPlan {
+            capability: capability.id.to_string(),
+            version: tree.first().map_or(0, |root| root.number),
+            dependencies: tree.iter().skip(1).map(|it| it.id.to_string()).collect(),
+            secrets: secrets.into_iter().map(Into::into).collect(),
+            needs: self.needs(&wants),
+            fingerprint: fingerprint(&tree, &wants),
+            changes,
+        })
+    }
+
+    pub async fn publish_capability(&self, request: &PublishRequest) -> ApiResult<Publication> {
+        let id = &self.visible(&Caller::owner(), &request.capability)?.id;
+        self.cloud.require_connected()?;
+        // A new key alone is no leave to put other code behind it.
+        let mut versions = match request.rotate_key && request.fingerprint.is_none() {
+            true => self.cloud.published_versions(id).await?,
+            false => Vec::new(),
+        };
+        if versions.is_empty() {
+            versions = self.approve_for_publishing(request).await?;
+        }
+        let capability = self.visible(&Caller::owner(), &request.capability)?;
+        self.cloud.publish(&capability, &versions, request).await
+    }
+
+    pub async fn unpublish(&self, name: &str) -> ApiResult<Removed> {
+        let id = CapabilityId::resolve(name, &Caller::owner().name)?;
+        self.cloud.unpublish(&id).await.map(|()| Removed { removed: id.to_string() })
+    }
+
+    /// For the author of a new version.
+    pub(super) async fn still_published(&self, id: &CapabilityId) -> Option<String> {
+        let version = self.cloud.held_back_version(id).await.ok()??;
+        Some(format!(
+            "Its published URL goes on serving version {version}, until the owner runs `sigil publish {id}`."
+        ))
+    }
+
+    /// Gives the plan's grants, and returns the versions that it names.
+    async fn approve_for_publishing(
+        &self,
+        request: &PublishRequest,
+    ) -> ApiResult<Vec<Arc<Version>>> {
+        let _changing = self.changes.lock().await;
+        let capability = self.visible(&Caller::owner(), &request.capability)?;
+        let (tree, wants) = self.to_publish(&capability)?;
+        let id = &capability.id;
+        match (&request.fingerprint, self.needs(&wants).first()) {
+            (Some(quoted), _) if *quoted != fingerprint(&tree, &wants) => {
+                return Err(ErrorCode::Outdated.says(format!(
+                    "{id} has changed since its plan was made, so nothing was published. Look at it again."
+                )));
+            }
+            (None, Some(need)) => {
+                return Err(ErrorCode::GrantMissing.says(format!(
+                    "Publishing {id} needs the grant {}. {} Approve that with `sigil publish {id}`, or \
+                     send the `fingerprint` of its plan.",
+                    need.grant, need.prompt
+                )));
+            }
+            _ => {}
+        }
+        self.save_grants(wants).await?;
+        Ok(tree)
+    }
+
+    fn to_publish(&self, capability: &Capability) -> ApiResult<(Vec<Arc<Version>>, Vec<Want>)> {
+        let id = &capability.id;
+        if capability.expires_at.is_some() {
+            return Err(ErrorCode::Unsupported.says(format!(
+                "{id} is ephemeral, and a published Worker would outlive it. Deploy it as `normal` first."
+            )));
+        }
+        // A published Worker is an ordinary script, as the pool's are.
+        let tree = self.cloud.portable_versions(id, BackendKind::WorkerPool)?;
+        let wants = self.wants_in_tree(&tree, None, BackendKind::WorkerPool);
+        Ok((tree, wants))
+    }
+}

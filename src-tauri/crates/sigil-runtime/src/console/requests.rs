@@ -1,0 +1,172 @@
+//! How missing grants are put to the owner, and explained to the agent.
+
+use std::sync::Arc;
+
+use sha2::{Digest, Sha256};
+
+use super::Console;
+use super::authority::Want;
+use crate::capability::{Capability, Resource, Version};
+use crate::wire::{CodeChange, GrantRequest, Need, SecretAccess};
+
+impl Console {
+    pub(super) fn grant_request(&self, capability: &Capability) -> Option<GrantRequest> {
+        let pending = capability.pending.as_ref()?;
+        let version = &pending.version;
+        let wants = self.wants(capability, version);
+        Some(GrantRequest {
+            capability: capability.id.to_string(),
+            version: version.number,
+            description: version.manifest.description.clone(),
+            requested_at: version.created_at.0,
+            refused: pending.refused,
+            fingerprint: fingerprint(std::slice::from_ref(version), &wants),
+            needs: self.needs(&wants),
+            changes: self.unapproved_code(&wants),
+        })
+    }
+
+    /// For the agent.
+    pub(super) fn why_waiting(&self, capability: &Capability) -> String {
+        let id = &capability.id;
+        let request = self.grant_request(capability);
+        let needs = request.as_ref().map_or(&[][..], |request| &request.needs);
+        let grants: Vec<_> = needs.iter().map(|need| need.grant.as_str()).collect();
+        let grants = if grants.is_empty() { "it".to_owned() } else { grants.join(", ") };
+        if request.as_ref().is_some_and(|request| request.refused) {
+            return format!(
+                "The owner has refused {grants} for {id}. Deploy a version that does without."
+            );
+        }
+        let mut message = format!(
+            "{id} waits for the owner to approve {grants}. Ask them to do so in the window or with \
+             `sigil grant approve {id}`."
+        );
+        if needs.iter().any(|need| need.new_secret.is_some()) {
+            message += " They type a secret's value there, never in a chat.";
+        }
+        let reads = |version: &Arc<Version>| version.manifest.readable_secrets().next().is_some();
+        if capability.versions().last().is_some_and(reads) && !id.agent().is_owner() {
+            message += " A secret that code can read is approved anew whenever that code changes. \
+                        One that is only sent to an API is better bound as SECRET:NAME@HOST, which is \
+                        approved once.";
+        }
+        message
+    }
+
+    pub(super) fn needs(&self, wants: &[Want]) -> Vec<Need> {
+        let need = |want: &Want| Need {
+            capability: want.holder.to_string(),
+            grant: want.resource.to_string(),
+            public: want.public,
+            new_secret: self.new_secret(&want.resource),
+            secret_access: access_of(&want.resource),
+            prompt: prompt(want),
+        };
+        wants.iter().map(need).collect()
+    }
+
+    /// What the owner has to read before giving these grants.
+    pub(super) fn unapproved_code(&self, wants: &[Want]) -> Vec<CodeChange> {
+        let now = self.clock.wall();
+        let mut changes = Vec::new();
+        for want in wants.iter().filter(|want| !want.holder.agent().is_owner()) {
+            let holder = self.catalog.get(&want.holder, now);
+            let grant = holder.as_ref().and_then(|holder| holder.grants.get(&want.resource));
+            let is_approved = |version: &Version| grant.is_some_and(|grant| grant.covers(version));
+            for reader in want.readers.iter().filter(|reader| !is_approved(reader)) {
+                let serving = self.catalog.get(&reader.id, now).and_then(|it| it.serving.clone());
+                let approved = serving.filter(|serving| is_approved(serving));
+                for change in code_changes(reader, approved.as_deref()) {
+                    if !changes.contains(&change) {
+                        changes.push(change);
+                    }
+                }
+            }
+        }
+        changes
+    }
+}
+
+/// Names what the owner was shown, so that an approval can be refused once that has changed.
+pub(super) fn fingerprint(versions: &[Arc<Version>], wants: &[Want]) -> String {
+    let mut hash = Sha256::new();
+    for want in wants {
+        hash.update(format!("{} {} {}\n", want.holder, want.resource, want.public));
+    }
+    for version in versions.iter().chain(wants.iter().flat_map(|want| &want.readers)) {
+        hash.update(format!("{} {}\n", version.id, version.digest));
+    }
+    hex::encode(&hash.finalize()[..12])
+}
+
+/// `version` against `earlier`, and the same for each dependency of another agent's whose pin moved.
+pub(super) fn code_changes(version: &Version, earlier: Option<&Version>) -> Vec<CodeChange> {
+    let own = CodeChange {
+        capability: version.id.to_string(),
+        version: version.number,
+        since: earlier.map(|earlier| earlier.number),
+    };
+    let moved_pins = version.manifest.requires.iter().filter_map(|required| {
+        let pin = required.pin.as_ref()?;
+        let before =
+            earlier.iter().flat_map(|it| &it.manifest.requires).find(|it| it.id == required.id);
+        let since = before.and_then(|it| it.pin.as_ref()).map(|pin| pin.version);
+        let capability = required.id.to_string();
+        (since != Some(pin.version)).then_some(CodeChange {
+            capability,
+            version: pin.version,
+            since,
+        })
+    });
+    [own].into_iter().chain(moved_pins).collect()
+}
+
+pub(super) fn access_of(resource: &Resource) -> Option<SecretAccess> {
+    match resource {
+        Resource::Secret(_) => Some(SecretAccess::Readable),
+        Resource::SealedSecret(..) => Some(SecretAccess::Sealed),
+        _ => None,
+    }
+}
+
+fn prompt(want: &Want) -> String {
+    let (holder, agent) = (&want.holder, want.holder.agent());
+    let mut prompt = match &want.resource {
+        Resource::D1(name) => {
+            format!("{holder} may read, change and delete all that is in the D1 database {name}.")
+        }
+        Resource::R2(name) => {
+            format!("{holder} may read, change and delete all that is in the R2 bucket {name}.")
+        }
+        Resource::Secret(name) if want.unseals => format!(
+            "Cloudflare cannot keep the secret {name} sealed, so there {holder} may read it. Its code \
+             could then return the value, or send it anywhere."
+        ),
+        Resource::Secret(name) => format!(
+            "{holder} may read the secret {name}. That discloses its value to {agent}, if the code \
+             returns it or sends it anywhere."
+        ),
+        Resource::SealedSecret(name, host) => format!(
+            "{holder} may make any request to {host} with the secret {name}, in this version and in \
+             later ones. Its code never sees the value, and cannot send it anywhere else."
+        ),
+        Resource::Model(pool) => format!(
+            "{holder} may call the models of the pool {pool}. Its tokens count as {agent}'s, and a \
+             hosted upstream charges you for them."
+        ),
+        Resource::Host(host) => {
+            format!("{holder} may send any request to {host}, and read the answers.")
+        }
+    };
+    let others: Vec<_> =
+        want.readers.iter().filter(|it| it.id != *holder).map(|it| it.id.as_str()).collect();
+    if !others.is_empty() {
+        prompt +=
+            &format!(" It runs together with {}, whose code could see it too.", others.join(", "));
+    }
+    if want.public {
+        prompt += " It is open to other agents, so their calls will use this too.";
+    }
+    prompt
+}
