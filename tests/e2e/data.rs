@@ -83,6 +83,35 @@ async fn everything_moves_to_another_home_which_serves_it_without_a_restart_by_h
 }
 
 #[tokio::test]
+async fn grants_move_with_their_hosts_their_agent_and_the_code_that_they_cover() {
+    let (old, api) = (World::start("").await, Mock::start().await);
+    let alice = old.agent("alice").await;
+    let sealed = |name: &str| {
+        let execute = format!("await fetch('{}' + env.KEY); return 1", api.url("/"));
+        json!({ "name": name, "bindings": [format!("SECRET:KEY@{}", api.host)], "hosts": [api.host], "execute": execute })
+    };
+    let readable =
+        |execute| json!({ "name": "read", "bindings": ["SECRET:KEY"], "execute": execute });
+    alice.deploy(sealed("send")).await.expect(202);
+    let approval = json!({ "capability": "alice--send", "version": 1, "secrets": { "KEY": "hush" }, "all_capabilities": true });
+    old.owner.post("/_api/grants/approve", approval).await.expect(200);
+    old.owner
+        .approve(&alice.deploy(readable("return env.KEY.length")).await.json, json!({}))
+        .await
+        .expect(200);
+
+    let mut new = World::start("").await;
+    new.take_over(&old.export().await, json!({})).await;
+    let alice = Caller::new(&new.owner.url, &alice.token);
+    alice.call("send").await.ok();
+    assert_eq!(api.requests()[0]["path"], "/hush");
+    assert_eq!(alice.call("read").await.ok(), "4");
+    alice.deploy(readable("return env.KEY")).await.expect(202);
+    let needs = alice.deploy(sealed("another")).await.expect(202)["needs"].take();
+    assert_eq!(column(&json!({ "items": needs }), "grant"), [format!("HOST:{}", api.host)]);
+}
+
+#[tokio::test]
 async fn typescript_moves_as_it_was_written_and_still_runs() {
     let execute = "enum Unit { Metre = 'm' }\nreturn Unit.Metre as string";
     let old = World::start("").await;

@@ -350,3 +350,30 @@ async fn a_host_that_is_miswritten_is_refused_by_name() {
         json!(["SECRET:KEY@a.test,b.test,[::1]:8443"])
     );
 }
+
+/// Elsewhere the system's certificates cannot be replaced from the environment.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn over_tls_it_goes_only_to_a_host_that_proves_its_name() {
+    let (honest, authority) = ModelServer::start_tls("honest", "127.0.0.1", &["h2"]);
+    let (impostor, second) = ModelServer::start_tls("impostor", "other.test", &["h2"]);
+    let mut sigil = Program::new("");
+    sigil.write("trusted.pem", &(authority + &second));
+    let trusted = sigil.path("trusted.pem").display().to_string();
+    sigil.env.extend([("SSL_CERT_FILE", trusted), ("SSL_CERT_DIR", String::new())]);
+    let server = sigil.serve().await;
+    server.owner.set_secret("KEY", VALUE).await.expect(200);
+    let hosts = [&honest, &impostor].map(|it| it.url.replace("https://", ""));
+    let tool = json!({ "name": "tool", "bindings": ["SECRET:KEY@127.0.0.1"], "hosts": hosts, "execute": RELAY });
+    server.owner.deploy(tool).await.expect(201);
+
+    let call = async |host: &ModelServer| {
+        let url = format!("{}/v1/chat/completions", host.url);
+        let request = json!({ "url": url, "headers": { "x-key": "$KEY" }, "body": "{}" });
+        server.owner.post("/run/tool", request).await
+    };
+    assert_has(&call(&honest).await.ok(), "from honest");
+    assert_eq!(honest.calls()[0].headers["x-key"], VALUE);
+    assert_has(call(&impostor).await.refused(500, "capability_error"), "certificate");
+    assert!(impostor.calls().is_empty());
+}

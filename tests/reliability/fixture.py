@@ -84,6 +84,10 @@ def furnish(owner: Client, home: Path) -> dict[str, Client]:
     alice.deploy("read", READ, bindings=bindings, hosts=hosts)
     approval = {"capability": "alice--read", "version": 1, "secrets": {"KEY": "not a real key"}}
     owner.ask("POST", "/_api/grants/approve", approval)
+    for description in ["", "Has the code of the version before"]:
+        alice.deploy("sealed", "return 1", bindings=["SECRET:KEY@api.invalid"], description=description)
+    approval = {"capability": "alice--sealed", "version": 2, "all_capabilities": True}
+    owner.ask("POST", "/_api/grants/approve", approval)
     alice.deploy("refused", "return 1", bindings=["SECRET:KEY"])
     owner.ask("POST", "/_api/grants/refuse", {"capability": "alice--refused"})
     alice.deploy("waiting", "return 1", bindings=["SECRET:OTHER"])

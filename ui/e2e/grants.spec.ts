@@ -64,7 +64,7 @@ test('new code for a readable secret is shown as a diff, and later versions can 
   await shows(card(page, 'Requests'), /The code of ada--measure, version 1.*return env.KEY.length/);
   await field(page, 'Value of KEY').fill('four');
   await button(page, 'Approve').click();
-  await shows(card(page, 'Granted'), 'Approved code may read it');
+  await shows(card(page, 'Granted'), 'Approved code only');
 
   await deploy(`return env.KEY${' '.repeat(2000)}+ '!'`);
   await shows(card(page, 'Requests'), /from version 1 to 2.*−\s*return env.KEY.length/);
@@ -75,7 +75,7 @@ test('new code for a readable secret is shown as a diff, and later versions can 
 
   await page.getByLabel('Trust later versions').check();
   await button(page, 'Approve').click();
-  await shows(card(page, 'Granted'), 'Any version may read it');
+  await shows(card(page, 'Granted'), 'Any version, readable');
   await deploy('return 5');
   expect(await sigil.json('/run/ada--measure')).toBe(5);
 });

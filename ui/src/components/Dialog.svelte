@@ -57,6 +57,11 @@
 
   footer {
     justify-content: end;
-    margin-top: 6px;
+    /* The buttons stay in sight while a long form scrolls. */
+    position: sticky;
+    bottom: -20px;
+    margin: -4px -20px -20px;
+    padding: 10px 20px 20px;
+    background: var(--raised);
   }
 </style>

@@ -18,7 +18,7 @@
   function scopeOf(item: Item): string {
     if ('agent' in item || item.secret_access === 'sealed') return 'Any version, sealed';
     if (!item.secret_access) return 'Any version';
-    return item.later_versions ? 'Any version may read it' : 'Approved code may read it';
+    return item.later_versions ? 'Any version, readable' : 'Approved code only';
   }
 
   async function revoke(item: Item) {

@@ -17,7 +17,7 @@ impl Console {
         let capability = self.visible(&Caller::owner(), name)?;
         let (tree, wants) = self.to_publish(&capability)?;
         let published = self.cloud.published_versions(&capability.id).await?;
-        let mut changes = self.unapproved_code(&wants);
+        let mut changes = self.unapproved_code(&wants, &published);
         for version in tree.iter().filter(|_| !published.is_empty()) {
             let earlier = published.iter().find(|it| it.id == version.id);
             let is_listed = changes.iter().any(|change| change.capability == version.id.as_str());

@@ -22,7 +22,7 @@ impl Console {
             refused: pending.refused,
             fingerprint: fingerprint(std::slice::from_ref(version), &wants),
             needs: self.needs(&wants),
-            changes: self.unapproved_code(&wants),
+            changes: self.unapproved_code(&wants, &[]),
         })
     }
 
@@ -66,8 +66,13 @@ impl Console {
         wants.iter().map(need).collect()
     }
 
-    /// What the owner has to read before giving these grants.
-    pub(super) fn unapproved_code(&self, wants: &[Want]) -> Vec<CodeChange> {
+    /// What the owner has to read before giving these grants. Each version is compared with the one
+    /// that serves or is `published`, if the grant covers that.
+    pub(super) fn unapproved_code(
+        &self,
+        wants: &[Want],
+        published: &[Arc<Version>],
+    ) -> Vec<CodeChange> {
         let now = self.clock.wall();
         let mut changes = Vec::new();
         for want in wants.iter().filter(|want| !want.holder.agent().is_owner()) {
@@ -76,8 +81,9 @@ impl Console {
             let is_approved = |version: &Version| grant.is_some_and(|grant| grant.covers(version));
             for reader in want.readers.iter().filter(|reader| !is_approved(reader)) {
                 let serving = self.catalog.get(&reader.id, now).and_then(|it| it.serving.clone());
-                let approved = serving.filter(|serving| is_approved(serving));
-                for change in code_changes(reader, approved.as_deref()) {
+                let mut earlier = serving.iter().chain(published).map(Arc::as_ref);
+                let approved = earlier.find(|it| it.id == reader.id && is_approved(it));
+                for change in code_changes(reader, approved) {
                     if !changes.contains(&change) {
                         changes.push(change);
                     }
@@ -148,8 +154,8 @@ fn prompt(want: &Want) -> String {
              returns it or sends it anywhere."
         ),
         Resource::SealedSecret(name, host) => format!(
-            "{holder} may make any request to {host} with the secret {name}, in this version and in \
-             later ones. Its code never sees the value, and cannot send it anywhere else."
+            "{host} will get the secret {name}, so make sure that it belongs there. {holder} may make \
+             any request to that host with it, in this version and in later ones. Its code never sees the value, and cannot send it anywhere else."
         ),
         Resource::Model(pool) => format!(
             "{holder} may call the models of the pool {pool}. Its tokens count as {agent}'s, and a \

@@ -68,7 +68,7 @@ impl Console {
         Ok(SwitchPlan {
             secrets: secrets.into_iter().map(Into::into).collect(),
             needs: self.needs(&wants),
-            changes: self.unapproved_code(&wants),
+            changes: self.unapproved_code(&wants, &[]),
             fingerprint: fingerprint(&[], &wants),
             from,
             to,
