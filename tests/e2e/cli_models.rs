@@ -128,6 +128,30 @@ async fn a_key_comes_from_standard_input_or_a_file_and_is_tested_first() {
 }
 
 #[tokio::test]
+async fn a_hosted_upstream_stands_in_only_once_the_owner_says_so() {
+    let sigil = Program::new("");
+    let _server = sigil.serve().await;
+    add(&sigil, "laptop", "").await;
+    let added = add(&sigil, "paid", "--hosted true").await;
+    assert_says(&added, "does not stand in for your local models");
+    assert_says(&added, "laptop answers, then paid (for its own models)");
+    let models = sigil.run("models").await;
+    assert_says(models.exits(0), "small can leave laptop, paid (hosted)");
+    assert_says(&models.stdout, "any other name stay with you laptop");
+
+    let edited = sigil.run("upstream edit paid --stand-in llama*=small --serves ft:*").await;
+    assert_says(edited.exits(0), "Stand-ins small for llama* Hosted yes Also serves ft:*");
+    assert_says(
+        sigil.run("models").await.exits(0),
+        "llama* can leave laptop, paid (hosted, as small)",
+    );
+    assert_says(&sigil.run("doctor").await.stdout, "the models that it lists, ft:*, llama*");
+    sigil.run("upstream edit paid --no-stand-in --no-serves").await.exits(0);
+    assert!(!sigil.run("models").await.exits(0).contains("llama"));
+    sigil.run("upstream edit paid --stand-in small").await.exits(2);
+}
+
+#[tokio::test]
 async fn a_test_lists_models_asks_one_and_cannot_steer_the_terminal() {
     let sigil = Program::new("");
     let _server = sigil.serve().await;

@@ -63,6 +63,39 @@ test('upstreams are tested, added and ordered, and calls follow that order', asy
   await expectAccessible(page);
 });
 
+test('a hosted upstream stands in only if the owner says so, and each model shows where it can go', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const [laptop, vendor] = [await modelServer(), await modelServer('key')];
+  await sigil.json('/_api/upstreams', { body: { name: 'laptop', url: laptop.url } });
+  const question = field(page, 'Which model may stand in for your local ones?');
+  const others = page.getByRole('row', { name: /^Any other name/ });
+  await open('models/privacy');
+  await button(page, 'Add upstream').click();
+  await page.getByRole('dialog').getByRole('radio', { name: 'OpenAI' }).check();
+  await field(page, 'URL').fill(vendor.url);
+  await field(page, 'Key').fill('key');
+  await expect(question).toHaveAttribute('placeholder', 'None');
+  await button(page, 'Test and add').click();
+  await expect(page.getByRole('row', { name: /^small/ })).toContainText(/Can leave.*openai \(hosted\)/s);
+  await expect(others).toContainText('Stay on your machines');
+  await expectAccessible(page);
+  laptop.broken = true;
+  expect([await chat(sigil), vendor.asked]).toEqual(['laptop', []]);
+
+  await open('models/upstreams/openai');
+  await button(page, 'Edit').click();
+  await page.locator('select').and(question).selectOption('large');
+  await button(page, 'Save').click();
+  await expect(page.getByRole('dialog')).toBeHidden();
+  expect([await chat(sigil), vendor.asked]).toEqual(['openai', ['large']]);
+  await open('models/privacy');
+  await expect(others).toContainText(/Can leave your machines.*openai \(hosted, as large\)/s);
+});
+
 test('a glob goes to a pool of its own, and both go with their last upstream', async ({
   page,
   sigil,

@@ -91,3 +91,50 @@ async fn a_servers_own_paths_and_tool_arguments_are_read_too() {
         .await
         .model_error(400, "invalid_request");
 }
+
+#[tokio::test]
+async fn a_blocked_answer_is_not_cached() {
+    let rig = guarded().await;
+    rig.a.always(|call| call.answer("darn and darn"));
+    for _ in 0..2 {
+        assert_eq!(rig.alice.chat().await.status, 422);
+        assert_has(&rig.alice.chat().streamed().await.text, "42201");
+    }
+    assert_eq!(rig.a.calls().len(), 4);
+    rig.a.behaves();
+    assert_eq!(labels(&rig.alice.chat().await), "miss");
+    assert_eq!(labels(&rig.alice.chat().await), "hit");
+}
+
+#[tokio::test]
+async fn an_answer_is_read_as_what_it_is_whatever_its_content_type_says() {
+    let guard = json!({ "words": ["darn"], "hits": 1 });
+    let rig = routed(json!({ "path": "/own", "strip": true, "guard": guard }), json!({})).await;
+    let events =
+        |end: &str| Api::Chat.text("da") + &Api::Chat.text(end) + &Api::Chat.closing("", true);
+    let lines = |end: &str| format!("{{\"response\":\"da\"}}\n{{\"response\":\"{end}\"}}\n");
+    let whole = |end: &str| Api::Chat.whole(&format!("da{end}")).to_string();
+    let answers: [(&str, &dyn Fn(&str) -> String); 4] = [
+        ("/own/v1/chat/completions", &events),
+        ("/own/completion", &events),
+        ("/own/api/generate", &lines),
+        ("/own/completion", &whole),
+    ];
+    let kinds = ["", "application/octet-stream", "text/plain", "Text/Event-Stream", JSON.1];
+    for (path, answer) in answers {
+        for (kind, end) in kinds.iter().flat_map(|kind| [(*kind, "rn"), (*kind, "sh")]) {
+            let text = answer(end);
+            rig.a.always(move |call| {
+                let headers = Vec::from_iter((!kind.is_empty()).then_some(("content-type", kind)));
+                call.reply(200, &headers, text.clone())
+            });
+            let reply = rig.alice.ask_at(Api::Chat, path).streamed().await;
+            if end == "sh" {
+                assert_eq!(reply.text, answer(end), "{path} {kind}");
+            } else {
+                let is_blocked = reply.text.contains("42201") && !reply.text.contains("rn\"");
+                assert!(is_blocked, "{path} {kind}: {}", reply.text);
+            }
+        }
+    }
+}

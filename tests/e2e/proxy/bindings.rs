@@ -73,3 +73,18 @@ async fn a_capability_can_pass_a_models_stream_on_and_its_callers_hang_up_goes_a
     drop(events);
     feed.cancelled().await;
 }
+
+#[tokio::test]
+async fn a_dummy_key_takes_only_credentials_with_it() {
+    let rig = Rig::start(json!({})).await;
+    let execute = "const headers = { authorization: 'Bearer x', 'x-own-key': 'x', 'x-note': 'example', 'x-axis': 'x' };
+        const init = { method: 'POST', headers, body: JSON.stringify({ model: 'm' }) };
+        return (await env.chat.fetch('/v1/chat/completions?key=x&next=max', init)).status";
+    let asker = json!({ "name": "ask", "bindings": ["MODEL:chat"], "execute": execute });
+    rig.owner.deploy(asker).await.expect(201);
+    assert_eq!(rig.owner.call("ask").await.expect(200), 200);
+    let seen = rig.a.last();
+    let headers = ["authorization", "x-own-key", "x-note", "x-axis"].map(|name| seen.header(name));
+    assert_eq!(headers, [None, None, Some("example"), Some("x")]);
+    assert_eq!(seen.uri.query(), Some("next=max"));
+}

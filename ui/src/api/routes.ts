@@ -97,6 +97,7 @@ export const removePool = (name: string) => answer(DELETE('/_api/pools/{name}', 
 /** A null pool removes the route. */
 export const setRoute = (model: string, pool: string | null) =>
   items(answer(PUT('/_api/routes', { body: { model, pool } })));
+export const models = () => answer(GET('/_api/models'));
 export const usage = (days: number) => items(answer(GET('/_api/usage', { params: { query: { days } } })));
 
 export const breakers = () => items(answer(GET('/_api/breakers')));

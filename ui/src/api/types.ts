@@ -80,6 +80,7 @@ export type Upstreams = Schemas['Upstreams'];
 export type UpstreamState = Schemas['UpstreamState'];
 export type UpstreamTest = Schemas['UpstreamTest'];
 export type UpstreamView = Schemas['UpstreamView'];
+export type ModelView = Schemas['ModelView'];
 export type UsageRow = Schemas['UsageRow'];
 
 export type BodyHead = Schemas['BodyHead'];

@@ -55,6 +55,7 @@ export const to = {
   models: at('models'),
   upstream: (name: string) => at('models', 'upstreams', name),
   pools: at('models', 'pools'),
+  privacy: at('models', 'privacy'),
   usage: at('models', 'usage'),
   breakers: at('breakers'),
   layer: (layer: string) => at('breakers', 'layers', layer),

@@ -14,6 +14,7 @@ pub mod layers;
 pub mod logs;
 pub mod mcp;
 pub mod meaning;
+pub mod models;
 pub mod pool;
 pub mod publish;
 mod review;

@@ -132,6 +132,8 @@ enum Remote {
         #[command(subcommand)]
         command: Option<route::Route>,
     },
+    /// List the models, and whether each one's prompts can leave your machines
+    Models,
     /// Show the tokens that each agent has used on each upstream
     Usage(usage::Usage),
     /// See how the content guard's toxicity model stands, or try it again
@@ -275,6 +277,7 @@ impl Remote {
             Self::Route { command } => {
                 command.unwrap_or(route::Route::List).run(client, output).await
             }
+            Self::Models => commands::models::run(client, output).await,
             Self::Usage(usage) => usage.run(client, output).await,
             Self::Toxicity(toxicity) => toxicity.run(client, output).await,
             Self::Traffic(traffic) => traffic.run(client, output).await,

@@ -166,6 +166,7 @@ fn for_the_owner() -> Routes {
         .routes(routes!(upstreams::upstreams, upstreams::add_upstream))
         .routes(routes!(upstreams::change_upstream, upstreams::remove_upstream))
         .routes(routes!(upstreams::test_upstream))
+        .routes(routes!(upstreams::models))
         .routes(routes!(upstreams::presets))
         .routes(routes!(upstreams::test_draft))
         .routes(routes!(upstreams::set_pool, upstreams::remove_pool))

@@ -212,6 +212,19 @@ fn upstreams(home: &Home, config: &Config, secrets: &[String]) -> Vec<Finding> {
             }
             _ => {}
         }
+        let is_own = |name: &String| config.upstreams.get(name).is_some_and(|it| !it.is_hosted());
+        let mut pools = config.pools.values().filter(|pool| pool.names(name));
+        if upstream.is_hosted() && pools.any(|pool| pool.upstreams.iter().any(is_own)) {
+            let globs = upstream.serves.iter().chain(upstream.models.keys());
+            let gets = match upstream.model {
+                Some(_) => "every model".to_owned(),
+                None => {
+                    globs.fold("the models that it lists".to_owned(), |all, it| all + ", " + it)
+                }
+            };
+            let message = format!("{name} is hosted, and can be sent the prompts for {gets}.");
+            findings.push(Finding::ok("upstreams", message));
+        }
         let file = upstream.ca_file.as_ref().map(|file| home.path().join(file));
         if let Some(file) = file.filter(|file| !file.is_file()) {
             let message = format!("The `ca_file` of {name}, {}, is not there.", file.display());

@@ -83,6 +83,7 @@ pub enum ErrorCode {
     QueueTimeout,
     Timeout,
     NoRoute,
+    ModelNotFound,
     RouteFailed,
     UpstreamFailed,
     UnsupportedEncoding,
@@ -115,7 +116,7 @@ impl ErrorCode {
             Forbidden | ForeignHost | ForeignOrigin | GrantMissing | InvalidResumeToken => {
                 StatusCode::FORBIDDEN
             }
-            NotFound | NoRoute => StatusCode::NOT_FOUND,
+            NotFound | NoRoute | ModelNotFound => StatusCode::NOT_FOUND,
             MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             BodyTimeout | HeaderTimeout | ConnectionIdle => StatusCode::REQUEST_TIMEOUT,
             AlreadyExists | InUse | CapabilityBusy | Outdated | NotConnected | NoLru

@@ -4,6 +4,8 @@ use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 
 use crate::api::{api_key, bearer_token};
 
+const LONGEST_DUMMY: usize = 16;
+
 /// Drops what belongs to one connection, and our own headers, which neither side may forge.
 pub(crate) fn drop_reserved_headers(headers: &mut HeaderMap) {
     let listed = headers.get_all(header::CONNECTION).iter().filter_map(|value| value.to_str().ok());
@@ -31,11 +33,10 @@ pub(crate) fn drop_reserved_headers(headers: &mut HeaderMap) {
 pub(crate) fn drop_credentials(headers: &mut HeaderMap) -> Vec<HeaderName> {
     let mut names = Vec::new();
     for token in tokens_in(headers) {
-        let holds_token = |value: &HeaderValue| {
-            value.len() >= token.len()
-                && memchr::memmem::find(value.as_bytes(), token.as_bytes()).is_some()
+        let holds = |(name, value): &(&HeaderName, &HeaderValue)| {
+            holds_token(name.as_str(), value.as_bytes(), token)
         };
-        for (name, _) in headers.iter().filter(|(_, value)| holds_token(value)) {
+        for (name, _) in headers.iter().filter(holds) {
             if !names.contains(name) {
                 names.push(name.clone());
             }
@@ -45,10 +46,30 @@ pub(crate) fn drop_credentials(headers: &mut HeaderMap) -> Vec<HeaderName> {
     names
 }
 
+/// Whether a header or a query parameter carries this token. A short one, such as the dummy key that
+/// code gives an SDK, also turns up by chance, so it counts only as the value of a credential.
+pub(crate) fn holds_token(name: &str, value: &[u8], token: &str) -> bool {
+    let token = token.as_bytes();
+    if token.len() > LONGEST_DUMMY {
+        return [name.as_bytes(), value]
+            .into_iter()
+            .any(|text| text.len() >= token.len() && memchr::memmem::find(text, token).is_some());
+    }
+    let name = name.to_ascii_lowercase();
+    ["auth", "key", "token", "secret"].iter().any(|word| name.contains(word))
+        && value
+            .trim_ascii()
+            .strip_suffix(token)
+            .is_some_and(|it| it.is_empty() || it.ends_with(b" "))
+}
+
 /// Whatever could be one of our tokens. A client that has a place for two may fill one with a dummy.
 pub(crate) fn tokens_in(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     let ours = api_key(headers).filter(|key| key.starts_with(crate::access::TOKEN_PREFIX));
-    bearer_token(headers).filter(|token| ours.is_none() || token.len() > 16).into_iter().chain(ours)
+    bearer_token(headers)
+        .filter(|token| ours.is_none() || token.len() > LONGEST_DUMMY)
+        .into_iter()
+        .chain(ours)
 }
 
 pub(crate) fn drop_where(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool) {

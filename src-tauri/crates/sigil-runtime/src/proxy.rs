@@ -8,6 +8,8 @@
 
 mod affinity;
 mod call;
+mod caps;
+mod destinations;
 mod figures;
 mod ledger;
 mod models;
@@ -15,7 +17,9 @@ mod monitor;
 mod network;
 mod pool;
 mod protocol;
+mod recipients;
 mod route;
+mod saves;
 mod script;
 mod table;
 mod trial;
@@ -39,21 +43,22 @@ use crate::events::Events;
 use crate::secrets::Vault;
 use affinity::Affinity;
 pub(crate) use call::{Entry, serve};
+use caps::CapGates;
 pub(crate) use ledger::{Ledger, Tally, UsageRecord};
 use monitor::Monitors;
 pub(crate) use protocol::Encoding;
+use saves::Saves;
 use table::Table;
-pub(crate) use upstream::Upstream;
+pub(crate) use upstream::{ModelListRecord, Upstream};
 
 pub(crate) struct Proxy {
     pub ledger: Ledger,
     services: Arc<Services>,
     table: ArcSwap<Table>,
     affinity: Affinity,
+    cap_gates: CapGates,
     /// Also the lock on replacing the table.
     monitors: Mutex<Monitors>,
-    /// Names this instance in `Via`, so that a call which comes back round is known.
-    via: HeaderValue,
 }
 
 /// What the proxy borrows from the rest of the app.
@@ -68,18 +73,27 @@ pub(crate) struct Services {
     pub program: PathBuf,
     /// For work that must not stop or slow down with one worker thread.
     pub background: Handle,
+    /// Names this instance in `Via`, so that a call which comes back round is known.
+    pub via: HeaderValue,
+    pub saves: Saves,
+}
+
+impl Services {
+    pub fn new_via() -> HeaderValue {
+        let via = format!("1.1 sigil-{:012x}", rand::random::<u64>() >> 16);
+        via.try_into().unwrap_or(HeaderValue::from_static("1.1 sigil"))
+    }
 }
 
 impl Proxy {
     pub fn new(services: Services, usage: Vec<UsageRecord>) -> Self {
-        let via = format!("1.1 sigil-{:012x}", rand::random::<u64>() >> 16);
         let proxy = Self {
             ledger: Ledger::new(usage),
             services: Arc::new(services),
             table: ArcSwap::default(),
             affinity: Affinity::default(),
             monitors: Mutex::default(),
-            via: via.try_into().unwrap_or(HeaderValue::from_static("1.1 sigil")),
+            cap_gates: CapGates::default(),
         };
         proxy.apply_settings();
         proxy
@@ -112,6 +126,23 @@ impl Proxy {
         self.table.load().upstreams.get(name).cloned()
     }
 
+    pub fn saves(&self) -> &Saves {
+        &self.services.saves
+    }
+
+    pub fn model_lists(&self) -> Vec<ModelListRecord> {
+        self.table.load().upstreams.values().filter_map(|it| it.model_list_record()).collect()
+    }
+
+    pub fn restore_model_lists(&self, records: Vec<ModelListRecord>) {
+        for record in records {
+            let is_same = |it: &Arc<Upstream>| it.config.url.url().as_str() == record.url;
+            if let Some(upstream) = self.upstream(&record.upstream).filter(is_same) {
+                upstream.models.restore(record);
+            }
+        }
+    }
+
     /// For the housekeeper's every tick.
     pub fn tidy(&self, has_slept: bool) {
         self.table.load().upstreams.values().for_each(|upstream| upstream.tidy(has_slept));
@@ -122,7 +153,10 @@ impl Proxy {
     pub fn secret_changed(&self, name: &str) {
         let table = self.table.load();
         let users = table.upstreams.values().filter(|it| it.config.uses_secret(name));
-        users.for_each(|upstream| upstream.standing.forgive());
+        for upstream in users {
+            upstream.standing.forgive();
+            upstream.models.key_changed();
+        }
     }
 
     pub async fn shutdown(&self) {

@@ -11,6 +11,7 @@ mod copies;
 mod failure;
 mod grants;
 mod kv;
+mod model_lists;
 mod publications;
 mod secrets;
 mod sharing;

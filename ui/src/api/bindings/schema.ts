@@ -797,6 +797,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/models": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Each model that an upstream lists, and whether its prompts can leave the owner's machines. */
+        get: operations["models"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/notifications": {
         parameters: {
             query?: never;
@@ -1414,7 +1431,7 @@ export interface paths {
         delete: operations["remove_upstream"];
         options?: never;
         head?: never;
-        /** Change an upstream's address, APIs, model or key: all of it at one moment, or none of it. */
+        /** Change an upstream's address, APIs, models or key: all of it at one moment, or none of it. */
         patch: operations["change_upstream"];
         trace?: never;
     };
@@ -2034,6 +2051,19 @@ export interface components {
             logs: components["schemas"]["LogEntry"][];
             model_call?: components["schemas"]["ModelTrace"] | null;
         };
+        /** @description Calls that wait because those in flight could use the rest of a daily cap. */
+        CapQueue: {
+            /** @description Whose cap it is, as in `agent alice` or `upstream openai`. */
+            spender: string;
+            waiting: number;
+            /**
+             * Format: int64
+             * @description By the calls in flight.
+             */
+            reserved_tokens: number;
+            /** Format: int64 */
+            tokens_left: number;
+        };
         /** @enum {string} */
         CapabilityChange: "deployed" | "waiting" | "refused" | "removed" | "expired";
         CapabilityDetail: components["schemas"]["CapabilityItem"] & {
@@ -2394,6 +2424,15 @@ export interface components {
             /** @description The next step, while `status` is `waiting`; or why the backend could not take it just now. */
             message?: string | null;
         };
+        Destination: {
+            upstream: string;
+            hosted: boolean;
+            permission: components["schemas"]["Permission"];
+            /** @description The model that answers there, in place of the one asked for. */
+            stand_in?: string | null;
+            /** @description How a call gets there, as in `the path /openai`. Absent for the model's own route. */
+            through?: string | null;
+        };
         DownloadProgress: {
             /** Format: int64 */
             bytes: number;
@@ -2401,7 +2440,7 @@ export interface components {
             total_bytes: number;
         };
         /** @enum {string} */
-        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "route_failed" | "upstream_failed" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "connection_idle" | "not_shared" | "content_blocked";
+        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "route_failed" | "upstream_failed" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "connection_idle" | "not_shared" | "content_blocked";
         /** @description Something changed. Single calls are not events: `activity` sums them up. */
         Event: {
             /** @enum {string} */
@@ -2742,6 +2781,8 @@ export interface components {
                 url?: string | null;
                 apis: components["schemas"]["ModelApi"][];
                 needs_key: boolean;
+                /** @description It is a vendor's, whatever its URL. */
+                hosted: boolean;
             }[];
         };
         /** @description A whole list. */
@@ -2941,6 +2982,13 @@ export interface components {
             falls_back_to: string[];
             /** @description They speak it, but take no calls at present. */
             out: string[];
+            /** @description Those of the above that are hosted, and get only the models that they have or stand in for. */
+            restricted: string[];
+        };
+        ListProblem: {
+            upstream: string;
+            /** @description Why its list could not be fetched. */
+            problem: string;
         };
         ListenerStatus: {
             /** @description As in `http://127.0.0.1:7445`. Absent while no port is open. */
@@ -3040,6 +3088,25 @@ export interface components {
             /** Format: int64 */
             output_tokens: number;
         };
+        ModelView: {
+            /** @description A name, or a glob from the settings. */
+            model: string;
+            /** @description The upstreams that list it. */
+            listed_by: string[];
+            /** @description Whether any of its destinations is hosted. */
+            can_leave: boolean;
+            /** @description Every upstream that a call for it can reach, if those ahead fail. */
+            destinations: components["schemas"]["Destination"][];
+        };
+        /** @description Where the prompts for each model can go. */
+        Models: {
+            /** @description Those that the owner's own servers list, then the names and globs in the settings, then the rest. */
+            items: components["schemas"]["ModelView"][];
+            /** @description For any other name. */
+            others: components["schemas"]["ModelView"];
+            /** @description The upstreams whose lists are missing here, or are out of date. */
+            problems: components["schemas"]["ListProblem"][];
+        };
         Movement: {
             cause: components["schemas"]["PageInCause"];
             /** @description Who left to make room. */
@@ -3095,8 +3162,16 @@ export interface components {
             apis?: components["schemas"]["ModelApi"][] | null;
             /** @description The key itself. It goes to the secret store. */
             key?: string | null;
-            /** @description Replaces the caller's model. */
+            /** @description Replaces the caller's model. A hosted upstream then stands in for every model. */
             model?: string | null;
+            /** @description From a glob to the model that stands in for those which match it. */
+            models?: {
+                [key: string]: string;
+            } | null;
+            /** @description Globs of models that it may be sent although it does not list them. */
+            serves?: string[] | null;
+            /** @description Absent, it is hosted if its address is public or its preset is a vendor's. */
+            hosted?: boolean | null;
             /**
              * @description The pool that it joins, last; a new one is made. Absent, the pool of the route for every
              *     model, and both are made if there is no such route.
@@ -3141,6 +3216,11 @@ export interface components {
              */
             require_headers?: boolean;
         };
+        /**
+         * @description Why an upstream may be sent a prompt.
+         * @enum {string}
+         */
+        Permission: "own" | "listed" | "serves" | "stand_in" | "first";
         /** @enum {string} */
         Pick: "failover" | "round_robin" | "least_busy" | "hash";
         /** @description `slots` is `quota` less the other three, as the account's plan and its other scripts leave them. */
@@ -3177,6 +3257,8 @@ export interface components {
             url?: string | null;
             apis: components["schemas"]["ModelApi"][];
             needs_key: boolean;
+            /** @description It is a vendor's, whatever its URL. */
+            hosted: boolean;
         };
         /** @description A capability that answers on the internet, also while the app is stopped. */
         Publication: {
@@ -3755,6 +3837,14 @@ export interface components {
             apis?: components["schemas"]["ModelApi"][] | null;
             /** @description Replaces the caller's model. Null stops that. */
             model?: string | null;
+            /** @description Replaces all of its stand-ins by glob. */
+            models?: {
+                [key: string]: string;
+            } | null;
+            /** @description Replaces the whole list. */
+            serves?: string[] | null;
+            /** @description Null leaves it to the address and the preset. */
+            hosted?: boolean | null;
             /** @description The key itself. It goes to the secret store. Null takes the present one away. */
             key?: string | null;
         };
@@ -3764,6 +3854,8 @@ export interface components {
             /** @description Every step passed. */
             ok: boolean;
             steps: components["schemas"]["TestStep"][];
+            /** @description What it is sent leaves the owner's machines. */
+            hosted: boolean;
             /** @description Those that it lists. */
             models: string[];
         };
@@ -3776,6 +3868,14 @@ export interface components {
             endpoints: components["schemas"]["ApiEndpoint"][];
             /** @description The name that replaces the caller's model. */
             model?: string | null;
+            /** @description From a glob to the name that replaces the models which match it. It goes before `model`. */
+            models: {
+                [key: string]: string;
+            };
+            /** @description What it is sent leaves the owner's machines. */
+            hosted: boolean;
+            /** @description Globs of models that it may be sent although it does not list them. */
+            serves: string[];
             /** @description Where its key is kept, as in `secret:NAME`. Never the key. */
             key?: string | null;
             profile: components["schemas"]["TimeoutProfile"];
@@ -3814,6 +3914,8 @@ export interface components {
             pools: components["schemas"]["PoolView"][];
             /** @description In the order in which they are tried. */
             routes: components["schemas"]["RouteView"][];
+            /** @description The daily caps that calls are waiting at. */
+            cap_queues?: components["schemas"]["CapQueue"][];
         };
         /** @description One agent's use of one upstream on one day. */
         UsageRow: {
@@ -5545,6 +5647,34 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["LogPage"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    models: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Models"];
                 };
             };
             /** @description Our own error. */

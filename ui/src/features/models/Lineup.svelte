@@ -6,14 +6,17 @@
   import { to } from '#lib/router';
 
   const { lineup }: { lineup: Lineup } = $props();
-  const { answers, falls_back_to, out } = $derived(lineup);
+  const { answers, falls_back_to, out, restricted } = $derived(lineup);
 </script>
 
 {#snippet group(before: string, names: string[], tone: Tone, after = '')}
   {#if names.length > 0}
     <span class="group">
       {#if before}<span class="muted">{before}</span>{/if}
-      {#each names as name (name)}<a href={to.upstream(name)}><Badge {tone}>{name}</Badge></a>{/each}
+      {#each names as name (name)}
+        <a href={to.upstream(name)}><Badge {tone}>{name}</Badge></a>
+        {#if tone !== 'bad' && restricted.includes(name)}<span class="muted">(for its own models)</span>{/if}
+      {/each}
       {#if after}<span class="muted">{after}</span>{/if}
     </span>
   {/if}

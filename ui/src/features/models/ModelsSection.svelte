@@ -12,6 +12,7 @@
   import AddDialog from './editing/AddDialog.svelte';
   import { liveUpstreams } from './live.svelte';
   import PoolsTab from './pools/PoolsTab.svelte';
+  import PrivacyTab from './privacy/PrivacyTab.svelte';
   import UpstreamPage from './upstreams/UpstreamPage.svelte';
   import UpstreamsTab from './upstreams/UpstreamsTab.svelte';
   import UsageTab from './usage/UsageTab.svelte';
@@ -26,6 +27,7 @@
   const parts = [
     { label: 'Upstreams', href: to.models },
     { label: 'Pools and routes', href: to.pools },
+    { label: 'Where prompts go', href: to.privacy },
     { label: 'Usage', href: to.usage },
   ];
   const current = $derived(parts.find(({ href }) => href === `${to.models}/${tab ?? ''}`)?.href ?? to.models);
@@ -56,6 +58,8 @@
             <Welcome {presets} onpick={(preset) => (adding = preset)} />
           {:else if current === to.pools}
             <PoolsTab {all} reread={async () => upstreams.set(await api.upstreams())} />
+          {:else if current === to.privacy}
+            <PrivacyTab />
           {:else}
             <UpstreamsTab {all} />
           {/if}

@@ -10,6 +10,9 @@ export function upstream(name: string, given: Partial<UpstreamView> = {}): Upstr
     endpoints: [{ api: 'openai', url: 'http://first.test/v1/chat/completions' }],
     profile: 'local',
     remote: false,
+    hosted: false,
+    serves: [],
+    models: {},
     pools: [],
     state: 'up',
     breaker: {

@@ -28,6 +28,7 @@ const parts = [
   { label: 'KV data', href: to.stores, also: 'stores keys' },
   { label: 'Trash', href: to.trash, also: 'restore removed' },
   { label: 'Pools and routes', href: to.pools },
+  { label: 'Where prompts go', href: to.privacy, also: 'privacy hosted models' },
   { label: 'Usage', href: to.usage, also: 'tokens' },
   { label: 'Capabilities and upstreams', href: to.breakerList, also: 'reset hold' },
   { label: 'Audit log', href: to.audit() },

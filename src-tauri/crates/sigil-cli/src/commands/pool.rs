@@ -78,14 +78,19 @@ pub fn describe(pool: &PoolView, routes: &[RouteView]) -> String {
     ])
 }
 
-fn lineup(Lineup { answers, falls_back_to, out, .. }: &Lineup) -> String {
+fn lineup(Lineup { answers, falls_back_to, out, restricted, .. }: &Lineup) -> String {
+    let label = |name: &String| match restricted.contains(name) {
+        true => format!("{name} (for its own models)"),
+        false => name.clone(),
+    };
+    let answers: Vec<_> = answers.iter().map(label).collect();
     let first = match answers.as_slice() {
         [] if out.is_empty() => "no upstream speaks this API".to_owned(),
         [] => "nobody answers".to_owned(),
         [only] => format!("{only} answers"),
         several => format!("{} share them", several.join(", ")),
     };
-    let then: String = falls_back_to.iter().map(|name| format!(", then {name}")).collect();
+    let then: String = falls_back_to.iter().map(|name| format!(", then {}", label(name))).collect();
     let out = if out.is_empty() { String::new() } else { format!("; out: {}", out.join(", ")) };
     format!("{first}{then}{out}")
 }

@@ -1,6 +1,7 @@
 mod add;
 mod describe;
 mod edit;
+mod privacy;
 
 use clap::Subcommand;
 use reqwest::Method;
@@ -20,7 +21,7 @@ pub enum Upstream {
     /// A key is never an argument, so that it stays out of the shell's history.
     #[command(after_help = add::EXAMPLES)]
     Add(add::Add),
-    /// Change an upstream's URL, APIs, model or key, all in one step
+    /// Change an upstream's URL, APIs, models or key, all in one step
     Edit(edit::Edit),
     /// Show all that is known of one upstream
     Show { name: String },

@@ -24,7 +24,7 @@ pub(super) async fn add_upstream(
     Ok((StatusCode::CREATED, Json(console.add_upstream(new).await?)))
 }
 
-/// Change an upstream's address, APIs, model or key: all of it at one moment, or none of it.
+/// Change an upstream's address, APIs, models or key: all of it at one moment, or none of it.
 #[utoipa::path(patch, path = "/_api/upstreams/{name}", params(("name" = String, Path)), request_body = UpstreamChange, responses((status = 200, body = UpstreamView)))]
 pub(super) async fn change_upstream(
     State(console): Shared,
@@ -51,6 +51,12 @@ pub(super) async fn test_upstream(
     Payload(options): Payload<TestOptions>,
 ) -> ApiResult<Json<UpstreamTest>> {
     Ok(Json(console.proxy.test(&*console.upstream(&name)?, options.model.as_deref()).await))
+}
+
+/// Each model that an upstream lists, and whether its prompts can leave the owner's machines.
+#[utoipa::path(get, path = "/_api/models", responses((status = 200, body = Models)))]
+pub(super) async fn models(State(console): Shared) -> Json<Models> {
+    Json(console.models().await)
 }
 
 /// The kinds of model server that are known by name.

@@ -187,6 +187,10 @@ sigil:
     held_for: 60s             # how long a stream that sends nothing but keep-alives is held back
     rest: 2s                  # how long a model is left alone after a 429 with no Retry-After
     max_rest: 5m              # the longest Retry-After that is obeyed
+    models_max_age: 1h        # a hosted upstream's list of models is fetched again when a call finds it this old
+    models_recheck: 30s       # the same, before a call is refused for a model that is not in the list
+    assumed_output: 32000     # the tokens that a call with no max_tokens reserves under a daily cap
+    save_wait: 1s             # how long the end of an answer waits for its count to be saved, under a daily cap
     usage_days: 90            # how long token counts are kept
 
   health:                     # probes of the upstreams that are not hosted APIs
@@ -212,7 +216,7 @@ sigil:
       stuck: 10m              # silence in a stream that ends the call
       total: 10m              # for the whole of a call that does not stream
 
-  inference:                  # the queues of upstreams with `budget` or `batching`
+  inference:                  # the queues of upstreams with `budget` or `batching`, and of daily caps
     queue_limit: 256          # calls that may wait for one upstream
     queue_timeout: 10m        # how long a call waits for one upstream
     overflow_wait: 200ms      # a call that has waited this long in a long queue goes to the pool's `light`

@@ -15,6 +15,10 @@ section!(ProxyConfig {
     held_for: Span = Span::seconds(60),
     rest: Span<0> = Span::seconds(2),
     max_rest: Span<0> = Span::seconds(300),
+    models_max_age: Span = Span::seconds(3600),
+    models_recheck: Span<0> = Span::seconds(30),
+    assumed_output: Count = Count(32_000),
+    save_wait: Span<0> = Span::seconds(1),
     usage_days: Count<1, 3650> = Count(90),
 });
 

@@ -41,6 +41,10 @@ impl Preset {
         self.facts().2
     }
 
+    pub(crate) fn is_vendor(self) -> bool {
+        matches!(self, Self::Openai | Self::Anthropic)
+    }
+
     pub(crate) fn is_self_hosted(self) -> bool {
         !matches!(self, Self::Openai | Self::Anthropic | Self::Custom)
     }
@@ -60,7 +64,8 @@ impl Preset {
             title: self.facts().0.to_owned(),
             url: self.url().map(str::to_owned),
             apis: self.apis().to_vec(),
-            needs_key: matches!(self, Self::Openai | Self::Anthropic),
+            needs_key: self.is_vendor(),
+            hosted: self.is_vendor(),
         }
     }
 }

@@ -106,8 +106,9 @@ pub(super) fn check(config: &Config) -> Result<(), Misfit> {
             let advice = "Add `names:` with vllm, triton or llama-cpp.";
             return refuse(&format!("upstreams.{name}.metrics"), "their names are unknown", advice);
         }
-        if upstream.model.as_ref().is_some_and(|model| model.trim().is_empty()) {
-            return refuse(&format!("upstreams.{name}.model"), "it is empty", "Leave it out.");
+        if let Some(key) = upstream.blank_key() {
+            let problem = if key == "model" { "it is empty" } else { "a name in it is empty" };
+            return refuse(&format!("upstreams.{name}.{key}"), problem, "Leave it out.");
         }
     }
     for (name, pool) in &config.pools {

@@ -1,10 +1,12 @@
 //! One entry of `upstreams`, and what follows from it where it is silent.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use http::HeaderName;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use wildmatch::WildMatch;
 
 use super::inference::Tiers;
 use super::{BaseUrl, Config, SecretRef};
@@ -20,7 +22,14 @@ pub(crate) struct UpstreamConfig {
     pub api: Option<Apis>,
     pub key: Option<SecretRef>,
     pub key_header: Option<Header>,
+    pub hosted: Option<bool>,
+    /// Globs.
+    #[serde(default)]
+    pub serves: Vec<String>,
     pub model: Option<String>,
+    /// From a glob to the model that answers for it.
+    #[serde(default)]
+    pub models: BTreeMap<String, String>,
     pub profile: Option<TimeoutProfile>,
     #[serde(default)]
     pub timeouts: TierOverrides,
@@ -52,6 +61,40 @@ section!(GpuConfig { device: Count<0, 1024> = Count(0), dcgm: Option<BaseUrl> = 
 impl UpstreamConfig {
     pub fn apis(&self) -> &[ModelApi] {
         self.api.as_ref().map_or(self.preset.apis(), |apis| &apis.0)
+    }
+
+    /// The one for requests that belong to neither.
+    pub fn main_api(&self) -> ModelApi {
+        self.apis().first().copied().unwrap_or(ModelApi::Openai)
+    }
+
+    /// Whether what it is sent leaves the owner's machines.
+    pub fn is_hosted(&self) -> bool {
+        self.hosted.unwrap_or_else(|| self.preset.is_vendor() || !self.url.is_nearby())
+    }
+
+    pub fn serves(&self, model: &str) -> bool {
+        self.serves.iter().any(|glob| WildMatch::new(glob).matches(model))
+    }
+
+    /// The model that answers in place of `model`. Of several globs, the one that spells out most wins.
+    pub fn stand_in(&self, model: &str) -> Option<&str> {
+        let matching = self.models.iter().filter(|(glob, _)| WildMatch::new(glob).matches(model));
+        let closest = matching.max_by_key(|(glob, _)| {
+            (*glob == model, glob.chars().filter(|it| !matches!(it, '*' | '?')).count())
+        });
+        closest.map(|(_, name)| name.as_str()).or(self.model.as_deref())
+    }
+
+    /// The key that holds an empty name or glob, if any does.
+    pub fn blank_key(&self) -> Option<&'static str> {
+        let is_blank = |name: &String| name.trim().is_empty();
+        let keys = [
+            ("model", self.model.iter().any(is_blank)),
+            ("models", self.models.keys().chain(self.models.values()).any(is_blank)),
+            ("serves", self.serves.iter().any(is_blank)),
+        ];
+        keys.into_iter().find_map(|(key, is_blank)| is_blank.then_some(key))
     }
 
     pub fn profile(&self) -> TimeoutProfile {

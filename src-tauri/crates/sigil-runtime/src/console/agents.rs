@@ -88,7 +88,6 @@ impl Console {
         let _ = std::fs::remove_file(self.home.agent_token_file(&name));
         self.withdraw_certificates_of(&name);
         self.breakers.forget_caller(&name);
-        self.proxy.ledger.forget_agent(&name);
         self.cache.clear();
         cooldown.forget(&name);
         tracing::info!(agent = %name, "agent removed");

@@ -94,8 +94,11 @@ impl Console {
             audit: audit.clone(),
             program: sigil_program.clone(),
             background: Handle::current(),
+            via: Services::new_via(),
+            saves: Default::default(),
         };
         let proxy = Proxy::new(services, registry.usage().await.map_err(unusable)?);
+        proxy.restore_model_lists(registry.model_lists().await.map_err(unusable)?);
 
         let program = || sigil_program.clone();
         let toxicity = Toxicity::new(home.path(), program(), settings.clone(), clock.clone());
@@ -190,6 +193,7 @@ impl Console {
         background.spawn(console.connections.upkeep(move || this.apply_sharing()));
         background.spawn(console.slots().restore(statistics.residents));
         background.spawn(console.keep_house());
+        background.spawn(console.clone().save_for_proxy());
         background.spawn(follow_schemas(console.schemas.clone()));
         background
             .spawn(console.toxicity.clone().keep(console.events.clone(), console.audit.clone()));

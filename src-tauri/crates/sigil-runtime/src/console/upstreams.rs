@@ -9,12 +9,13 @@ use tokio::task::spawn_blocking;
 
 use super::Console;
 use super::pools::without_pool;
+use crate::capability::Resource;
 use crate::config::{Change, Config, SecretRef, UpstreamConfig, check_name};
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::json;
 use crate::proxy::Upstream;
 use crate::text::shorten;
-use crate::wire::{ModelApi, NewUpstream, Preset, Removed, UpstreamTest, UpstreamView};
+use crate::wire::{ModelApi, Models, NewUpstream, Preset, Removed, UpstreamTest, UpstreamView};
 
 /// Marks the secrets that were made for an upstream, and that go with it.
 const KEY_PREFIX: &str = "UPSTREAM_";
@@ -23,6 +24,17 @@ const FIRST_POOL: &str = "default";
 impl Console {
     pub fn upstream(&self, name: &str) -> ApiResult<Arc<Upstream>> {
         self.proxy.upstream(name).ok_or_else(|| no_such_upstream(name))
+    }
+
+    pub async fn models(&self) -> Models {
+        let capabilities = self.catalog.all(self.clock.wall());
+        let grants = capabilities.iter().flat_map(|capability| capability.grants.keys());
+        let bound = grants.filter_map(|grant| match grant {
+            Resource::Model(pool) => Some(pool.clone()),
+            _ => None,
+        });
+        let bound = bound.collect();
+        self.proxy.models(&bound).await
     }
 
     pub async fn test_draft(&self, new: &NewUpstream) -> ApiResult<UpstreamTest> {
@@ -105,16 +117,28 @@ fn read_draft(new: &NewUpstream) -> ApiResult<(Map<String, Value>, UpstreamConfi
         url.ok_or_else(|| invalid("url", "give the server's base URL, or a `preset`".into()))?;
     let api = new.apis.as_deref().map_or(Value::Null, written_apis);
     let model = new.model.as_deref().map(str::trim).filter(|model| !model.is_empty());
-    let keys =
-        [("preset", json!(preset)), ("url", json!(url)), ("api", api), ("model", json!(model))];
+    let keys = [
+        ("preset", json!(preset)),
+        ("url", json!(url)),
+        ("api", api),
+        ("hosted", json!(new.hosted)),
+        ("serves", json!(new.serves.as_ref().filter(|it| !it.is_empty()))),
+        ("model", json!(model)),
+        ("models", json!(new.models.as_ref().filter(|it| !it.is_empty()))),
+    ];
     let entry: Map<_, _> = keys
         .into_iter()
         .filter(|(_, it)| !it.is_null())
         .map(|(key, it)| (key.into(), it))
         .collect();
-    let config =
+    let config: UpstreamConfig =
         json::fit(entry.clone().into()).map_err(|misfit| invalid(&misfit.path, misfit.problem))?;
+    check_names(&config)?;
     Ok((entry, config))
+}
+
+fn check_names(config: &UpstreamConfig) -> ApiResult<()> {
+    config.blank_key().map_or(Ok(()), |key| Err(invalid(key, "a name in it is empty".into())))
 }
 
 fn check_key(key: &str) -> ApiResult<()> {

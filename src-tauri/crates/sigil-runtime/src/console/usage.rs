@@ -1,4 +1,6 @@
-//! Token counts: showing them, saving them, and letting old ones go.
+//! Token counts: showing them, saving them with the lists of models, and letting old ones go.
+
+use std::sync::Arc;
 
 use super::Console;
 use crate::access::Caller;
@@ -27,9 +29,28 @@ impl Console {
         rows.collect()
     }
 
-    /// Under the lock on changes, so that a removed agent's rows are not written back.
+    /// Saves whenever the proxy asks. The housekeeper tries again after a failure, and reports it.
+    pub(super) async fn save_for_proxy(self: Arc<Self>) {
+        self.proxy.saves().serve(|| async { drop(self.save_usage().await) }).await;
+    }
+
     pub(super) async fn save_usage(&self) -> Result<(), RegistryError> {
-        let (_changing, ledger) = (self.changes.lock().await, &self.proxy.ledger);
+        let _writing = self.proxy.saves().writing.lock().await;
+        self.save_counts().await.and(self.save_model_lists().await)
+    }
+
+    async fn save_model_lists(&self) -> Result<(), RegistryError> {
+        let saves = self.proxy.saves();
+        if saves.take_unsaved_lists() {
+            let owed = scopeguard::guard((), |()| saves.mark_lists_unsaved());
+            self.registry.save_model_lists(&self.proxy.model_lists()).await?;
+            scopeguard::ScopeGuard::into_inner(owed);
+        }
+        Ok(())
+    }
+
+    async fn save_counts(&self) -> Result<(), RegistryError> {
+        let ledger = &self.proxy.ledger;
         let first = Ledger::first_of(self.settings.load().proxy.usage_days.0, self.clock.wall());
         ledger.forget_before(first);
         let owed =

@@ -1,9 +1,12 @@
 //! One call to a model: from the request to a pool. `failover` takes it from there.
 
+mod admission;
 mod attempt;
 mod failover;
+mod framing;
 mod guard;
 mod head;
+mod line;
 mod miss;
 mod outgoing;
 mod refused;
@@ -11,6 +14,7 @@ mod relay;
 mod report;
 mod shield;
 mod turn;
+mod withheld;
 
 use std::sync::Arc;
 
@@ -21,7 +25,6 @@ use http::request::Parts;
 use http::{HeaderMap, Method, Request};
 use sigil_core::{AgentName, Priority};
 
-use super::ledger::Ledger;
 use super::pool::Pool;
 use super::protocol::{Endpoint, Peek, dialect_of, refusal};
 use super::route::Reading;
@@ -30,7 +33,6 @@ use crate::body::BodyLimit;
 use crate::console::Console;
 use crate::error::{ApiResult, ErrorCode};
 use crate::payload::{self, Inspection};
-use crate::wire::Layer;
 use miss::Refusal;
 use report::Report;
 
@@ -103,7 +105,7 @@ async fn answer(
     let console = &report.console;
     let Parts { method, uri, headers, .. } = head;
     let path = uri.path();
-    head::check(method, path, headers, endpoint, &console.proxy.via)?;
+    head::check(method, path, headers, endpoint, &console.proxy.services.via)?;
     let priority = head::priority(headers)?;
     let bound = bound.map(|name| bound_pool(table, name, endpoint)).transpose()?;
     if endpoint == Endpoint::Models {
@@ -138,8 +140,11 @@ async fn answer(
     let hashed = pool.config.hash_header.as_ref().and_then(|header| headers.get(&header.0));
     let hash_key =
         Bytes::copy_from_slice(hashed.map_or(report.agent.as_str().as_bytes(), |it| it.as_bytes()));
-    let headers =
-        head::for_upstream(std::mem::take(headers), &report.request_id, &console.proxy.via);
+    let headers = head::for_upstream(
+        std::mem::take(headers),
+        &report.request_id,
+        &console.proxy.services.via,
+    );
     let call = Call {
         report: report.clone(),
         table: table.clone(),
@@ -200,24 +205,5 @@ impl Call {
     /// A server's own API may stream unasked, as Ollama's does.
     fn streams(&self) -> bool {
         self.peek.stream.unwrap_or(self.endpoint == Endpoint::Other)
-    }
-
-    fn check_cap(&self) -> ApiResult<()> {
-        let Report { console, agent, .. } = &*self.report;
-        let Some(cap) = self.table.config.daily_cap(agent).filter(|_| self.is_inference()) else {
-            return Ok(());
-        };
-        let now = console.clock.wall();
-        if console.proxy.ledger.used_by(agent, now) < cap {
-            return Ok(());
-        }
-        let sentence = format!(
-            "{agent} has used its {cap} tokens for today (agents.daily_tokens). Wait until midnight UTC, \
-             or ask the owner to raise the cap."
-        );
-        Err(ErrorCode::QuotaExceeded
-            .says(sentence)
-            .in_layer(Layer::Inference)
-            .retry_in(Ledger::until_midnight(now)))
     }
 }

@@ -1,4 +1,4 @@
-//! Tokens used, by UTC day, agent and upstream. A call writes to memory; the housekeeper saves.
+//! Tokens used, by UTC day, agent and upstream. A call writes to memory, and the console saves.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -6,9 +6,6 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use sigil_core::{AgentName, Timestamp};
-
-use super::Proxy;
-use crate::wire::AlertCode;
 
 const DAY_MILLIS: i64 = 86_400_000;
 
@@ -112,10 +109,6 @@ impl Ledger {
         self.0.lock().days.retain(|day, _| *day >= first);
     }
 
-    pub fn forget_agent(&self, agent: &AgentName) {
-        self.0.lock().days.values_mut().for_each(|day| day.retain(|(user, _), _| user != agent));
-    }
-
     fn used_today(&self, counts: impl Fn(&AgentName, &str) -> bool, now: Timestamp) -> u64 {
         let books = self.0.lock();
         let today = books.days.get(&Self::first_of(1, now)).into_iter().flatten();
@@ -129,37 +122,5 @@ impl Books {
         self.days.get(&day).into_iter().flatten().map(move |((agent, upstream), tally)| {
             UsageRecord { day, agent: agent.clone(), upstream: upstream.clone(), tally: *tally }
         })
-    }
-}
-
-impl Proxy {
-    /// Keeps one alert for each agent and upstream that has used its tokens for today.
-    pub(super) fn review_caps(&self) {
-        let (config, now) = (self.services.settings.load(), self.services.clock.wall());
-        let today = self.ledger.records_since(Ledger::first_of(1, now));
-        let mut spent = BTreeMap::new();
-        for UsageRecord { agent, upstream, .. } in &today {
-            let upstreams_cap = config.upstreams.get(&**upstream).and_then(|it| it.daily_cap());
-            for (kind, name, cap) in [
-                (
-                    "agent",
-                    agent.as_str(),
-                    config.daily_cap(agent).filter(|cap| self.ledger.used_by(agent, now) >= *cap),
-                ),
-                (
-                    "upstream",
-                    upstream,
-                    upstreams_cap.filter(|cap| self.ledger.used_on(upstream, now) >= *cap),
-                ),
-            ] {
-                let Some(cap) = cap else { continue };
-                let message = format!(
-                    "The {kind} {name} has used its {cap} tokens for today, and is stopped until \
-                     midnight UTC. Raise its `daily_tokens` to let it go on."
-                );
-                spent.insert(name.to_owned(), message);
-            }
-        }
-        self.services.events.replace_alerts(AlertCode::DailyCap, spent, now);
     }
 }

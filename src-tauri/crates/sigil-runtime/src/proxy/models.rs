@@ -6,24 +6,21 @@ use std::sync::Arc;
 use axum::Json;
 use axum::response::{IntoResponse, Response};
 use futures_util::future::join_all;
-use http::{HeaderValue, StatusCode};
+use http::HeaderValue;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 use sigil_core::Timestamp;
 
 use super::network::Outgoing;
 use super::pool::Pool;
-use super::protocol::{Endpoint, complaint};
+use super::protocol::Endpoint;
 use super::table::Table;
 use super::upstream::Key;
 use super::{Proxy, Upstream};
 use crate::clock::rfc3339;
 use crate::error::{ApiResult, ErrorCode};
-use crate::json;
 use crate::text::shorten;
 use crate::wire::{Layer, ModelApi};
-
-const MOST_MODELS: usize = 2000;
 
 impl Proxy {
     /// A model is listed only if a call for it, at this base URL, would reach an upstream that has it.
@@ -55,8 +52,7 @@ impl Proxy {
             bound.as_ref().is_some_and(holds)
         };
         let upstreams: Vec<_> = table.upstreams.values().filter(|it| leads_to(None, it)).collect();
-        let lists =
-            join_all(upstreams.iter().map(|upstream| self.models_of(upstream, table, api))).await;
+        let lists = join_all(upstreams.iter().map(|upstream| upstream.offered_models(api))).await;
 
         if let (Some(upstream), Some(Err(why))) = (upstreams.first(), lists.first())
             && lists.iter().all(Result::is_err)
@@ -69,13 +65,10 @@ impl Proxy {
         for (upstream, list) in upstreams.iter().zip(lists) {
             // A route for one name is an alias wherever the upstream renames it.
             let aliases = routes.iter().filter_map(|route| route.config.model.as_ref());
-            let aliases = aliases
-                .filter(|name| !name.contains(['*', '?']) && upstream.config.model.is_some());
-            for model in list
-                .unwrap_or_default()
-                .iter()
-                .cloned()
-                .chain(aliases.map(|id| json!({ "id": id })))
+            let aliases =
+                aliases.filter(|name| is_name(name) && upstream.config.stand_in(name).is_some());
+            for model in
+                list.unwrap_or_default().into_iter().chain(aliases.map(|id| json!({ "id": id })))
             {
                 let id = model["id"].as_str().unwrap_or_default();
                 if leads_to(Some(id), upstream) && seen.insert(id.to_owned()) {
@@ -99,47 +92,36 @@ impl Proxy {
             ))
         })
     }
-
-    /// One that cannot be asked keeps its last list, so that a client's choice of models stays put.
-    async fn models_of(
-        &self,
-        upstream: &Upstream,
-        table: &Table,
-        api: ModelApi,
-    ) -> Result<Arc<[Value]>, String> {
-        if let Some(model) = &upstream.config.model {
-            return Ok([json!({ "id": model })].into());
-        }
-        let ask = async {
-            upstream.standing.check(None).map_err(|_| "it takes no calls at present")?;
-            let key = upstream.key().await?;
-            let request = upstream.own_request(Endpoint::Models, api, &key, &self.via)?;
-            let (status, body) =
-                upstream.connections.fetch(&request, table.config.health.timeout.0).await?;
-            read_list(status, &key.mask(body), table)
-        };
-        match ask.await {
-            Ok(fresh) => Ok(upstream.standing.models(Some(fresh))),
-            Err(why) => {
-                Some(upstream.standing.models(None)).filter(|last| !last.is_empty()).ok_or(why)
-            }
-        }
-    }
 }
 
 impl Upstream {
+    /// One that cannot be asked keeps its last list, so that a client's choice of models stays put.
+    async fn offered_models(&self, api: ModelApi) -> Result<Vec<Value>, String> {
+        let config = &self.config;
+        let spelled = config.serves.iter().chain(config.models.keys()).filter(|it| is_name(it));
+        let named: Vec<_> =
+            config.model.iter().chain(spelled).map(|id| json!({ "id": id })).collect();
+        if config.model.is_some() {
+            return Ok(named);
+        }
+        match self.fetch_models(api).await.or_else(|why| self.models.latest().ok_or(why)) {
+            Ok(listing) => Ok(listing.entries.iter().cloned().chain(named).collect()),
+            Err(why) if named.is_empty() => Err(why),
+            Err(_) => Ok(named),
+        }
+    }
+
     /// A request that we make ourselves, with no body yet.
     pub(super) fn own_request(
         &self,
         endpoint: Endpoint,
         api: ModelApi,
         key: &Key,
-        via: &HeaderValue,
     ) -> Result<Outgoing, String> {
         let is_anthropic = api == ModelApi::Anthropic;
         let query = (is_anthropic && endpoint == Endpoint::Models).then_some("limit=1000");
         let mut request = Outgoing::get(self.config.url.api_target(endpoint.path(), query));
-        request.headers.insert(http::header::VIA, via.clone());
+        request.headers.insert(http::header::VIA, self.services.via.clone());
         if is_anthropic {
             request.headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
         }
@@ -147,25 +129,9 @@ impl Upstream {
     }
 }
 
-pub(super) fn read_list(
-    status: StatusCode,
-    body: &[u8],
-    table: &Table,
-) -> Result<Vec<Value>, String> {
-    if !status.is_success() {
-        return Err(format!("it answered {status}: {}", complaint(body)));
-    }
-    let list = match json::parse(body, table.config.json_limits()).unwrap_or_default() {
-        Value::Object(mut answer) => answer.remove("data"),
-        bare => Some(bare).filter(Value::is_array),
-    };
-    let models = match list {
-        Some(Value::Array(models)) => models,
-        // Ollama, with no model installed.
-        Some(Value::Null) => Vec::new(),
-        _ => return Err("its answer is not a list of models".into()),
-    };
-    Ok(models.into_iter().filter(|model| model["id"].is_string()).take(MOST_MODELS).collect())
+/// As opposed to a glob.
+fn is_name(text: &str) -> bool {
+    !text.contains(['*', '?'])
 }
 
 /// Keeps what the upstream said, and adds what either API's clients require.

@@ -40,6 +40,12 @@ impl Pool {
         self.members.iter().filter(move |upstream| upstream.speaks(api))
     }
 
+    /// The members, and then `light` if it is not one of them.
+    pub fn everyone(&self) -> impl Iterator<Item = &Arc<Upstream>> {
+        let is_extra = |light: &&Arc<Upstream>| self.members.iter().all(|it| it.name != light.name);
+        self.members.iter().chain(self.light.iter().filter(is_extra))
+    }
+
     /// Whether a call could ever go to more than one.
     pub fn has_choice(&self) -> bool {
         self.members.len() > 1 || self.light.is_some()

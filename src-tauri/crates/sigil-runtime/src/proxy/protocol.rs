@@ -19,6 +19,6 @@ pub(super) use endpoint::Endpoint;
 pub(super) use marks::{Mark, marks_in, response_id};
 pub(super) use peek::Peek;
 pub(super) use scanner::{Progress, Scanner, event_data};
-pub(super) use speech::{Unescaper, speech};
+pub(super) use speech::{Unescaper, speech, speech_of_whole};
 pub(super) use tokens::TokenCount;
 pub(super) use verdict::{Verdict, complaint, false_success, retry_after};

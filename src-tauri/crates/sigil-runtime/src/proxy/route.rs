@@ -114,8 +114,10 @@ impl Table {
     /// Changes with whatever makes this route's answers: its guard, its pool's servers and their models.
     pub fn fingerprint(&self, route: Option<usize>, pool: &Pool) -> Vec<u8> {
         let servers =
-            pool.members.iter().chain(&pool.light).map(|it| (&it.config.url, &it.config.model));
-        let mut print = serde_json::to_vec(&servers.collect::<Vec<_>>()).unwrap_or_default();
+            pool.everyone().map(|it| (&it.config.url, &it.config.model, &it.config.models));
+        // An answer that passed the guard under one threshold may not pass under the next.
+        let settings = (servers.collect::<Vec<_>>(), &self.config.toxicity);
+        let mut print = serde_json::to_vec(&settings).unwrap_or_default();
         print.extend(
             route.and_then(|place| self.routes.get(place)).iter().flat_map(|route| route.digest),
         );

@@ -6,9 +6,8 @@ use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Method, StatusCode};
 use serde_json::json;
 
-use super::models::read_list;
 use super::protocol::{Endpoint, Verdict, complaint, false_success};
-use super::upstream::Key;
+use super::upstream::{Key, read_list};
 use super::{Proxy, Upstream};
 use crate::clock::milliseconds;
 use crate::config::UpstreamConfig;
@@ -40,9 +39,9 @@ impl Proxy {
         model: Option<&str>,
     ) -> UpstreamTest {
         let (apis, mut models) = (upstream.config.apis(), Vec::new());
-        let api = apis.first().copied().unwrap_or(ModelApi::Openai);
+        let api = upstream.config.main_api();
         let list = |status, body: &[u8]| {
-            let listed = read_list(status, body, &self.table.load())?;
+            let listed = read_list(status, body, &self.table.load().config)?;
             models
                 .extend(listed.iter().filter_map(|model| model["id"].as_str().map(str::to_owned)));
             Ok(match (&upstream.config.model, models.len()) {
@@ -62,7 +61,12 @@ impl Proxy {
             };
             steps.push(self.step(upstream, &key, *api, Some(model), judge).await);
         }
-        UpstreamTest { ok: steps.iter().all(|step| step.ok), steps, models }
+        UpstreamTest {
+            ok: steps.iter().all(|step| step.ok),
+            hosted: upstream.is_hosted,
+            steps,
+            models,
+        }
     }
 
     /// With a `model` a short chat, and without one the list of models.
@@ -78,8 +82,7 @@ impl Proxy {
         let endpoint = if model.is_some() { Endpoint::chat_of(api) } else { Endpoint::Models };
         let exchange = async {
             let key = key.as_ref().map_err(|why| (why.clone(), ""))?;
-            let mut request =
-                upstream.own_request(endpoint, api, key, &self.via).map_err(|why| (why, ""))?;
+            let mut request = upstream.own_request(endpoint, api, key).map_err(|why| (why, ""))?;
             if let Some(model) = model {
                 // OpenAI's newer models take only the newer name, and other servers only the older.
                 let limit = if url.authority() == "api.openai.com" {

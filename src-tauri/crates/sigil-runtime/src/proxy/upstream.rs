@@ -2,6 +2,7 @@
 
 mod gate;
 mod key;
+mod model_list;
 mod standing;
 
 use std::sync::Arc;
@@ -16,12 +17,17 @@ use crate::config::{BaseUrl, UpstreamConfig};
 use crate::wire::ModelApi;
 pub(super) use gate::{Gate, Seat, Unseated};
 pub(super) use key::Key;
+use model_list::ModelList;
+pub(crate) use model_list::ModelListRecord;
+pub(super) use model_list::read_list;
 pub(super) use standing::{Bar, Ending, GpuReading, Standing};
 
 pub(crate) struct Upstream {
     pub name: Arc<str>,
     pub config: UpstreamConfig,
     pub standing: Arc<Standing>,
+    pub(super) is_hosted: bool,
+    pub(super) models: Arc<ModelList>,
     pub(super) name_header: HeaderValue,
     pub(super) connections: Arc<Connections>,
     pub(super) gate: Arc<Gate>,
@@ -38,6 +44,8 @@ impl Upstream {
             name_header: HeaderValue::from_str(&name).unwrap_or(HeaderValue::from_static("")),
             connections: connect(&config.url, config.http2, config, services),
             gate: Arc::default(),
+            is_hosted: config.is_hosted(),
+            models: Arc::default(),
             config: config.clone(),
             services: services.clone(),
             known_key: Mutex::default(),
@@ -56,10 +64,11 @@ impl Upstream {
             return successor;
         }
         let is_same_way = (old.http2, &old.ca_file) == (config.http2, &config.ca_file);
-        let is_same_call = (&old.key, &old.key_header, &old.model)
-            == (&config.key, &config.key_header, &config.model);
+        let is_same_call = (&old.key, &old.key_header, &old.model, &old.models)
+            == (&config.key, &config.key_header, &config.model, &config.models);
         if !is_same_way || !is_same_call {
             self.standing.forgive();
+            self.models.key_changed();
         }
         Arc::new(Self {
             name: self.name.clone(),
@@ -71,6 +80,8 @@ impl Upstream {
                 false => connect(&config.url, config.http2, config, &self.services),
             },
             gate: self.gate.clone(),
+            is_hosted: config.is_hosted(),
+            models: self.models.clone(),
             services: self.services.clone(),
             known_key: Mutex::default(),
         })
@@ -88,7 +99,8 @@ impl Upstream {
 
     /// The name that it is asked for, when the caller asks for `model`.
     pub(super) fn model_for<'a>(&'a self, model: Option<&'a str>) -> &'a str {
-        self.config.model.as_deref().or(model).unwrap_or_default()
+        let model = model.unwrap_or_default();
+        self.config.stand_in(model).unwrap_or(model)
     }
 
     pub(super) fn apply_limits(&self) {

@@ -1,6 +1,7 @@
 //! The upstreams, pools and routes as the owner sees them.
 
 use super::pool::Pool;
+use super::recipients::Prompt;
 use super::upstream::Bar;
 use super::{Proxy, Upstream};
 use crate::wire::{
@@ -20,6 +21,7 @@ impl Proxy {
             items: table.upstreams.values().map(|upstream| self.upstream_view(upstream)).collect(),
             pools: table.pools.values().map(|pool| self.pool_view(pool)).collect(),
             routes: routes.collect(),
+            cap_queues: self.cap_queues(),
         }
     }
 
@@ -45,15 +47,6 @@ impl Proxy {
         upstream.standing.check(model)
     }
 
-    pub(super) fn check_cap(&self, upstream: &Upstream) -> Result<(), Bar> {
-        let used = || self.ledger.used_on(&upstream.name, self.services.clock.wall());
-        if upstream.config.daily_cap().is_some_and(|cap| used() >= cap) {
-            Err(Bar::Capped)
-        } else {
-            Ok(())
-        }
-    }
-
     fn pool_view(&self, pool: &Pool) -> PoolView {
         let names =
             |upstreams: Vec<&Upstream>| upstreams.iter().map(|it| it.name.to_string()).collect();
@@ -67,7 +60,16 @@ impl Proxy {
                 _ => line.iter().filter(|upstream| !pool.demotes(upstream)).count().max(1),
             };
             let behind = line.split_off(sharing.min(line.len()));
-            Lineup { api, answers: names(line), falls_back_to: names(behind), out: names(out) }
+            let prompt =
+                Prompt { api: Some(api), model: None, can_rename: true, is_fallback: false };
+            let restricted = pool.recipients(prompt).withheld;
+            Lineup {
+                api,
+                answers: names(line),
+                falls_back_to: names(behind),
+                out: names(out),
+                restricted: restricted.iter().map(|it| it.name.to_string()).collect(),
+            }
         };
         PoolView {
             name: pool.name.to_string(),

@@ -32,6 +32,7 @@ impl Registry {
     }
 
     /// With all that it had, its trash too, so that the next agent of that name inherits nothing.
+    /// What it spent stays on record, and goes on counting towards the caps.
     pub async fn delete_agent(&self, name: &AgentName) -> Result<()> {
         let mut transaction = self.begin().await?;
         for statement in [
@@ -41,7 +42,6 @@ impl Registry {
             "DELETE FROM kv WHERE agent = ?",
             "UPDATE cloudflare_stores SET agent = NULL WHERE agent = ?",
             "DELETE FROM kv_usage WHERE agent = ?",
-            "DELETE FROM usage WHERE agent = ?",
             "DELETE FROM certificates WHERE agent = ?",
         ] {
             sqlx::query(statement).bind(name.as_str()).execute(&mut *transaction).await?;

@@ -12,16 +12,28 @@ use crate::wire::{CallStep, StepKind};
 #[derive(Clone)]
 pub(crate) enum Step {
     CacheHit,
-    CacheStale { refreshes: bool },
+    CacheStale {
+        refreshes: bool,
+    },
     CacheMiss,
     Probe(Arc<str>),
     WaitForSlot,
     WaitForRoom(Arc<str>),
+    /// The daily cap of this agent or upstream.
+    WaitForCap(Arc<str>),
     Overflow(Arc<str>),
-    PageIn { id: CapabilityId, evicted: Option<CapabilityId> },
+    PageIn {
+        id: CapabilityId,
+        evicted: Option<CapabilityId>,
+    },
     Dependency(CapabilityId),
     Failover(Arc<str>),
-    Told { kind: StepKind, target: Option<Arc<str>>, failed: bool, sentence: Arc<str> },
+    Told {
+        kind: StepKind,
+        target: Option<Arc<str>>,
+        failed: bool,
+        sentence: Arc<str>,
+    },
 }
 
 /// A step, placed in its call's time.
@@ -45,7 +57,7 @@ impl Taken {
             Step::CacheStale { .. } => StepKind::CacheStale,
             Step::CacheMiss => StepKind::CacheMiss,
             Step::Probe(_) => StepKind::Probe,
-            Step::WaitForSlot | Step::WaitForRoom(_) => StepKind::Queue,
+            Step::WaitForSlot | Step::WaitForRoom(_) | Step::WaitForCap(_) => StepKind::Queue,
             Step::Overflow(_) => StepKind::Overflow,
             Step::PageIn { .. } => StepKind::PageIn,
             Step::Dependency(_) => StepKind::Dependency,
@@ -60,6 +72,7 @@ impl Taken {
             Step::PageIn { id, .. } | Step::Dependency(id) => Some(id.as_str()),
             Step::Probe(name)
             | Step::WaitForRoom(name)
+            | Step::WaitForCap(name)
             | Step::Overflow(name)
             | Step::Failover(name) => Some(name),
             Step::Told { target, .. } => target.as_deref(),
@@ -77,6 +90,9 @@ impl Taken {
             Step::Probe(name) => format!("The breaker of {name} let it through as its probe."),
             Step::WaitForSlot => "Every slot was running a call, so it waited for one.".into(),
             Step::WaitForRoom(name) => format!("It waited in the queue of {name} for room."),
+            Step::WaitForCap(name) => {
+                format!("It waited for calls that could have used up the daily cap of {name}.")
+            }
             Step::Overflow(name) => format!("The queue of {name} was long, so it overflowed."),
             Step::PageIn { id, evicted: Some(victim) } => {
                 format!("{id} was paged in, and {victim} was evicted to make room.")

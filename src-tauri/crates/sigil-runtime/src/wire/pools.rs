@@ -28,6 +28,8 @@ pub struct Lineup {
     pub falls_back_to: Vec<String>,
     /// They speak it, but take no calls at present.
     pub out: Vec<String>,
+    /// Those of the above that are hosted, and get only the models that they have or stand in for.
+    pub restricted: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -11,6 +13,20 @@ pub struct Upstreams {
     pub pools: Vec<PoolView>,
     /// In the order in which they are tried.
     pub routes: Vec<RouteView>,
+    /// The daily caps that calls are waiting at.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cap_queues: Vec<CapQueue>,
+}
+
+/// Calls that wait because those in flight could use the rest of a daily cap.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct CapQueue {
+    /// Whose cap it is, as in `agent alice` or `upstream openai`.
+    pub spender: String,
+    pub waiting: usize,
+    /// By the calls in flight.
+    pub reserved_tokens: u64,
+    pub tokens_left: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -24,6 +40,12 @@ pub struct UpstreamView {
     /// The name that replaces the caller's model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
+    /// From a glob to the name that replaces the models which match it. It goes before `model`.
+    pub models: BTreeMap<String, String>,
+    /// What it is sent leaves the owner's machines.
+    pub hosted: bool,
+    /// Globs of models that it may be sent although it does not list them.
+    pub serves: Vec<String>,
     /// Where its key is kept, as in `secret:NAME`. Never the key.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
@@ -192,6 +214,8 @@ pub struct PresetView {
     pub url: Option<String>,
     pub apis: Vec<ModelApi>,
     pub needs_key: bool,
+    /// It is a vendor's, whatever its URL.
+    pub hosted: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -206,8 +230,17 @@ pub struct NewUpstream {
     pub apis: Option<Vec<ModelApi>>,
     /// The key itself. It goes to the secret store.
     pub key: Option<String>,
-    /// Replaces the caller's model.
+    /// Replaces the caller's model. A hosted upstream then stands in for every model.
     pub model: Option<String>,
+    /// From a glob to the model that stands in for those which match it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<BTreeMap<String, String>>,
+    /// Globs of models that it may be sent although it does not list them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serves: Option<Vec<String>>,
+    /// Absent, it is hosted if its address is public or its preset is a vendor's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hosted: Option<bool>,
     /// The pool that it joins, last; a new one is made. Absent, the pool of the route for every
     /// model, and both are made if there is no such route.
     pub pool: Option<String>,
@@ -226,6 +259,16 @@ pub struct UpstreamChange {
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub model: Option<Option<String>>,
+    /// Replaces all of its stand-ins by glob.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<BTreeMap<String, String>>,
+    /// Replaces the whole list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serves: Option<Vec<String>>,
+    /// Null leaves it to the address and the preset.
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<bool>)]
+    pub hosted: Option<Option<bool>>,
     /// The key itself. It goes to the secret store. Null takes the present one away.
     #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
@@ -233,7 +276,9 @@ pub struct UpstreamChange {
 }
 
 /// Tells a null from a field that is absent.
-fn given<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Option<String>>, D::Error> {
+fn given<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<Option<T>>, D::Error> {
     Option::deserialize(from).map(Some)
 }
 
@@ -249,6 +294,8 @@ pub struct UpstreamTest {
     /// Every step passed.
     pub ok: bool,
     pub steps: Vec<TestStep>,
+    /// What it is sent leaves the owner's machines.
+    pub hosted: bool,
     /// Those that it lists.
     pub models: Vec<String>,
 }

@@ -32,15 +32,19 @@
   let draft = $state(untrack(() => draftOf(first, taken)));
 
   const trial = new Trial(() => connectionOf(draft), api.testPreset);
+  const hosted = $derived(draft.preset.hosted || !!trial.test?.hosted);
   const action = new Action();
   let cancelled = false;
   onDestroy(() => (cancelled = true));
 
-  /** Nothing is saved untested. After a test that failed, the owner may insist. */
+  /**
+   * Nothing is saved untested. After a test that failed, the owner may insist. One that the test
+   * finds to be hosted waits too, since the owner has yet to see the question about standing in.
+   */
   async function add() {
-    const seen = trial.test;
+    const [seen, wasHosted] = [trial.test, hosted];
     if (!seen) await trial.run();
-    if (cancelled || !(seen ?? trial.test?.ok)) return;
+    if (cancelled || hosted !== wasHosted || !(seen ?? trial.test?.ok)) return;
     const { name, pools } = await api.addUpstream(requestOf(draft));
     toasts.say(`Added ${name} to the pool “${pools.join(', ')}”.`);
     onclose();
@@ -78,7 +82,7 @@
   </div>
   <TrialReport {trial} idle="A test asks for its list of models, and uses no tokens." />
   <div class="fields">
-    <ModelField found={trial.test?.models} bind:value={draft.model} />
+    <ModelField {hosted} found={trial.test?.models} bind:value={draft.model} />
     {#if all.pools.length > 0}
       <PickOrType
         label="Pool"

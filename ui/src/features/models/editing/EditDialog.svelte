@@ -32,7 +32,11 @@
 
 <FormDialog title="Edit {upstream.name}" verb="Save" work={save} {onclose}>
   <TextField label="URL" inputmode="url" mono required bind:value={edit.url} />
-  <ModelField found={moving ? undefined : listing.test?.models} bind:value={edit.model} />
+  <ModelField
+    hosted={upstream.hosted}
+    found={moving ? undefined : listing.test?.models}
+    bind:value={edit.model}
+  />
   <TextField
     label={upstream.key ? 'New key' : 'Key'}
     placeholder={upstream.key ? 'Leave empty to keep the present one' : 'Optional'}

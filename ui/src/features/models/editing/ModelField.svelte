@@ -1,14 +1,26 @@
+<!-- @component The model that replaces the caller's. On a hosted upstream, naming one lets every prompt go there. -->
 <script lang="ts">
   import PickOrType from '#components/PickOrType.svelte';
 
-  let { found, value = $bindable() }: { found: string[] | undefined; value: string } = $props();
+  interface Props {
+    hosted: boolean;
+    found: string[] | undefined;
+    value: string;
+  }
+
+  let { hosted, found, value = $bindable() }: Props = $props();
+
+  const words = $derived(
+    hosted
+      ? {
+          label: 'Which model may stand in for your local ones?',
+          hint: value.trim()
+            ? 'Prompts for any model can then leave your machines, and this model answers them all.'
+            : 'Beside your own servers, it gets only calls for the models that it lists.',
+          empty: 'None',
+        }
+      : { label: 'Model', hint: 'If set, it replaces the model in each call.', empty: 'As the agent asks' },
+  );
 </script>
 
-<PickOrType
-  label="Model"
-  hint="If set, it replaces the model in each call."
-  known={found ?? []}
-  empty="As the agent asks"
-  other="Another name…"
-  bind:value
-/>
+<PickOrType {...words} known={found ?? []} other="Another name…" bind:value />

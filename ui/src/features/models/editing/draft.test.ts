@@ -8,6 +8,7 @@ const local: PresetView = {
   url: 'http://local.test',
   apis: ['openai', 'anthropic'],
   needs_key: false,
+  hosted: false,
 };
 const paid: PresetView = {
   preset: 'anthropic',
@@ -15,6 +16,7 @@ const paid: PresetView = {
   url: 'https://paid.test',
   apis: ['anthropic'],
   needs_key: true,
+  hosted: true,
 };
 
 test('a preset fills the form, under a name that is free', () => {

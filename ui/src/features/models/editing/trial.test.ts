@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { UpstreamTest } from '#api';
 import { Trial } from './trial.svelte';
 
-const listing = (model: string): UpstreamTest => ({ ok: true, steps: [], models: [model] });
+const listing = (model: string): UpstreamTest => ({ ok: true, hosted: false, steps: [], models: [model] });
 
 test('a result counts only while the form says what was tested', async () => {
   let url = 'first';

@@ -6,7 +6,8 @@
   import FactList from './FactList.svelte';
 
   const { upstream, preset }: { upstream: UpstreamView; preset: PresetView | undefined } = $props();
-  const { endpoints, model, key, pools, profile, remote } = $derived(upstream);
+  const { endpoints, model, models, serves, hosted, key, pools, profile, remote } = $derived(upstream);
+  const place = $derived(hosted ? 'hosted' : remote ? 'remote' : 'on this machine');
 
   const profiles = {
     local: 'For a local server, which may be slow',
@@ -15,7 +16,7 @@
   };
 </script>
 
-<Card title="Setup" note={[preset?.title, remote ? 'remote' : 'on this machine'].filter(Boolean).join(', ')}>
+<Card title="Setup" note={[preset?.title, place].filter(Boolean).join(', ')}>
   {#snippet actions()}<a class="small" href={to.setting('upstreams')}>More in Settings</a>{/snippet}
   <FactList>
     {#each endpoints as { api, url } (api)}
@@ -26,6 +27,14 @@
     <dd>
       {#if model}<code>{model}</code>{:else}As the agent asks{/if}
     </dd>
+    {#each Object.entries(models) as [glob, name] (glob)}
+      <dt>For {glob}</dt>
+      <dd><code>{name}</code></dd>
+    {/each}
+    {#if serves.length > 0}
+      <dt>Also serves</dt>
+      <dd><code>{serves.join(', ')}</code></dd>
+    {/if}
     <dt>Key</dt>
     <dd>
       {#if key}<code>{key}</code>{:else}None{/if}

@@ -1,6 +1,8 @@
 <script lang="ts">
   import type { Upstreams } from '#api';
   import Card from '#components/Card.svelte';
+  import Notice from '#components/Notice.svelte';
+  import { count, plural } from '#lib/format';
   import { useStatus } from '#lib/status';
   import { isUntold } from '../../alerts/alerts';
   import Alerts from '../../alerts/Alerts.svelte';
@@ -14,6 +16,12 @@
 </script>
 
 <Alerts alerts={status.value?.alerts.filter((alert) => isUntold(alert, names)) ?? []} />
+{#each all.cap_queues ?? [] as { spender, waiting, reserved_tokens, tokens_left } (spender)}
+  <Notice tone="warn">
+    The daily cap of the {spender} is holding back {plural(waiting, 'call')}: those in flight reserve
+    {count(reserved_tokens)} tokens, and {count(tokens_left)} are left.
+  </Notice>
+{/each}
 
 <div class="pair">
   <ClientCard api="openai" base={url && `${url}/v1`} {all} />

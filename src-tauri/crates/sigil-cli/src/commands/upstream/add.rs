@@ -5,6 +5,7 @@ use sigil_runtime::wire::{
     Items, ModelApi, NewUpstream, Preset, PresetView, UpstreamTest, UpstreamView, Upstreams,
 };
 
+use super::privacy::{Privacy, is_restricted, offer_stand_in};
 use crate::client::Client;
 use crate::commands::{parse_word, pool, read_text, secret};
 use crate::failure::{Exit, Failure};
@@ -30,9 +31,11 @@ pub struct Add {
     /// What it speaks, if not as the preset does: openai, anthropic, or both with a comma
     #[arg(long, value_delimiter = ',', value_parser = parse_word::<ModelApi>)]
     api: Vec<ModelApi>,
-    /// Call it with this model, whichever the agent asks for
+    /// Call it with this model, whichever the agent asks for. A hosted one then stands in for every model
     #[arg(long)]
     model: Option<String>,
+    #[command(flatten)]
+    privacy: Privacy,
     /// The pool that it joins, last, if not the one for every model. A new one is made
     #[arg(long)]
     pool: Option<String>,
@@ -67,12 +70,16 @@ impl Add {
             url: self.url,
             apis: Some(self.api).filter(|apis| !apis.is_empty()),
             model: self.model,
+            models: Some(self.privacy.stand_in.into_iter().collect()),
+            serves: Some(self.privacy.serves),
+            hosted: self.privacy.hosted,
             pool: self.pool,
         };
         if !self.no_test {
             require_answer(client, &new).await?;
         }
         let added: UpstreamView = client.post(&["upstreams"], &new).await?;
+        let added = offer_stand_in(client, added).await?;
         let all: Upstreams = client.get(&["upstreams"]).await?;
         output.print(&added, |added| report(client, added, &all))?;
         if new.key.is_some() && !output.json {
@@ -115,9 +122,17 @@ fn report(client: &Client, added: &UpstreamView, all: &Upstreams) -> String {
     let root = client.url(&[]).origin().ascii_serialization();
     let clients =
         facts([("OpenAI base URL", format!("{root}/v1")), ("Anthropic base URL", root.clone())]);
+    let name = &added.name;
+    let restriction = match is_restricted(added) {
+        true => format!(
+            " It is hosted, and does not stand in for your local models.\n\
+             `sigil upstream edit {name} --model NAME` allows that, and `sigil models` shows where \
+             prompts can go."
+        ),
+        false => String::new(),
+    };
     format!(
-        "Added {}.\n\n{}\n\n{clients}\nAn agent's token is its API key.",
-        added.name,
+        "Added {name}.{restriction}\n\n{}\n\n{clients}\nAn agent's token is its API key.",
         pools.join("\n\n")
     )
 }

@@ -36,13 +36,21 @@ pub fn list(all: &Upstreams) -> String {
         let why = latest.map_or(reason.clone(), |latest| format!("{reason}; {latest}"));
         Some(format!("\n! {}: {}", it.name, one_line(&why, 300)))
     });
-    format!("{listed}\n{}", reasons.collect::<String>())
+    let queues = all.cap_queues.iter().map(|it| {
+        let [reserved, left] = [it.reserved_tokens, it.tokens_left].map(count);
+        format!(
+            "\n! {}: {} waiting at its daily cap, while calls in flight reserve {reserved} of the {left} tokens left",
+            it.spender, it.waiting
+        )
+    });
+    format!("{listed}\n{}", reasons.chain(queues).collect::<String>())
 }
 
 pub fn one(it: &UpstreamView) -> String {
     let endpoints = it.endpoints.iter().map(|to| format!("{} ({})", to.url, word(&to.api)));
     let resting = (it.resting.iter())
         .map(|rest| format!("{}, back {}", one_line(&rest.model, 80), relative(rest.until)));
+    let stand_ins = it.models.iter().map(|(glob, model)| format!("{model} for {glob}"));
     let pools = if it.pools.is_empty() { "none".to_owned() } else { it.pools.join(", ") };
     facts([
         ("Upstream", it.name.clone()),
@@ -51,6 +59,9 @@ pub fn one(it: &UpstreamView) -> String {
         ("Preset", word(&it.preset)),
         ("Calls go to", endpoints.collect::<Vec<_>>().join("\n")),
         ("Model", it.model.clone().unwrap_or_else(|| "as the agent asks".to_owned())),
+        ("Stand-ins", stand_ins.collect::<Vec<_>>().join("\n")),
+        ("Hosted", if it.hosted { "yes" } else { "no" }.to_owned()),
+        ("Also serves", it.serves.join(", ")),
         ("Key", it.key.clone().unwrap_or_else(|| "none".to_owned())),
         ("Timeouts", word(&it.profile)),
         ("Pools", pools),

@@ -5,6 +5,7 @@ use reqwest::Method;
 use sigil_runtime::wire::{ModelApi, UpstreamChange, UpstreamView};
 use url::Url;
 
+use super::privacy::Privacy;
 use super::{describe, find};
 use crate::client::{Client, receive};
 use crate::commands::{parse_word, read_text, secret};
@@ -12,7 +13,7 @@ use crate::failure::Failure;
 use crate::output::Output;
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("change").required(true).multiple(true))]
+#[command(group = ArgGroup::new("change").args(["stand_in", "serves", "hosted"]).required(true).multiple(true))]
 pub struct Edit {
     name: String,
     /// Its new base URL
@@ -21,12 +22,20 @@ pub struct Edit {
     /// What it speaks: openai, anthropic, or both with a comma
     #[arg(long, group = "change", value_delimiter = ',', value_parser = parse_word::<ModelApi>)]
     api: Vec<ModelApi>,
-    /// Call it with this model, whichever the agent asks for
+    /// Call it with this model, whichever the agent asks for. A hosted one then stands in for every model
     #[arg(long, group = "change")]
     model: Option<String>,
     /// Call it with the model that the agent asks for
     #[arg(long, group = "change", conflicts_with = "model")]
     no_model: bool,
+    #[command(flatten)]
+    privacy: Privacy,
+    /// Take away what --stand-in gave it
+    #[arg(long, group = "change", conflicts_with = "stand_in")]
+    no_stand_in: bool,
+    /// Take away what --serves gave it
+    #[arg(long, group = "change", conflicts_with = "serves")]
+    no_serves: bool,
     /// Read a new key from a hidden prompt, or from standard input
     #[arg(long, group = "change")]
     ask_key: bool,
@@ -48,10 +57,15 @@ impl Edit {
             }
             None => self.no_key.then_some(None),
         };
+        let Privacy { stand_in, serves, hosted } = self.privacy;
         let change = UpstreamChange {
             url: self.url,
             apis: Some(self.api).filter(|apis| !apis.is_empty()),
             model: self.model.map(Some).or(self.no_model.then_some(None)),
+            models: (self.no_stand_in || !stand_in.is_empty())
+                .then(|| stand_in.into_iter().collect()),
+            serves: (self.no_serves || !serves.is_empty()).then_some(serves),
+            hosted: hosted.map(Some),
             key,
         };
         let after: UpstreamView =

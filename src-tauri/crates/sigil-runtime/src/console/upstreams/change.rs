@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use tokio::task::spawn_blocking;
 
-use super::{check_key, invalid, no_such_upstream, written_apis};
+use super::{check_key, check_names, invalid, no_such_upstream, written_apis};
 use crate::config::{Change, SecretRef, UpstreamConfig};
 use crate::console::Console;
 use crate::error::ApiResult;
@@ -74,11 +74,22 @@ fn differences(before: &UpstreamConfig, change: &UpstreamChange) -> ApiResult<Ma
     let model =
         change.model.as_ref().map(|it| it.as_deref().map(str::trim).filter(|it| !it.is_empty()));
     let api = change.apis.as_deref().map(written_apis);
-    let draft = json!({ "url": url.map_or(json!(before.url), Value::from), "api": api });
+    let draft = json!({
+        "url": url.map_or(json!(before.url), Value::from),
+        "api": api,
+        "serves": change.serves.as_ref().unwrap_or(&before.serves),
+        "models": change.models.as_ref().unwrap_or(&before.models),
+    });
     let after: UpstreamConfig = json::fit(draft).map_err(|misfit| {
         invalid(if misfit.path == "api" { "apis" } else { &misfit.path }, misfit.problem)
     })?;
+    check_names(&after)?;
+    let serves = json!(Some(&after.serves).filter(|it| !it.is_empty()));
+    let models = json!(Some(&after.models).filter(|it| !it.is_empty()));
     let changed = [
+        ("hosted", change.hosted.filter(|hosted| *hosted != before.hosted).map(Value::from)),
+        ("serves", (after.serves != before.serves).then_some(serves)),
+        ("models", (after.models != before.models).then_some(models)),
         ("url", url.filter(|_| after.url != before.url).map(Value::from)),
         ("api", api.filter(|_| after.apis() != before.apis())),
         ("model", model.filter(|model| *model != before.model.as_deref()).map(Value::from)),

@@ -78,6 +78,7 @@ impl Call {
             bill.output_estimate = endpoint.tokens_in(answer.len());
         }
         turn.succeed();
+        self.report.until_saved().await;
         Ok(Response::from_parts(head, answer.into()))
     }
 

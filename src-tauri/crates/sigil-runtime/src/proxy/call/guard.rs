@@ -10,17 +10,18 @@ use axum::body::{Body, BodyDataStream};
 use axum::response::Response;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH};
 use sigil_core::{WordList, WordSearch};
 
 use super::Call;
+use super::framing::Framing;
 use super::miss::Refusal;
 use super::report::Report;
 use crate::body::weigh;
 use crate::config::RouteConfig;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::proxy::protocol::{
-    Endpoint, Scanner, Unescaper, error_event, error_line, event_data, speech,
+    Endpoint, Scanner, Unescaper, error_event, error_line, event_data, speech, speech_of_whole,
 };
 use crate::wire::{Layer, Rule};
 
@@ -73,18 +74,14 @@ pub(super) async fn watch(
     if head.headers.get(CONTENT_ENCODING).is_some_and(|it| it != "identity") {
         return Err(unreadable("it is compressed").into());
     }
-    let kind =
-        head.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-    let is_lines = kind.contains("ndjson");
-    if is_lines
-        || kind.starts_with("text/event-stream")
-        || call.streams() && kind.starts_with("text/")
-    {
+    let (framing, body) =
+        Framing::of(&head.headers, body).await.map_err(|_| unreadable("it broke off"))?;
+    if framing != Framing::Whole {
         head.headers.remove(CONTENT_LENGTH);
         let watched = Watched {
             guard,
             body: Some(body.into_data_stream()),
-            scanner: (!is_lines).then(|| Scanner::new(usize::MAX, false)),
+            scanner: (framing == Framing::Events).then(|| Scanner::new(usize::MAX, false)),
             line: Vec::new(),
             held: Vec::new(),
             endpoint: call.endpoint,
@@ -98,7 +95,7 @@ pub(super) async fn watch(
         .await
         .map_err(|_| unreadable("it broke off, or is over 16 MB"))?;
     let copy = whole.clone();
-    guard.hear(weigh(copy.len() as u64, move || Ok(speech(&copy, true))).await?).await?;
+    guard.hear(weigh(copy.len() as u64, move || Ok(speech_of_whole(&copy))).await?).await?;
     guard.finish().await?;
     Ok(Response::from_parts(head, whole.into()))
 }

@@ -8,7 +8,7 @@ use sigil_core::{AgentName, Priority};
 
 use crate::api::REQUEST_ID_HEADER;
 use crate::error::{ApiResult, ErrorCode};
-use crate::headers::{drop_reserved_headers, drop_where, tokens_in};
+use crate::headers::{drop_reserved_headers, drop_where, holds_token, tokens_in};
 use crate::proxy::Upstream;
 use crate::proxy::protocol::{Endpoint, Peek};
 
@@ -75,8 +75,10 @@ pub(super) fn priority(headers: &HeaderMap) -> ApiResult<Priority> {
 
 /// Some clients put their key in the query too.
 pub(super) fn query_without_token(query: Option<&str>, headers: &HeaderMap) -> Option<String> {
-    let pairs =
-        query?.split('&').filter(|pair| !tokens_in(headers).any(|token| pair.contains(token)));
+    let pairs = query?.split('&').filter(|pair| {
+        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+        !tokens_in(headers).any(|token| holds_token(name, value.as_bytes(), token))
+    });
     Some(pairs.collect::<Vec<_>>().join("&"))
 }
 

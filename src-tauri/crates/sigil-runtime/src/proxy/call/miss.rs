@@ -93,18 +93,33 @@ impl Misses {
         self.0.push((upstream, miss));
     }
 
+    /// Whether each upstream that was asked, if any was, said that it has no such model.
+    pub fn all_lack_the_model(&self, counts_400: bool) -> bool {
+        self.0.iter().all(|(_, miss)| match &miss.kind {
+            Kind::Declined(response) => match response.status() {
+                StatusCode::NOT_FOUND => true,
+                status => counts_400 && status == StatusCode::BAD_REQUEST,
+            },
+            _ => false,
+        })
+    }
+
+    /// Each upstream's reason, and then the `note`, which may be empty.
+    pub fn sentence(&self, pool: &str, note: &str) -> String {
+        let named = self.0.iter().take(MOST_NAMED);
+        let named: String = named.map(|(name, miss)| format!("{name}: {}. ", miss.why)).collect();
+        format!("No upstream of the pool {pool} could answer. {named}{note}").trim_end().to_owned()
+    }
+
     /// A real failure says most. A 404 is passed on only if all agree, since a client would give up
     /// on a model that is merely down.
-    pub fn conclude(mut self, report: &Report, pool: &str) -> Result<Response, Refusal> {
-        let named = self
-            .0
-            .iter()
-            .take(MOST_NAMED)
-            .map(|(upstream, miss)| format!("{upstream}: {}.", miss.why));
-        let sentence = format!(
-            "No upstream of the pool {pool} could answer. {}",
-            named.collect::<Vec<_>>().join(" ")
-        );
+    pub fn conclude(
+        mut self,
+        report: &Report,
+        pool: &str,
+        note: &str,
+    ) -> Result<Response, Refusal> {
+        let sentence = self.sentence(pool, note);
         let wait = self.0.iter().filter_map(|(_, miss)| match miss.kind {
             Kind::Resting(wait) | Kind::Out(Some(wait)) | Kind::Capped(wait) => Some(wait),
             Kind::QueueFull | Kind::QueueTimeout => Some(Duration::from_secs(1)),

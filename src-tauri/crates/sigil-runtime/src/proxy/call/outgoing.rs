@@ -8,7 +8,6 @@ use crate::proxy::Upstream;
 use crate::proxy::network::Outgoing;
 use crate::proxy::protocol::Endpoint;
 use crate::proxy::upstream::Key;
-use crate::wire::ModelApi;
 
 impl Call {
     pub(super) fn outgoing(&self, upstream: &Upstream, key: &Key) -> Result<Outgoing, String> {
@@ -21,9 +20,8 @@ impl Call {
             _ => config.url.api_target(endpoint.path(), query),
         };
         let (mut headers, mut body) = (self.headers.clone(), self.body.clone());
-        let rename = config.model.as_ref().filter(|_| {
-            endpoint != Endpoint::Other || self.is_inference() && self.peek.model.is_some()
-        });
+        let asked = self.peek.model.as_deref().unwrap_or_default();
+        let rename = config.stand_in(asked).filter(|_| self.prompt().can_rename);
         if let Some(renamed) = rename.and_then(|model| self.peek.renamed(model)) {
             headers.remove(CONTENT_ENCODING);
             let held = self.report.console.bodies.hold(renamed);
@@ -37,7 +35,7 @@ impl Call {
         if endpoint != Endpoint::Other && headers.get(CONTENT_TYPE).is_none_or(is_mislabelled) {
             headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         }
-        let api = endpoint.api().or(config.apis().first().copied()).unwrap_or(ModelApi::Openai);
+        let api = endpoint.api().unwrap_or(config.main_api());
         key.sign(&mut headers, api, upstream)?;
         Ok(Outgoing { method: self.method.clone(), target, headers, body })
     }

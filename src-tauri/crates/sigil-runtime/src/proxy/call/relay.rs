@@ -48,7 +48,11 @@ impl Events {
     async fn next(&mut self) -> Option<Bytes> {
         loop {
             let ready = self.scanner.take();
+            let report = self.turn.as_ref().map(|turn| turn.report.clone());
             let ready = self.settle(ready);
+            if let Some(report) = report.filter(|_| self.turn.is_none()) {
+                report.until_saved().await;
+            }
             if !ready.is_empty() {
                 return Some(ready);
             }
@@ -134,7 +138,9 @@ pub(super) fn unread(turn: Turn, body: Download, first: Bytes, endpoint: Endpoin
                 turn.bill
                     .iter_mut()
                     .for_each(|bill| bill.reported = TokenCount::find_in_any(&tail));
+                let report = turn.report.clone();
                 turn.succeed();
+                report.until_saved().await;
                 return Ok::<_, ApiError>(None);
             };
             let length = length + chunk.len();

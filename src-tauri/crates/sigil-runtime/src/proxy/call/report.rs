@@ -1,6 +1,6 @@
 //! What the parts of one call share. Its trace is filed when the last of them is over.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use http::Method;
@@ -9,6 +9,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use crate::console::Console;
 use crate::error::{ApiError, ApiResult};
+use crate::proxy::caps::Spender;
 use crate::proxy::{Tally, Upstream};
 use crate::text::shorten;
 use crate::traffic::Tracer;
@@ -22,6 +23,8 @@ pub(super) struct Report {
     pub request_id: Arc<str>,
     pub trace: Tracer,
     spoiled: OnceLock<Arc<AtomicBool>>,
+    /// The save that will hold its latest charge under a cap, or 0.
+    save: AtomicU64,
     /// Draining waits for this.
     _work: TaskTrackerToken,
 }
@@ -36,7 +39,8 @@ impl Report {
         let trace = Tracer::begin(&console, CallKind::Model, Some(&agent), &request_id, asked);
         let _work = console.begin_work().inspect_err(|it| trace.refused(it, it.code.status()))?;
         console.traffic.stir();
-        Ok(Arc::new(Self { console, agent, request_id, trace, spoiled: OnceLock::new(), _work }))
+        let (spoiled, save) = Default::default();
+        Ok(Arc::new(Self { console, agent, request_id, trace, spoiled, save, _work }))
     }
 
     pub fn asks_for(&self, model: Option<&str>) {
@@ -68,11 +72,26 @@ impl Report {
             trace.input_tokens += tally.input;
             trace.output_tokens += tally.output;
         });
-        let agents_cap = self.console.settings.load().daily_cap(&self.agent);
-        if proxy.check_cap(upstream).is_err()
-            || agents_cap.is_some_and(|cap| proxy.ledger.used_by(&self.agent, now) >= cap)
+        for spender in
+            [Spender::Agent(self.agent.clone()), Spender::Upstream(upstream.name.clone())]
         {
-            proxy.review_caps();
+            // This lowers the gate's budget, before the call gives its reservation back.
+            if proxy.cap_gate(&spender).is_some() {
+                self.save.store(proxy.saves().request(), Ordering::Relaxed);
+                if proxy.spent_cap(&spender).is_some() {
+                    proxy.review_caps();
+                }
+            }
+        }
+    }
+
+    /// Awaited before an answer ends, so that no crash gives back tokens that were spent under a cap.
+    pub async fn until_saved(&self) {
+        let (console, save) = (&self.console, self.save.swap(0, Ordering::Relaxed));
+        if save > 0 {
+            let saved = console.proxy.saves().until_finished(save);
+            let patience = console.settings.load().proxy.save_wait.0;
+            Box::pin(console.clock.within(patience, saved)).await;
         }
     }
 }

@@ -82,6 +82,9 @@ impl Call {
         match (filling, result) {
             (Some(filling), Ok(response)) if !has_failed => Ok(filling.pass(response)),
             (filling, result) => {
+                // The pool's own status may be a 200 whose answer the guard has refused.
+                let refused = result.as_ref().err().map(|refusal| refusal.status);
+                let status = refused.filter(|_| !has_failed).unwrap_or(status);
                 filling.into_iter().for_each(|filling| drop(filling.pass(status.into_response())));
                 result
             }
@@ -104,7 +107,8 @@ impl Call {
             key.add(body);
             Ok(key.finish())
         });
-        let states = self.pool.speakers(self.endpoint.api()).filter(|it| self.is_in(it));
+        let allowed = self.pool.recipients(self.prompt()).allowed;
+        let states = allowed.iter().map(|(upstream, _)| upstream).filter(|it| self.is_in(it));
         let states: Vec<_> = states.map(|upstream| upstream.standing.breaker_state()).collect();
         let breaker = [BreakerState::Closed, BreakerState::HalfOpen]
             .into_iter()

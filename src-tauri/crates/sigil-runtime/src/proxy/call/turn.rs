@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 use sigil_core::{Ticket, Timestamp};
 
 use super::Call;
+use super::admission::Admission;
 use super::miss::{Kind, Miss};
 use super::report::Report;
 use crate::clock::SLEEP_GAP;
 use crate::config::Tiers;
 use crate::proxy::protocol::{Endpoint, Mark, TokenCount};
-use crate::proxy::upstream::{Bar, Ending, Key, Seat};
+use crate::proxy::upstream::{Bar, Ending, Key};
 use crate::proxy::{Tally, Upstream};
 use crate::traffic::Step;
 
@@ -37,7 +38,7 @@ pub(super) struct Turn {
     proves_health: bool,
     ticket: Option<Ticket>,
     is_settled: bool,
-    seat: Option<Seat>,
+    admission: Admission,
 }
 
 #[derive(Default)]
@@ -59,7 +60,7 @@ impl Turn {
     pub fn begin(
         call: &Call,
         upstream: &Arc<Upstream>,
-        seat: Option<Seat>,
+        admission: Admission,
         key: Key,
     ) -> Result<Self, Bar> {
         let (console, tiers) = (&call.report.console, upstream.config.tiers(&call.table.config));
@@ -86,7 +87,7 @@ impl Turn {
             key,
             tiers,
             began,
-            seat,
+            admission,
         })
     }
 
@@ -186,7 +187,7 @@ impl Turn {
         clock.wall().since(wall) > clock.now() - steady + SLEEP_GAP
     }
 
-    /// The seat goes last, so that the call which takes it meets the breaker and the cap as they now are.
+    /// The admission goes last, so that the call which comes next meets the breaker and the cap as they now are.
     fn settle(&mut self, ending: Ending) {
         if std::mem::replace(&mut self.is_settled, true) {
             return;
@@ -195,7 +196,7 @@ impl Turn {
         if let Some(bill) = self.bill.take() {
             self.report.charge(&self.upstream, bill.tally());
         }
-        self.seat = None;
+        self.admission = Admission::default();
     }
 }
 

@@ -29,6 +29,9 @@ pub(in crate::proxy) struct Peek {
     pub cost: u64,
     /// What is charged if the upstream gives no count.
     pub input_estimate: u64,
+    /// The most that it may generate for each of its choices, if it says.
+    pub max_output: Option<u64>,
+    pub choices: u64,
     /// What ties it to the upstream that served the conversation so far, the latest first.
     pub marks: Vec<Mark>,
     /// The body as plain JSON, and where a new model's name goes in it.
@@ -44,6 +47,8 @@ struct Fields<'a> {
     max_tokens: Option<&'a RawValue>,
     max_completion_tokens: Option<&'a RawValue>,
     max_output_tokens: Option<&'a RawValue>,
+    n: Option<&'a RawValue>,
+    best_of: Option<&'a RawValue>,
     previous_response_id: Option<&'a RawValue>,
 }
 
@@ -108,12 +113,17 @@ impl Peek {
         };
         let limits = [fields.max_completion_tokens, fields.max_output_tokens, fields.max_tokens];
         let most = limits.into_iter().find_map(value_of::<f64>).unwrap_or_default() as u32;
+        // Some servers take 0 or -1 for no limit.
+        let count =
+            |raw| value_of::<f64>(raw).filter(|it| *it >= 1.0).map(|it| u64::from(it as u32));
         let earlier = value_of::<String>(fields.previous_response_id).map(|id| Mark::of(&id));
         Ok(Self {
             model,
             stream: value_of(fields.stream),
             cost: json.len() as u64 / 4 + u64::from(most),
             input_estimate: estimate(json),
+            max_output: limits.into_iter().filter_map(count).max(),
+            choices: [fields.n, fields.best_of].into_iter().filter_map(count).max().unwrap_or(1),
             marks: earlier.into_iter().chain(marks_in(json).take(MARKS)).collect(),
             plain: plain.clone(),
             model_at,

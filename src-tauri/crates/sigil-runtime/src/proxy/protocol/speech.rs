@@ -1,6 +1,7 @@
 //! The words that a model has produced, in any of the APIs: text, thinking and tool arguments.
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::event::is_label;
 
@@ -50,6 +51,18 @@ pub(in crate::proxy) fn speech(json: &[u8], is_whole: bool) -> Vec<(u64, String)
     let voices =
         voices.into_iter().map(|(voice, text)| (voice, if ends_part { text + "\n" } else { text }));
     voices.filter(|(_, text)| !text.is_empty()).collect()
+}
+
+/// Of a body that was read to its end. Several JSON values in a row are a stream's increments.
+pub(in crate::proxy) fn speech_of_whole(body: &[u8]) -> Vec<(u64, String)> {
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    let mut values = serde_json::Deserializer::from_slice(body).into_iter::<&RawValue>();
+    let pieces: Vec<_> = values.by_ref().map_while(Result::ok).collect();
+    if pieces.len() < 2 || !pieces[0].get().starts_with('{') {
+        return speech(body, true);
+    }
+    let pieces = pieces.iter().map(|piece| piece.get().as_bytes());
+    pieces.chain([&body[values.byte_offset()..]]).flat_map(|piece| speech(piece, false)).collect()
 }
 
 /// Beside the labels, some of what counts as output holds none of the model's words.

@@ -52,8 +52,6 @@ struct State {
     isolation: Isolation,
     gpu: Option<Result<GpuReading, String>>,
     metrics: Option<MetricsView>,
-    /// What it listed last, for when it cannot be asked.
-    models: Arc<[serde_json::Value]>,
     /// It is no longer configured, so nobody is told of it.
     is_retired: bool,
 }
@@ -95,7 +93,6 @@ impl Standing {
             isolation: Default::default(),
             gpu: None,
             metrics: None,
-            models: Arc::default(),
             is_retired: false,
         };
         Self { name, services, state: Mutex::new(state) }
@@ -212,16 +209,6 @@ impl Standing {
 
     pub(in crate::proxy) fn batch_size(&self, largest: usize) -> usize {
         self.state.lock().batch.size(largest)
-    }
-
-    /// Takes a fresh list if there is one, and returns the latest.
-    pub(in crate::proxy) fn models(
-        &self,
-        fresh: Option<Vec<serde_json::Value>>,
-    ) -> Arc<[serde_json::Value]> {
-        let mut state = self.state.lock();
-        state.models = fresh.map_or_else(|| state.models.clone(), Arc::from);
-        state.models.clone()
     }
 
     pub fn hold_open(&self) {
