@@ -174,9 +174,9 @@ async fn the_owner_reads_a_diff_and_can_approve_for_later_code_or_for_a_whole_ag
     sigil.run("grant approve alice--tool --yes").await.exits(0);
     assert_has(sigil.run("grant").await.exits(0), "approved code");
 
-    assert_eq!(deploy("tool", "SECRET:KEY", "return env.KEY").await, 5);
+    assert_eq!(deploy("tool", "SECRET:KEY", "// Off:\u{2028}return env.KEY").await, 5);
     let approved = sigil.run("grant approve alice--tool --yes --trust-later-versions").await;
-    assert_has(&approved.stderr, "-return env.KEY.length\n+return env.KEY\n");
+    assert_has(&approved.stderr, "-return env.KEY.length\n+// Off:\n+return env.KEY\n");
     assert_eq!(deploy("tool", "SECRET:KEY", "return 1").await, 0);
 
     let sealed = "SECRET:KEY@api.example.test";

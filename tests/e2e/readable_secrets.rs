@@ -131,3 +131,54 @@ async fn a_call_that_outlasts_its_version_hands_nothing_to_new_code() {
     mock.open("a");
     assert_has(call.await.unwrap().refused(500, "capability_error"), "not approved");
 }
+
+#[tokio::test]
+async fn trusting_a_dependency_does_not_trust_the_holder_and_its_wait_ends_with_the_holder() {
+    let world = World::start("").await;
+    let alice = world.agent("alice").await;
+    let helper = |number: u32| json!({ "name": "helper", "execute": format!("return {number}") });
+    let parent = |execute| with(tool(execute), "requires", json!(["helper"]));
+    alice.deploy(helper(1)).await.expect(201);
+    approve(&world, &alice, parent("return deps.helper()")).await;
+    alice.deploy(helper(2)).await.expect(202);
+    let approval =
+        json!({ "capability": "alice--helper", "version": 2, "trust_later_versions": true });
+    world.owner.post("/_api/grants/approve", approval).await.expect(200);
+    alice.deploy(parent("return env.KEY")).await.expect(202);
+
+    alice.deploy(helper(3)).await.expect(202);
+    alice.act("remove", "tool").await.expect(200);
+    assert_eq!(alice.call("helper").await.ok(), "3");
+}
+
+#[tokio::test]
+async fn going_back_to_a_relabelled_version_needs_no_approval() {
+    let world = World::start("").await;
+    let alice = world.agent("alice").await;
+    alice.deploy(tool("return 1")).await.expect(202);
+    approve(&world, &alice, with(tool("return 1"), "description", json!("One"))).await;
+    approve(&world, &alice, tool("return 2")).await;
+    alice.post("/_api/restore", json!({ "capability": "tool", "version": 2 })).await.expect(201);
+}
+
+#[tokio::test]
+async fn another_agents_dependency_is_named_and_a_pin_that_lost_its_grant_says_what_to_do() {
+    let world = World::start("").await;
+    let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
+    let shared = |execute| with(tool(execute), "public", json!(true));
+    approve(&world, &alice, shared("return 1")).await;
+    let user = with(tool("return deps['alice--tool']()"), "requires", json!(["alice--tool"]));
+    let waiting = bob.deploy(user).await.expect(202);
+    assert_has(waiting["needs"][0]["prompt"].as_str().unwrap(), "also calls alice--tool");
+    world.owner.approve(&waiting, json!({})).await.expect(200);
+
+    approve(&world, &alice, shared("return 2")).await;
+    assert_eq!(bob.call("tool").await.ok(), "1");
+    let revocation = json!({ "capability": "alice--tool", "grant": "SECRET:KEY" });
+    world.owner.post("/_api/grants/revoke", revocation).await.expect(200);
+    world.owner.approve(&request(&world).await, json!({})).await.expect(200);
+    assert_has(
+        bob.call("tool").await.refused(500, "capability_error"),
+        "Deploy what requires it again",
+    );
+}

@@ -195,6 +195,14 @@ async fn an_echo_becomes_the_placeholder_or_the_fetch_fails() {
     }
     let refusal = it.alice.post("/run/tool", it.echoed("zstd")).await;
     assert_has(refusal.refused(500, "capability_error"), "encoded as zstd");
+    for escape in ["%", "%4"] {
+        let request = json!({ "url": it.api.url(&format!("/?q={escape}$KEY")) });
+        assert_has(
+            it.alice.post("/run/tool", request).await.refused(500, "capability_error"),
+            "unfinished",
+        );
+    }
+    it.relay(json!({ "url": it.api.url("/?q=%20$KEY") })).await;
 }
 
 #[tokio::test]
@@ -311,6 +319,12 @@ async fn it_can_be_granted_to_all_of_an_agents_capabilities() {
         alice.call(name).await.refused(403, "grant_missing");
     }
     alice.deploy(tool("fourth")).await.expect(202);
+
+    let again = json!({ "capability": "alice--fourth", "version": 1, "all_capabilities": true });
+    owner.post("/_api/grants/approve", again).await.expect(200);
+    for name in ["first", "second", "third"] {
+        alice.call(name).await.ok();
+    }
 }
 
 #[tokio::test]

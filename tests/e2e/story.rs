@@ -28,7 +28,7 @@ async fn a_second_tool_calls_out_with_a_secret_remembers_composes_is_shared_brea
     alice.call("weather").await.refused(403, "grant_missing");
     let request = &world.owner.get("/_api/grants").await.json["requests"][0];
     assert_eq!(request["needs"][0]["new_secret"], "API_KEY");
-    assert!(request["needs"][0]["prompt"].as_str().unwrap().contains("never sees the value"));
+    assert!(request["needs"][0]["prompt"].as_str().unwrap().contains("gets only a placeholder"));
 
     world.owner.approve(&waiting, json!({ "API_KEY": "s3cret" })).await.expect(200);
     assert_eq!(

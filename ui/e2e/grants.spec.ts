@@ -91,7 +91,7 @@ test('a sealed secret is granted to all of an agent’s capabilities, and revoke
   await sigil.addAgent('ada');
   await deploy('first');
   await open('grants');
-  await shows(card(page, 'Requests'), /Sealed.*never sees the value/);
+  await shows(card(page, 'Requests'), /Sealed.*gets only a placeholder/);
   await field(page, 'Value of KEY').fill('four');
   await page.getByLabel('Allow this for all of ada’s capabilities').check();
   await expectAccessible(page);

@@ -162,7 +162,8 @@ async fn a_later_deploy_of_it_or_its_dependency_waits_for_the_owner() {
     };
     assert_eq!(state(&world.owner).await, json!([1, false, null]));
 
-    alice.define("inner", "return 'b'").await;
+    let deployed = alice.define("inner", "return 'b'").await;
+    assert_has(deployed["message"].as_str().unwrap(), "sigil publish alice--hook");
     assert_eq!(state(&world.owner).await, json!([1, true, null]));
     for word in ["two", "three", "four"] {
         let deployed = alice.deploy(hook(word)).await.expect(201);
@@ -216,4 +217,26 @@ async fn a_cleanup_keeps_the_store_of_the_version_that_is_published() {
 
     assert_eq!(owner.clean_up().await["removed"], json!([]));
     assert_eq!(cf.state().await["kv"][0]["keys"], json!(["k"]));
+}
+
+#[tokio::test]
+async fn a_dependency_that_was_left_out_is_reported_until_it_is_published() {
+    let Site { world, cf: _cf } = Site::on("local", "").await;
+    let owner = &world.owner;
+    owner.define("inner", "return 1").await;
+    owner
+        .deploy(json!({ "name": "hook", "requires": ["inner"], "execute": "return deps.inner()" }))
+        .await
+        .expect(201);
+    owner
+        .send(Method::DELETE, "/_api/remove", json!({ "capability": "inner", "force": true }))
+        .await
+        .expect(200);
+    let published = owner.publish("hook").await.expect(200);
+    assert_has(published["problem"].as_str().unwrap(), "calls to owner--inner fail");
+
+    owner.define("inner", "return 2").await;
+    assert_eq!(owner.get("/_api/published").await.json["items"][0]["outdated"], true);
+    assert_eq!(owner.publish("hook").await.expect(200)["problem"], Value::Null);
+    assert_eq!(ask(&published, &published["key"]).await.ok(), "2");
 }

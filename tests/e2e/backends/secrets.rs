@@ -103,6 +103,22 @@ async fn publishing_asks_for_the_readable_grant_and_following_does_not_pass_it_o
         ask(&published, &published["key"]).await.text == "changed"
     })
     .await;
+
+    let stop = json!({ "capability": "alice--tool", "follow": false });
+    let stopped = owner.post("/_api/publish", stop).await.expect(200);
+    assert_eq!(
+        json!([stopped["version"], stopped["follow"], stopped["outdated"]]),
+        json!([1, false, true])
+    );
+
+    let mut request = follow("alice--tool");
+    request["trust_later_versions"] = true.into();
+    request["fingerprint"] =
+        owner.get("/_api/publish/plan/alice--tool").await.json["fingerprint"].take();
+    owner.post("/_api/publish", request).await.expect(200);
+    alice.deploy(sealed("return 'trusted'")).await.expect(201);
+    eventually("it follows", async || ask(&published, &published["key"]).await.text == "trusted")
+        .await;
 }
 
 #[tokio::test]
@@ -135,10 +151,40 @@ async fn a_secret_that_a_new_version_drops_is_deleted_from_its_worker() {
         owner.post("/_api/publish", follow("tool")).await.expect(200);
         assert_eq!(cf.state().await.to_string().matches(VALUE).count(), 2);
 
-        // The first deletion is refused, and has to be made up for.
+        // The new code is not uploaded beside it, even for a moment.
+        let uploads = async || cf.count("upload").await + cf.count("ns_upload").await;
+        let (before, first) = (uploads().await, cf.hold(json!({ "on": "secret_delete" })).await);
+        let second = cf.hold(json!({ "on": "secret_delete" })).await;
+        let (deployer, next) = (owner.clone(), tool(json!(["SECRET:KEPT"])));
+        let deploy = tokio::spawn(async move { deployer.deploy(next).await });
+        first.reached().await;
+        second.reached().await;
+        assert_eq!(uploads().await, before);
+
+        // A deletion that fails is made up for.
         cf.inject(json!({ "on": "secret_delete", "fault": "server_error", "times": 5 })).await;
-        owner.deploy(tool(json!(["SECRET:KEPT"]))).await.expect(201);
+        first.discard().await;
+        second.discard().await;
+        deploy.await.unwrap().expect(201);
         eventually("it is deleted", async || !cf.state().await.to_string().contains(VALUE)).await;
         assert_eq!(owner.call("tool").await.ok(), "kept");
     }
+}
+
+#[tokio::test]
+async fn a_refusal_neither_hides_the_request_of_what_serves_nor_outlasts_its_backend() {
+    let (Site { world, cf: _cf }, alice) = with_sealed_tool().await;
+    let owner = &world.owner;
+    let mut later = sealed("return 2");
+    later["bindings"] = json!(["SECRET:KEY@other.example.test"]);
+    alice.deploy(later).await.expect(202);
+    owner.act("grants/refuse", "alice--tool").await.expect(200);
+    owner.switch_to("worker-pool").await;
+    let request = owner.get("/_api/grants").await.json["requests"][0].take();
+    assert_eq!(json!([request["version"], request["refused"]]), json!([1, false]));
+
+    owner.act("grants/refuse", "alice--tool").await.expect(200);
+    owner.switch_to("local").await;
+    assert_eq!(alice.inspect("tool").await.json["status"], "serving");
+    assert_eq!(owner.get("/_api/grants").await.json["requests"], json!([]));
 }

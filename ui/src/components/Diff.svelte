@@ -1,6 +1,6 @@
 <!-- @component What changed between two texts, line by line. It runs from edge to edge, as a table does. -->
 <script lang="ts">
-  import { hunks } from '#lib/diff';
+  import { added, hunks } from '#lib/diff';
   import { count } from '#lib/format';
   import Button from './Button.svelte';
   import Empty from './Empty.svelte';
@@ -10,20 +10,19 @@
   /** Minified code is one line of any length. */
   const MOST_CHARACTERS = 2000;
   /** What would make a line read differently from how it runs: controls, and marks that turn text around. */
-  const UNSEEN = /[^\P{Cc}\t\r]|\p{Bidi_Control}|[\u200b\u2028\u2029\ufeff]/gu;
+  const UNSEEN = /[^\P{Cc}\t\r]|\p{Bidi_Control}|[\u200b\ufeff]/gu;
 
-  const changes = $derived(hunks(before, after));
   let whole = $state(false);
+  const changes = $derived(hunks(before, after) ?? (whole ? [added(after)] : undefined));
   const isCut = (text: string) => !whole && text.length > MOST_CHARACTERS;
   const shown = (text: string) =>
     (isCut(text) ? text.slice(0, MOST_CHARACTERS) : text).replace(UNSEEN, '\ufffd');
 </script>
 
 {#if !changes}
-  <Empty
-    title="Too different to compare"
-    text="Thousands of lines have changed. Read the source of this version instead."
-  />
+  <Empty title="Too different to compare" text="Thousands of lines have changed.">
+    <Button onclick={() => (whole = true)}>Show all of the new text</Button>
+  </Empty>
 {:else if changes.length === 0}
   <Empty title="No differences" />
 {:else}

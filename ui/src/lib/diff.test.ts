@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { hunks } from './diff';
+import { added, hunks } from './diff';
 
 const numbered = (prefix: string, length: number) => Array.from({ length }, (_, n) => `${prefix}${n + 1}`);
 
@@ -24,4 +24,17 @@ test('changes that are far apart get a hunk each, and equal texts none', () => {
 
 test('texts with too little in common are not compared', () => {
   expect(hunks(numbered('a', 1500).join('\n'), numbered('b', 1500).join('\n'))).toBeUndefined();
+});
+
+test.each(['\r', '\u2028', '\u2029'])('code after %j is not shown as part of a comment', (end) => {
+  const source = `// off:${end}return key`;
+  expect(
+    hunks('', source)
+      ?.flat()
+      .map(({ text }) => text),
+  ).toEqual(['// off:', 'return key']);
+  expect(added(source)).toEqual([
+    { after: 1, text: '// off:' },
+    { after: 2, text: 'return key' },
+  ]);
 });

@@ -25,7 +25,19 @@ export function hunks(before: string, after: string): Line[][] | undefined {
   );
 }
 
-/** So that adding a line at the end does not also change the one before it. */
+/** All of a text, as added lines. */
+export function added(text: string): Line[] {
+  return ended(text)
+    .split('\n')
+    .slice(0, -1)
+    .map((line, index) => ({ after: index + 1, text: line }));
+}
+
+/**
+ * Breaks lines wherever JavaScript does, or code could pass for part of a comment. It also ends the
+ * last line, so that adding one after it does not change it.
+ */
 function ended(text: string): string {
-  return text === '' || text.endsWith('\n') ? text : `${text}\n`;
+  const broken = text.replace(/\r(?!\n)|[\u2028\u2029]/g, '\n');
+  return broken === '' || broken.endsWith('\n') ? broken : `${broken}\n`;
 }

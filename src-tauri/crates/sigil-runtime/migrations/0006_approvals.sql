@@ -30,6 +30,9 @@ CREATE TABLE published_versions (
 
 CREATE INDEX published_versions_by_capability ON published_versions (capability, version);
 
+-- A Worker may still hold a secret that its code no longer binds, so each is made afresh.
+UPDATE cloudflare_scripts SET build = NULL WHERE capability != '';
+
 -- Grants and publications that are stored already are tied to the code that serves.
 
 CREATE TEMP TABLE serving AS

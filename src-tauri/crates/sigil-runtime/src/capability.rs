@@ -157,10 +157,10 @@ impl Capability {
         self.serving.as_ref().is_some_and(|it| self.ungranted(it, false).is_empty())
     }
 
-    /// Whether the owner has said no to the version that serves.
-    pub fn is_refused(&self) -> bool {
-        let refused = self.pending.as_ref().filter(|it| it.refused).map(|it| it.version.number);
-        refused.is_some() && refused == self.serving.as_ref().map(|serving| serving.number)
+    /// Whether the version that serves is itself the one that waits, as after a revocation.
+    pub fn is_stranded(&self) -> bool {
+        let both = self.pending.as_ref().zip(self.serving.as_ref());
+        both.is_some_and(|(pending, serving)| pending.version.number == serving.number)
     }
 
     pub fn has_expired(&self, now: Timestamp) -> bool {

@@ -160,7 +160,10 @@ impl Target {
         let Some(missing) = now.ungranted(&self.version, self.exposed).pop() else {
             return self.authorize_as_reader(console);
         };
-        Err(ErrorCode::GrantMissing.says(if self.exposed {
+        let is_pinned = now.serving.as_ref().is_some_and(|it| it.number != self.version.number);
+        Err(ErrorCode::GrantMissing.says(if self.exposed && self.depth > 0 && is_pinned {
+            format!("Version {} of {id} has lost a grant. Deploy what requires it again, to take the present one.", self.version.number)
+        } else if self.exposed {
             format!("{id} lacks a grant that it needs to serve other agents. Ask the owner to approve it.")
         } else {
             format!("{id} lacks the grant {missing}. Ask the owner to approve it with `sigil grant approve {id}`.")
@@ -179,7 +182,8 @@ impl Target {
         };
         match self.scribe.callers().iter().find(|caller| !is_approved_by(caller)) {
             Some(caller) => Err(ErrorCode::GrantMissing.says(format!(
-                "{} is not approved to run with the secrets of version {} of its caller.",
+                "{} is not approved to run with the secrets of version {} of its caller. If that \
+                 version is pinned, deploy what requires it again.",
                 self.version.id, caller.number
             ))),
             None => Ok(()),

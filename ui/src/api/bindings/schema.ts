@@ -1824,7 +1824,7 @@ export interface components {
             secrets?: {
                 [key: string]: string;
             };
-            /** @description Later code may read the readable secrets too, without asking. */
+            /** @description Later code, of this capability and its dependencies, may read its readable secrets without asking. */
             trust_later_versions?: boolean;
             /** @description All of this agent's capabilities may use the sealed secrets, without asking. */
             all_capabilities?: boolean;
@@ -3303,8 +3303,13 @@ export interface components {
             capability: string;
             /** @description Replaces the key of one that is published already. Without a `fingerprint`, its version stays. */
             rotate_key?: boolean;
-            /** @description Whether later versions are published without asking. Absent, that stays as it is: at first, no. */
+            /**
+             * @description Whether later versions are published without asking. Absent, that stays as it is: at first, no.
+             *     With `false` and no `fingerprint`, the published version stays.
+             */
             follow?: boolean | null;
+            /** @description The plan's `needs` are granted to later code too. Without that, code that needs them is not followed. */
+            trust_later_versions?: boolean;
             /** @description The plan's `fingerprint`. It grants the plan's `needs`, and nothing is published if the plan has changed. */
             fingerprint?: string | null;
         };

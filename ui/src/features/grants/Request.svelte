@@ -21,7 +21,9 @@
   const newSecrets = $derived([...new Set(needs.flatMap(({ new_secret }) => new_secret ?? []))]);
   const agent = $derived(capability.split('--')[0]);
   // The owner's own code is never asked about twice.
-  const offers = (access: string) => agent !== 'owner' && needs.some((need) => need.secret_access === access);
+  const offers = (access: string, holder?: string) =>
+    agent !== 'owner' &&
+    needs.some((need) => need.secret_access === access && need.capability === (holder ?? need.capability));
   const choices = $state({ trust_later_versions: false, all_capabilities: false });
   const action = new Action();
 
@@ -64,10 +66,10 @@
       bind:checked={choices.all_capabilities}
     />
   {/if}
-  {#if offers('readable')}
+  {#if offers('readable', capability)}
     <Checkbox
       label="Trust later versions"
-      hint="Whatever code {agent} deploys here next may read the secret too, without asking."
+      hint="Whatever code {agent} deploys next, here or in a dependency, may read the secret too, without asking."
       bind:checked={choices.trust_later_versions}
     />
   {/if}

@@ -31,9 +31,13 @@
   let published = $state.raw<Publication>();
   let follow = $derived(earlier?.follow ?? false);
 
+  let trusts = $state(false);
+
   const submit = () =>
     action.run(async () => {
-      const choice = rotate ? { rotate_key: true } : { follow, fingerprint: plan.value?.fingerprint };
+      const choice = rotate
+        ? { rotate_key: true }
+        : { follow, trust_later_versions: follow && trusts, fingerprint: plan.value?.fingerprint };
       published = await api.publish({ capability, ...choice }).finally(() => plan.refresh());
     });
 
@@ -95,6 +99,13 @@
         hint="Each deploy of it, or of a dependency, then goes on the internet without asking you."
         bind:checked={follow}
       />
+      {#if follow && plan.value?.needs.length}
+        <Checkbox
+          label="Let those versions read the secrets too"
+          hint="Without this, new code still waits until you have read it."
+          bind:checked={trusts}
+        />
+      {/if}
     {/if}
     {#if action.busy}
       <Notice tone="neutral">Waiting until Cloudflare serves it, which can take a minute.</Notice>

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clap::{Args, Subcommand};
 use sigil_core::{AgentName, CapabilityId};
-use sigil_runtime::wire::{Approval, GrantRequest, Grants, Named, Revocation, SecretAccess};
+use sigil_runtime::wire::{Approval, GrantRequest, Grants, Named, Need, Revocation, SecretAccess};
 
 use super::review::{list_needs, show_changes};
 use super::{deploy, secret};
@@ -37,7 +37,7 @@ pub enum Grant {
 #[derive(Args)]
 pub struct Approve {
     capability: String,
-    /// Let later code read the readable secrets too, without asking
+    /// Let later code, of it and its dependencies, read its readable secrets without asking
     #[arg(long)]
     trust_later_versions: bool,
     /// Let all of this agent's capabilities use the sealed secrets, without asking
@@ -88,13 +88,16 @@ async fn approve(client: &Client, arguments: Approve, output: Output) -> Result<
             format!("{id} is not waiting for a grant. See `sigil grant list`."),
         )
     })?;
-    let asks_for = |access| request.needs.iter().any(|need| need.secret_access == Some(access));
-    if trust_later_versions && !asks_for(SecretAccess::Readable) {
+    let reads = |need: &Need| {
+        need.capability == id.as_str() && need.secret_access == Some(SecretAccess::Readable)
+    };
+    if trust_later_versions && !request.needs.iter().any(reads) {
         return Err(Failure::usage(format!(
-            "{id} asks for no readable secret, so leave out --trust-later-versions."
+            "{id} asks for no readable secret of its own, so leave out --trust-later-versions."
         )));
     }
-    if all_capabilities && !asks_for(SecretAccess::Sealed) {
+    let is_sealed = |need: &Need| need.secret_access == Some(SecretAccess::Sealed);
+    if all_capabilities && !request.needs.iter().any(is_sealed) {
         return Err(Failure::usage(format!(
             "{id} asks for no sealed secret, so leave out --all-capabilities."
         )));

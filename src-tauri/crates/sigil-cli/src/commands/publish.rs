@@ -4,7 +4,7 @@ use sigil_runtime::wire::{Items, Named, Publication, PublishPlan, PublishRequest
 
 use super::review::{list_needs, show_changes};
 use crate::client::Client;
-use crate::failure::Failure;
+use crate::failure::{Exit, Failure};
 use crate::output::{Output, facts, relative, table};
 use crate::prompt::{confirm, is_interactive, tell};
 
@@ -18,7 +18,10 @@ pub struct Publish {
     /// Publish later versions too, without asking
     #[arg(long, requires = "capability", conflicts_with = "no_follow")]
     follow: bool,
-    /// Stop publishing later versions
+    /// Let those later versions read the secrets too. Without this, code that holds one is not followed
+    #[arg(long, requires = "follow")]
+    trust_later_versions: bool,
+    /// Stop publishing later versions. The published version stays
     #[arg(long, requires = "capability")]
     no_follow: bool,
     /// Do not ask first
@@ -41,7 +44,12 @@ impl Publish {
             CapabilityId::resolve(&capability, &AgentName::owner())
                 .is_ok_and(|id| it.capability == id.as_str())
         };
-        let fingerprint = match self.rotate_key && published.items.iter().any(is_it) {
+        let is_published = published.items.iter().any(is_it);
+        if self.no_follow && !is_published {
+            let sentence = format!("{capability} is not published. Nothing was changed.");
+            return Err(Failure::new(Exit::NotFound, "not_found", sentence));
+        }
+        let fingerprint = match is_published && (self.rotate_key || self.no_follow) {
             true => None,
             false => Some(review(client, &capability, self.yes).await?),
         };
@@ -49,8 +57,13 @@ impl Publish {
             tell("Waiting until Cloudflare serves it, which can take a minute.");
         }
         let follow = (self.follow || self.no_follow).then_some(self.follow);
-        let request =
-            PublishRequest { capability, rotate_key: self.rotate_key, follow, fingerprint };
+        let request = PublishRequest {
+            capability,
+            rotate_key: self.rotate_key,
+            follow,
+            trust_later_versions: self.trust_later_versions,
+            fingerprint,
+        };
         output.print(&client.post(&["publish"], &request).await?, describe)
     }
 }
@@ -80,8 +93,8 @@ async fn review(client: &Client, capability: &str, yes: bool) -> Result<String, 
 
 fn version_of(publication: &Publication) -> String {
     let note = match (publication.follow, publication.outdated) {
-        (true, _) => ", and later ones",
-        (false, true) => " (newer code waits)",
+        (true, false) => ", and later ones",
+        (_, true) => " (newer code waits)",
         (false, false) => "",
     };
     format!("{}{note}", publication.version)

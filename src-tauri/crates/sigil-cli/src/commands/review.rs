@@ -45,6 +45,8 @@ async fn code_of(client: &Client, capability: &str, version: u32) -> Result<Stri
     ];
     let fields = fields.iter().filter(|(_, value)| !value.is_null() && *value != json!([]));
     let head: String = fields.map(|(name, value)| format!("{name}: {value}\n")).collect();
-    let source = detail.code.or(detail.execute).unwrap_or_default();
+    // JavaScript ends a line, and with it a comment, at each of these.
+    let source = detail.code.or(detail.execute).unwrap_or_default().replace("\r\n", "\n");
+    let source = source.replace(['\r', '\u{2028}', '\u{2029}'], "\n");
     Ok(format!("{head}{}\n", source.trim_end_matches('\n')))
 }

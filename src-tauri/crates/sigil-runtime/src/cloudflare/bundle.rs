@@ -31,6 +31,12 @@ impl Recipe {
         [&self.root].into_iter().chain(&self.dependencies)
     }
 
+    /// For the owner, if a dependency is left out.
+    pub fn gap(&self) -> Option<String> {
+        let (id, why) = self.unavailable.first()?;
+        Some(format!("Its calls to {id} fail there. {why}"))
+    }
+
     fn includes(&self, id: &CapabilityId) -> bool {
         self.versions().any(|it| it.id == *id) || self.unavailable.iter().any(|(it, _)| it == id)
     }
@@ -82,8 +88,8 @@ impl Cloud {
                     .is_some_and(|it| recipe.versions().all(|code| it.may_disclose(name, code)))
                 {
                     return Err(ErrorCode::GrantMissing.says(format!(
-                        "{} lacks a grant: on Cloudflare its code could read the secret {name}. The \
-                         owner has to approve that.",
+                        "{} lacks a grant, since on Cloudflare its code could read a secret. The owner \
+                         has to approve that.",
                         recipe.root.id
                     )));
                 }
@@ -153,7 +159,10 @@ impl Cloud {
             Some(pins) => {
                 let is_it =
                     |pin: &&Arc<Version>| pin.id == *id && pin.number >= capability.first_version;
-                Some(pins.iter().find(is_it).ok_or_else(|| ApiError::no_such_capability(id))?)
+                let left_out = || {
+                    ErrorCode::NotFound.says(format!("No version of {id} is published with it."))
+                };
+                Some(pins.iter().find(is_it).ok_or_else(left_out)?)
             }
             None => capability.serving.as_ref(),
         };
@@ -164,9 +173,10 @@ impl Cloud {
                 && version.manifest.secrets().all(|name| config.use_of_secret(name).is_none())
         };
         version.cloned().filter(is_allowed).ok_or_else(|| {
-            ErrorCode::GrantMissing.says(format!(
-                "{id} lacks a grant. Ask the owner to approve it with `sigil grant approve {id}`."
-            ))
+            ErrorCode::GrantMissing.says(match version.filter(|_| capability.pending.is_none()) {
+                Some(version) => format!("Version {} of {id} lacks a grant.", version.number),
+                None => format!("{id} lacks a grant. Ask the owner to approve it with `sigil grant approve {id}`."),
+            })
         })
     }
 }

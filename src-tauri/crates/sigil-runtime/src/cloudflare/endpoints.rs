@@ -15,6 +15,8 @@ use crate::wire::AccountChoice;
 
 const PAGE: usize = 50;
 const MOST_PAGES: usize = 40;
+const NOT_THERE: [u32; 3] =
+    [fault::NO_SUCH_SCRIPT[0], fault::NO_SUCH_SCRIPT[1], fault::NO_SUCH_NAMESPACE];
 const NOT_IN_A_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_');
 
 /// Among the account's ordinary scripts, or in a dispatch namespace.
@@ -93,21 +95,24 @@ impl Api {
         self.send::<Value>(Method::PUT, &path, bytes, fill).await.map(drop)
     }
 
-    /// An upload leaves in place the secrets that it does not name.
-    pub async fn delete_other_secrets(
+    /// The names of a script's secrets. One that is not there has none.
+    pub async fn secrets(&self, place: Place<'_>, name: &str) -> Result<Vec<String>, Fault> {
+        let listed =
+            self.list::<Value>(&format!("{}/{name}/secrets", self.scripts_path(place))).await;
+        let listed = tolerate(listed, &NOT_THERE)?.unwrap_or_default();
+        Ok(listed.iter().filter_map(|secret| Some(secret["name"].as_str()?.to_owned())).collect())
+    }
+
+    pub async fn delete_secret(
         &self,
         place: Place<'_>,
         name: &str,
-        script: &Script,
+        secret: &str,
     ) -> Result<(), Fault> {
-        let path = format!("{}/{name}/secrets", self.scripts_path(place));
-        let secrets: Vec<Value> = self.list(&path).await?;
-        let names = secrets.iter().filter_map(|secret| secret["name"].as_str());
-        for secret in names.filter(|secret| !script.binds(secret)) {
-            let secret = utf8_percent_encode(secret, NOT_IN_A_NAME);
-            tolerate(self.delete(&format!("{path}/{secret}")).await, &[fault::NO_SUCH_BINDING])?;
-        }
-        Ok(())
+        let secret = utf8_percent_encode(secret, NOT_IN_A_NAME);
+        let result =
+            self.delete(&format!("{}/{name}/secrets/{secret}", self.scripts_path(place))).await;
+        tolerate(result, &[fault::NO_SUCH_BINDING]).map(drop)
     }
 
     /// Opens the script's workers.dev URL, and no preview URLs.
@@ -120,8 +125,7 @@ impl Api {
     /// One that is not there is as good as deleted.
     pub async fn delete_script(&self, place: Place<'_>, name: &str) -> Result<(), Fault> {
         let result = self.delete(&format!("{}/{name}", self.scripts_path(place))).await;
-        let gone = [&fault::NO_SUCH_SCRIPT[..], &[fault::NO_SUCH_NAMESPACE]].concat();
-        tolerate(result, &gone).map(drop)
+        tolerate(result, &NOT_THERE).map(drop)
     }
 
     pub async fn has_namespace(&self, name: &str) -> Result<bool, Fault> {

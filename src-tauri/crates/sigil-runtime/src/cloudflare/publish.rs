@@ -54,13 +54,20 @@ impl Cloud {
         }
     }
 
-    /// The version that stays published while a later one serves here.
-    pub async fn held_back_version(&self, id: &CapabilityId) -> ApiResult<Option<u32>> {
-        let Some(record) = self.publication_of(id).await? else { return Ok(None) };
-        let pins = self.pins(&record).await?;
-        let will_follow = self.recipe_to_follow(&record, &pins).is_some();
-        let view = self.view_of(record, &pins);
-        Ok((view.outdated && !will_follow).then_some(view.version))
+    /// The publications that hold another version of this capability, and will not take this one.
+    pub async fn publications_behind(&self, version: &Version) -> ApiResult<Vec<Publication>> {
+        let mut behind = Vec::new();
+        for record in self.publication_records().await? {
+            if record.capability.shares_agent_with(&version.id) && self.is_still_there(&record) {
+                let pins = self.pins(&record).await?;
+                if pins.iter().any(|pin| pin.id == version.id && pin.number != version.number)
+                    && self.recipe_to_follow(&record, &pins).is_none()
+                {
+                    behind.push(self.view_of(record, &pins));
+                }
+            }
+        }
+        Ok(behind)
     }
 
     /// The key is shown only if it is new.
@@ -107,8 +114,9 @@ impl Cloud {
             self.release(&Role::Published.of(id));
         }
         self.stir();
-        uploaded.insert(id.clone(), (recipe, Upload::Done(result?)));
-        self.note_problem(id, None);
+        let script = result?;
+        self.note_problem(id, recipe.gap());
+        uploaded.insert(id.clone(), (recipe, Upload::Done(script)));
         tracing::info!(capability = %id, "published");
         self.events.publish(Event::Backend);
         Ok(Publication { key, ..self.view_of(record, versions) })
@@ -160,10 +168,11 @@ impl Cloud {
                 Ok(recipe) => recipe,
                 Err(error) => {
                     self.release(&Role::Published.of(id));
-                    self.note_problem(id, Some(format!("It is taken down. {error}")));
+                    self.note_problem(id, Some(format!("It is taken down. {error} `sigil publish {id}` puts up the version that serves.")));
                     continue;
                 }
             };
+            let gap = recipe.gap();
             self.claim(Role::Published.of(id));
             match uploaded.get(id).filter(|(last, _)| *last == recipe) {
                 Some((_, Upload::Refused(at))) if at.elapsed() < RETRY_EVERY => continue,
@@ -183,7 +192,7 @@ impl Cloud {
                     }
                 },
             }
-            self.note_problem(id, None);
+            self.note_problem(id, gap);
             if is_probe_due && let Some((recipe, Upload::Done(script))) = uploaded.get(id) {
                 // An upload that was given up can land after a later one, and bring back an old key.
                 let address = Address::new(record.url.clone(), &recipe.root, &script.build);
@@ -256,9 +265,11 @@ impl Cloud {
                 self.catalog.get(&pin.id, self.clock.wall()).and_then(|it| it.serving.clone());
             serving.is_some_and(|serving| serving.number != pin.number)
         };
+        let now = self.portable_versions(&record.capability, BackendKind::WorkerPool);
+        let has_gained = now.is_ok_and(|now| !now.iter().all(|version| is_among(version, pins)));
         Publication {
             version: pins.iter().find(|it| it.id == record.capability).map_or(0, |it| it.number),
-            outdated: pins.iter().any(is_replaced),
+            outdated: has_gained || pins.iter().any(is_replaced),
             follow: record.follows,
             problem: self.publisher.problems.lock().get(&record.capability).cloned(),
             capability: record.capability.to_string(),

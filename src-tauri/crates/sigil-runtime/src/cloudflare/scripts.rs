@@ -221,7 +221,30 @@ impl Session {
         }
     }
 
+    /// An upload leaves in place the secrets that it does not name, where the new code could read
+    /// them. So they go first. Returns the script's record as it is then.
+    async fn delete_dropped_secrets(
+        &self,
+        key: &Key,
+        script: &Script,
+        before: &Record,
+    ) -> Result<Record, Fault> {
+        let mut record = before.clone();
+        if key.capability.is_none() || !before.held && before.unsure_until <= system_time() {
+            return Ok(record);
+        }
+        let secrets = self.api.secrets(self.place(key), &before.name).await?;
+        for secret in secrets.iter().filter(|secret| !script.binds(secret)) {
+            // Without it, what is there is no longer that build.
+            record = Record { held: true, build: None, ..record };
+            self.note(key, record.clone()).await?;
+            self.api.delete_secret(self.place(key), &record.name, secret).await?;
+        }
+        Ok(record)
+    }
+
     async fn upload(&self, key: &Key, script: &Script, before: &Record) -> Result<(), Fault> {
+        let before = &self.delete_dropped_secrets(key, script, before).await?;
         let unsure_until = system_time() + LATE_LANDING;
         let mut record =
             Record { name: before.name.clone(), held: true, build: None, unsure_until };
@@ -239,10 +262,6 @@ impl Session {
         let is_repeat = before.build.as_ref() == Some(&script.build);
         if result.is_ok() && key.role != Role::Member && (before.build.is_none() || is_repeat) {
             result = self.enable(&record.name).await;
-        }
-        let may_hold_secrets = before.held || before.unsure_until > system_time();
-        if result.is_ok() && key.capability.is_some() && may_hold_secrets {
-            result = self.api.delete_other_secrets(self.place(key), &record.name, script).await;
         }
         if result.is_ok() || is_repeat {
             record.build = Some(script.build.clone());

@@ -80,14 +80,23 @@ impl Console {
     }
 
     /// Adds each grant to its holder, which is taken from the catalog if `holders` lacks it.
-    pub(super) fn grant(&self, wants: Vec<Want>, trust_later: bool, holders: &mut Vec<Capability>) {
+    /// `is_trusted` says whose readable secrets any later code may see.
+    pub(super) fn grant(
+        &self,
+        wants: Vec<Want>,
+        is_trusted: impl Fn(&CapabilityId) -> bool,
+        holders: &mut Vec<Capability>,
+    ) {
         let now = self.clock.wall();
         for want in wants {
             if holders.iter().all(|holder| holder.id != want.holder) {
                 holders.extend(self.catalog.get(&want.holder, now).as_deref().cloned());
             }
             let Some(holder) = holders.iter_mut().find(|it| it.id == want.holder) else { continue };
-            let grant = if want.readers.is_empty() || trust_later || holder.id.agent().is_owner() {
+            let grant = if want.readers.is_empty()
+                || is_trusted(&holder.id)
+                || holder.id.agent().is_owner()
+            {
                 Grant::for_any_code(want.public, now)
             } else {
                 Grant::for_code(&want.readers, holder.grants.get(&want.resource), want.public, now)

@@ -43,12 +43,20 @@ impl Console {
         let digest = draft.manifest.digest(&draft.source);
         let known = capability.versions().find(|version| version.digest == digest).cloned();
         let is_new = known.is_none();
-        let version = known.unwrap_or_else(|| {
-            let same = capability.versions().find(|it| it.has_code(&draft.manifest, &draft.source));
-            let mut version = Version::new(draft.id, number, digest, now, draft.manifest);
-            version.same_code_as = same.map(|same| same.code_id().into());
-            Arc::new(version)
-        });
+        let version = match known {
+            Some(known) => known,
+            None => {
+                let same =
+                    capability.versions().find(|it| it.has_code(&draft.manifest, &draft.source));
+                let same_code_as = match same {
+                    Some(same) => Some(same.code_id().into()),
+                    None => self.registry.same_code_as(&draft.id, &digest).await?.map(Into::into),
+                };
+                let mut version = Version::new(draft.id, number, digest, now, draft.manifest);
+                version.same_code_as = same_code_as;
+                Arc::new(version)
+            }
+        };
         self.grant_unprompted(&mut capability, &version);
         let is_waiting = !self.wants(&capability, &version).is_empty();
         if let Some(earlier) = earlier.as_ref().filter(|_| !is_new) {
@@ -97,9 +105,16 @@ impl Console {
     }
 
     async fn promote_if_satisfied(&self, earlier: &Capability) -> ApiResult<()> {
-        let Some(Pending { version, refused: false }) = &earlier.pending else { return Ok(()) };
+        let Some(Pending { version, refused }) = &earlier.pending else { return Ok(()) };
+        // A version that was refused stays so. One that served goes on once it has its grants again.
+        if *refused && !earlier.is_stranded() {
+            return Ok(());
+        }
         let mut capability = earlier.clone();
-        self.grant_unprompted(&mut capability, version);
+        // The owner's own would take back a grant that was just revoked.
+        if !(*refused && capability.id.agent().is_owner()) {
+            self.grant_unprompted(&mut capability, version);
+        }
         if self.wants(&capability, version).is_empty() {
             self.check_requirements(&capability.id, &version.manifest).await?;
             self.promote(&mut capability, version)?;
@@ -125,7 +140,7 @@ impl Console {
 
     fn hold(&self, capability: &mut Capability, version: &Arc<Version>) -> ApiResult<()> {
         let waiting = self.catalog.pending(self.clock.wall());
-        if siblings(capability, &waiting).count() >= WAITING_LIMIT {
+        if siblings(capability, &waiting).filter(|it| !it.is_stranded()).count() >= WAITING_LIMIT {
             let sentence = format!(
                 "{WAITING_LIMIT} capabilities of this agent lack a grant already. Remove one, or wait for the owner."
             );

@@ -152,10 +152,10 @@ impl Console {
             DeployStatus::Unchanged | DeployStatus::Waiting => (None, None),
         };
         let request = self.grant_request(capability);
-        let message = match (&request, setback) {
-            (Some(_), _) => Some(self.why_waiting(capability)),
-            (None, Some(setback)) => Some(setback),
-            (None, None) => self.still_published(&capability.id).await,
+        let message = match (&request, setback, &capability.serving) {
+            (Some(_), ..) => Some(self.why_waiting(capability)),
+            (None, None, Some(serving)) => self.still_published(serving).await,
+            (None, setback, _) => setback,
         };
         Deployed {
             capability: capability.id.to_string(),

@@ -78,7 +78,9 @@ impl Console {
         let for_all: Vec<_> = wants.iter().filter(is_for_all).map(give).collect();
         let mut holders = vec![Capability::clone(&earlier)];
         self.promote(&mut holders[0], &version)?;
-        self.grant(wants, approval.trust_later_versions, &mut holders);
+        // Trust in a dependency is no trust in the capability whose secret it could see.
+        let is_trusted = |holder: &_| approval.trust_later_versions && *holder == earlier.id;
+        self.grant(wants, is_trusted, &mut holders);
         self.registry.save_grants(&holders, &for_all).await?;
         self.catalog.change_agent_grants(for_all);
         let capability = holders.remove(0);
@@ -90,12 +92,12 @@ impl Console {
     }
 
     /// Gives what a plan to switch or to publish asked for. It needs the lock on changes.
-    pub(super) async fn save_grants(&self, wants: Vec<Want>) -> ApiResult<()> {
+    pub(super) async fn save_grants(&self, wants: Vec<Want>, trust_later: bool) -> ApiResult<()> {
         if wants.is_empty() {
             return Ok(());
         }
         let mut holders = Vec::new();
-        self.grant(wants, false, &mut holders);
+        self.grant(wants, |_| trust_later, &mut holders);
         self.store_grants(holders, Vec::new()).await?;
         self.promote_satisfied().await;
         Ok(())
@@ -106,7 +108,9 @@ impl Console {
         let mut capability = Capability::clone(&*self.visible(&Caller::owner(), name)?);
         let version = waiting_version(&capability)?;
         capability.pending = Some(Pending { version, refused: true });
-        self.store_refusals(vec![capability], Vec::new()).await
+        self.store_refusals(vec![capability], Vec::new()).await?;
+        self.request_for_backend().await;
+        Ok(())
     }
 
     /// Calls that need it are refused from now on, and each request is there to approve again.
@@ -137,6 +141,11 @@ impl Console {
     pub(super) async fn revise_requests(&self) {
         let _changing = self.changes.lock().await;
         self.promote_satisfied().await;
+        self.request_for_backend().await;
+    }
+
+    /// A version that serves and lacks a grant comes before a later one that was refused.
+    async fn request_for_backend(&self) {
         let backend = self.stages.active();
         if backend == BackendKind::Local {
             return;
@@ -144,8 +153,11 @@ impl Console {
         let lacks_a_grant = |version: &Arc<Version>| {
             !self.wants_in_tree(&self.tree(version, None), None, backend).is_empty()
         };
+        let is_free = |it: &&Arc<Capability>| {
+            it.pending.as_ref().is_none_or(|pending| pending.refused && !it.is_stranded())
+        };
         let all = self.catalog.all(self.clock.wall());
-        let asking = all.iter().filter(|it| it.pending.is_none()).filter_map(|capability| {
+        let asking = all.iter().filter(is_free).filter_map(|capability| {
             let version = capability.serving.clone().filter(lacks_a_grant)?;
             let pending = Some(Pending { version, refused: false });
             Some(Capability { pending, ..Capability::clone(capability) })

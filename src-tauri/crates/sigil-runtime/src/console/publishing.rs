@@ -42,8 +42,9 @@ impl Console {
     pub async fn publish_capability(&self, request: &PublishRequest) -> ApiResult<Publication> {
         let id = &self.visible(&Caller::owner(), &request.capability)?.id;
         self.cloud.require_connected()?;
-        // A new key alone is no leave to put other code behind it.
-        let mut versions = match request.rotate_key && request.fingerprint.is_none() {
+        // A new key, or an end to following, is no leave to put other code up.
+        let is_upkeep = request.rotate_key || request.follow == Some(false);
+        let mut versions = match is_upkeep && request.fingerprint.is_none() {
             true => self.cloud.published_versions(id).await?,
             false => Vec::new(),
         };
@@ -60,10 +61,12 @@ impl Console {
     }
 
     /// For the author of a new version.
-    pub(super) async fn still_published(&self, id: &CapabilityId) -> Option<String> {
-        let version = self.cloud.held_back_version(id).await.ok()??;
+    pub(super) async fn still_published(&self, version: &Version) -> Option<String> {
+        let behind = self.cloud.publications_behind(version).await.ok()?;
+        let Publication { capability, version, .. } = behind.first()?;
         Some(format!(
-            "Its published URL goes on serving version {version}, until the owner runs `sigil publish {id}`."
+            "The published URL of {capability} goes on serving version {version} as it was, until the \
+             owner runs `sigil publish {capability}`."
         ))
     }
 
@@ -91,7 +94,7 @@ impl Console {
             }
             _ => {}
         }
-        self.save_grants(wants).await?;
+        self.save_grants(wants, request.trust_later_versions).await?;
         Ok(tree)
     }
 

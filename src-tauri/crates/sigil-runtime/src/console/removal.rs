@@ -29,6 +29,8 @@ impl Console {
         }
         self.registry.move_to_trash(&capability, self.clock.wall()).await?;
         self.forget(id, CapabilityChange::Removed).await;
+        // A dependency's new version may have waited only because of this one.
+        self.promote_satisfied().await;
         Ok(Removed { removed: id.to_string() })
     }
 
@@ -66,6 +68,7 @@ impl Console {
                 self.registry.move_to_trash(&capability, self.clock.wall()).await?;
             }
             self.forget(id, CapabilityChange::Expired).await;
+            self.promote_satisfied().await;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! How missing grants are put to the owner, and explained to the agent.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -155,7 +156,7 @@ fn prompt(want: &Want) -> String {
         ),
         Resource::SealedSecret(name, host) => format!(
             "{host} will get the secret {name}, so make sure that it belongs there. {holder} may make \
-             any request to that host with it, in this version and in later ones. Its code never sees the value, and cannot send it anywhere else."
+             any request to that host with it, in this version and in later ones. Its code gets only a placeholder, and no other host is sent the value."
         ),
         Resource::Model(pool) => format!(
             "{holder} may call the models of the pool {pool}. Its tokens count as {agent}'s, and a \
@@ -170,6 +171,16 @@ fn prompt(want: &Want) -> String {
     if !others.is_empty() {
         prompt +=
             &format!(" It runs together with {}, whose code could see it too.", others.join(", "));
+    }
+    let required = want.readers.iter().flat_map(|it| &it.manifest.requires);
+    let foreign = required.filter(|it| !it.id.shares_agent_with(holder)).map(|it| it.id.as_str());
+    let foreign: Vec<_> = foreign.collect::<BTreeSet<_>>().into_iter().collect();
+    if !foreign.is_empty() {
+        prompt += &format!(
+            " It also calls {}. Whatever it passes there is disclosed to that agent, which can change \
+             the code behind it without asking.",
+            foreign.join(", ")
+        );
     }
     if want.public {
         prompt += " It is open to other agents, so their calls will use this too.";

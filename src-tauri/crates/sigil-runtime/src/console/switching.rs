@@ -86,7 +86,7 @@ impl Console {
             return wants;
         }
         let mut all = self.catalog.all(self.clock.wall());
-        all.retain(|it| !it.is_refused());
+        all.retain(|it| !(it.is_stranded() && it.pending.iter().any(|pending| pending.refused)));
         all.sort_by(|a, b| a.id.cmp(&b.id));
         for tree in all.iter().filter_map(|it| self.cloud.portable_versions(&it.id, to).ok()) {
             for want in self.wants_in_tree(&tree, None, to) {
@@ -104,7 +104,7 @@ impl Console {
                 "The plan has changed, so nothing was granted or switched. Look at it again.";
             return Err(ErrorCode::Outdated.says(sentence));
         }
-        self.save_grants(wants).await
+        self.save_grants(wants, false).await
     }
 
     /// Returns once it has begun.

@@ -102,9 +102,7 @@ impl Console {
     ) -> CapabilityItem {
         let (manifest, usage) = (&version.manifest, *capability.usage.lock());
         // The version that serves waits too when Cloudflare needs a grant that `local` did not.
-        let waiting = capability.pending.as_ref().map(|pending| pending.version.number);
-        let is_callable = capability.is_callable()
-            && capability.serving.as_ref().map(|serving| serving.number) != waiting;
+        let is_callable = capability.is_callable() && !capability.is_stranded();
         CapabilityItem {
             capability: capability.id.to_string(),
             agent: capability.id.agent().to_string(),

@@ -4,7 +4,7 @@
 
 use std::io;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use async_compression::tokio::bufread::{GzipDecoder, ZlibDecoder};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
@@ -21,8 +21,10 @@ use tokio_util::io::{ReaderStream, StreamReader};
 use super::sealed::{Unsealed, url_spellings};
 use crate::secrets::spellings;
 
-/// Shorter pieces of Base64 turn up by chance.
-const SHORTEST_BASE64: usize = 10;
+/// An escape that the code puts in front of a value can swallow this much of its start.
+const ESCAPE_BYTES: usize = 4;
+/// Shorter pieces of a value turn up by chance.
+const SHORTEST_PIECE: usize = 10;
 /// A chunk that may end inside a secret waits whole for the next, since a cut would tell the code
 /// which of its guesses begins the secret. Past this much, only that end waits.
 const HELD_BYTES: usize = 256 << 10;
@@ -37,11 +39,19 @@ impl EchoMask {
     /// `credentials` are those that [`super::sealed::fill`] returned.
     pub fn new(secrets: &[Unsealed], credentials: Vec<(String, String)>) -> Result<Self, String> {
         let echoes = secrets.iter().flat_map(|secret| {
-            echoes_of(secret.value.trim()).into_iter().map(|it| (it, secret.placeholder.clone()))
+            let value = secret.value.trim();
+            let tail = value.get(ESCAPE_BYTES..).filter(|tail| tail.len() >= SHORTEST_PIECE);
+            [value]
+                .into_iter()
+                .chain(tail)
+                .flat_map(echoes_of)
+                .map(|it| (it, secret.placeholder.clone()))
         });
         let (spellings, replacements): (Vec<_>, Vec<_>) =
             echoes.chain(credentials).filter(|(echo, _)| !echo.is_empty()).unzip();
         let finder = AhoCorasick::builder()
+            // The quickest to build, which is done for each request.
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
             .match_kind(MatchKind::LeftmostLongest)
             .ascii_case_insensitive(true)
             .build(&spellings)
@@ -162,7 +172,7 @@ fn echoes_of(value: &str) -> Vec<String> {
         let own = (shift * 4).div_ceil(3)..shifted.len() * 4 / 3;
         for engine in [STANDARD_NO_PAD, URL_SAFE_NO_PAD] {
             let encoded = engine.encode(&shifted);
-            let piece = encoded.get(own.clone()).filter(|it| it.len() >= SHORTEST_BASE64);
+            let piece = encoded.get(own.clone()).filter(|it| it.len() >= SHORTEST_PIECE);
             echoes.extend(piece.map(str::to_owned));
         }
     }
@@ -213,6 +223,11 @@ mod tests {
     fn an_event_is_not_held_and_a_right_guess_is_not_cut() {
         let chunks = vec!["data: 1\n\n".into(), "guess: sk-a".into()];
         assert_eq!(masked(chunks), ["data: 1\n\n", "guess: sk-a"]);
+    }
+
+    #[test]
+    fn it_is_found_without_its_start() {
+        assert_eq!(masked(vec![format!("?{}", &VALUE[2..]).into()]), ["?-a<KEY>"]);
     }
 
     #[test]

@@ -40,6 +40,9 @@ pub(crate) fn fill(
         let Unsealed { name, placeholder, .. } = secret;
         // As `Headers` does with the line end of a pasted key.
         let value = secret.value.trim();
+        if follows_an_escape(&head.uri, placeholder) {
+            return Err(format!("The URL has an unfinished % escape just before env.{name}."));
+        }
         head.uri = fill_uri(&head.uri, placeholder, value)
             .ok_or_else(|| format!("The URL is too long with the secret {name} in it."))?;
         for (header, slot) in &mut head.headers {
@@ -71,6 +74,13 @@ pub(crate) fn fill(
 /// How [`fill`] writes a value in a path, and in a query.
 pub(super) fn url_spellings(value: &str) -> [String; 2] {
     [IN_PATH, IN_QUERY].map(|set| utf8_percent_encode(value, set).to_string())
+}
+
+/// The host would read the start of the value as part of that escape, and echo something else.
+fn follows_an_escape(uri: &Uri, placeholder: &str) -> bool {
+    let target = uri.path_and_query().map_or("", |it| it.as_str());
+    let mut befores = target.match_indices(placeholder).map(|(at, _)| &target.as_bytes()[..at]);
+    befores.any(|before| matches!(before, [.., b'%'] | [.., b'%', _]))
 }
 
 fn fill_uri(uri: &Uri, placeholder: &str, value: &str) -> Option<Uri> {

@@ -57,6 +57,14 @@ impl Registry {
         Ok(query.fetch_optional(&self.readers).await?)
     }
 
+    /// What the latest version with this digest has recorded, for one that goes back to it.
+    pub async fn same_code_as(&self, id: &CapabilityId, digest: &str) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT same_code_as FROM versions WHERE capability = ? AND digest = ? ORDER BY version DESC",
+        );
+        Ok(query.bind(id.as_str()).bind(digest).fetch_optional(&self.readers).await?.flatten())
+    }
+
     /// Numbers go on from where they were when a name comes back from the trash.
     pub async fn next_version_number(&self, id: &CapabilityId) -> Result<u32> {
         let query = sqlx::query_scalar(

@@ -144,7 +144,11 @@ pub struct PublishRequest {
     #[serde(default)]
     pub rotate_key: bool,
     /// Whether later versions are published without asking. Absent, that stays as it is: at first, no.
+    /// With `false` and no `fingerprint`, the published version stays.
     pub follow: Option<bool>,
+    /// The plan's `needs` are granted to later code too. Without that, code that needs them is not followed.
+    #[serde(default)]
+    pub trust_later_versions: bool,
     /// The plan's `fingerprint`. It grants the plan's `needs`, and nothing is published if the plan has changed.
     pub fingerprint: Option<String>,
 }

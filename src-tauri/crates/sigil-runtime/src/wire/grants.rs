@@ -96,7 +96,7 @@ pub struct Approval {
     /// Values for the secrets that are new, by name.
     #[serde(default)]
     pub secrets: BTreeMap<String, String>,
-    /// Later code may read the readable secrets too, without asking.
+    /// Later code, of this capability and its dependencies, may read its readable secrets without asking.
     #[serde(default)]
     pub trust_later_versions: bool,
     /// All of this agent's capabilities may use the sealed secrets, without asking.
