@@ -33,6 +33,7 @@ runaways! {
     an_endless_loop: "cpu_time: 200ms", "for (;;) try { for (;;); } catch {}" => 500 "cpu_limit";
     an_endless_loop_of_promises: "cpu_time: 200ms", "for (;;) await null" => 500 "cpu_limit";
     a_runaway_regular_expression: "cpu_time: 200ms", "/(a+)+$/.test('a'.repeat(64) + '!')" => 500 "cpu_limit";
+    a_loop_of_searches: "cpu_time: 200ms", "const all = Array(2e6).fill(1); for (;;) all.indexOf(-1)" => 500 "cpu_limit";
     allocation_without_end: "memory_mb: 16, cpu_time: 1m", "for (const all = []; ; ) all.push({ all })" => 500 "memory_limit";
     native_buffers_without_end: "memory_mb: 16, cpu_time: 1m", "for (const all = []; ; ) all.push(new TextEncoder().encode('x'.repeat(1e6)))" => 500 "memory_limit";
     deep_recursion: "", "const dive = () => dive() + 1; dive()" => 500 "capability_error";
@@ -96,6 +97,22 @@ async fn killing_the_sandbox_fails_the_calls_in_flight_and_the_next_call_works()
         assert_eq!(reply.ok(), name);
     }
     assert_ne!(owner.sandbox_pid().await, killed);
+    assert_has(&owner.log("idle").await, "afresh: the sandbox process failed");
+}
+
+#[tokio::test]
+async fn where_the_process_has_to_be_replaced_each_residents_log_says_why() {
+    let world = World::start("local: { cpu_time: 200ms }").await;
+    let alice = world.agent("alice").await;
+    alice.define("neighbour", COUNTER).await;
+    // One search that takes hours, and in which the engine never asks whether to stop.
+    world.owner.define("stuck", "'a'.repeat(2e7).includes('a'.repeat(1e7) + 'b')").await;
+    world.owner.call("stuck").await.refused(500, "cpu_limit");
+    eventually("the neighbour starts afresh", async || alice.call("neighbour").await.was_cold())
+        .await;
+    let log = alice.log("neighbour").await;
+    assert_has(&log, "Its global variables are lost");
+    assert_has(&log, "stuck in native code");
 }
 
 #[tokio::test]

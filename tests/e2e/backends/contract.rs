@@ -31,6 +31,7 @@ contract!(
     dependencies_are_called_and_followed,
     secrets_arrive_change_and_stay_out_of_logs,
     kv_belongs_to_the_agent,
+    writes_that_were_not_awaited_are_finished,
     failures_are_placed_logged_and_counted,
     typescript_runs_and_is_kept_as_written,
     slots_are_paged_unless_there_is_no_limit,
@@ -226,6 +227,20 @@ async fn kv_belongs_to_the_agent(world: &World) {
     let next_alice = world.agent("alice").await;
     next_alice.deploy(with_store("read", read)).await.expect(201);
     assert_eq!(next_alice.call("read").await.expect(200), json!([null, []]));
+}
+
+async fn writes_that_were_not_awaited_are_finished(world: &World) {
+    let execute = "if (input.look) return (await env.K.list()).keys.length;
+                   env.K.put('a', '').then(() => env.K.get('a')).then(() => env.K.put('b', ''));
+                   env.K.put('refused', '', { expirationTtl: 1 });
+                   return 'saved'";
+    let tool = json!({ "name": "hasty", "bindings": ["KV:K"], "execute": execute });
+    world.owner.deploy(tool).await.expect(201);
+    assert_eq!(world.owner.call("hasty").await.ok(), "saved");
+    eventually("both are written", async || world.owner.call("hasty?look=1").await.ok() == "2")
+        .await;
+    eventually("the failure is logged", async || world.owner.log("hasty").await.contains("KV PUT"))
+        .await;
 }
 
 async fn failures_are_placed_logged_and_counted(world: &World) {

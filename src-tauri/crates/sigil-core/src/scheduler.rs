@@ -10,6 +10,7 @@
 //! until it has drained and given up its slot.
 
 mod idle;
+mod memory;
 #[cfg(test)]
 mod model_tests;
 mod placement;
@@ -22,6 +23,7 @@ mod views;
 use std::collections::VecDeque;
 
 use crate::{CapabilityId, Timestamp};
+use memory::Growth;
 use table::{Entry, Phase, Table};
 pub use types::*;
 
@@ -34,6 +36,8 @@ pub struct Scheduler {
     /// Those in `Phase::Reserved`, likewise.
     reserved: VecDeque<CapabilityId>,
     yielding: Option<CapabilityId>,
+    /// Those that wait for memory, likewise.
+    growing: Vec<Growth>,
     /// Numbers both uses and waiters. Unlike a clock, it never ties and never goes back.
     turn: u64,
     actions: Vec<Action>,
@@ -47,6 +51,7 @@ impl Scheduler {
             queue: VecDeque::new(),
             reserved: VecDeque::new(),
             yielding: None,
+            growing: Vec::new(),
             turn: 0,
             actions: Vec::new(),
         }

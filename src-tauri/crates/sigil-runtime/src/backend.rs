@@ -15,8 +15,8 @@ use sigil_sandbox::{Body, Failure, Host};
 use crate::capability::{Draft, Version};
 use crate::config::Config;
 use crate::error::{ApiError, ApiResult};
-pub(crate) use local::LocalBackend;
 pub use local::SANDBOX_MODE;
+pub(crate) use local::{Buffer, LocalBackend};
 pub(crate) use portability::Obstacle;
 pub(crate) use remote::{Dynamic, Platform, Pool, Remote, Surroundings};
 
@@ -66,6 +66,14 @@ pub(crate) trait Backend: Send + Sync {
     /// Runs a call in a slot that the caller has leased.
     async fn invoke(&self, call: Invocation<'_>) -> Result<Answer, InvokeError>;
 
+    /// Ends the calls in a slot and frees its memory, for a backend that has a memory budget.
+    fn stop(&self, _: &CapabilityId) {}
+
+    /// Counts what this process gathers for a slot's calls towards its memory, for such a backend.
+    fn buffer(&self, _: &CapabilityId) -> Option<Buffer> {
+        None
+    }
+
     /// Empties the capability's slot. It is tried again until it succeeds.
     async fn remove(&self, id: &CapabilityId) -> ApiResult<()>;
 
@@ -93,7 +101,11 @@ pub(crate) struct BackendStatus {
 }
 
 /// Hears what happens in a slot without the scheduler's doing.
+#[async_trait]
 pub(crate) trait SlotObserver: Send + Sync {
+    /// Waits until the slot may take `bytes` more. Returns false if it may not.
+    async fn make_room(&self, slot: &CapabilityId, bytes: u64) -> bool;
+
     fn resized(&self, slot: &CapabilityId, memory_bytes: u64);
 
     fn stopped(&self, slot: &CapabilityId);
@@ -150,7 +162,9 @@ impl InvokeError {
                 | Failure::MemoryLimit(_)
                 | Failure::TimedOut(_)
                 | Failure::Process(_) => Outcome::Failure,
-                Failure::NotRunning | Failure::Interrupted => Outcome::Neutral,
+                Failure::MemoryBudget(_) | Failure::NotRunning | Failure::Interrupted => {
+                    Outcome::Neutral
+                }
             },
             Self::Stopped(_) => Outcome::Failure,
             Self::Refused(_) => Outcome::Neutral,

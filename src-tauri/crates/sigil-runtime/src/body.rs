@@ -16,7 +16,7 @@ use crate::clock::Clock;
 use crate::config::Config;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::text::megabytes;
-pub(crate) use held::BodyBudget;
+pub(crate) use held::{BodyBudget, Room};
 
 /// About what parsing this many bytes costs.
 const HEAVY: u64 = 64 << 10;

@@ -128,6 +128,7 @@ section!(Config {
 section!(LocalConfig {
     slots: Count = Count(440),
     total_memory_mb: Count = Count(1024),
+    memory_wait: Span<0> = Span::seconds(5),
     memory_mb: Count = Count(128),
     cpu_time: Span = Span::seconds(2),
     slow_call: Span = Span::millis(300),

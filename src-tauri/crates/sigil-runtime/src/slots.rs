@@ -5,6 +5,7 @@
 
 mod history;
 mod lease;
+mod memory;
 mod paging;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use async_trait::async_trait;
 use parking_lot::Mutex;
 use sigil_core::{
     Action, Admission, CapabilityId, Eviction, EvictionCause, PageInCause, Policy, Scheduler,
@@ -34,6 +36,12 @@ use lease::Waiting;
 
 type Reply = oneshot::Sender<Result<Lease, InvokeError>>;
 
+/// Whoever waits for an action.
+enum Recipient {
+    Call(Reply),
+    Growth(oneshot::Sender<bool>),
+}
+
 pub(crate) struct Slots {
     state: Mutex<State>,
     pub backend: Arc<dyn Backend>,
@@ -50,6 +58,7 @@ pub(crate) struct Slots {
 struct State {
     scheduler: Scheduler,
     waiters: HashMap<WaiterId, Reply>,
+    growing: HashMap<WaiterId, oneshot::Sender<bool>>,
     /// Of the page-in that the present transition ends, for the leases that it grants.
     load_time: Duration,
 }
@@ -67,6 +76,7 @@ impl Slots {
             state: Mutex::new(State {
                 scheduler,
                 waiters: HashMap::new(),
+                growing: HashMap::new(),
                 load_time: Duration::ZERO,
             }),
             backend,
@@ -245,7 +255,12 @@ impl Slots {
         let (actions, load_time) =
             (state.scheduler.take_actions(), std::mem::take(&mut state.load_time));
         let with_reply = |action| match action {
-            Action::Grant { waiter, .. } => (action, state.waiters.remove(&waiter)),
+            Action::Grant { waiter, .. } => {
+                (action, state.waiters.remove(&waiter).map(Recipient::Call))
+            }
+            Action::Grow { waiter, .. } => {
+                (action, state.growing.remove(&waiter).map(Recipient::Growth))
+            }
             other => (other, None),
         };
         let actions: Vec<_> = actions.into_iter().map(with_reply).collect();
@@ -256,7 +271,7 @@ impl Slots {
         result
     }
 
-    fn perform(self: &Arc<Self>, action: Action, reply: Option<Reply>, load_time: Duration) {
+    fn perform(self: &Arc<Self>, action: Action, reply: Option<Recipient>, load_time: Duration) {
         match action {
             Action::Load { id, cause, evicted } => {
                 drop(self.runtime.spawn(self.clone().load(id, cause, evicted)))
@@ -268,10 +283,16 @@ impl Slots {
                 // If the waiter has gone, the lease is dropped here, which ends it.
                 let mut lease = Lease::new(self.clone(), id, paged_in, evicted);
                 lease.load_time = load_time;
-                if let Some(reply) = reply {
+                if let Some(Recipient::Call(reply)) = reply {
                     drop(reply.send(Ok(lease)));
                 }
             }
+            Action::Grow { granted, .. } => {
+                if let Some(Recipient::Growth(reply)) = reply {
+                    _ = reply.send(granted);
+                }
+            }
+            Action::Stop { id } => self.backend.stop(&id),
         }
     }
 }
@@ -290,7 +311,13 @@ fn policy(backend: &dyn Backend, config: &Config) -> Policy {
 
 struct Observer(Weak<Slots>);
 
+#[async_trait]
 impl SlotObserver for Observer {
+    async fn make_room(&self, slot: &CapabilityId, bytes: u64) -> bool {
+        let Some(slots) = self.0.upgrade() else { return false };
+        slots.make_room(slot, bytes).await
+    }
+
     fn resized(&self, slot: &CapabilityId, memory_bytes: u64) {
         if let Some(slots) = self.0.upgrade() {
             slots.step(|state, now| state.scheduler.resized(slot, memory_bytes, now));

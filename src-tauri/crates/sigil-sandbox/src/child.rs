@@ -7,10 +7,12 @@
 
 mod actor;
 mod alarms;
+mod brake;
 mod confine;
 mod cpu_clock;
 mod engine;
 mod governor;
+mod mailbox;
 mod outbox;
 mod pool;
 mod reading;

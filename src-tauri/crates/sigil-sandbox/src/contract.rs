@@ -78,6 +78,9 @@ pub enum Failure {
     CpuLimit(Duration),
     #[error("it used more than {} MB of memory", .0 >> 20)]
     MemoryLimit(u64),
+    /// The instances together had no room under this budget, and it was the largest.
+    #[error("it held the most memory when all capabilities together needed more than {} MB", .0 >> 20)]
+    MemoryBudget(u64),
     #[error("it gave no answer for {0:?}")]
     TimedOut(Duration),
     /// The instance was gone before the call began, so the call may safely be made again.
@@ -127,7 +130,7 @@ pub enum LogLevel {
 /// The parent's side of one call, or of one module's start: every way out of the sandbox.
 ///
 /// It is dropped when the call is wholly over: the response has ended or been abandoned, and
-/// everything given to `ctx.waitUntil` has settled. An `Err` is thrown in the script as its message.
+/// what the call began has finished or been cancelled. An `Err` is thrown in the script as its message.
 #[async_trait]
 pub trait Host: Send + Sync + 'static {
     /// `console` output, and exceptions that no caller sees. Must not block.
@@ -147,9 +150,19 @@ pub trait Host: Send + Sync + 'static {
 }
 
 /// Hears of changes to an instance that no call asked for. Its methods must not block.
+#[async_trait]
 pub trait Observer: Send + Sync + 'static {
     /// The memory in use has changed noticeably.
     fn resized(&self, memory_bytes: u64);
+
+    /// The instance is about to use this much in all, and its script waits for the answer. An `Err`
+    /// stops it. This is asked during the load too.
+    async fn make_room(&self, _memory_bytes: u64) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Its process is being replaced. Calls in flight go on, but its global state is as good as lost.
+    fn retiring(&self, _cause: &Failure) {}
 
     /// The instance passed a limit or lost its process, and takes no more calls. Told at most once,
     /// before the calls in flight fail, and not after an unload.

@@ -7,6 +7,7 @@
 mod head;
 mod incoming;
 mod instance;
+mod memory;
 mod ops;
 mod outbox;
 mod outgoing;

@@ -29,6 +29,12 @@ pub const WINDOW: usize = 4 * CHUNK;
 /// The most that the headers of a script's request or response may take up.
 pub const MAX_HEADERS: usize = 128 << 10;
 
+/// A larger reply counts against a window, until the child says that the script has taken it.
+pub const SMALL_REPLY: usize = 16 << 10;
+
+/// A smaller change in an instance's memory is not passed on.
+pub const NOTICEABLE: usize = 256 << 10;
+
 pub type InstanceId = u64;
 
 /// Names a call, a host operation or a stream within one instance. The parent counts through the
@@ -70,6 +76,8 @@ pub enum Command {
         stream: Id,
         flow: Flow,
     },
+    /// There is room for what [`Report::Grow`] asked.
+    Grown,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -121,7 +129,13 @@ pub enum Report {
         stream: Id,
         flow: Flow,
     },
+    /// The script has taken a reply that was not small.
+    Taken {
+        op: Id,
+    },
     Resized(u64),
+    /// The instance is about to use this much, and waits for [`Command::Grown`].
+    Grow(u64),
     /// `culprit` was running at the time. Calls after `last_begun` never reached the script.
     Stopped {
         breach: Breach,
@@ -138,11 +152,13 @@ pub enum Outcome {
     Failed(ScriptError),
 }
 
-/// The limit that an instance passed.
+/// Why an instance stopped itself.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Breach {
     Cpu(Duration),
     Memory(u64),
+    /// Its calls wait for a promise that may have depended on a timer which is gone.
+    Deadlock,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -181,6 +197,22 @@ pub enum Reply {
     Fetch(ResponseHead, Payload),
     Kv(KvReply),
     Dependency(Returned),
+}
+
+impl Reply {
+    /// What it takes up in memory, give or take its fixed parts. A fetched body is a stream.
+    pub fn size(&self) -> usize {
+        let length = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+        match self {
+            Self::Kv(KvReply::Found { value, metadata }) => value.len() + length(metadata),
+            Self::Kv(KvReply::Keys { keys, .. }) => {
+                keys.iter().map(|key| key.name.len() + length(&key.metadata)).sum()
+            }
+            Self::Dependency(Returned::Json(bytes) | Returned::Bytes(bytes)) => bytes.len(),
+            Self::Dependency(Returned::Text(text)) => text.len(),
+            Self::Kv(_) | Self::Fetch(..) => 0,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -26,6 +26,8 @@ enum Step {
     Retire(usize, EvictionCause),
     Prewarm(usize),
     Grow(usize, u64),
+    AskToGrow(usize, u64),
+    Insist(Index),
     Resize(usize),
     Pass(u64),
 }
@@ -45,6 +47,8 @@ fn step() -> impl Strategy<Value = Step> {
         1 => (capability(), cause).prop_map(|(number, cause)| Step::Retire(number, cause)),
         1 => capability().prop_map(Step::Prewarm),
         1 => (capability(), 1..60u64).prop_map(|(number, bytes)| Step::Grow(number, bytes)),
+        3 => (capability(), 1..60u64).prop_map(|(number, bytes)| Step::AskToGrow(number, bytes)),
+        1 => index().prop_map(Step::Insist),
         1 => (1..6usize).prop_map(Step::Resize),
         2 => (1..1500u64).prop_map(Step::Pass),
     ]
@@ -80,6 +84,9 @@ struct Model {
     unloading: Vec<CapabilityId>,
     running: Vec<CapabilityId>,
     waiting: BTreeMap<WaiterId, CapabilityId>,
+    growing: Vec<WaiterId>,
+    /// The residents that the memory budget may pass over, as they stood before this step.
+    small: Vec<CapabilityId>,
 }
 
 fn take(list: &mut Vec<CapabilityId>, index: Index) -> Option<CapabilityId> {
@@ -89,6 +96,9 @@ fn take(list: &mut Vec<CapabilityId>, index: Index) -> Option<CapabilityId> {
 impl Model {
     fn apply(&mut self, step: Step) {
         let now = self.now;
+        let small = self.scheduler.policy().memory_budget.unwrap_or_default() / 32;
+        let slots = self.scheduler.slots(now).into_iter();
+        self.small = slots.filter(|it| it.memory_bytes <= small).map(|it| it.id).collect();
         match step {
             Step::Call(number) => {
                 let (id, profile) = capability(number);
@@ -145,6 +155,16 @@ impl Model {
                 self.scheduler.prewarm(&id, profile, |_| true, now);
             }
             Step::Grow(number, bytes) => self.scheduler.resized(&capability(number).0, bytes, now),
+            Step::AskToGrow(number, bytes) => {
+                self.growing.push(self.scheduler.request_memory(&capability(number).0, bytes, now));
+            }
+            Step::Insist(index) => {
+                if let Some(&waiter) = self.growing.get(index.index(self.growing.len().max(1))) {
+                    self.scheduler.expire_memory(waiter, now);
+                    self.obey();
+                    assert!(!self.growing.contains(&waiter), "an overdue request still waits");
+                }
+            }
             Step::Resize(slots) => {
                 self.scheduler.set_policy(Policy { slots, ..*self.scheduler.policy() }, now);
             }
@@ -181,13 +201,19 @@ impl Model {
                 Action::Unload { id, cause, successor } => {
                     assert!(!self.running.contains(&id), "{id} evicted under a running call");
                     assert!(self.resident.contains(&id));
+                    let is_spared = |it| cause == EvictionCause::Memory && self.small.contains(it);
                     if successor.is_some() || cause == EvictionCause::Resized {
-                        assert_eq!(Some(&id), self.victim());
+                        let first = self.victim_among(|other| *other == id || !is_spared(other));
+                        assert_eq!(Some(&id), first);
                     }
                     self.resident.retain(|other| *other != id);
                     self.unloading.push(id);
                 }
-                Action::Grant { .. } => {}
+                Action::Grow { waiter, .. } => {
+                    assert!(self.growing.contains(&waiter), "answered twice or unasked");
+                    self.growing.retain(|other| *other != waiter);
+                }
+                Action::Grant { .. } | Action::Stop { .. } => {}
             }
         }
     }
@@ -198,9 +224,9 @@ impl Model {
         assert_eq!(occupancy.leases, self.running.len());
         assert_eq!(self.scheduler.residents(), self.resident);
         assert_eq!(self.scheduler.next_victim(self.now).as_ref(), self.victim());
+        assert!(occupancy.memory_bytes <= policy.memory_budget.unwrap_or(u64::MAX));
         if self.victim().is_some() {
             assert!(occupancy.used <= policy.slots);
-            assert!(occupancy.memory_bytes <= policy.memory_budget.unwrap_or(u64::MAX));
             let is_served = |id| self.scheduler.state_of(id).is_some();
             assert!(self.waiting.values().all(is_served), "a call waits beside an idle resident");
         }
@@ -214,7 +240,7 @@ impl Model {
             }
         }
         assert!(self.waiting.is_empty(), "lost waiters: {:?}", self.waiting);
-        assert_eq!(self.scheduler.occupancy().queued, 0);
+        assert_eq!((self.scheduler.occupancy().queued, self.growing.len()), (0, 0));
     }
 
     fn start(&mut self, id: CapabilityId) {
@@ -227,7 +253,14 @@ impl Model {
     }
 
     fn victim(&self) -> Option<&CapabilityId> {
-        self.resident.iter().filter(|id| !self.running.contains(id)).min_by_key(|id| {
+        self.victim_among(|_| true)
+    }
+
+    fn victim_among<'a>(
+        &'a self,
+        is_in: impl Fn(&'a CapabilityId) -> bool,
+    ) -> Option<&'a CapabilityId> {
+        self.resident.iter().filter(|id| !self.running.contains(id) && is_in(id)).min_by_key(|id| {
             let class = capability(id.short_name().parse().unwrap()).1.class(self.now);
             self.scheduler.policy().victim_order.iter().position(|other| *other == class)
         })
@@ -261,6 +294,8 @@ proptest! {
             unloading: vec![],
             running: vec![],
             waiting: BTreeMap::new(),
+            growing: vec![],
+            small: vec![],
         };
         steps.into_iter().for_each(|step| model.apply(step));
         model.drain(any);

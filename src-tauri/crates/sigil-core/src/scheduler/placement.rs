@@ -12,33 +12,12 @@ impl Scheduler {
         {
             self.begin_eviction(&victim, EvictionCause::Resized, None);
         }
-        self.shed_memory(None, now);
+        self.settle_memory(now);
         self.serve_queue(now);
         if self.queue.is_empty() {
             self.stop_yielding();
         }
         self.start_loads();
-    }
-
-    /// Returns the first victim.
-    pub(super) fn shed_memory(
-        &mut self,
-        newcomer: Option<&CapabilityId>,
-        now: Timestamp,
-    ) -> Option<CapabilityId> {
-        let mut first = None;
-        while self.over_memory_budget()
-            && let Some(victim) = self.next_victim(now)
-        {
-            let successor = newcomer.filter(|newcomer| **newcomer != victim);
-            self.begin_eviction(&victim, EvictionCause::Memory, successor.cloned());
-            first.get_or_insert(victim);
-        }
-        first
-    }
-
-    pub(super) fn over_memory_budget(&self) -> bool {
-        self.policy.memory_budget.is_some_and(|budget| self.table.totals().memory_bytes > budget)
     }
 
     pub(super) fn queue_is_stuck(&self, now: Timestamp) -> bool {
@@ -124,7 +103,7 @@ impl Scheduler {
             && let Some(id) = self.reserved.pop_front()
         {
             let load = self.table.update(&id, |entry| {
-                entry.phase = Phase::Loading;
+                (entry.phase, entry.memory_bytes) = (Phase::Loading, 0);
                 Action::Load { id: id.clone(), cause: entry.cause, evicted: entry.evicted.clone() }
             });
             self.actions.extend(load);

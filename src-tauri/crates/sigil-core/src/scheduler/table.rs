@@ -62,6 +62,15 @@ impl Entry {
         self.phase == Phase::Resident && self.leases == 0
     }
 
+    /// Whether a call is running in it, or waiting to.
+    pub fn is_wanted(&self) -> bool {
+        self.leases > 0 || !self.waiters.is_empty()
+    }
+
+    pub fn holds_memory(&self) -> bool {
+        matches!(self.phase, Phase::Loading | Phase::Resident)
+    }
+
     fn share(&self) -> Occupancy {
         use Phase::*;
         Occupancy {
@@ -69,7 +78,7 @@ impl Entry {
             held: matches!(self.phase, Loading | Resident | Evicting).into(),
             queued: if matches!(self.phase, Reserved | Loading) { 0 } else { self.waiters.len() },
             leases: self.leases,
-            memory_bytes: if self.phase == Resident { self.memory_bytes } else { 0 },
+            memory_bytes: if self.holds_memory() { self.memory_bytes } else { 0 },
         }
     }
 }

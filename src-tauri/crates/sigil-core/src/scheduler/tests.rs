@@ -38,12 +38,15 @@ struct Bench {
     loads: Vec<String>,
     evictions: Vec<(String, EvictionCause)>,
     granted: Vec<WaiterId>,
+    grown: Vec<(WaiterId, bool)>,
+    stopped: Vec<String>,
 }
 
 impl Bench {
     fn new(policy: Policy) -> Self {
         let scheduler = Scheduler::new(policy);
-        Self { scheduler, now: Timestamp(0), loads: vec![], evictions: vec![], granted: vec![] }
+        let (loads, evictions, granted, grown, stopped) = Default::default();
+        Self { scheduler, now: Timestamp(0), loads, evictions, granted, grown, stopped }
     }
 
     fn ask(&mut self, name: &str) -> Admission {
@@ -85,9 +88,21 @@ impl Bench {
                         self.scheduler.unloaded(id, self.now);
                     }
                     Action::Grant { waiter, .. } => self.granted.push(*waiter),
+                    Action::Grow { waiter, granted } => self.grown.push((*waiter, *granted)),
+                    Action::Stop { id } => self.stopped.push(id.short_name().into()),
                 }
             }
         }
+    }
+
+    fn grow(&mut self, name: &str, bytes: u64) -> WaiterId {
+        let waiter = self.scheduler.request_memory(&id(name), bytes, self.now);
+        self.work();
+        waiter
+    }
+
+    fn answer_to(&self, waiter: WaiterId) -> Option<bool> {
+        self.grown.iter().find(|(other, _)| *other == waiter).map(|(_, granted)| *granted)
     }
 
     fn evicted(&self) -> Vec<&str> {
@@ -137,6 +152,53 @@ fn the_memory_budget_evicts_in_the_same_order() {
     bench.scheduler.resized(&id("p1"), 25, bench.now);
     bench.work();
     assert_eq!(bench.evicted(), ["n1", "n2", "n3"]);
+}
+
+/// A budget of 1,000, two small idle residents, and three busy ones of which `a` has 600.
+fn crowded() -> Bench {
+    let mut bench = Bench::new(Policy { memory_budget: Some(1000), ..policy(9) });
+    bench.call(&["n1", "n2"]);
+    ["a", "b", "c"].into_iter().for_each(|name| bench.begin(name));
+    bench.grow("a", 590);
+    bench
+}
+
+#[test]
+fn growth_waits_for_a_call_to_end_and_evicts_only_what_is_worth_it() {
+    let mut bench = crowded();
+    let waiter = bench.grow("b", 370);
+    assert_eq!(bench.answer_to(waiter), None);
+    bench.end("a");
+    assert_eq!(bench.answer_to(waiter), Some(true));
+    assert_eq!((bench.evicted(), bench.stopped.len()), (vec!["a"], 0));
+}
+
+#[test]
+fn when_waiting_has_not_helped_the_largest_is_stopped() {
+    for (bytes, stopped) in [(400, "a"), (590, "b"), (900, "b")] {
+        let mut bench = crowded();
+        let waiter = bench.grow("b", bytes);
+        bench.scheduler.expire_memory(waiter, bench.now);
+        bench.work();
+        assert_eq!(bench.stopped, [stopped]);
+        assert_eq!((bench.answer_to(waiter), bench.evicted()), (Some(stopped == "a"), vec![]));
+    }
+}
+
+#[test]
+fn residents_that_all_wait_for_memory_do_not_wait_for_each_other() {
+    let mut bench = crowded();
+    let (smaller, larger) = (bench.grow("b", 400), bench.grow("a", 400));
+    assert_eq!([bench.answer_to(smaller), bench.answer_to(larger)], [Some(true), Some(false)]);
+}
+
+#[test]
+fn small_idle_residents_do_make_way_once_they_fill_much_of_the_budget() {
+    let mut bench = Bench::new(Policy { memory_budget: Some(400), ..policy(99) });
+    (0..39).for_each(|number| bench.call(&[&format!("n{number}")]));
+    bench.begin("a");
+    let waiter = bench.grow("a", 20);
+    assert_eq!((bench.answer_to(waiter), bench.evicted()), (Some(true), vec!["n0", "n1"]));
 }
 
 #[test]

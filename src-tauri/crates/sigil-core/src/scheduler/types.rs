@@ -114,6 +114,10 @@ pub enum Action {
     Unload { id: CapabilityId, cause: EvictionCause, successor: Option<CapabilityId> },
     /// The waiter now holds a lease.
     Grant { waiter: WaiterId, id: CapabilityId, paged_in: bool, evicted: Option<CapabilityId> },
+    /// The answer to a request for memory. An instance that is refused has to stop.
+    Grow { waiter: WaiterId, granted: bool },
+    /// Its calls are to be ended at once, since the memory budget has no room for them.
+    Stop { id: CapabilityId },
 }
 
 /// The answer to a request to evict.

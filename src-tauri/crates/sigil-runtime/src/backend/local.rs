@@ -5,6 +5,7 @@
 //! covers a new version, a changed secret and a crashed process alike.
 
 mod hosts;
+mod memory;
 mod slot;
 
 use std::collections::HashMap;
@@ -29,9 +30,10 @@ use crate::error::{ApiResult, ErrorCode};
 use crate::journal::{Journal, Scribe};
 use crate::registry::Registry;
 use crate::secrets::Vault;
-use crate::wire::BackendKind;
+use crate::wire::{BackendKind, Layer};
 use hosts::{KeepAlive, Starting};
-use slot::{Slot, Unobserved};
+pub(crate) use memory::Buffer;
+use slot::{Slot, Unobserved, over_budget};
 
 /// The hidden subcommand that makes the `sigil` program the sandbox.
 pub const SANDBOX_MODE: &str = "__sandbox";
@@ -97,12 +99,13 @@ impl LocalBackend {
             let program = self.program(version).await?;
             let scribe =
                 Scribe::new(self.journal.clone(), version.clone(), None).on(BackendKind::Local);
-            self.load(program, &version.manifest, Some(scribe), slot.observer_of(&seat))
-                .await
-                .map(Arc::new)
+            let observer = slot.observer_of(&seat, scribe.clone(), self.settings.clone());
+            let loading = self.load(program, &version.manifest, Some(scribe), observer.clone());
+            let instance = Arc::new(loading.await?);
+            slot.started(&instance, &observer).map_err(InvokeError::Failed)?;
+            Ok::<_, InvokeError>(instance)
         };
         let instance = Box::pin(seat.instance.get_or_try_init(start)).await?.clone();
-        slot.report_size();
         Ok((instance, true))
     }
 
@@ -211,7 +214,10 @@ impl Backend for LocalBackend {
             let (instance, cold) = self.instance(&slot, call.version).await?;
             let host = Arc::new(KeepAlive { host: call.host.clone(), _instance: instance.clone() });
             let response = instance.call(request, self.limits(&call.version.manifest), host).await;
-            Ok(Answer { response: response.map_err(InvokeError::Failed)?, cold })
+            Ok(Answer {
+                response: response.map_err(|it| name_cause(it, &instance, call.version))?,
+                cold,
+            })
         };
         match call.request.into_parts() {
             (head, CallBody::Streamed(body)) => attempt(Request::from_parts(head, body)).await,
@@ -227,6 +233,18 @@ impl Backend for LocalBackend {
         }
     }
 
+    fn stop(&self, id: &CapabilityId) {
+        let slot = self.slots.lock().get(id).cloned();
+        if let Some(slot) = slot {
+            slot.stop(&over_budget(&self.settings));
+        }
+    }
+
+    fn buffer(&self, id: &CapabilityId) -> Option<Buffer> {
+        let slot = self.slots.lock().get(id).cloned()?;
+        Some(slot.buffer(self.settings.load().local.memory_mb.megabytes()))
+    }
+
     async fn remove(&self, id: &CapabilityId) -> ApiResult<()> {
         let slot = self.slots.lock().remove(id);
         drop(slot);
@@ -237,6 +255,21 @@ impl Backend for LocalBackend {
         let slots = std::mem::take(&mut *self.slots.lock());
         drop(slots);
         self.sandbox.shutdown().await;
+    }
+}
+
+/// A call that another call's breach cut short is told what that was.
+fn name_cause(failure: Failure, instance: &Instance, version: &Version) -> InvokeError {
+    match (&failure, instance.stop_cause()) {
+        (Failure::Interrupted, Some(cause @ (Failure::CpuLimit(_) | Failure::MemoryLimit(_)))) => {
+            let sentence = format!(
+                "{} was cut short, because in another call {cause}. The next call starts it again.",
+                version.id
+            );
+            let error = ErrorCode::SandboxFailed.says(sentence).in_layer(Layer::Capability);
+            InvokeError::Refused(error.retry_in(Duration::from_secs(1)))
+        }
+        _ => InvokeError::Failed(failure),
     }
 }
 

@@ -36,7 +36,8 @@ sigil:
 
   local:                      # the sandbox on this machine
     slots: 440                # capabilities resident at once
-    total_memory_mb: 1024     # for all residents; above it, idle ones are evicted
+    total_memory_mb: 1024     # for all residents, busy or idle
+    memory_wait: 5s           # how long a call waits for room in that, before the largest resident is stopped
     memory_mb: 128            # for one capability
     cpu_time: 2s              # for one call
     slow_call: 300ms          # CPU time above which a call is logged as slow

@@ -5,22 +5,29 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
-use futures_util::stream;
+use futures_util::StreamExt;
+use futures_util::stream::{self, FuturesOrdered, FuturesUnordered};
 use http::header::CONTENT_TYPE;
 use http::{HeaderMap, Request, StatusCode};
-use tokio::task::JoinSet;
+use http_body::Body as _;
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
 
-use super::response::collect;
+use super::response::{collect, why_broken};
 use crate::access::Caller;
-use crate::body::weigh;
+use crate::body::{Room, weigh};
 use crate::console::Console;
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::wire::{Batch, BatchCall, BatchResult, CallResult};
 
 const RESULT_BYTES: usize = 4 << 20;
+/// An answer up to this size is read without waiting for room.
+const SMALL_BYTES: usize = 16 << 10;
+/// Batches leave this part of the budget for bodies to other requests.
+const SPARE_SHARE: u64 = 8;
 pub(crate) const NDJSON: &str = "application/x-ndjson";
 
-/// A caller that hangs up cancels the calls that are still running.
+/// A caller that hangs up cancels the calls that are running, and the rest never start.
 pub(crate) async fn run_batch(
     console: Arc<Console>,
     caller: Caller,
@@ -36,40 +43,66 @@ pub(crate) async fn run_batch(
         return Err(ErrorCode::TooLarge.says(sentence).about("calls"));
     }
     let _work = console.begin_work()?;
-    let mut running = JoinSet::new();
-    for (index, call) in batch.calls.into_iter().enumerate() {
+    // Results that go out in order must not fill the budget before the one that they wait for.
+    let (next, turns) = watch::channel(if as_they_finish { usize::MAX } else { 0 });
+    let running = batch.calls.into_iter().enumerate().map(|(index, call)| {
         let (console, caller, id) =
             (console.clone(), caller.clone(), Arc::from(format!("{request_id}.{index}")));
-        running.spawn(async move {
-            let result = run_one(&console, caller, index, &id, call).await;
-            (index, result.unwrap_or_else(|error| refused(index, &id, &error).into()))
-        });
-    }
+        let place = Place { index, next: turns.clone() };
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            let result = run_one(&console, caller, place, &id, call).await;
+            result.unwrap_or_else(|error| refused(index, &id, &error).into())
+        }))
+    });
     if as_they_finish {
-        let lines = stream::poll_fn(move |context| {
-            running.poll_join_next(context).map_ok(|(_, json)| [&json[..], b"\n"].concat())
-        });
+        let results = running.collect::<FuturesUnordered<_>>();
+        let lines = results.flat_map(|json| stream::iter([json, Ok(Bytes::from("\n"))]));
         return Ok(([(CONTENT_TYPE, NDJSON)], Body::from_stream(lines)).into_response());
     }
-    let mut results = Vec::new();
-    while let Some(result) = running.join_next().await {
-        results.push(result?);
-    }
-    results.sort_unstable_by_key(|(index, _)| *index);
-    let listed = results
-        .into_iter()
-        .flat_map(|(index, json)| [Bytes::from(if index > 0 { "," } else { "" }), json]);
-    let parts =
-        [Bytes::from("{\"results\":[")].into_iter().chain(listed).chain([Bytes::from("]}")]);
-    let body = Body::from_stream(stream::iter(parts.map(Ok::<_, ApiError>)));
+    let listed =
+        running.collect::<FuturesOrdered<_>>().enumerate().flat_map(move |(index, json)| {
+            next.send_replace(index + 1);
+            stream::iter([Ok(Bytes::from(if index > 0 { "," } else { "" })), json])
+        });
+    let text = |text: &'static str| stream::iter([Ok(Bytes::from(text))]);
+    let body = Body::from_stream(text("{\"results\":[").chain(listed).chain(text("]}")));
     Ok(([(CONTENT_TYPE, "application/json")], body).into_response())
+}
+
+/// Where a call stands in its batch.
+struct Place {
+    index: usize,
+    /// The result with this index, or any before it, can be sent as soon as it is there.
+    next: watch::Receiver<usize>,
+}
+
+impl Place {
+    /// One result that can be sent always fits beside those that cannot, so the batch keeps moving.
+    async fn wait_for_room(&mut self, console: &Console, bytes: u64) -> ApiResult<Room> {
+        let budget = &console.bodies;
+        let spare = (budget.limit() / SPARE_SHARE).min(budget.limit().saturating_sub(bytes) / 2);
+        let early = budget.wait_for_room(bytes, spare + 2 * RESULT_BYTES as u64);
+        let index = self.index;
+        let is_next = async { drop(self.next.wait_for(|next| *next >= index).await) };
+        tokio::select! {
+            biased;
+            room = early => return Ok(room),
+            () = is_next => {}
+        }
+        let deadline = console.clock.now() + console.settings.load().limits.stall.0;
+        tokio::select! {
+            biased;
+            room = budget.wait_for_room(bytes, spare) => Ok(room),
+            () = console.clock.sleep_until(deadline) => Err(budget.exceeded()),
+        }
+    }
 }
 
 /// The result as JSON, which counts against the budget for bodies until it has been sent.
 async fn run_one(
     console: &Arc<Console>,
     caller: Caller,
-    index: usize,
+    mut place: Place,
     id: &Arc<str>,
     call: BatchCall,
 ) -> ApiResult<Bytes> {
@@ -81,11 +114,29 @@ async fn run_one(
     let response =
         super::run(console.clone(), caller, &call.capability, "", id.clone(), request).await?;
     let (head, body) = response.into_parts();
-    let (body, id) =
-        (collect(body, RESULT_BYTES, "a call in a batch can return").await?, id.clone());
+    let (length, mut chunks) = (body.size_hint().exact(), body.into_data_stream().fuse());
+    // The rest of a large answer stays with its capability until there is room for all of it.
+    let (mut first, mut read) = (Vec::new(), 0);
+    while read <= SMALL_BYTES
+        && let Some(chunk) = chunks.next().await
+    {
+        let chunk = chunk.map_err(|error| why_broken(&error))?;
+        read += chunk.len();
+        first.push(chunk);
+    }
+    let most = length.unwrap_or(u64::MAX).min(RESULT_BYTES as u64);
+    let room =
+        if read > SMALL_BYTES { Some(place.wait_for_room(console, most).await?) } else { None };
+    let body = Body::from_stream(stream::iter(first).map(Ok).chain(chunks));
+    let body = collect(body, RESULT_BYTES, "a call in a batch can return").await?;
+    let (index, id) = (place.index, id.clone());
     let json =
         weigh(body.len() as u64, move || Ok(render(index, &id, head.status, &head.headers, &body)));
-    console.bodies.hold(json.await?)
+    let json = json.await?;
+    match room {
+        Some(room) => Ok(room.fill(json)),
+        None => console.bodies.hold(json),
+    }
 }
 
 fn refused(index: usize, id: &str, error: &ApiError) -> Vec<u8> {

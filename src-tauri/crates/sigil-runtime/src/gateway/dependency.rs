@@ -3,8 +3,11 @@
 //! A dependency is a call like any other, with its own grants, input check, breaker and log. Only the
 //! scheduler is left out: it runs in its parent's slot.
 
+use axum::body::Body;
 use bytes::Bytes;
-use sigil_sandbox::Returned;
+use futures_util::StreamExt;
+use http_body_util::BodyExt;
+use sigil_sandbox::{BoxError, Returned};
 
 use super::host::CallHost;
 use super::{Target, execute, request, response};
@@ -53,8 +56,7 @@ async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiR
     let answer = execute(&parent.tenancy, &target, prepared, permit).await?;
     let (head, body) = answer.response.into_parts();
     let bytes =
-        response::collect(axum::body::Body::new(body), RESULT_BYTES, "a dependency can return")
-            .await?;
+        response::collect(counted(parent, body), RESULT_BYTES, "a dependency can return").await?;
     if !head.status.is_success() {
         let text = target.scribe.mask(String::from_utf8_lossy(&bytes).into_owned());
         let sentence =
@@ -70,4 +72,19 @@ async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiR
         Ok(text) if !is_binary => Returned::Text(text.to_owned()),
         _ => Returned::Bytes(bytes),
     })
+}
+
+/// What is gathered of an answer counts towards the memory of the capability that waits for it.
+fn counted(parent: &CallHost, body: sigil_sandbox::Body) -> Body {
+    let lease = &parent.tenancy.lease;
+    let mut buffer = lease.slots.backend.buffer(&lease.id);
+    Body::from_stream(body.into_data_stream().map(move |chunk| {
+        let chunk = chunk?;
+        if buffer.as_mut().is_none_or(|buffer| buffer.add(chunk.len())) {
+            return Ok(chunk);
+        }
+        Err(BoxError::from(ErrorCode::MemoryLimit.says(
+            "The answers of its dependencies would together pass local.memory_mb. Ask for fewer at once.",
+        )))
+    }))
 }

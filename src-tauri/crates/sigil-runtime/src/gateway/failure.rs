@@ -76,6 +76,10 @@ impl Target {
                 ErrorCode::MemoryLimit.says(stopped()),
                 " Hold less at once, or have the owner raise local.memory_mb.",
             ),
+            Failure::MemoryBudget(_) => (
+                ErrorCode::MemoryLimit.says(stopped()),
+                " Try again, hold less at once, or have the owner raise local.total_memory_mb.",
+            ),
             Failure::TimedOut(_) => (
                 ErrorCode::Timeout.says(stopped()),
                 " If it needs longer, deploy it with a `timeout`.",

@@ -1,16 +1,17 @@
 //! An instance as the threads see it: a mailbox, and an engine that one thread at a time may run.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::Services;
 use super::engine::Engine;
 use super::governor::{Charge, Governor};
+use super::mailbox::{Letter, Mailbox, stream_of};
 use super::spare::Spare;
-use crate::wire::{Command, InstanceId, Reply};
-use crate::{KvReply, Limits, Returned};
+use crate::Limits;
+use crate::wire::{Command, Flow, Id, InstanceId, Report, SMALL_REPLY};
 
 pub struct Actor {
     services: &'static Services,
@@ -18,16 +19,6 @@ pub struct Actor {
     mailbox: Mutex<Mailbox>,
     /// Never contended: only the thread that the actor is scheduled on takes it.
     desk: Mutex<Desk>,
-}
-
-/// The parent bounds it, by counting calls and operations and by each stream's window.
-#[derive(Default)]
-struct Mailbox {
-    /// Replies can be large, so they count towards the memory limit while they wait.
-    letters: Vec<(Command, Option<Charge>)>,
-    /// There is a reason to run that the running thread has not seen yet.
-    woken: bool,
-    scheduled: bool,
 }
 
 struct Desk {
@@ -59,8 +50,15 @@ impl Actor {
         if self.governor.is_halted() {
             return;
         }
-        let charge = reply_size(&command).map(|size| Charge::new(&self.governor, size));
-        self.mailbox.lock().letters.push((command, charge));
+        let charge = match &command {
+            Command::Grown => return self.governor.end_wait(),
+            Command::Cancel { call } if self.withdraw(*call) => return,
+            Command::Reply { result: Ok(reply), .. } => {
+                Some(Charge::new(&self.governor, reply.size()))
+            }
+            _ => None,
+        };
+        self.mailbox.lock().letters.push_back(Letter { command, charge });
         self.wake();
     }
 
@@ -80,7 +78,7 @@ impl Actor {
 
     /// Works until there is nothing to do but wait.
     pub fn run(self: &Arc<Self>) {
-        while let Some(letters) = self.take_mail() {
+        while let Some(letters) = self.check_mail() {
             let desk = &mut *self.desk.lock();
             self.services.watchdog.watch(&self.governor, || self.work(desk, letters));
             // The last of a queue writes for all of it.
@@ -105,21 +103,32 @@ impl Actor {
         }
     }
 
-    fn take_mail(&self) -> Option<Vec<(Command, Option<Charge>)>> {
+    /// Gives how many letters there are, or nothing if there is no reason to run.
+    fn check_mail(&self) -> Option<usize> {
         let mut mailbox = self.mailbox.lock();
         mailbox.scheduled = std::mem::take(&mut mailbox.woken);
-        mailbox.scheduled.then(|| std::mem::take(&mut mailbox.letters))
+        mailbox.scheduled.then_some(mailbox.letters.len())
     }
 
-    fn work(&self, desk: &mut Desk, letters: Vec<(Command, Option<Charge>)>) {
-        for (command, charge) in letters {
+    /// Letters are taken one at a time, so that a call can be cancelled until the moment it begins.
+    fn work(&self, desk: &mut Desk, letters: usize) {
+        let hold = |desk: &Desk| desk.engine.as_ref().map(Engine::hold).unwrap_or_default();
+        for _ in 0..letters {
+            let hold = hold(desk);
+            let Some(Letter { command, charge }) = self.mailbox.lock().take(hold) else { break };
             // From here the reply is copied into the heap, which would count it a second time.
             drop(charge);
             if self.governor.is_halted() {
-                return;
+                break;
             }
-            if desk.engine.is_none() && matches!(command, Command::Start { .. }) {
-                desk.engine = Engine::new(&self.governor);
+            match &command {
+                Command::Start { .. } if desk.engine.is_none() => {
+                    desk.engine = Engine::new(&self.governor);
+                }
+                Command::Reply { op, result: Ok(reply) } if reply.size() > SMALL_REPLY => {
+                    self.governor.report(Report::Taken { op: *op });
+                }
+                _ => {}
             }
             if let Some(engine) = &desk.engine {
                 engine.obey(command);
@@ -127,16 +136,24 @@ impl Actor {
         }
         if let Some(engine) = &desk.engine {
             engine.keep_time();
+            self.governor.report_memory_if_changed();
         }
+        let hold = hold(desk);
+        let mut mailbox = self.mailbox.lock();
+        if self.governor.is_halted() {
+            mailbox.letters.clear();
+        }
+        mailbox.woken |= mailbox.next(hold).is_some();
     }
-}
 
-fn reply_size(command: &Command) -> Option<usize> {
-    let Command::Reply { result: Ok(reply), .. } = command else { return None };
-    match reply {
-        Reply::Kv(KvReply::Found { value, .. }) => Some(value.len()),
-        Reply::Dependency(Returned::Json(bytes) | Returned::Bytes(bytes)) => Some(bytes.len()),
-        Reply::Dependency(Returned::Text(text)) => Some(text.len()),
-        Reply::Kv(_) | Reply::Fetch(..) => None,
+    /// Ends a call that has not begun, without the engine, which may be busy for a long time.
+    fn withdraw(&self, call: Id) -> bool {
+        let Some(request) = self.mailbox.lock().withdraw(call) else { return false };
+        if let Some(stream) = stream_of(&request) {
+            self.governor.report(Report::Flow { stream, flow: Flow::Close });
+        }
+        self.governor.report(Report::Finished { call, cpu_time: Duration::ZERO });
+        self.services.outbox.flush();
+        true
     }
 }

@@ -11,6 +11,7 @@ mod groups;
 mod heap;
 mod native;
 mod program;
+mod promises;
 mod reins;
 mod rejections;
 mod runtime;
@@ -27,9 +28,11 @@ use rquickjs::{Ctx, Function, IntoJs, Persistent, TypedArray, Value};
 use self::exception::SourceMap;
 use self::groups::Groups;
 pub use self::groups::read_groups_from;
+use self::promises::PromiseTags;
 use self::rejections::Rejections;
 pub use self::runtime::MAX_STACK;
 use self::runtime::Runtime;
+pub use self::state::Hold;
 use self::state::{Callback, Signal, State, Wakeup};
 use super::governor::Governor;
 use crate::wire::{Command, Id, Payload, START, WireRequest};
@@ -45,6 +48,7 @@ struct Shared {
     governor: Arc<Governor>,
     state: RefCell<State>,
     groups: Groups,
+    promises: PromiseTags,
     rejections: Rejections,
     source_map: OnceCell<SourceMap>,
     dispatch: RefCell<Option<Callback>>,
@@ -63,6 +67,7 @@ impl Engine {
             governor: governor.clone(),
             state: RefCell::new(State::new(governor.clone())),
             groups: Groups::default(),
+            promises: PromiseTags::default(),
             rejections: Rejections::default(),
             source_map: OnceCell::new(),
             dispatch: RefCell::default(),
@@ -86,6 +91,8 @@ impl Engine {
             Command::Cancel { call } => self.state().cancel(call),
             Command::Reply { op, result } => self.state().complete_op(op, result),
             Command::Flow { stream, flow } => self.state().flow(stream, flow),
+            // The governor is told directly, since the engine is waiting for it.
+            Command::Grown => {}
         }
         self.settle();
     }
@@ -98,6 +105,11 @@ impl Engine {
         }
         self.state().fail_hopeless_calls();
         self.settle();
+    }
+
+    /// What has to wait until calls have given some memory back.
+    pub fn hold(&self) -> Hold {
+        self.state().hold()
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
@@ -137,11 +149,11 @@ impl Engine {
 
     /// Runs whatever has been woken, and then tells the parent where the calls stand.
     fn settle(&self) {
-        loop {
+        while !self.shared.governor.is_halted() {
             let wakeup = self.state().next_wakeup();
             match wakeup {
                 Some(wakeup) => self.wake(wakeup),
-                // Ending one call can let the operations of another begin.
+                // Ending a call can wake its script, or let the operations of another begin.
                 None if self.state().conclude() => {}
                 None => break,
             }
@@ -169,6 +181,7 @@ impl Engine {
         if !governor.begin_turn(call, spent, limit) {
             return;
         }
+        self.shared.promises.cohort.set(self.state().cohort());
         self.runtime.enter(|ctx| {
             let mut result = work(&ctx);
             while !governor.is_halted() {
@@ -183,6 +196,7 @@ impl Engine {
             }
         });
         self.state().end_turn(call, governor.end_turn());
+        governor.report_memory_if_changed();
     }
 
     /// Called once no job is left, since until then a handler may still be attached.

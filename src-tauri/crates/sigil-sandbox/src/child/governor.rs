@@ -8,18 +8,26 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 
+use super::brake::Brake;
 use super::cpu_clock::CpuClock;
 use super::outbox::Outbox;
 use super::pool::Pool;
 use crate::wire::frame::FrameError;
-use crate::wire::{Breach, Id, InstanceId, Report, ToParent};
+use crate::wire::{Breach, Id, InstanceId, NOTICEABLE, Report, ToParent};
 
 /// Far more than a spare takes.
 const UNASSIGNED_LIMIT: usize = 16 << 20;
 
+/// An instance may grow by this much, or by [`TOLERANCE`], before it has to ask for room.
+const UNASKED_GROWTH: usize = 1 << 20;
+
+/// A change of less than this part of the last figure is not worth a message.
+const TOLERANCE: usize = 32;
+
 pub struct Governor {
+    pub brake: Brake,
     /// A spare has none yet, and so nobody to report to.
     id: OnceLock<InstanceId>,
     outbox: &'static Outbox,
@@ -30,6 +38,11 @@ pub struct Governor {
     /// What lies outside the heap.
     charged: AtomicUsize,
     memory_limit: AtomicUsize,
+    /// The memory that the parent was last told of.
+    reported: AtomicUsize,
+    /// The engine has asked for room, and has had no answer.
+    is_asking: Mutex<bool>,
+    answered: Condvar,
     turns: Mutex<Turns>,
 }
 
@@ -56,9 +69,20 @@ impl Turn {
 
 impl Governor {
     pub fn new(outbox: &'static Outbox, pool: &'static Pool) -> Arc<Self> {
-        let (id, halted, heap, charged, turns) = Default::default();
-        let memory_limit = AtomicUsize::new(UNASSIGNED_LIMIT);
-        Arc::new(Self { id, outbox, pool, halted, heap, charged, memory_limit, turns })
+        Arc::new(Self {
+            brake: Brake::default(),
+            id: OnceLock::new(),
+            outbox,
+            pool,
+            halted: AtomicBool::new(false),
+            heap: AtomicUsize::new(0),
+            charged: AtomicUsize::new(0),
+            memory_limit: AtomicUsize::new(UNASSIGNED_LIMIT),
+            reported: AtomicUsize::new(0),
+            is_asking: Mutex::new(false),
+            answered: Condvar::new(),
+            turns: Mutex::default(),
+        })
     }
 
     pub fn assign(&self, id: InstanceId, memory_limit: u64) {
@@ -98,6 +122,7 @@ impl Governor {
     /// Stops the instance without a word, for a parent that has already forgotten it.
     pub fn halt(&self) {
         self.halted.store(true, Relaxed);
+        self.end_wait();
     }
 
     /// Returns false if the instance has stopped, and then no script may run.
@@ -147,6 +172,41 @@ impl Governor {
         self.heap.store(bytes, Relaxed);
     }
 
+    /// Blocks the engine until the budget that all instances share has room for `total`, or until
+    /// this instance is stopped. Asking first is what keeps many from growing past it at once.
+    pub fn wait_for_room(&self, total: usize) {
+        let reported = self.reported.load(Relaxed);
+        if total <= reported + UNASKED_GROWTH.max(reported / TOLERANCE)
+            || self.is_halted()
+            || self.id.get().is_none()
+        {
+            return;
+        }
+        self.reported.store(total, Relaxed);
+        *self.is_asking.lock() = true;
+        self.report(Report::Grow(total as u64));
+        self.outbox.flush();
+        self.answered.wait_while(&mut self.is_asking.lock(), |it| *it && !self.is_halted());
+    }
+
+    pub fn end_wait(&self) {
+        *self.is_asking.lock() = false;
+        self.answered.notify_one();
+    }
+
+    pub fn report_memory(&self) {
+        let used = self.memory_used();
+        self.reported.store(used, Relaxed);
+        self.report(Report::Resized(used as u64));
+    }
+
+    pub fn report_memory_if_changed(&self) {
+        let reported = self.reported.load(Relaxed);
+        if self.memory_used().abs_diff(reported) >= NOTICEABLE.max(reported / TOLERANCE) {
+            self.report_memory();
+        }
+    }
+
     /// Counts memory that is about to be used, and stops the instance if that is too much.
     pub fn take_memory(&self, bytes: usize) {
         self.charged.fetch_add(bytes, Relaxed);
@@ -160,7 +220,11 @@ impl Governor {
     }
 
     pub fn run_out_of_memory(&self) {
-        self.stop(&self.turns.lock(), Breach::Memory(self.memory_limit() as u64));
+        self.give_up(Breach::Memory(self.memory_limit() as u64));
+    }
+
+    pub fn give_up(&self, breach: Breach) {
+        self.stop(&self.turns.lock(), breach);
     }
 
     /// Takes the locked turns, so that no call can begin between the halt and the report.
@@ -171,6 +235,7 @@ impl Governor {
         let culprit = turns.running.as_ref().map(|turn| (turn.call, turn.spent()));
         self.report(Report::Stopped { breach, culprit, last_begun: turns.last_begun });
         self.outbox.flush();
+        self.end_wait();
     }
 }
 

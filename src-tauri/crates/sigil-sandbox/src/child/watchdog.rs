@@ -73,6 +73,9 @@ impl Watchdog {
             let (running, stuck) = self.tick();
             for governor in running {
                 governor.check_cpu();
+                if governor.is_halted() {
+                    governor.brake.pull();
+                }
             }
             if stuck && !std::mem::replace(&mut told, true) {
                 outbox.send(&ToParent::Stuck);

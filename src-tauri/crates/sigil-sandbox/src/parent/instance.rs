@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use http::{Method, Request, Response};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::process::Process;
 use super::resident::Resident;
@@ -66,6 +66,16 @@ impl Instance {
         self.resident.is_running() && self.process.is_admitting()
     }
 
+    /// Stops it at once. Its calls in flight fail with `cause`.
+    pub fn stop(&self, cause: &Failure) {
+        self.resident.end(cause);
+    }
+
+    /// Why it has stopped, if it has.
+    pub fn stop_cause(&self) -> Option<Failure> {
+        self.resident.tables.lock().stopped.clone()
+    }
+
     /// As last reported; small changes are not.
     pub fn memory_bytes(&self) -> u64 {
         self.resident.memory_bytes()
@@ -77,10 +87,14 @@ impl Instance {
         limits: Limits,
         host: Arc<dyn Host>,
     ) -> Result<Response<Body>, Failure> {
-        let (parts, body) = request.into_parts();
+        let (arrived, (parts, body)) = (Instant::now(), request.into_parts());
         let (mut call, answer) = self.resident.reserve(host, limits).await?;
         call.is_head = parts.method == Method::HEAD;
         let body = outgoing::gather(body).await;
+        // A timeout polls its future first, and the calls that wait often run out together.
+        if arrived.elapsed() >= limits.timeout {
+            return Err(Failure::TimedOut(limits.timeout));
+        }
         let mut request = WireRequest {
             method: parts.method.as_str().to_owned(),
             url: parts.uri.to_string(),

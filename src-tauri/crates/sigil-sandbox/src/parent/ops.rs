@@ -7,11 +7,12 @@ use http::Request;
 use tokio::sync::oneshot;
 
 use super::incoming::{self, Origin};
-use super::outgoing::Source;
+use super::memory::Held;
+use super::outgoing::{Pump, Source};
 use super::resident::Resident;
 use super::tables::OpenOp;
 use super::{Violation, head};
-use crate::wire::{Command, Id, Op, Payload, Reply, ResponseHead, ToChild};
+use crate::wire::{Command, Id, Op, Payload, Reply, ResponseHead, SMALL_REPLY, ToChild};
 use crate::{Body, Host, KvRequest};
 
 /// A fetch stays open, and holds a connection, until its response has been passed on whole.
@@ -20,11 +21,32 @@ const MAX_OPEN_PER_INSTANCE: usize = 16_384;
 
 const TOO_MANY: &str = "Too many requests are open at once. Read or cancel each response's body.";
 
+const NO_ROOM: &str =
+    "The answers that wait for this capability would pass its memory limit. Ask for fewer at once.";
+
 enum Job {
     Fetch(Box<Request<Body>>),
     Kv(String, KvRequest),
     Dependency(String, Bytes),
 }
+
+impl Job {
+    fn is_write(&self) -> bool {
+        matches!(self, Self::Kv(_, KvRequest::Put { .. } | KvRequest::Delete { .. }))
+    }
+
+    /// The same job, if doing it twice does no harm.
+    fn repeat(&self) -> Option<Self> {
+        match self {
+            Self::Kv(binding, read @ (KvRequest::Get { .. } | KvRequest::List { .. })) => {
+                Some(Self::Kv(binding.clone(), read.clone()))
+            }
+            _ => None,
+        }
+    }
+}
+
+type Performed = Result<Done, String>;
 
 enum Done {
     Reply(Reply),
@@ -61,18 +83,62 @@ impl Resident {
         let job = self.prepare(request)?;
         let resident = self.clone();
         tokio::spawn(async move {
-            let done = async {
-                let result = perform(host, job).await;
-                resident.outbox.room().await;
-                result
+            // A write that has got this far is finished, whatever becomes of the script.
+            let is_cancellable = !job.is_write();
+            let outcome = tokio::select! {
+                outcome = resident.carry_out(host, job) => Some(outcome),
+                _ = cancelled, if is_cancellable => None,
             };
-            let result = tokio::select! {
-                result = done => result,
-                _ = cancelled => return,
-            };
-            resident.reply(op, result, open).await;
+            let pump = outcome.and_then(|(result, held)| resident.reply(op, result, held, open));
+            resident.report_held();
+            if let Some(pump) = pump {
+                pump.run(resident).await;
+            }
         });
         Ok(())
+    }
+
+    /// Returns once the reply may be sent.
+    async fn carry_out(&self, host: Arc<dyn Host>, job: Job) -> (Performed, Option<Held>) {
+        let again = job.repeat().map(|job| (host.clone(), job));
+        let result = perform(host, job).await;
+        let outcome = match size_of_reply(&result) {
+            ..=SMALL_REPLY => {
+                drop(again);
+                (result, None)
+            }
+            _ => self.wait_for_window(result, again).await,
+        };
+        self.outbox.room().await;
+        outcome
+    }
+
+    /// The size of a reply is known only once it is in memory. A read that has to wait is therefore
+    /// dropped and made again in its turn: pausing it would hold up the database, and limiting the
+    /// reads that run would let those that wait for a key keep out the one that has it.
+    async fn wait_for_window(
+        &self,
+        mut result: Performed,
+        again: Option<(Arc<dyn Host>, Job)>,
+    ) -> (Performed, Option<Held>) {
+        let size = size_of_reply(&result);
+        let mut place = self.try_place(size);
+        match (&place, again) {
+            (None, Some((host, job))) => {
+                drop(result);
+                place = self.place(size).await;
+                result = perform(host, job).await;
+            }
+            (None, None) if !self.can_hold(size) => return (Err(NO_ROOM.to_owned()), None),
+            _ => {}
+        }
+        let size = size_of_reply(&result);
+        if size <= SMALL_REPLY {
+            return (result, None);
+        }
+        let mut held = self.hold(size);
+        held.place = if place.is_some() { place } else { self.place(size).await };
+        (result, Some(held))
     }
 
     fn admit(&self, call: Id, id: Id, op: OpenOp) -> Result<(Arc<dyn Host>, Arc<()>), Denial> {
@@ -112,30 +178,28 @@ impl Resident {
         Ok(Job::Fetch(Box::new(head::request(&request, body).map_err(Denial::Refused)?)))
     }
 
-    async fn reply(self: Arc<Self>, op: Id, result: Result<Done, String>, open: Arc<()>) {
+    /// Gives the pump of a fetched body.
+    fn reply(&self, op: Id, result: Performed, held: Option<Held>, open: Arc<()>) -> Option<Pump> {
+        let mut tables = self.tables.lock();
+        if !tables.work.remove_op(op) {
+            return None;
+        }
         let mut pump = None;
-        {
-            let mut tables = self.tables.lock();
-            if !tables.work.remove_op(op) {
-                return;
+        let result = result.map(|done| match done {
+            Done::Reply(reply) => reply,
+            Done::Fetched(head, body) => {
+                let payload;
+                (payload, pump) = body.announce(&mut tables, Some(open));
+                Reply::Fetch(head, payload)
             }
-            let result = result.map(|done| match done {
-                Done::Reply(reply) => reply,
-                Done::Fetched(head, body) => {
-                    let payload;
-                    (payload, pump) = body.announce(&mut tables, Some(open));
-                    Reply::Fetch(head, payload)
-                }
-            });
-            if let Err(error) = self.outbox.try_send(&self.reply_to(op, result)) {
-                self.outbox.send(
-                    &self.reply_to(op, Err(format!("The answer cannot be passed on: {error}."))),
-                );
-            }
+        });
+        match self.outbox.try_send(&self.reply_to(op, result)) {
+            Ok(()) => tables.work.replies.extend(held.map(|held| (op, held))),
+            Err(error) => self
+                .outbox
+                .send(&self.reply_to(op, Err(format!("The answer cannot be passed on: {error}.")))),
         }
-        if let Some(pump) = pump {
-            pump.run(self).await;
-        }
+        pump
     }
 
     fn reply_to(&self, op: Id, result: Result<Reply, String>) -> ToChild {
@@ -143,8 +207,12 @@ impl Resident {
     }
 }
 
+fn size_of_reply(result: &Performed) -> usize {
+    if let Ok(Done::Reply(reply)) = result { reply.size() } else { 0 }
+}
+
 /// Takes the host by value, so that it is let go of before the script can hear the result.
-async fn perform(host: Arc<dyn Host>, job: Job) -> Result<Done, String> {
+async fn perform(host: Arc<dyn Host>, job: Job) -> Performed {
     Ok(match job {
         Job::Kv(binding, request) => Done::Reply(Reply::Kv(host.kv(binding, request).await?)),
         Job::Dependency(name, input) => {

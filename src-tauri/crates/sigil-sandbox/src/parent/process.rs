@@ -126,6 +126,20 @@ impl Process {
         self.table.lock().closed_at.get_or_insert_with(Instant::now);
     }
 
+    fn retire(&self) {
+        let residents: Vec<_> = {
+            let mut table = self.table.lock();
+            if table.closed_at.is_some() {
+                return;
+            }
+            table.closed_at = Some(Instant::now());
+            table.residents.values().cloned().collect()
+        };
+        for resident in residents {
+            resident.retire(&Failure::Process(STUCK.to_owned()));
+        }
+    }
+
     fn stop_residents(&self, cause: &Failure) {
         self.stop_admitting();
         self.outbox.close();
@@ -163,7 +177,7 @@ impl Process {
             }
             ToParent::Read(_) => return Err(Violation("it sent a reading that nobody asked for")),
             ToParent::Pong => {}
-            ToParent::Stuck => self.stop_admitting(),
+            ToParent::Stuck => self.retire(),
             ToParent::Instance(id, report) => {
                 let resident = self.table.lock().residents.get(&id).cloned();
                 return resident.map_or(Ok(()), |resident| resident.receive(report));

@@ -13,6 +13,9 @@ use crate::{Body, Failure, LogLevel, ScriptError};
 /// The child cuts an exception's text well short of this.
 const MAX_ERROR: usize = 64 << 10;
 
+const DEADLOCK: &str = "The handler will never answer: it waits for a promise that nothing is left to \
+    settle. A timer that was dropped may have been meant to, so the next call starts the code afresh.";
+
 impl Resident {
     pub fn receive(self: &Arc<Self>, report: Report) -> Result<(), Violation> {
         match report {
@@ -25,6 +28,11 @@ impl Resident {
             Report::Op { call, op, request } => return self.begin_op(call, op, request),
             Report::CancelOp { op } => _ = self.tables.lock().work.remove_op(op),
             Report::Flow { stream, flow } => return self.flow(stream, flow),
+            Report::Taken { op } => {
+                self.tables.lock().work.replies.remove(&op);
+                self.report_held();
+            }
+            Report::Grow(memory_bytes) => return self.grow(memory_bytes),
             Report::Resized(memory_bytes) => self.resize(memory_bytes),
             Report::Stopped { breach, culprit, last_begun } => {
                 self.breached(breach, culprit, last_begun);
@@ -130,6 +138,7 @@ impl Resident {
         let cause = match breach {
             Breach::Cpu(limit) => Failure::CpuLimit(limit),
             Breach::Memory(limit) => Failure::MemoryLimit(limit),
+            Breach::Deadlock => script_failure(DEADLOCK.to_owned()),
         };
         self.stop_with(&cause, |call| match culprit {
             Some((culprit, cpu_time)) if culprit == call => (cause.clone(), cpu_time),

@@ -4,13 +4,14 @@
 //! instance. So none of them is called or dropped while the tables are locked.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
+use super::memory::Memory;
 use super::outbox::Outbox;
 use super::tables::{Answer, Call, Caller, Tables};
 use crate::wire::{Command, Id, InstanceId, ToChild};
@@ -23,16 +24,17 @@ pub struct Resident {
     pub id: InstanceId,
     pub outbox: Arc<Outbox>,
     pub tables: Mutex<Tables>,
-    observer: Arc<dyn Observer>,
+    pub memory: Memory,
+    pub observer: Arc<dyn Observer>,
+    pub stopped: CancellationToken,
     places: Arc<Semaphore>,
-    memory_bytes: AtomicU64,
 }
 
 impl Resident {
     pub fn new(id: InstanceId, outbox: Arc<Outbox>, observer: Arc<dyn Observer>) -> Arc<Self> {
         let places = Arc::new(Semaphore::new(MAX_CALLS));
-        let (tables, memory_bytes) = Default::default();
-        Arc::new(Self { id, outbox, tables, observer, places, memory_bytes })
+        let (tables, memory, stopped) = Default::default();
+        Arc::new(Self { id, outbox, tables, memory, observer, stopped, places })
     }
 
     pub fn is_running(&self) -> bool {
@@ -41,21 +43,6 @@ impl Resident {
 
     pub fn cause(&self) -> Failure {
         self.tables.lock().stopped.clone().unwrap_or(Failure::Interrupted)
-    }
-
-    pub fn memory_bytes(&self) -> u64 {
-        self.memory_bytes.load(Ordering::Relaxed)
-    }
-
-    pub fn resize(&self, claimed: u64) {
-        let (memory_bytes, observed) = {
-            let tables = self.tables.lock();
-            (claimed.min(tables.memory_limit), tables.observed)
-        };
-        self.memory_bytes.store(memory_bytes, Ordering::Relaxed);
-        if observed {
-            self.observer.resized(memory_bytes);
-        }
     }
 
     /// Waits until there is room for one more call.
@@ -104,10 +91,11 @@ impl Resident {
         let leftovers = tables.calls.is_empty().then(|| std::mem::take(&mut tables.work));
         drop(tables);
         drop(leftovers);
+        self.report_held();
         Some(call.finish(cpu_time))
     }
 
-    /// The child bounds `waitUntil` itself; this is for a child that does not.
+    /// The child bounds lingering itself; this is for a child that does not.
     pub fn forget_overdue_calls(&self, now: Instant) {
         let overdue: Vec<Id> = {
             let tables = self.tables.lock();
@@ -125,6 +113,19 @@ impl Resident {
 
     pub fn stop(&self, cause: &Failure) {
         self.stop_with(cause, |_| (cause.clone(), Duration::ZERO));
+    }
+
+    /// Stops an instance that the child still takes to be running.
+    pub fn end(&self, cause: &Failure) {
+        self.outbox.send(&ToChild::Unload(self.id));
+        self.stop(cause);
+    }
+
+    pub fn retire(&self, cause: &Failure) {
+        let observed = self.tables.lock().observed;
+        if observed {
+            self.observer.retiring(cause);
+        }
     }
 
     /// Returns whether the instance is now stopped.
@@ -150,6 +151,7 @@ impl Resident {
         let Tables { calls, work, observed, .. } =
             std::mem::replace(&mut *self.tables.lock(), stopped);
         self.places.close();
+        self.stopped.cancel();
         if observed {
             self.observer.stopped(cause);
         }

@@ -9,6 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::Instant;
 
 use super::incoming::Feed;
+use super::memory::Held;
 use super::outgoing::Valve;
 use crate::wire::{Id, LogBudget};
 use crate::{Body, Failure, Host, Limits};
@@ -47,6 +48,8 @@ impl Tables {
 pub struct Work {
     pub outgoing: HashMap<Id, Valve>,
     pub uploads: HashMap<Id, Feed>,
+    /// By operation, the large replies that the child has been sent and the script has not taken.
+    pub replies: HashMap<Id, Held>,
     ops: HashMap<Id, OpenOp>,
     op_bytes: usize,
 }
@@ -92,7 +95,7 @@ pub struct Call {
 pub enum Caller {
     Waiting(oneshot::Sender<Answer>),
     Reading(Feed),
-    /// Answered or gone, since then. Only `waitUntil` keeps the call open.
+    /// Answered or gone, since then. Only the work that it began keeps the call open.
     Done(Instant),
 }
 

@@ -124,6 +124,23 @@ async fn loops_of_slow_native_calls() {
 }
 
 #[tokio::test]
+async fn a_loop_of_searches_gives_its_thread_back_and_so_keeps_the_process() {
+    let street = Street::new().await;
+    let process = street.sandbox.process_id();
+    for search in ["big.indexOf(-1);", "try { big.lastIndexOf(-1); } catch {}"] {
+        let body = format!("const big = Array(2e6).fill(1); for (;;) {{ {search} }}");
+        let rig = street.move_in(&body, Limits { cpu_time: CPU, ..LIMITS }).await;
+        assert_eq!(rig.get("/").await.err(), Some(Failure::CpuLimit(CPU)));
+    }
+    // A thread that had gone on beside this one would have been found stuck by now.
+    let limits = Limits { cpu_time: Duration::from_secs(5), ..LIMITS };
+    let clock = street.move_in("for (;;);", limits).await;
+    assert_eq!(clock.get("/").await.err(), Some(Failure::CpuLimit(limits.cpu_time)));
+    assert_eq!(street.sandbox.process_id(), process);
+    street.check_neighbour().await;
+}
+
+#[tokio::test]
 async fn allocation_without_end() {
     check_memory(&[
         "const kept = []; for (;;) kept.push({ index: kept.length });",
@@ -227,9 +244,8 @@ async fn host_call_floods_reach_the_host_a_few_at_a_time_and_then_throw() {
         )
         .await;
     assert!(script_error(rig.get("/").await).message.contains("Too many subrequests"));
-    rig.seen.ended.next().await;
-    assert!(rig.seen.kv.drain().len() <= 32);
     street.check_neighbour().await;
+    assert!(rig.seen.kv.drain().len() <= 32);
 }
 
 #[tokio::test]

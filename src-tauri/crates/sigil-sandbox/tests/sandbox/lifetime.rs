@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sigil_sandbox::{Failure, LogLevel};
+use sigil_sandbox::{Binding, Failure, KvReply, KvRequest, LogLevel, Program, Returned};
 
 use crate::rig::*;
 
@@ -66,22 +66,130 @@ async fn wait_until_is_bounded() {
     }
 }
 
+async fn with_bindings(body: &str) -> Rig {
+    let bindings = vec![Binding::Kv { name: "KV".into() }];
+    let program =
+        Program { bindings, dependencies: vec!["other".into()], ..module(&handler(body)) };
+    Rig::load(&sandbox(), program, LIMITS).await.unwrap()
+}
+
 #[tokio::test]
-async fn timers_and_requests_end_with_their_call() {
-    let rig = Rig::handler(
-        "if (path === '/look') { await sleep(5); return new Response(globalThis.fired ?? 'never'); }
-         fetch('http://api.test/forgotten');
-         await fetch('http://api.test/awaited');
-         setTimeout(() => { globalThis.fired = 'fired'; }, 0);
-         return new Response();",
+async fn work_that_was_not_awaited_is_finished_with_all_that_follows_it() {
+    let rig = with_bindings(
+        "fetch('http://api.test/').then((r) => r.text())
+           .then((text) => sleep(5).then(() => env.deps.other(text)))
+           .then((text) => env.KV.put('key', text));
+         return new Response('early');",
+    )
+    .await;
+    assert_eq!(rig.text("/").await, "early");
+    rig.seen.fetches.next().await.answer(ok("fetched"));
+    let (_, input) = rig.seen.dependencies.next().await.answer(Returned::Text("late".into()));
+    assert_eq!(input, "\"fetched\"");
+    let put = rig.seen.kv.next().await;
+    assert!(matches!(&put.request.1, KvRequest::Put { value, .. } if value == "late"));
+    assert_eq!(rig.seen.ended.drain(), []);
+    put.refuse("the store is full");
+    assert!(rig.next_log().await.contains("the store is full"));
+    assert!(rig.seen.ended.next().await.is_some());
+}
+
+#[tokio::test]
+async fn work_that_was_not_awaited_is_bounded_and_then_rejects() {
+    let mut rig = Rig::handler(
+        "if (path === '/') fetch('http://api.test/').catch((error) => console.log(error.message));
+         return new Response()",
+    )
+    .await;
+    rig.limits.timeout = Duration::from_secs(2);
+    rig.text("/").await;
+    rig.seen.fetches.next().await.reply.closed().await;
+    assert!(rig.next_log().await.contains("did not finish within the time limit"));
+    assert!(rig.next_log().await.contains("was cancelled"));
+    assert!(rig.seen.ended.next().await.is_some());
+}
+
+#[tokio::test]
+async fn timers_end_with_their_call_and_the_log_says_so() {
+    for function in ["setTimeout", "setInterval"] {
+        let rig = Rig::handler(&format!(
+            "if (path === '/look') {{ await sleep(5); return new Response(globalThis.fired ?? 'never'); }}
+             if (path === '/tidy') {{ AbortSignal.timeout(1e6); clearTimeout({function}(() => {{}}, 1)); }}
+             else {function}(() => {{ globalThis.fired = 'fired'; }}, 0);
+             return new Response();"
+        ))
+        .await;
+        rig.text("/tidy").await;
+        assert_eq!(rig.logs(), [""; 0]);
+        rig.text("/").await;
+        let logs = rig.logs();
+        assert!(
+            matches!(&logs[..], [note] if note.contains(function) && note.contains("waitUntil"))
+        );
+        assert_eq!(rig.text("/look").await, "never");
+    }
+}
+
+#[tokio::test]
+async fn a_call_whose_caller_left_finishes_its_writes_and_sends_nothing_more() {
+    let rig = with_bindings(
+        "request.signal.onabort = () => console.log('left');
+         await env.KV.put('first', '');
+         try { await fetch('http://api.test/'); } finally { await env.KV.delete('lock'); }",
     )
     .await;
     let call = rig.begin("/");
-    let (mut forgotten, awaited) = (rig.seen.fetches.next().await, rig.seen.fetches.next().await);
-    awaited.answer(ok(""));
-    text(call).await;
-    forgotten.reply.closed().await;
-    assert_eq!(rig.text("/look").await, "never");
+    let first = rig.seen.kv.next().await;
+    call.abort();
+    assert_eq!(rig.next_log().await, "left");
+    first.answer(KvReply::Done);
+    let (_, request) = rig.seen.kv.next().await.answer(KvReply::Done);
+    assert_eq!(request, KvRequest::Delete { key: "lock".into() });
+    rig.seen.ended.next().await;
+    assert_eq!((rig.seen.fetches.drain().len(), rig.logs()), (0, vec![]));
+}
+
+#[tokio::test]
+async fn a_cancelled_call_that_keeps_trying_does_not_cost_the_instance() {
+    let rig = Rig::handler(
+        "while (path === '/') await fetch('http://api.test/').catch(() => {}); return new Response('fine')",
+    )
+    .await;
+    let call = rig.begin("/");
+    let _held = rig.seen.fetches.next().await;
+    call.abort();
+    rig.seen.ended.next().await;
+    assert_eq!(rig.text("/other").await, "fine");
+    assert_eq!(rig.seen.fetches.drain().len(), 0);
+}
+
+#[tokio::test]
+async fn a_write_is_finished_even_if_its_instance_is_stopped() {
+    let rig = with_bindings("env.KV.put('key', ''); return new Response()").await;
+    rig.text("/").await;
+    let put = rig.seen.kv.next().await;
+    rig.instance.stop(&Failure::MemoryBudget(MB));
+    tokio::task::yield_now().await;
+    assert!(!put.reply.is_closed());
+    put.answer(KvReply::Done);
+    rig.seen.ended.next().await;
+}
+
+#[tokio::test]
+async fn calls_that_are_cancelled_or_time_out_behind_a_busy_one_never_start() {
+    let mut rig = Rig::handler("console.log(path); for (;;);").await;
+    let _busy = rig.begin("/busy");
+    assert_eq!(rig.next_log().await, "/busy");
+    let cancelled = rig.post(whole(vec![0; MB as usize]));
+    rig.limits.timeout = Duration::from_millis(50);
+    assert_eq!(rig.get("/late").await.err(), Some(Failure::TimedOut(rig.limits.timeout)));
+    cancelled.abort();
+    // Both end while the engine is still busy, so neither can have reached it.
+    for _ in 0..2 {
+        assert!(rig.seen.ended.next().await.unwrap_or_default().is_zero());
+    }
+    assert!(rig.instance.is_running());
+    assert_eq!(rig.logs(), [""; 0]);
 }
 
 #[tokio::test]
@@ -107,98 +215,6 @@ async fn a_call_that_times_out_is_cancelled_and_the_instance_goes_on() {
     rig.seen.ended.next().await;
     rig.limits = LIMITS;
     assert_eq!(rig.text("/").await, "quick");
-}
-
-#[tokio::test]
-async fn calls_that_share_a_promise_survive_the_one_that_made_it() {
-    let rig = Rig::handler(
-        "const first = !globalThis.token;
-         console.log('waiting');
-         const token = await (globalThis.token ??= fetch('http://api.test/token').then((r) => r.text()));
-         return first ? new Response(token) : fetch('http://api.test/' + token);",
-    )
-    .await;
-    let first = rig.begin("/");
-    let token = rig.seen.fetches.next().await;
-    let second = rig.begin("/");
-    assert_eq!([rig.next_log().await, rig.next_log().await], ["waiting"; 2]);
-    token.answer(ok("abc"));
-    assert_eq!(text(first).await, "abc");
-    assert_eq!(rig.seen.fetches.next().await.answer(ok("data")).uri(), "http://api.test/abc");
-    assert_eq!(text(second).await, "data");
-}
-
-#[tokio::test]
-async fn a_call_that_is_busy_streaming_or_answered_survives_the_one_whose_promise_it_shared() {
-    for rest in [
-        "await Promise.all([work, fetch('http://api.test/own')]);",
-        "return new Response(new ReadableStream({ start: () => work }));",
-        "ctx.waitUntil(work); return new Response();",
-    ] {
-        let rig = Rig::handler(&format!(
-            "globalThis.token ??= fetch('http://api.test/token');
-             if (path === '/first') return new Response((await token).status);
-             const work = token.then(() => fetch('http://api.test/data')).then((r) => r.text()).then(console.log);
-             console.log('waiting'); {rest}"
-        ))
-        .await;
-        let first = rig.begin("/first");
-        let token = rig.seen.fetches.next().await;
-        let _second = rig.begin("/second");
-        assert_eq!(rig.next_log().await, "waiting");
-        token.answer(ok(""));
-        text(first).await;
-
-        let mut asked = vec![rig.seen.fetches.next().await];
-        if asked[0].request.uri().path() == "/own" {
-            asked.push(rig.seen.fetches.next().await);
-        }
-        asked.pop().unwrap().answer(ok("data"));
-        assert_eq!(rig.next_log().await, "data", "{rest}");
-    }
-}
-
-#[tokio::test]
-async fn the_requests_of_a_caller_that_left_stop_even_while_other_calls_go_on() {
-    let rig = Rig::handler("return fetch('http://api.test/')").await;
-    let _staying = rig.begin("/");
-    let _held = rig.seen.fetches.next().await;
-    let leaving = rig.begin("/");
-    let mut fetch = rig.seen.fetches.next().await;
-    leaving.abort();
-    fetch.reply.closed().await;
-}
-
-#[tokio::test]
-async fn a_shared_request_survives_the_cancel_of_the_call_that_made_it() {
-    let rig = Rig::handler(
-        "request.signal.onabort = () => console.log('cancelled');
-         console.log('waiting');
-         return new Response(await (globalThis.token ??= fetch('http://api.test/').then((r) => r.text())));",
-    )
-    .await;
-    let first = rig.begin("/");
-    let token = rig.seen.fetches.next().await;
-    let second = rig.begin("/");
-    assert_eq!([rig.next_log().await, rig.next_log().await], ["waiting"; 2]);
-    first.abort();
-    assert_eq!(rig.next_log().await, "cancelled");
-    token.answer(ok("abc"));
-    assert_eq!(text(second).await, "abc");
-}
-
-#[tokio::test]
-async fn calls_can_queue_behind_one_another() {
-    let rig = Rig::handler(
-        "const turn = (globalThis.tail ?? Promise.resolve()).then(() => sleep(1)).then(() => path);
-         globalThis.tail = turn;
-         return new Response(await turn);",
-    )
-    .await;
-    let calls: Vec<_> = (0..20).map(|index| rig.begin(&format!("/{index}"))).collect();
-    for (index, call) in calls.into_iter().enumerate() {
-        assert_eq!(text(call).await, format!("/{index}"));
-    }
 }
 
 #[tokio::test]

@@ -9,11 +9,13 @@ mod fetch;
 mod lifetime;
 mod loading;
 mod logs;
+mod memory;
 mod parity;
 #[cfg(unix)]
 mod process;
 mod reading;
 mod rig;
+mod sharing;
 mod streaming;
 #[path = "../../../../../tests/e2e/support/workerd.rs"]
 mod workerd;

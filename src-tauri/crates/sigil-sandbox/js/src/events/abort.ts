@@ -45,7 +45,9 @@ export class AbortSignal extends EventTarget {
     const signal = new AbortSignal(KEY);
     // Made now, so that it points at the line that set the deadline.
     const reason = new DOMException('The operation was aborted due to timeout', 'TimeoutError');
-    load('timers').setTimeout(abort, milliseconds, signal, reason);
+    load('timers').setDeadline(() => {
+      abort(signal, reason);
+    }, milliseconds);
     return signal;
   }
 

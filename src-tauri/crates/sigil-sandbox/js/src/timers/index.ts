@@ -5,13 +5,22 @@ import type { AbortSignal } from '../events/abort.ts';
 declare const native: {
   /** The timer's id, or nothing if the call has as many as it may. */
   set(callback: () => void, milliseconds: number, repeats: boolean): number | undefined;
+  /** The same, for a timer that is dropped without a word when its call ends. */
+  setDeadline(callback: () => void, milliseconds: number): number | undefined;
   clear(timer: number): void;
 };
 
 function schedule(callback: unknown, delay: unknown, args: unknown[], repeats: boolean): number {
   if (typeof callback !== 'function') throw new TypeError("A timer's callback must be a function.");
   const fire = () => void Reflect.apply(callback, globalThis, args);
-  const timer = native.set(fire, Number(delay), repeats);
+  return granted(native.set(fire, Number(delay), repeats));
+}
+
+function setDeadline(callback: () => void, delay: unknown): void {
+  granted(native.setDeadline(callback, Number(delay)));
+}
+
+function granted(timer: number | undefined): number {
   if (timer === undefined) {
     throw new DOMException(
       'You have exceeded the number of active timeouts you may set.',
@@ -48,7 +57,7 @@ const scheduler = {
   },
 };
 
-const group = { setTimeout, setInterval, clearTimeout, clearInterval: clearTimeout, scheduler };
+const group = { setTimeout, setInterval, clearTimeout, clearInterval: clearTimeout, scheduler, setDeadline };
 
 export type Group = typeof group;
 provide(group);

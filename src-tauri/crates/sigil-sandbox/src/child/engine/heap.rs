@@ -84,8 +84,12 @@ impl Heap {
         if total > limit {
             self.governor.run_out_of_memory();
         }
+        self.governor.wait_for_room(total);
         if self.governor.is_halted() {
-            self.reins.forbid_calls();
+            self.governor.brake.pull();
+            if growth > GRACE {
+                return false;
+            }
         }
         // Left to itself the engine collects cycles only after growing by half, which may be past
         // the limit. So it is also asked to each time that half the remaining room has gone.

@@ -1,4 +1,4 @@
-//! Lets the heap and the interrupt handler steer the runtime that they serve, from inside its calls.
+//! Lets the heap steer the runtime that it serves, from inside its calls.
 
 #![allow(unsafe_code)]
 
@@ -19,15 +19,6 @@ impl Reins {
 
     pub fn release(&self) {
         self.0.set(None);
-    }
-
-    /// Makes every further function call throw. A loop of slow native calls then reaches the next
-    /// interrupt at once, and a loop that swallows interrupts in a callee loses its callee.
-    pub fn forbid_calls(&self) {
-        if let Some(runtime) = self.0.get() {
-            // SAFETY: the runtime is alive and ours (see `attach`), and this only sets two fields.
-            unsafe { qjs::JS_SetMaxStackSize(runtime.as_ptr(), 1) };
-        }
     }
 
     /// Has the engine look for garbage cycles when it next makes an object.

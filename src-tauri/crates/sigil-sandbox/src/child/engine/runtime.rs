@@ -3,13 +3,15 @@
 #![allow(unsafe_code)]
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rquickjs::loader::{ImportAttributes, Loader, Resolver};
 use rquickjs::{Context, Ctx, Error, Module, Result, qjs};
 
 use super::heap::Heap;
 use super::reins::Reins;
-use super::{Shared, globals, program};
+use super::{Shared, globals, program, promises};
+use crate::child::governor::Governor;
 
 /// Deeper recursion throws a `RangeError`.
 pub const MAX_STACK: usize = 4 << 20;
@@ -17,6 +19,7 @@ pub const MAX_STACK: usize = 4 << 20;
 pub struct Runtime {
     context: Context,
     reins: Rc<Reins>,
+    governor: Arc<Governor>,
 }
 
 impl Runtime {
@@ -27,12 +30,12 @@ impl Runtime {
         runtime.set_max_stack_size(MAX_STACK);
         runtime.set_loader(NoImports, NoImports);
 
-        let (governor, held) = (shared.governor.clone(), reins.clone());
+        let governor = shared.governor.clone();
         runtime.set_interrupt_handler(Some(Box::new(move || {
             governor.make_way();
             let halted = governor.is_halted();
             if halted {
-                held.forbid_calls();
+                governor.brake.pull();
             }
             halted
         })));
@@ -46,11 +49,18 @@ impl Runtime {
 
         let context = Context::full(&runtime)?;
         // SAFETY: the runtime's rejection tracker keeps `shared` alive.
-        context.with(|ctx| unsafe { globals::install(&ctx, shared) })?;
-        // SAFETY: the context keeps the runtime alive, and `drop` releases the reins before it goes.
-        // Only the runtime's own heap and interrupt handler hold them.
-        unsafe { reins.attach(context.get_runtime_ptr()) };
-        Ok(Self { context, reins })
+        context.with(|ctx| unsafe {
+            globals::install(&ctx, shared)?;
+            promises::install(&ctx, shared)
+        })?;
+        let governor = shared.governor.clone();
+        // SAFETY: the context keeps the runtime alive, and `drop` releases both before it goes. Only
+        // the runtime's own heap holds the reins.
+        unsafe {
+            reins.attach(context.get_runtime_ptr());
+            governor.brake.attach(context.get_runtime_ptr());
+        }
+        Ok(Self { context, reins, governor })
     }
 
     pub fn enter<T>(&self, work: impl FnOnce(Ctx<'_>) -> T) -> T {
@@ -63,6 +73,7 @@ impl Runtime {
 impl Drop for Runtime {
     fn drop(&mut self) {
         self.reins.release();
+        self.governor.brake.release();
     }
 }
 

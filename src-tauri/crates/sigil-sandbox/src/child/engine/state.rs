@@ -4,9 +4,12 @@
 //! and what the parent should hear goes to the governor.
 
 mod calls;
+mod cohorts;
+mod ending;
 mod inflow;
 mod ops;
 mod outflow;
+mod pressure;
 mod tasks;
 mod timers;
 
@@ -16,15 +19,17 @@ use std::time::{Duration, Instant};
 
 use rquickjs::{Function, Persistent};
 
-use self::calls::Call;
+use self::calls::{Call, Phase};
+use self::cohorts::Cohorts;
 pub use self::inflow::Read;
+pub use self::pressure::Hold;
+use self::pressure::Pressure;
 use self::tasks::Task;
+use self::timers::Suspended;
+pub use self::timers::TimerKind;
 use crate::LogLevel;
 use crate::child::governor::Governor;
 use crate::wire::{Flow, Id, Reply, Report, START};
-
-/// A change in memory use is reported once it is this large, and an eighth of the last figure.
-const NOTICEABLE: usize = 256 << 10;
 
 pub type Callback = Persistent<Function<'static>>;
 
@@ -46,17 +51,22 @@ pub struct State {
     tasks: BTreeMap<Id, Task>,
     /// The timers among the tasks, in the order in which they fire.
     timers: BTreeSet<(Instant, Id)>,
-    /// When each answered call's `waitUntil` runs out.
+    /// The timers that outlived their calls.
+    suspended: BTreeMap<Id, Suspended>,
+    /// A callback was dropped for good, so some promise may be unable to settle.
+    has_lost_callbacks: bool,
+    cohorts: Cohorts,
+    pressure: Pressure,
+    /// When each answered call's time runs out.
     lingering: BTreeSet<(Instant, Id)>,
     wakeups: VecDeque<Wakeup>,
     /// Calls that the parent may need to hear about.
-    changed: Vec<Id>,
+    changed: VecDeque<Id>,
     /// The call whose turn it is.
     current: Id,
     /// When this turn set its first timer.
     turn_time: Option<Instant>,
     next_id: Id,
-    reported_memory: usize,
 }
 
 impl State {
@@ -66,13 +76,16 @@ impl State {
             calls: BTreeMap::new(),
             tasks: BTreeMap::new(),
             timers: BTreeSet::new(),
+            suspended: BTreeMap::new(),
+            has_lost_callbacks: false,
+            cohorts: Cohorts::default(),
+            pressure: Pressure::default(),
             lingering: BTreeSet::new(),
             wakeups: VecDeque::new(),
-            changed: Vec::new(),
+            changed: VecDeque::new(),
             current: START,
             turn_time: None,
             next_id: 1,
-            reported_memory: 0,
         }
     }
 
@@ -82,15 +95,15 @@ impl State {
         self.calls.get(&call).map(|call| (call.cpu_time, call.limits.cpu_time))
     }
 
-    pub fn end_turn(&mut self, call: Id, cpu_time: Duration) {
-        if let Some(call) = self.calls.get_mut(&call) {
+    pub fn end_turn(&mut self, id: Id, cpu_time: Duration) {
+        if let Some(call) = self.calls.get_mut(&id) {
             call.cpu_time = cpu_time;
+            if call.phase == Phase::Answered && self.changed.back() != Some(&id) {
+                self.changed.push_back(id);
+            }
         }
-        let used = self.governor.memory_used();
-        let change = used.abs_diff(self.reported_memory);
-        if change >= NOTICEABLE.max(self.reported_memory / 8) || call == START {
-            self.reported_memory = used;
-            self.governor.report(Report::Resized(used as u64));
+        if id == START {
+            self.governor.report_memory();
         }
     }
 
@@ -99,7 +112,10 @@ impl State {
     }
 
     pub fn log(&mut self, level: LogLevel, message: String) {
-        let call = self.current;
+        self.log_for(self.current, level, message);
+    }
+
+    fn log_for(&mut self, call: Id, level: LogLevel, message: String) {
         if let Some(message) = self.calls.get_mut(&call).and_then(|call| call.logs.admit(message)) {
             self.governor.report(Report::Log { call, level, message });
         }
@@ -117,12 +133,13 @@ impl State {
 
     /// Acts on one deadline that has passed, if there is one.
     pub fn expire_next(&mut self, now: Instant) -> bool {
-        self.fire_timer(now) || self.stop_lingering(now)
+        self.hold() != Hold::AllButAnswers && self.fire_timer(now) || self.stop_lingering(now)
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
         let lingering = self.lingering.first().map(|(until, _)| *until);
-        self.next_timer().map(|(due, _)| due).into_iter().chain(lingering).min()
+        let timer = self.next_timer().filter(|_| self.pressure.hold != Hold::AllButAnswers);
+        [timer.map(|(due, _)| due), lingering, self.pressure.deadline()].into_iter().flatten().min()
     }
 
     fn new_id(&mut self) -> Id {

@@ -4,6 +4,7 @@
 import { console } from '../../../../sigil-sandbox/js/src/console/console.ts';
 import { PASS_HEADER, verifier } from '../shared/pass.ts';
 import { ready, refuse } from '../shared/stamp.ts';
+import { finishFetches } from './background.ts';
 import { keyHolder, PASS_PARAMETER, serveDirect } from './direct.ts';
 import { learnLayout } from './fault.ts';
 import { serveForwarded } from './forwarded.ts';
@@ -13,6 +14,7 @@ import { Unit } from './unit.ts';
 
 Object.assign(globalThis, { console });
 logStrayExceptions();
+finishFetches();
 
 /** `modules` are in the order of the manifest's units. */
 export function guard(manifestJson: string, modules: { default?: unknown }[]): ExportedHandler<Env> {

@@ -1,6 +1,7 @@
 // One capability inside the script: the one that was called, or a dependency.
 
 import type { StoreMethods } from '../shared/store.ts';
+import { finishing, finishKvRequests } from './background.ts';
 import { type Call, running } from './call.ts';
 import { callDependency } from './dependency.ts';
 import { faultOf, logEntry } from './fault.ts';
@@ -30,12 +31,13 @@ export class Unit {
     this.input = new InputRules(entry.schema);
     this.#exported = exported;
     this.#env = Object.fromEntries(entry.bindings.map(([name, slot]) => [name, env[slot] ?? lent(slot)]));
+    Object.values(this.#env).forEach(finishKvRequests);
     this.#secrets = Object.entries(this.#env)
       .filter((entry): entry is [string, string] => typeof entry[1] === 'string' && entry[1] !== '')
       .flatMap(([name, value]) => spellings(value).map((spelling): [string, string] => [name, spelling]))
       .sort(([, first], [, second]) => second.length - first.length);
     for (const [place, [alias, name]] of entry.requires.entries()) {
-      const value = (input?: unknown) => callDependency(find(name), input);
+      const value = (input?: unknown) => finishing(callDependency(find(name), input));
       // Of a dependency's two names, a loop meets only the first.
       const enumerable = entry.requires[place - 1]?.[1] !== name;
       Object.defineProperty(this.#deps, alias, { value, enumerable, writable: true, configurable: true });

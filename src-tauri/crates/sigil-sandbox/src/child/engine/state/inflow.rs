@@ -2,13 +2,13 @@
 
 use bytes::{Buf, Bytes, BytesMut};
 
+use super::ending::CANCELLED;
 use super::tasks::{Kind, Task};
 use super::{Callback, Signal, State, Wakeup};
 use crate::child::engine::decompress::{Corrupt, Decompressor};
 use crate::child::governor::Charge;
 use crate::wire::{CHUNK, Flow, Id};
 
-const GONE: &str = "This body belongs to a call that has ended.";
 const CORRUPT: &str = "The body could not be decompressed: it is corrupt or cut short.";
 
 pub struct Inflow {
@@ -19,7 +19,7 @@ pub struct Inflow {
     owed: usize,
     end: Option<Result<(), String>>,
     decompressor: Option<Decompressor>,
-    reader: Option<Callback>,
+    pub reader: Option<Callback>,
 }
 
 pub enum Read {
@@ -93,7 +93,7 @@ impl State {
     }
 
     pub fn read(&mut self, stream: Id) -> Result<Read, String> {
-        let inflow = self.inflow(stream).ok_or(GONE)?;
+        let inflow = self.inflow(stream).ok_or(CANCELLED)?;
         let read = inflow.read();
         if matches!(read, Ok(Read::End) | Err(_)) {
             self.cancel_task(stream);

@@ -16,7 +16,8 @@ const MAX_OPS: u32 = 10_000;
 pub struct Operation {
     /// Until it is sent.
     request: Option<Op>,
-    on_reply: Callback,
+    pub is_kv: bool,
+    pub on_reply: Callback,
     /// Kept until the reply, since the parent holds the request until then.
     _charge: Charge,
 }
@@ -39,11 +40,14 @@ impl State {
             )
         })?;
         call.ops_begun += 1;
+        let (is_cancelled, is_kv) = (call.is_cancelled(), matches!(request, Op::Kv { .. }));
         let charge = Charge::new(&self.governor, size_of::<Task>() + request.size());
         let id = self.new_id();
-        let op = Operation { request: Some(request), on_reply, _charge: charge };
+        let op = Operation { request: Some(request), is_kv, on_reply, _charge: charge };
         self.add_task(self.current, id, Kind::Op(op));
-        self.run_queued_ops(self.current);
+        if !is_cancelled {
+            self.run_queued_ops(self.current);
+        }
         Ok(id)
     }
 
@@ -73,7 +77,8 @@ impl State {
                 self.calls.get_mut(&owner).filter(|call| call.ops_running < MAX_RUNNING)
             && let Some(id) = call.ops_queued.pop_front()
         {
-            let Some(Task { kind: Kind::Op(op), .. }) = self.tasks.get_mut(&id) else { continue };
+            let task = self.tasks.get_mut(&id).filter(|task| task.owner == owner);
+            let Some(Task { kind: Kind::Op(op), .. }) = task else { continue };
             let Some(request) = op.request.take() else { continue };
             call.ops_running += 1;
             let upload = upload_of(&request);

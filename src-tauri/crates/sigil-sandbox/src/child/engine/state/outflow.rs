@@ -15,7 +15,9 @@ pub struct Outflow {
     blocked: bool,
     /// An upload that no request has named yet.
     unclaimed: bool,
-    on_change: Callback,
+    /// A response whose length is known, so that it is sure to end.
+    pub is_finite: bool,
+    pub on_change: Callback,
 }
 
 impl Outflow {
@@ -28,7 +30,8 @@ impl State {
     /// It gets its window once the parent has been sent the request that it belongs to.
     pub fn begin_upload(&mut self, on_change: Callback) -> Id {
         let stream = self.new_id();
-        let outflow = Outflow { credit: 0, blocked: true, unclaimed: true, on_change };
+        let outflow =
+            Outflow { credit: 0, blocked: true, unclaimed: true, is_finite: false, on_change };
         self.add_task(self.current, stream, Kind::Outflow(outflow));
         stream
     }
@@ -66,8 +69,9 @@ impl State {
         }
     }
 
-    pub(super) fn open_response(&mut self, call: Id, on_change: Callback) {
-        let outflow = Outflow { credit: WINDOW, blocked: false, unclaimed: false, on_change };
+    pub(super) fn open_response(&mut self, call: Id, is_finite: bool, on_change: Callback) {
+        let outflow =
+            Outflow { credit: WINDOW, blocked: false, unclaimed: false, is_finite, on_change };
         self.add_task(call, call, Kind::Outflow(outflow));
     }
 
@@ -77,6 +81,9 @@ impl State {
             return;
         };
         outflow.credit += bytes;
+        if outflow.is_finite {
+            self.pressure.note_progress();
+        }
         if std::mem::take(&mut outflow.blocked) {
             let callback = outflow.on_change.clone();
             self.wakeups.push_back(Wakeup { call: *owner, callback, signal: Signal::Ready });

@@ -1,12 +1,9 @@
-//! Whatever a call has under way: timers, host operations and streams. They end with their call.
-//!
-//! The engine cannot say which call a promise belongs to, so a task goes to the call whose turn made
-//! it. When calls share a promise, as with a cached token or a queue, one goes on in another's turn,
-//! and its tasks are put down to that other. So an ending call leaves its tasks to another call if
-//! there is a sign of that on either side, and they are cancelled only when there is none.
+//! Whatever a call has under way: timers, host operations and streams.
+
+use std::time::Instant;
 
 use super::State;
-use super::calls::{Call, Phase};
+use super::calls::Call;
 use super::inflow::Inflow;
 use super::ops::Operation;
 use super::outflow::Outflow;
@@ -16,9 +13,10 @@ use crate::wire::{Flow, Id, Report};
 pub struct Task {
     pub owner: Id,
     pub kind: Kind,
-    /// Set once the task has outlived its first owner. Calls newer than this never inherit it, so
-    /// that steady traffic cannot keep it alive for ever.
-    last_heir: Option<Id>,
+    /// When it was first handed to another call.
+    pub orphaned_at: Option<Instant>,
+    /// Its caller left, and it was kept only in case another call was waiting for it.
+    pub is_unwanted: bool,
 }
 
 pub enum Kind {
@@ -39,14 +37,14 @@ impl Task {
     }
 
     /// A timer does not count, since it is often only a deadline that nobody cleared.
-    fn is_awaited_io(&self) -> bool {
+    pub fn is_awaited_io(&self) -> bool {
         self.is_awaited() && !matches!(self.kind, Kind::Timer(_))
     }
 }
 
 impl State {
     pub(super) fn add_task(&mut self, owner: Id, id: Id, kind: Kind) {
-        self.attach(id, Task { owner, kind, last_heir: None });
+        self.attach(id, Task { owner, kind, orphaned_at: None, is_unwanted: false });
     }
 
     /// Forgets a task, without a word to the parent.
@@ -80,58 +78,14 @@ impl State {
         Some(task)
     }
 
-    /// Hands on or cancels the tasks of a call that is ending.
-    pub(super) fn settle_estate(&mut self, ending: Id) {
-        let Some(call) = self.calls.get(&ending).filter(|call| !call.tasks.is_empty()) else {
-            return;
-        };
-        let (estate, depended_on) = (call.tasks.clone(), self.may_work_for_others(call));
-        let newest = self.calls.keys().next_back().copied().unwrap_or(ending);
-        let heir = (self.calls.iter())
-            .find(|(id, call)| **id != ending && (depended_on || self.may_depend_on_others(call)))
-            .map(|(id, _)| *id);
-        for id in estate {
-            let last_heir = self.tasks.get(&id).and_then(|task| task.last_heir).unwrap_or(newest);
-            match heir.filter(|heir| *heir <= last_heir) {
-                None => drop(self.cancel_task(id)),
-                Some(owner) => {
-                    if let Some(task) = self.remove_task(id) {
-                        self.attach(
-                            id,
-                            Task { owner, kind: task.kind, last_heir: Some(last_heir) },
-                        );
-                    }
-                }
-            }
-        }
-        if let Some(heir) = heir {
-            self.run_queued_ops(heir);
-        }
-    }
-
-    /// A call that ran to its end has had what it waited for, so whoever still waits is likely to be
-    /// another. One whose caller left was itself still waiting, and its own requests must stop.
-    fn may_work_for_others(&self, ending: &Call) -> bool {
-        self.tasks_of(ending)
-            .any(|task| task.is_awaited_io() && (!ending.abandoned || task.last_heir.is_some()))
-    }
-
-    fn may_depend_on_others(&self, call: &Call) -> bool {
-        let waits_for_its_own = |task: &Task| task.last_heir.is_none() && task.is_awaited_io();
-        match call.phase {
-            Phase::Waiting => !self.tasks_of(call).any(waits_for_its_own),
-            Phase::Streaming => call.entangled,
-            Phase::Answered => false,
-        }
-    }
-
-    fn tasks_of(&self, call: &Call) -> impl Iterator<Item = &Task> {
+    pub(super) fn tasks_of(&self, call: &Call) -> impl Iterator<Item = &Task> {
         call.tasks.iter().filter_map(|id| self.tasks.get(id))
     }
 
     pub(super) fn attach(&mut self, id: Id, task: Task) {
         let Some(call) = self.calls.get_mut(&task.owner) else { return };
         call.tasks.insert(id);
+        call.has_tasks_to_cancel |= call.gives_up(&task);
         match &task.kind {
             Kind::Timer(timer) => {
                 call.timers += 1;
