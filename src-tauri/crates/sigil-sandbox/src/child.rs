@@ -17,6 +17,7 @@ mod outbox;
 mod pool;
 mod reading;
 mod spare;
+mod unloads;
 mod unsupported;
 mod watchdog;
 

@@ -1,6 +1,6 @@
 //! An instance as the threads see it: a mailbox, and an engine that one thread at a time may run.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -10,6 +10,7 @@ use super::engine::Engine;
 use super::governor::{Charge, Governor};
 use super::mailbox::{Letter, Mailbox, stream_of};
 use super::spare::Spare;
+use super::unloads::Unload;
 use crate::Limits;
 use crate::wire::{Command, Flow, Id, InstanceId, Report, SMALL_REPLY};
 
@@ -19,6 +20,8 @@ pub struct Actor {
     mailbox: Mutex<Mailbox>,
     /// Never contended: only the thread that the actor is scheduled on takes it.
     desk: Mutex<Desk>,
+    /// Last, so that it is dropped after the engine.
+    unload: OnceLock<Option<Unload>>,
 }
 
 struct Desk {
@@ -39,7 +42,13 @@ impl Actor {
         };
         governor.assign(id, limits.memory_bytes);
         let desk = Mutex::new(Desk { engine, alarm: None });
-        Arc::new(Self { services, governor, mailbox: Mutex::default(), desk })
+        Arc::new(Self {
+            services,
+            governor,
+            mailbox: Mutex::default(),
+            desk,
+            unload: OnceLock::new(),
+        })
     }
 
     pub fn id(&self) -> InstanceId {
@@ -63,6 +72,7 @@ impl Actor {
     }
 
     pub fn unload(self: &Arc<Self>) {
+        self.unload.get_or_init(|| Unload::begin(self.governor.memory_used()));
         self.governor.halt();
         self.wake();
     }

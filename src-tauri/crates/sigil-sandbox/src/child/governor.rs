@@ -14,6 +14,7 @@ use super::brake::Brake;
 use super::cpu_clock::CpuClock;
 use super::outbox::Outbox;
 use super::pool::Pool;
+use super::unloads;
 use crate::wire::frame::FrameError;
 use crate::wire::{Breach, Id, InstanceId, NOTICEABLE, Report, ToParent};
 
@@ -24,7 +25,7 @@ const UNASSIGNED_LIMIT: usize = 16 << 20;
 const UNASKED_GROWTH: usize = 1 << 20;
 
 /// A change of less than this part of the last figure is not worth a message.
-const TOLERANCE: usize = 32;
+const TOLERANCE: usize = 128;
 
 pub struct Governor {
     pub brake: Brake,
@@ -187,6 +188,9 @@ impl Governor {
         self.report(Report::Grow(total as u64));
         self.outbox.flush();
         self.answered.wait_while(&mut self.is_asking.lock(), |it| *it && !self.is_halted());
+        if !self.is_halted() {
+            unloads::wait();
+        }
     }
 
     pub fn end_wait(&self) {
