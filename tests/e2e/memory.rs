@@ -159,12 +159,21 @@ async fn a_batch_of_answers_that_do_not_fit_at_once_is_answered_whole() {
 #[tokio::test]
 async fn a_call_that_anothers_breach_cuts_short_is_told_the_cause() {
     let (world, mock) = (World::start("local: { memory_mb: 16 }").await, Mock::start().await);
-    let execute =
-        format!("if (input.burst) new Uint8Array(1e8); await fetch('{}')", mock.url("/gate/never"));
+    let execute = format!(
+        "if (input.burst) new Uint8Array(1e8);
+         const start = () => fetch('{0}/drip/never').then((r) => r.text());
+         if (input.stream) return new Response(new ReadableStream({{ start }}));
+         await fetch('{0}/gate/never')",
+        mock.url("")
+    );
     let tool = json!({ "name": "tool", "hosts": [mock.host], "execute": execute });
     world.owner.deploy(tool).await.expect(201);
     let bystander = world.owner.start_call("tool");
     mock.until_asked("/gate/never", 1).await;
+    let large = json!({ "calls": [{ "capability": "tool", "input": { "stream": true } }] });
+    let streaming = Sent::start(world.owner.request(Method::POST, "/_api/batch").json(&large));
+    mock.until_asked("/drip/never", 1).await;
     world.owner.call("tool?burst=1").await.refused(500, "memory_limit");
     assert_has(bystander.await.unwrap().refused(503, "sandbox_failed"), "16 MB of memory");
+    assert_has(&streaming.reply().await.ok(), "16 MB of memory");
 }

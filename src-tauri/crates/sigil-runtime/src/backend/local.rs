@@ -4,6 +4,7 @@
 //! Whatever is missing, dead or out of date in a slot is started by the call that needs it, which
 //! covers a new version, a changed secret and a crashed process alike.
 
+mod causes;
 mod hosts;
 mod memory;
 mod slot;
@@ -30,7 +31,8 @@ use crate::error::{ApiResult, ErrorCode};
 use crate::journal::{Journal, Scribe};
 use crate::registry::Registry;
 use crate::secrets::Vault;
-use crate::wire::{BackendKind, Layer};
+use crate::wire::BackendKind;
+use causes::{name_cause, naming_cause};
 use hosts::{KeepAlive, Starting};
 pub(crate) use memory::Buffer;
 use slot::{Slot, Unobserved, over_budget};
@@ -214,10 +216,12 @@ impl Backend for LocalBackend {
             let (instance, cold) = self.instance(&slot, call.version).await?;
             let host = Arc::new(KeepAlive { host: call.host.clone(), _instance: instance.clone() });
             let response = instance.call(request, self.limits(&call.version.manifest), host).await;
-            Ok(Answer {
-                response: response.map_err(|it| name_cause(it, &instance, call.version))?,
-                cold,
-            })
+            let response = response.map_err(|failure| {
+                let named = name_cause(&failure, &instance, &call.version.id);
+                named.map_or(InvokeError::Failed(failure), InvokeError::Refused)
+            })?;
+            let response = response.map(|body| naming_cause(body, instance, &call.version.id));
+            Ok(Answer { response, cold })
         };
         match call.request.into_parts() {
             (head, CallBody::Streamed(body)) => attempt(Request::from_parts(head, body)).await,
@@ -255,21 +259,6 @@ impl Backend for LocalBackend {
         let slots = std::mem::take(&mut *self.slots.lock());
         drop(slots);
         self.sandbox.shutdown().await;
-    }
-}
-
-/// A call that another call's breach cut short is told what that was.
-fn name_cause(failure: Failure, instance: &Instance, version: &Version) -> InvokeError {
-    match (&failure, instance.stop_cause()) {
-        (Failure::Interrupted, Some(cause @ (Failure::CpuLimit(_) | Failure::MemoryLimit(_)))) => {
-            let sentence = format!(
-                "{} was cut short, because in another call {cause}. The next call starts it again.",
-                version.id
-            );
-            let error = ErrorCode::SandboxFailed.says(sentence).in_layer(Layer::Capability);
-            InvokeError::Refused(error.retry_in(Duration::from_secs(1)))
-        }
-        _ => InvokeError::Failed(failure),
     }
 }
 
