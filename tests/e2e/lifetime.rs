@@ -118,23 +118,22 @@ async fn calls_that_were_answered_504_while_they_waited_never_start() {
 #[tokio::test]
 async fn calls_that_share_a_request_all_get_it_though_the_first_caller_hangs_up() {
     let (world, mock) = (World::start("").await, Mock::start().await);
-    let execute = format!(
-        "const get = (gate) => fetch('{}' + gate).then((r) => r.text());
-         return (await Promise.all([globalThis.token ??= get('token'), get(input.own)])).join()",
+    let code = handler(&format!(
+        "request.signal.onabort = () => console.log('left');
+         const get = (gate) => fetch('{}' + gate).then((r) => r.text());
+         const own = new URL(request.url).searchParams.get('own');
+         return new Response((await Promise.all([globalThis.token ??= get('token'), get(own)])).join())",
         mock.url("/gate/")
-    );
-    let tool = json!({ "name": "tool", "hosts": [mock.host], "execute": execute });
+    ));
+    let tool = json!({ "name": "tool", "hosts": [mock.host], "code": code });
     world.owner.deploy(tool).await.expect(201);
     let first = Sent::start(world.owner.request(Method::GET, "/run/tool?own=first"));
     mock.until_asked("/gate/first", 1).await;
     let others = [(); 3].map(|()| world.owner.start_call("tool?own=own"));
     mock.until_asked("/gate/own", 3).await;
     drop(first);
-    eventually("the hang-up is seen", async || {
-        let calls = world.owner.get("/_api/traffic").await.expect(200);
-        column(&calls, "status").contains(&json!(499))
-    })
-    .await;
+    eventually("the hang-up is seen", async || world.owner.log("tool").await.contains("left"))
+        .await;
     ["token", "own", "first"].into_iter().for_each(|gate| mock.open(gate));
     for reply in join_all(others).await {
         assert_eq!(reply.unwrap().ok(), "token,own");
