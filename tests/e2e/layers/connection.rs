@@ -212,3 +212,25 @@ async fn three_broken_frames_slow_that_connection_alone_until_it_has_been_clean(
     world.pass(seconds(30));
     until_states(&world, "framing_errors", &["open", "closed"]).await;
 }
+
+#[tokio::test]
+async fn a_head_that_is_too_large_or_not_http_is_refused_in_a_sentence() {
+    let world = World::start("").await;
+    let (long, many) = ("x".repeat(200_000), "x-one: more\r\n".repeat(101));
+    let too_large = (431, "headers_too_large");
+    let cases = [
+        (format!("/run/tool?q={long}"), String::new(), too_large, "URL is too long"),
+        ("/run/tool".into(), format!("x-note: {long}\r\n"), too_large, "headers are over"),
+        ("/v1/models".into(), many, too_large, "100 of them"),
+        ("/run/tool?q=two words".into(), String::new(), (400, "invalid_request"), "spaces"),
+    ];
+    for (path, headers, (status, code), words) in cases {
+        for mut line in [Line::to(&world).await, Line::served(&world).await] {
+            line.ask(&path, &headers).await;
+            let (got, error) = line.answer().await.unwrap();
+            assert_eq!((got, &error["code"]), (status, &json!(code)), "{error}");
+            assert_has(error["error"].as_str().unwrap(), words);
+            assert_eq!(line.rest().await, "");
+        }
+    }
+}

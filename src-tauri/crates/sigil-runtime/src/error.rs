@@ -99,6 +99,7 @@ pub enum ErrorCode {
     GuardUnavailable,
     TooManyConnections,
     HeaderTimeout,
+    HeadersTooLarge,
     ConnectionIdle,
     NotShared,
     /// On the model routes it is the number 42201.
@@ -123,6 +124,7 @@ impl ErrorCode {
             | WrongBackend | NotShared => StatusCode::CONFLICT,
             Gone => StatusCode::GONE,
             TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            HeadersTooLarge => StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE,
             UnsupportedEncoding => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             SchemaViolation | ContentBlocked => StatusCode::UNPROCESSABLE_ENTITY,
             UpgradeRequired => StatusCode::UPGRADE_REQUIRED,

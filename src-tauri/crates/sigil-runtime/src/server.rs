@@ -2,6 +2,7 @@
 
 mod connection;
 mod connections;
+mod refusals;
 mod socket;
 mod visit;
 mod workers;

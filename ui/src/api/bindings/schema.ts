@@ -188,7 +188,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Hold a target's breakers open until they are reset or the app quits. */
+        /** Hold a target's breakers open until they are reset. */
         post: operations["hold_breakers"];
         delete?: never;
         options?: never;
@@ -2440,7 +2440,7 @@ export interface components {
             total_bytes: number;
         };
         /** @enum {string} */
-        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "route_failed" | "upstream_failed" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "connection_idle" | "not_shared" | "content_blocked";
+        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "route_failed" | "upstream_failed" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "headers_too_large" | "connection_idle" | "not_shared" | "content_blocked";
         /** @description Something changed. Single calls are not events: `activity` sums them up. */
         Event: {
             /** @enum {string} */

@@ -39,6 +39,8 @@ pub(super) struct Activity {
     pub head_began: Option<Instant>,
     /// The peer has yet to take the end of an answer.
     pub is_writing: bool,
+    /// From the start of a call until all that was written for it has been flushed.
+    pub is_answering: bool,
     is_upgraded: bool,
     idles_between_calls: bool,
     framing: Framing,
@@ -56,6 +58,7 @@ impl Connection {
             idle_since: services.clock.now(),
             head_began: None,
             is_writing: false,
+            is_answering: false,
             is_upgraded: false,
             idles_between_calls: false,
             framing: Framing::default(),
@@ -86,6 +89,7 @@ impl Connection {
     pub fn busy(&self) -> Busy {
         let mut activity = self.0.activity.lock();
         activity.calls += 1;
+        activity.is_answering = true;
         activity.head_began = None;
         Busy(self.clone())
     }
@@ -218,6 +222,10 @@ impl Activity {
         if self.calls == 0 && !self.is_upgraded {
             self.head_began.get_or_insert_with(now);
         }
+    }
+
+    pub fn note_flush(&mut self) {
+        self.is_answering = self.calls > 0 || self.is_upgraded;
     }
 
     pub fn note_upgrade(&mut self) {

@@ -20,12 +20,12 @@ use tokio::net::TcpStream;
 use tokio_rustls::server::TlsStream;
 
 use super::connections::Place;
+use super::refusals::{self, Intercepted};
 use super::socket::{Lender, Socket, lend};
 use super::{Busy, Connection, Services};
-use crate::api::{Channel, Front, REQUEST_ID_HEADER, new_request_id};
-use crate::error::{ERROR_HEADER, ErrorCode};
+use crate::api::{Channel, Front};
 use crate::sharing::{Sharing, why_refused};
-use crate::wire::{Layer, Rule};
+use crate::wire::Rule;
 
 /// For a request's head, and for what a slow reader has yet to take of an answer. A connection keeps
 /// the buffer that a long prompt has grown, so this is also most of what an open stream costs.
@@ -155,37 +155,26 @@ where
         .header_read_timeout(None)
         .max_buf_size(BUFFER_BYTES)
         .keep_alive(connection.refusal().is_none());
-    let mut http = builder.serve_connection(TokioIo::new(stream), service).with_upgrades();
-    if unless_closing(connection, &mut http).await.is_none() {
-        Pin::new(&mut http).graceful_shutdown();
-        let _ = (&mut http).await;
-    }
-    if let Some(parts) = http.into_parts().filter(|_| lender.is_head_late()) {
-        let mut stream = parts.io.into_inner();
-        let _ = stream.write_all(refuse_late_head(connection).as_bytes()).await;
-        let _ = stream.shutdown().await;
-    }
-}
-
-/// hyper answers only a request that it has read.
-fn refuse_late_head(connection: &Connection) -> String {
-    let Services { settings, audit, .. } = connection.services();
-    let span = humantime::format_duration(settings.load().connection.header_timeout.0);
-    let address = connection.peer().ip().to_canonical().to_string();
-    audit.note(Rule::IdleConnections, &address, || {
-        format!("{address} took over {span} to send a request's headers, and was cut off.")
-    });
-    let sentence =
-        format!("The request's headers took over {span} to arrive. Send them in one go.");
-    let error = ErrorCode::HeaderTimeout.says(sentence).in_layer(Layer::Connection);
-    let body = serde_json::json!(error).to_string();
-    format!(
-        "HTTP/1.1 {}\r\nconnection: close\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\
-         {ERROR_HEADER}: true\r\n{REQUEST_ID_HEADER}: {}\r\n\r\n{body}",
-        error.code.status(),
-        body.len(),
-        new_request_id(),
-    )
+    let stream = TokioIo::new(Intercepted::new(stream, connection.clone()));
+    let mut http = builder.serve_connection(stream, service).with_upgrades();
+    let ending = match unless_closing(connection, &mut http).await {
+        Some(ending) => ending,
+        None => {
+            Pin::new(&mut http).graceful_shutdown();
+            (&mut http).await
+        }
+    };
+    let Some(parts) = http.into_parts() else { return };
+    let Intercepted { mut stream, has_withheld, .. } = parts.io.into_inner();
+    let refusal = match ending {
+        _ if lender.is_head_late() => refusals::late_head(connection),
+        Err(error) if has_withheld => {
+            refusals::unreadable_head(&error, &parts.read_buf, BUFFER_BYTES)
+        }
+        _ => return,
+    };
+    let _ = stream.write_all(refusals::response(refusal).as_bytes()).await;
+    let _ = stream.shutdown().await;
 }
 
 /// A call is in flight until the last of its answer has gone.
