@@ -222,3 +222,133 @@ async fn the_status_counts_the_open_ones_however_they_come_and_go() {
     alice.act("remove", "tool").await.expect(200);
     check(0).await;
 }
+
+/// The targets that `/_api/layers` shows as tripped under the capabilities' breakers.
+async fn tripped(world: &World) -> Vec<Value> {
+    let rules = world.owner.get("/_api/layers").await.expect(200);
+    let rule = find(&rules["items"], "rule", "capability_breaker");
+    column(&json!({ "items": rule["tripped"] }), "target")
+}
+
+#[tokio::test]
+async fn calls_that_fail_after_their_version_is_replaced_open_nothing() {
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    let (world, mock) = (World::start("").await, Mock::start().await);
+    let owner = &world.owner;
+    let execute = format!("await fetch('{}'); throw 1", mock.url("/gate/g"));
+    owner
+        .deploy(json!({ "name": "tool", "hosts": [mock.host], "execute": execute }))
+        .await
+        .expect(201);
+    let running: Vec<_> = (0..5).map(|_| owner.start_call("tool")).collect();
+    mock.until_asked("/gate/g", 5).await;
+    // These have their version by the time that they are asked for their bodies.
+    let mut arriving = Vec::new();
+    for _ in 0..5 {
+        let mut stream =
+            tokio::net::TcpStream::connect(&owner.url["http://".len()..]).await.unwrap();
+        let head = format!(
+            "POST /run/tool HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {}\r\n\
+             content-length: 2\r\nexpect: 100-continue\r\nconnection: close\r\n\r\n",
+            owner.token
+        );
+        stream.write_all(head.as_bytes()).await.unwrap();
+        stream.read_exact(&mut [0; "HTTP/1.1 100 Continue\r\n\r\n".len()]).await.unwrap();
+        arriving.push(stream);
+    }
+    let mended = json!({ "name": "tool", "hosts": [mock.host], "execute": "return 2" });
+    owner.deploy(mended).await.expect(201);
+    mock.open("g");
+    for (call, mut stream) in running.into_iter().zip(arriving) {
+        call.await.unwrap().expect(500);
+        let mut answer = String::new();
+        stream.write_all(b"{}").await.unwrap();
+        stream.read_to_string(&mut answer).await.unwrap();
+        assert_has(&answer, "capability_error");
+    }
+    owner.call("tool").await.ok();
+    assert_eq!(states(&world).await, ["owner--tool owner closed"]);
+    assert!(tripped(&world).await.is_empty() && owner.alerts().await.is_empty());
+}
+
+#[tokio::test]
+async fn the_layers_show_a_caller_as_tripped_while_any_version_is_open_for_it() {
+    let world = World::start("").await;
+    let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
+    let shared = |execute: &str| json!({ "name": "tool", "public": true, "execute": execute });
+    alice.deploy(shared("throw 1")).await.expect(201);
+    let execute = "return deps['alice--tool']().catch(() => 0)";
+    bob.deploy(json!({ "name": "user", "requires": ["alice--tool"], "execute": execute }))
+        .await
+        .expect(201);
+    alice.deploy(shared(MOODY)).await.expect(201);
+    for _ in 0..5 {
+        bob.call("user").await.ok();
+    }
+    trip(&bob, "alice--tool").await;
+    world.pass(seconds(10));
+    bob.call("alice--tool").await.ok();
+    assert_eq!(tripped(&world).await, ["alice--tool for bob"]);
+
+    world.owner.post("/_api/breakers/hold", json!({ "target": "alice--tool" })).await.expect(200);
+    alice.act("remove", "tool").await;
+    world.owner.delete("/_api/agents/alice?force=true").await.expect(200);
+    assert!(tripped(&world).await.is_empty());
+}
+
+#[tokio::test]
+async fn holds_and_their_exceptions_outlast_a_restart_and_move_with_an_export() {
+    let rig = Rig::start(json!({})).await;
+    let bob = rig.world.agent("bob").await;
+    for name in ["all", "one", "freed"] {
+        let tool = json!({ "name": name, "public": true, "execute": "return 1" });
+        rig.alice.deploy(tool).await.expect(201);
+    }
+    for (action, target, caller) in [
+        ("hold", "alice--all", None),
+        ("reset", "alice--all", Some("bob")),
+        ("hold", "alice--one", Some("bob")),
+        ("hold", "alice--freed", Some("bob")),
+        ("reset", "alice--freed", None),
+        ("hold", "a", None),
+        ("hold", "b", None),
+        ("reset", "b", None),
+    ] {
+        let target = json!({ "target": target, "caller": caller });
+        rig.owner.post(&format!("/_api/breakers/{action}"), target).await.expect(200);
+    }
+    let tokens = [rig.alice.token.clone(), bob.token];
+    let check = async |world: &World| {
+        let breakers = world.owner.get("/_api/breakers").await.expect(200);
+        assert_eq!(column(&breakers, "target"), ["alice--all", "alice--one", "a", "b"]);
+        assert_eq!(column(&breakers, "held"), [true, true, true, false]);
+        assert_eq!(tripped(world).await, ["alice--all", "alice--one for bob"]);
+        let mut statuses = Vec::new();
+        for token in &tokens {
+            let agent = Caller::new(&world.owner.url, token);
+            for name in ["alice--all", "alice--one", "alice--freed"] {
+                statuses.push(agent.call(name).await.status);
+            }
+            assert_eq!(agent.chat().answerer().await, "b");
+        }
+        assert_eq!(statuses, [503, 200, 200, 200, 503, 200]);
+    };
+    let rig = rig.restart().await;
+    check(&rig.world).await;
+
+    let file =
+        json!({ "file": rig.world.home.path().join("moved.age"), "passphrase": "long enough" });
+    rig.owner.post("/_api/data/export", file.clone()).await.expect(201);
+    let other = World::start("").await;
+    other.owner.post("/_api/data/import", file).await.expect(202);
+    eventually("the import is in force", async || {
+        other.in_process(Method::GET, "/_api/data", Value::Null).await["last_import"].is_object()
+    })
+    .await;
+    let owner = Caller::new(&other.app.url().unwrap(), &other.owner.token);
+    check(&World { owner, ..other }).await;
+
+    rig.owner.post("/_api/breakers/reset", json!({ "target": "a" })).await.expect(200);
+    assert_eq!(rig.restart().await.answerers(1).await, "a");
+}

@@ -1,3 +1,6 @@
+mod groups;
+mod turns;
+
 use crate::support::*;
 
 /// Runs `body` with the stores `A` and `B`.

@@ -4,6 +4,8 @@ mod bounds;
 mod fixtures;
 mod input;
 mod kills;
+#[cfg(unix)]
+mod pauses;
 mod storage;
 mod upgrades;
 

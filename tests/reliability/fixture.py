@@ -96,6 +96,7 @@ def furnish(owner: Client, home: Path) -> dict[str, Client]:
     for _ in range(5):
         alice.ask("GET", "/run/trashed", expect=[500])
     alice.ask("DELETE", "/_api/remove", {"capability": "trashed"})
+    owner.ask("POST", "/_api/breakers/hold", {"target": "alice--double", "caller": "bob"})
     alice.ask("POST", "/v1/chat/completions", {"model": "small", "messages": []})
 
     owner.ask("POST", "/_api/cloudflare/connect", ACCOUNT | {"plan": "paid"})

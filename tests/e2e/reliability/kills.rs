@@ -1,7 +1,7 @@
 //! SIGKILL at seeded moments, while several writers are at work.
 //!
 //! Each writer counts upwards. After a kill its value must be the last that was acknowledged, or the
-//! one that was under way.
+//! one that was under way. The KV writers share commits, and also add to one count that they all update.
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -12,18 +12,25 @@ use super::*;
 
 const SETTINGS: &str = "local: { slots: 3 }\nscheduler: { save_every: 100ms }\n\
                         prewarm: { count: 0 } # mine\ninference: { queue_limit: 100 }";
-const STORE: &str = "if (input.n) await env.S.put('n', `${input.n}`.padEnd(input.n % 7 * 9000));
-                     return Number(await env.S.get('n'))";
+const STORE: &str =
+    "if (input.n) await env.S.put(input.key, `${input.n}`.padEnd(input.n % 7 * 9000));
+                     return Number(await env.S.get(input.key))";
+const COUNT: &str =
+    "const n = Number(await env.S.get('count')) + 1; await env.S.put('count', `${n}`); return n";
+const KV_WRITERS: u8 = 16;
+const COUNTERS: u64 = 4;
 
 #[derive(Clone, Copy, Debug)]
 enum Writer {
     Deploy(&'static str),
-    Kv,
+    Kv(u8),
     Config,
 }
 
-const WRITERS: [Writer; 5] =
-    [Writer::Deploy("a"), Writer::Deploy("b"), Writer::Deploy("c"), Writer::Kv, Writer::Config];
+fn writers() -> impl Iterator<Item = Writer> {
+    let deploys = ["a", "b", "c"].map(Writer::Deploy);
+    deploys.into_iter().chain([Writer::Config]).chain((0..KV_WRITERS).map(Writer::Kv))
+}
 
 impl Writer {
     /// False once the server is dead.
@@ -34,7 +41,9 @@ impl Writer {
                 let deploy = json!({ "name": name, "execute": execute });
                 owner.request(Method::POST, "/_api/deploy").json(&deploy)
             }
-            Self::Kv => owner.request(Method::POST, "/run/store").json(&json!({ "n": n })),
+            Self::Kv(key) => owner
+                .request(Method::POST, "/run/store")
+                .json(&json!({ "key": format!("k{key}"), "n": n })),
             Self::Config => {
                 let edit = json!({ "set": { "inference.queue_limit": 100 + n } });
                 owner.request(Method::PATCH, "/_api/config").json(&edit)
@@ -48,7 +57,7 @@ impl Writer {
     async fn read(self, owner: &Caller) -> u64 {
         let value = match self {
             Self::Deploy(name) => owner.call(name).await.expect(200),
-            Self::Kv => owner.call("store").await.expect(200),
+            Self::Kv(key) => owner.call(&format!("store?key=k{key}")).await.expect(200),
             Self::Config => {
                 let config = owner.get("/_api/config").await.expect(200);
                 let limit = config["effective"]["inference"]["queue_limit"].as_u64().unwrap();
@@ -62,18 +71,29 @@ impl Writer {
     }
 }
 
-/// Returns what each writer had had acknowledged when the server died.
-async fn write_until_killed(server: Server, from: [u64; 5], wait: u64) -> Vec<u64> {
+/// Returns what each writer had had acknowledged when the server died, and the calls that had counted.
+async fn write_until_killed(server: Server, from: &[u64], wait: u64) -> (Vec<u64>, u64) {
     let (busy, mut all_busy) = mpsc::channel::<()>(1);
-    let mut writers = JoinSet::new();
-    for (index, writer) in WRITERS.into_iter().enumerate() {
+    let (mut writing, mut counting) = (JoinSet::new(), JoinSet::new());
+    for (index, writer) in writers().enumerate() {
         let (owner, mut busy, mut n) = (server.owner.clone(), Some(busy.clone()), from[index]);
-        writers.spawn(async move {
+        writing.spawn(async move {
             while writer.write(&owner, n + 1).await {
                 n += 1;
                 drop(busy.take());
             }
             (index, n)
+        });
+    }
+    for _ in 0..COUNTERS {
+        let (owner, mut busy, mut calls) = (server.owner.clone(), Some(busy.clone()), 0);
+        counting.spawn(async move {
+            while let Ok(response) = owner.request(Method::POST, "/run/count").send().await {
+                assert!(response.status().is_success(), "{:?}", response.text().await);
+                calls += 1;
+                drop(busy.take());
+            }
+            calls
         });
     }
     let owner = server.owner.clone();
@@ -88,21 +108,26 @@ async fn write_until_killed(server: Server, from: [u64; 5], wait: u64) -> Vec<u6
     server.kill().await;
     evicting.await.unwrap();
     eventually("the sandbox dies", async || !is_alive(sandbox)).await;
-    let mut acknowledged = writers.join_all().await;
+    let mut acknowledged = writing.join_all().await;
     acknowledged.sort();
-    acknowledged.into_iter().map(|(_, n)| n).collect()
+    let counted = counting.join_all().await.into_iter().sum();
+    (acknowledged.into_iter().map(|(_, n)| n).collect(), counted)
 }
 
 async fn survive(kills: u32, seed: u64) {
     let (sigil, mut random) = (Program::new(SETTINGS), StdRng::seed_from_u64(seed));
-    let (mut values, mut drafts, mut in_flight) = ([0; 5], 0, 0);
+    let (mut values, mut count) = (vec![0; writers().count()], 0);
+    let (mut drafts, mut in_flight) = (0, 0);
     let has_draft = || names_in(&sigil.path("")).iter().any(|name| name.starts_with('.'));
     let mut server = sigil.serve().await;
-    let store = json!({ "name": "store", "bindings": ["KV:S"], "execute": STORE });
-    server.owner.deploy(store).await.expect(201);
+    for (name, execute) in [("store", STORE), ("count", COUNT)] {
+        let tool = json!({ "name": name, "bindings": ["KV:S"], "execute": execute });
+        server.owner.deploy(tool).await.expect(201);
+    }
 
     for kill in 1..=kills {
-        let acknowledged = write_until_killed(server, values, random.random_range(0..150)).await;
+        let (acknowledged, counted) =
+            write_until_killed(server, &values, random.random_range(0..150)).await;
         drafts += u32::from(has_draft());
         // Every fourth start is killed too, while it recovers.
         if kill % 4 == 0 {
@@ -112,12 +137,18 @@ async fn survive(kills: u32, seed: u64) {
         }
         server = sigil.serve().await;
         assert!(!has_draft(), "kill {kill}: {:?}", names_in(&sigil.path("")));
-        for (index, writer) in WRITERS.into_iter().enumerate() {
+        for (index, writer) in writers().enumerate() {
             let (found, last) = (writer.read(&server.owner).await, acknowledged[index]);
             assert!(found == last || found == last + 1, "kill {kill}: {writer:?} {found} {last}");
             (values[index], in_flight) = (found, in_flight + found - last);
         }
+        let found = server.owner.call("store?key=count").await.expect(200).as_u64().unwrap();
+        let least = count + counted;
+        assert!((least..=least + COUNTERS).contains(&found), "kill {kill}: count {found} {least}");
+        (count, in_flight) = (found, in_flight + found - least);
         let database = sigil.path("sigil.db");
+        let miscounted = "SELECT agent FROM kv_usage WHERE bytes != (SELECT sum(bytes) FROM kv)";
+        assert!(ask_database(&database, miscounted).await.is_empty());
         assert_eq!(ask_database(&database, "PRAGMA integrity_check").await, ["ok"]);
         assert!(ask_database(&database, "PRAGMA foreign_key_check").await.is_empty());
     }
@@ -125,7 +156,7 @@ async fn survive(kills: u32, seed: u64) {
     println!(
         "{kills} kills; {} writes, {in_flight} of them done but not acknowledged; {evictions} \
          evictions; {drafts} kills left a draft",
-        values.iter().sum::<u64>()
+        values.iter().sum::<u64>() + count
     );
 }
 
@@ -155,4 +186,28 @@ async fn the_drafts_that_a_kill_leaves_go_at_the_next_start_and_nothing_else_doe
     let _server = sigil.serve().await;
     assert_eq!(names_in(&sigil.path("dotfiles")), [".draft", "sigil.yaml"]);
     assert!(["agents", "backups"].iter().all(|folder| names_in(&sigil.path(folder)).is_empty()));
+}
+
+/// As a child holds it that the app was starting when it was killed.
+#[tokio::test]
+async fn a_start_outwaits_a_lock_that_outlives_the_app() {
+    let sigil = Program::new("");
+    let server = sigil.serve().await;
+    let address = server.owner.url["http://".len()..].to_owned();
+    server.kill().await;
+    let lock = fs::File::open(sigil.path("lock")).unwrap();
+    eventually("the lock is free", async || lock.try_lock().is_ok()).await;
+    // Only a start that has found the lock taken asks who is at the last address.
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let instance = fs::read_to_string(sigil.path("instance.json")).unwrap();
+    sigil.write(
+        "instance.json",
+        &instance.replace(&address, &listener.local_addr().unwrap().to_string()),
+    );
+    let release = async {
+        soon("the start asks", listener.accept()).await.unwrap();
+        lock.unlock().unwrap();
+    };
+    let (server, ()) = tokio::join!(sigil.serve(), release);
+    server.owner.get("/_health").await.ok();
 }

@@ -12,7 +12,7 @@ use crate::failure::{Exit, Failure};
 
 pub const POLL: Duration = Duration::from_millis(100);
 /// For an app that holds the home and is still opening its port.
-const TRIES: usize = 50;
+const PATIENCE: Duration = Duration::from_secs(5);
 
 pub enum Owner {
     Port(Client),
@@ -88,7 +88,8 @@ impl Owner {
     }
 
     async fn reach() -> Result<Self, Failure> {
-        for _ in 0..TRIES {
+        let began = std::time::Instant::now();
+        while began.elapsed() < PATIENCE {
             match Client::connect().await {
                 // With a token the command acts as its agent, and only the app can tell who that is.
                 Err(failure)

@@ -10,6 +10,7 @@ mod flow;
 mod freshness;
 mod heat;
 mod inference;
+mod kv_locks;
 mod names;
 mod scheduler;
 mod thrash;
@@ -31,6 +32,7 @@ pub use inference::{
     AdaptiveBatch, Arrival, BatchPolicy, Demotion, DemotionCause, DemotionPolicy, InferenceQueue,
     Isolation, IsolationPolicy, LatencyFigures, LatencyWindow, Priority, QueueLimits, Vitals,
 };
+pub use kv_locks::{KvAccess, KvLockPolicy, KvLocks, KvRequestId, KvTurnId, KvVerdict};
 pub use names::{AgentName, CapabilityId, NameError};
 pub use scheduler::{
     Action, Admission, CapabilityType, Eviction, EvictionCause, Occupancy, PageInCause, Policy,

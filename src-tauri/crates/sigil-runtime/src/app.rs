@@ -15,6 +15,7 @@ use http::{Request, Response};
 use tokio::sync::watch;
 
 use crate::api::Channel;
+use crate::clock::Heartbeat;
 use crate::config::ListenAddress;
 use crate::console::Console;
 use crate::home::HomeLock;
@@ -97,16 +98,18 @@ struct Shared {
     running: watch::Sender<Arc<Running>>,
     /// Taken by the first shutdown, which later ones wait for, as it does for a restart.
     held: tokio::sync::Mutex<Option<HomeLock>>,
+    _heartbeat: Option<Heartbeat>,
 }
 
 impl App {
     pub async fn start(options: Options) -> Result<Self, StartError> {
         crate::files::outlive_size_limit();
-        let lock = options.home.lock()?;
+        let lock = options.home.lock_when_free().await?;
         options.home.remove_drafts();
         let running = Running::start(options.clone(), None).await?;
         let (running, held) = (watch::Sender::new(Arc::new(running)), Some(lock).into());
-        let app = Self(Arc::new(Shared { running, held }));
+        let _heartbeat = options.clock.notice_pauses();
+        let app = Self(Arc::new(Shared { running, held, _heartbeat }));
         if options.serving {
             tokio::spawn(restart_on_imports(Arc::downgrade(&app.0), options));
         }

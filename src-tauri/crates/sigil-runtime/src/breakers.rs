@@ -2,6 +2,7 @@
 //! at once and one agent's bad calls shut nobody else out.
 
 mod holds;
+mod permit;
 mod view;
 
 use std::collections::HashMap;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
-use sigil_core::{AgentName, Breaker, BreakerPolicy, BreakerState, CapabilityId, Outcome, Ticket};
+use sigil_core::{AgentName, Breaker, BreakerPolicy, BreakerState, CapabilityId};
 
 use crate::audit::Audit;
 use crate::capability::Version;
@@ -17,13 +18,15 @@ use crate::clock::Clock;
 use crate::config::Settings;
 use crate::error::{ApiResult, ErrorCode, whole_seconds};
 use crate::events::Events;
-use crate::text::shorten;
 use crate::wire::{BreakerView, Event, Layer, Rule};
-use holds::Holds;
+pub(crate) use holds::{HoldChange, HoldTarget, Holds};
+pub(crate) use permit::Permit;
 
 pub(crate) struct Breakers {
     table: Mutex<HashMap<CapabilityId, Vec<Arc<Guarded>>>>,
-    holds: Mutex<Holds>,
+    holds: Holds,
+    /// Held while the audit log is told, so that it hears the latest state last.
+    reporting: Mutex<()>,
     /// Of those in the table. The status is read often, and must not hold the table from calls.
     open: AtomicUsize,
     settings: Settings,
@@ -44,25 +47,24 @@ struct State {
     last_error: Option<String>,
     /// How often the sandbox has died under its calls.
     crashes: u64,
-    /// It is counted in [`Breakers::open`].
-    is_open: bool,
+    /// As last published, unless it is closed or retired. It is then counted in [`Breakers::open`].
+    tripped: Option<BreakerView>,
     /// It has left the table, though a call may still hold it.
     is_retired: bool,
 }
 
-/// Leave for one call. Dropped unsettled, as when the caller hangs up, it counts as neutral.
-pub(crate) struct Permit {
-    breakers: Arc<Breakers>,
-    guarded: Arc<Guarded>,
-    ticket: Option<Ticket>,
-    crashes_before: u64,
-}
-
 impl Breakers {
-    pub fn new(settings: Settings, clock: Clock, events: Events, audit: Audit) -> Arc<Self> {
+    pub fn new(
+        holds: Holds,
+        settings: Settings,
+        clock: Clock,
+        events: Events,
+        audit: Audit,
+    ) -> Arc<Self> {
         Arc::new(Self {
             table: Mutex::default(),
-            holds: Mutex::default(),
+            holds,
+            reporting: Mutex::default(),
             open: AtomicUsize::new(0),
             settings,
             clock,
@@ -76,10 +78,25 @@ impl Breakers {
         version: &Arc<Version>,
         caller: &AgentName,
     ) -> ApiResult<Permit> {
-        let guarded = self.guarded(version, caller);
-        let admit = |state: &mut State, policy: &_| {
-            (state.breaker.admit(policy, self.clock.now()), state.crashes)
-        };
+        self.admit_by(self.guarded(version, caller))
+    }
+
+    /// For a call that began before its version was replaced. No probe would ever close a breaker that
+    /// such calls had opened, so only a hold stops it, and how it ends is not counted.
+    pub fn admit_outdated(
+        self: &Arc<Self>,
+        version: &Arc<Version>,
+        caller: &AgentName,
+    ) -> ApiResult<Permit> {
+        let guarded = self.new_guarded(version, caller);
+        guarded.state.lock().is_retired = true;
+        self.admit_by(guarded)
+    }
+
+    fn admit_by(self: &Arc<Self>, guarded: Arc<Guarded>) -> ApiResult<Permit> {
+        let now = self.clock.now();
+        let admit =
+            |state: &mut State, policy: &_| (state.breaker.admit(policy, now), state.crashes);
         let (verdict, crashes_before) = self.change(&guarded, admit);
         let rejected = match verdict {
             Ok(ticket) => {
@@ -88,6 +105,7 @@ impl Breakers {
                     guarded,
                     ticket: Some(ticket),
                     crashes_before,
+                    given: (now, self.clock.wall()),
                 });
             }
             Err(rejected) => rejected,
@@ -102,7 +120,7 @@ impl Breakers {
             None => "Ask them to reset it.".to_owned(),
         };
         let sentence =
-            format!("The breaker of {} is open: {}. {advice}", version.id, rejected.reason);
+            format!("The breaker of {} is open: {}. {advice}", guarded.version.id, rejected.reason);
         let error = ErrorCode::BreakerOpen.says(sentence).in_layer(Layer::Capability);
         Err(rejected.retry_after.into_iter().fold(error, |error, wait| error.retry_in(wait)))
     }
@@ -130,9 +148,8 @@ impl Breakers {
         self.open.load(Ordering::Relaxed)
     }
 
-    /// With no `caller`, for all of them.
+    /// Follows a change of [`Holds`]. With no `caller`, for all of them.
     pub fn hold_open(&self, version: &Arc<Version>, caller: Option<&AgentName>) {
-        self.holds.lock().set(&version.id, caller, true);
         // So that the hold shows, even before any call.
         self.guarded(version, caller.unwrap_or(&version.id.agent()));
         for guarded in self.select(Some(&version.id), caller) {
@@ -141,7 +158,6 @@ impl Breakers {
     }
 
     pub fn reset(&self, id: &CapabilityId, caller: Option<&AgentName>) {
-        self.holds.lock().set(id, caller, false);
         self.select(Some(id), caller).iter().for_each(|guarded| self.close(guarded));
     }
 
@@ -154,9 +170,14 @@ impl Breakers {
     /// A new version starts clean, except that the owner's holds go on showing.
     pub fn supersede(&self, version: &Arc<Version>) {
         let earlier = self.table.lock().remove(&version.id).unwrap_or_default();
-        self.retire(&earlier, "has a new version, with a closed breaker");
         let held = earlier.iter().filter(|guarded| guarded.state.lock().breaker.is_held());
         held.for_each(|guarded| drop(self.guarded(version, &guarded.caller)));
+        self.show_holds(version);
+        self.retire(&earlier, "has a new version, with a closed breaker");
+    }
+
+    pub fn show_holds(&self, version: &Arc<Version>) {
+        self.holds.shown_for(&version.id).iter().for_each(|it| drop(self.guarded(version, it)));
     }
 
     pub fn forget(&self, id: &CapabilityId) {
@@ -189,21 +210,37 @@ impl Breakers {
         for guarded in gone {
             let mut state = guarded.state.lock();
             state.is_retired = true;
-            self.count(&mut state, false);
-            if !state.breaker.is_held() {
-                let subject = subject(&guarded.version.id, &guarded.caller);
+            self.note_trip(&mut state, None);
+        }
+        for guarded in gone {
+            self.report(guarded, |subject| format!("{subject} {how}."));
+        }
+    }
+
+    /// Tells the audit log how a caller's breakers for one capability stand. There can be several,
+    /// since another agent's capability stays with the version that it required, and the worst counts.
+    fn report(&self, guarded: &Guarded, when_closed: impl FnOnce(&str) -> String) {
+        let (id, caller) = (&guarded.version.id, &guarded.caller);
+        let _in_order = self.reporting.lock();
+        let all = self.select(Some(id), Some(caller));
+        let tripped = all.iter().filter_map(|it| it.state.lock().tripped.clone());
+        let subject = subject(id, caller);
+        match tripped.max_by_key(|view| view.state == BreakerState::Open) {
+            Some(view) => self
+                .audit
+                .report(Rule::CapabilityBreaker, &subject, view.state, || view.in_words(&subject)),
+            None => {
                 self.audit.report(Rule::CapabilityBreaker, &subject, BreakerState::Closed, || {
-                    format!("{subject} {how}.")
-                });
+                    when_closed(&subject)
+                })
             }
         }
     }
 
-    fn count(&self, state: &mut State, is_open: bool) {
-        let is_open = is_open && !state.is_retired;
-        match (std::mem::replace(&mut state.is_open, is_open), is_open) {
-            (false, true) => _ = self.open.fetch_add(1, Ordering::Relaxed),
-            (true, false) => _ = self.open.fetch_sub(1, Ordering::Relaxed),
+    fn note_trip(&self, state: &mut State, tripped: Option<BreakerView>) {
+        match (std::mem::replace(&mut state.tripped, tripped), &state.tripped) {
+            (None, Some(_)) => _ = self.open.fetch_add(1, Ordering::Relaxed),
+            (Some(_), None) => _ = self.open.fetch_sub(1, Ordering::Relaxed),
             _ => {}
         }
     }
@@ -223,17 +260,29 @@ impl Breakers {
         {
             return guarded.clone();
         }
-        let breaker = Breaker::new(self.clock.now());
-        let mut state =
-            State { breaker, last_error: None, crashes: 0, is_open: false, is_retired: false };
-        if self.holds.lock().covers(&version.id, caller) {
-            state.breaker.hold_open();
-            self.count(&mut state, true);
-        }
-        let state = Mutex::new(state);
-        let guarded = Arc::new(Guarded { version: version.clone(), caller: caller.clone(), state });
+        let guarded = self.new_guarded(version, caller);
         all.push(guarded.clone());
+        let mut state = guarded.state.lock();
+        if state.breaker.is_held() {
+            let view = self.view(&guarded, &mut state);
+            self.note_trip(&mut state, Some(view.clone()));
+            drop((state, table));
+            self.report(&guarded, |subject| view.in_words(subject));
+            self.events.publish(Event::Breaker { breaker: view });
+        } else {
+            drop(state);
+        }
         guarded
+    }
+
+    fn new_guarded(&self, version: &Arc<Version>, caller: &AgentName) -> Arc<Guarded> {
+        let mut breaker = Breaker::new(self.clock.now());
+        if self.holds.covers(&version.id, caller) {
+            breaker.hold_open();
+        }
+        let state =
+            State { breaker, last_error: None, crashes: 0, tripped: None, is_retired: false };
+        Arc::new(Guarded { version: version.clone(), caller: caller.clone(), state: state.into() })
     }
 
     fn select(
@@ -261,14 +310,13 @@ impl Breakers {
         let mut state = guarded.state.lock();
         let epoch = state.breaker.epoch();
         let result = change(&mut state, &self.policy(guarded));
-        if state.breaker.epoch() != epoch {
-            let breaker = self.view(guarded, &mut state);
-            self.count(&mut state, breaker.state != BreakerState::Closed);
-            let subject = subject(&guarded.version.id, &guarded.caller);
-            self.audit.report(Rule::CapabilityBreaker, &subject, breaker.state, || {
-                breaker.in_words(&subject)
-            });
-            self.events.publish(Event::Breaker { breaker });
+        if state.breaker.epoch() != epoch && !state.is_retired {
+            let view = self.view(guarded, &mut state);
+            let tripped = Some(view.clone()).filter(|it| it.state != BreakerState::Closed);
+            self.note_trip(&mut state, tripped);
+            self.events.publish(Event::Breaker { breaker: view });
+            drop(state);
+            self.report(guarded, |subject| format!("The breaker of {subject} has closed."));
         }
         result
     }
@@ -292,37 +340,4 @@ impl Breakers {
 /// A capability as one caller meets it, in the audit log.
 pub(crate) fn subject(id: &CapabilityId, caller: &AgentName) -> String {
     if id.belongs_to(caller) { id.to_string() } else { format!("{id} for {caller}") }
-}
-
-impl Permit {
-    /// `error` is what the owner is shown of a failure.
-    pub fn settle(&mut self, outcome: Outcome, error: &str) {
-        let Some(ticket) = self.ticket.take() else { return };
-        self.breakers.change(&self.guarded, |state, policy| {
-            if outcome == Outcome::Failure {
-                state.last_error = Some(shorten(error, 500).into_owned());
-            }
-            state.breaker.record(ticket, outcome, policy, self.breakers.clock.now());
-        });
-    }
-
-    /// A crash names no culprit, so it counts once however many calls it ends. A bystander's next
-    /// success wipes that out, while code that crashes the engine every time is shut off.
-    pub fn settle_crash(&mut self, error: &str) {
-        let mut state = self.guarded.state.lock();
-        let is_news = state.crashes == self.crashes_before;
-        state.crashes += u64::from(is_news);
-        drop(state);
-        self.settle(if is_news { Outcome::Failure } else { Outcome::Neutral }, error);
-    }
-
-    pub fn is_probe(&self) -> bool {
-        self.ticket.as_ref().is_some_and(Ticket::is_probe)
-    }
-}
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        self.settle(Outcome::Neutral, "");
-    }
 }

@@ -1,41 +1,82 @@
 //! The runtime's one source of time, so that a test can own it.
 
+mod steady;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use sigil_core::Timestamp;
 use tokio::sync::watch;
 
+pub(crate) use steady::Heartbeat;
+use steady::Steady;
+
 /// The wall clock running ahead of the steady one by this much means that the machine has slept.
-pub(crate) const SLEEP_GAP: Duration = Duration::from_secs(10);
+const SLEEP_GAP: Duration = Duration::from_secs(10);
 
 /// By default, the system's clocks.
-#[derive(Clone, Debug, Default)]
-pub struct Clock {
-    manual: Option<Arc<watch::Sender<(Instant, Timestamp)>>>,
+#[derive(Clone, Debug)]
+pub struct Clock(Source);
+
+#[derive(Clone, Debug)]
+enum Source {
+    System(Arc<Steady>),
+    Manual(Arc<watch::Sender<(Instant, Timestamp)>>),
 }
 
 /// Moves a [`Clock`] that otherwise stands still.
 #[derive(Clone, Debug)]
 pub struct ManualClock(Arc<watch::Sender<(Instant, Timestamp)>>);
 
+impl Default for Clock {
+    fn default() -> Self {
+        Self(Source::System(Arc::new(Steady::new(Instant::now()))))
+    }
+}
+
 impl Clock {
+    /// It stands still while the machine sleeps or the app is paused, so it is not [`Instant::now`].
     pub(crate) fn now(&self) -> Instant {
-        self.manual.as_ref().map_or_else(Instant::now, |manual| manual.borrow().0)
+        match &self.0 {
+            Source::System(steady) => steady.read(Instant::now()),
+            Source::Manual(manual) => manual.borrow().0,
+        }
     }
 
     pub(crate) fn wall(&self) -> Timestamp {
-        match &self.manual {
-            Some(manual) => manual.borrow().1,
-            None => Timestamp(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default(),
+        match &self.0 {
+            Source::System(_) => {
+                Timestamp(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+            }
+            Source::Manual(manual) => manual.borrow().1,
+        }
+    }
+
+    /// Whether the machine has slept or the app was paused since the two clocks read so.
+    pub(crate) fn has_paused_since(&self, (steady, wall): (Instant, Timestamp)) -> bool {
+        matches!(&self.0, Source::System(it) if it.has_stopped_since(steady, Instant::now()))
+            || self.wall().since(wall) > self.now() - steady + SLEEP_GAP
+    }
+
+    pub(crate) fn notice_pauses(&self) -> Option<Heartbeat> {
+        match &self.0 {
+            Source::System(steady) => Some(steady.start_heartbeat()),
+            Source::Manual(_) => None,
         }
     }
 
     pub(crate) async fn sleep_until(&self, deadline: Instant) {
-        match &self.manual {
+        match &self.0 {
+            Source::System(_) => loop {
+                tokio::time::sleep(deadline - self.now()).await;
+                if self.now() >= deadline {
+                    return;
+                }
+            },
             // The wait cannot fail, since `self` keeps the sender.
-            Some(manual) => drop(manual.subscribe().wait_for(|(now, _)| *now >= deadline).await),
-            None => tokio::time::sleep_until(deadline.into()).await,
+            Source::Manual(manual) => {
+                drop(manual.subscribe().wait_for(|(now, _)| *now >= deadline).await)
+            }
         }
     }
 
@@ -67,7 +108,7 @@ impl ManualClock {
     }
 
     pub fn clock(&self) -> Clock {
-        Clock { manual: Some(self.0.clone()) }
+        Clock(Source::Manual(self.0.clone()))
     }
 
     pub fn advance(&self, span: Duration) {

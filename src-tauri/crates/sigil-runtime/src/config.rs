@@ -157,6 +157,8 @@ section!(AgentsConfig {
     max_agents: Count<0> = Count(8),
     deploy_cooldown: Span<0> = Span::seconds(5),
     kv_quota_mb: Count = Count(100),
+    kv_lock_time: Span = Span::seconds(3),
+    kv_gate_time: Span = Span::millis(250),
     daily_tokens: Tokens = Count(0),
     daily_tokens_for: BTreeMap<String, Tokens> = Default::default(),
 });

@@ -53,7 +53,7 @@ use crate::access::{Access, Caller};
 use crate::audit::Audit;
 use crate::backend::LocalBackend;
 use crate::body::BodyBudget;
-use crate::breakers::Breakers;
+use crate::breakers::{Breakers, Holds};
 use crate::cache::Cache;
 use crate::capability::{Capability, Version};
 use crate::catalog::Catalog;
@@ -66,6 +66,7 @@ use crate::events::Events;
 use crate::fallback::Fallbacks;
 use crate::gateway::Deferred;
 use crate::journal::Journal;
+use crate::kv::Kv;
 use crate::login_item::LoginItem;
 use crate::mcp::Replies;
 use crate::outbound::Outbound;
@@ -95,12 +96,14 @@ pub(crate) struct Console {
     pub connections: Connections,
     pub access: Access,
     pub registry: Registry,
+    pub kv: Kv,
     pub catalog: Arc<Catalog>,
     pub stages: Stages,
     pub cloud: Arc<Cloud>,
     /// Reads each deploy's source, whichever backend serves.
     local: Arc<LocalBackend>,
     pub breakers: Arc<Breakers>,
+    holds: Holds,
     pub cache: Arc<Cache>,
     pub fallbacks: Fallbacks,
     pub schemas: Arc<Schemas>,

@@ -108,15 +108,13 @@ pub(crate) async fn run(
         Ok((deferral, way))
     };
     let response = match admission.await {
-        Ok((deferral, Way::Onward(onward))) => {
-            match (deferral, origin.console.breakers.admit(&target.version, &origin.caller)) {
-                (Some(deferral), Ok(permit)) => {
-                    let started = deferral.start(origin.clone(), target, *onward, permit);
-                    return started.inspect_err(|it| origin.trace.refused(it, it.code.status()));
-                }
-                (_, permit) => origin.complete(&target, *onward, permit, || {}).await,
+        Ok((deferral, Way::Onward(onward))) => match (deferral, origin.admit(&target)) {
+            (Some(deferral), Ok(permit)) => {
+                let started = deferral.start(origin.clone(), target, *onward, permit);
+                return started.inspect_err(|it| origin.trace.refused(it, it.code.status()));
             }
-        }
+            (_, permit) => origin.complete(&target, *onward, permit, || {}).await,
+        },
         Ok((_, Way::Cached(response))) => response,
         Err(refusal) => origin.conclude(&target, (Err(refusal), None)),
     };
@@ -127,6 +125,16 @@ pub(crate) async fn run(
 type Attempt = (ApiResult<Response<sigil_sandbox::Body>>, Option<bool>);
 
 impl Origin {
+    /// Asks the breaker. The version may have been replaced while the call's body was arriving.
+    fn admit(&self, target: &Target) -> ApiResult<Permit> {
+        let (console, version) = (&self.console, &target.version);
+        let now = console.catalog.get(&version.id, console.clock.wall());
+        match now.and_then(|now| Some(now.serving.as_ref()?.number)) == Some(version.number) {
+            true => console.breakers.admit(version, &self.caller),
+            false => console.breakers.admit_outdated(version, &self.caller),
+        }
+    }
+
     /// Takes a slot, tells `seated`, and runs the code.
     async fn call(
         self: &Arc<Self>,

@@ -3,13 +3,19 @@
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use sigil_core::AgentName;
 
 use crate::StartError;
 use crate::access::new_token;
 use crate::files::{create_private_folder, read_if_present, remove_drafts, write_atomically};
+use crate::instance::{Instance, PortHolder};
 use crate::text::decode_text;
+
+/// How long a start waits for a lock whose holder does not answer as the app.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+const LOCK_POLL: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Debug)]
 pub struct Home(PathBuf);
@@ -119,6 +125,33 @@ impl Home {
             }
             Err(TryLockError::Error(error)) => Err(self.unusable(error)),
         }
+    }
+
+    /// A lock can outlive a killed app for a moment. It belongs to the open file, and a child that was
+    /// being started, as one is for each deploy, shares that file until it runs its own program.
+    pub(crate) async fn lock_when_free(&self) -> Result<HomeLock, StartError> {
+        let is_taken = |result: &_| matches!(result, Err(StartError::AlreadyRunning { .. }));
+        let freed = async {
+            loop {
+                let result = self.lock();
+                if !is_taken(&result) {
+                    return result;
+                }
+                tokio::time::sleep(LOCK_POLL).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            result = freed => result,
+            true = self.app_answers() => self.lock(),
+            () = tokio::time::sleep(LOCK_PATIENCE) => self.lock(),
+        }
+    }
+
+    async fn app_answers(&self) -> bool {
+        let http = crate::client_builder().tls_certs_only([]).build();
+        let (Ok(Some(instance)), Ok(http)) = (Instance::of(self), http) else { return false };
+        instance.challenge(&http).await == PortHolder::Instance
     }
 
     /// What a crash has left half written. Only with the home locked.

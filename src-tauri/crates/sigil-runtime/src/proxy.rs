@@ -36,6 +36,7 @@ use parking_lot::Mutex;
 use tokio::runtime::Handle;
 
 use crate::audit::Audit;
+use crate::breakers::Holds;
 use crate::clock::Clock;
 use crate::config::Settings;
 use crate::error::ApiError;
@@ -67,6 +68,7 @@ pub(crate) struct Services {
     pub settings: Settings,
     pub events: Events,
     pub audit: Audit,
+    pub holds: Holds,
     pub vault: Arc<Vault>,
     pub home: PathBuf,
     /// The `sigil` executable, which is the sandbox of route scripts.

@@ -143,10 +143,38 @@ pub trait Host: Send + Sync + 'static {
     /// each hop, so that each is judged. The body arrives as sent, still content-encoded.
     async fn fetch(&self, request: Request<Body>) -> Result<Response<Body>, String>;
 
+    /// Gives a KV request its place among the others, in the order in which the script made them.
+    /// Must not block.
+    fn kv_ticket(&self, _request: KvIntent<'_>) -> Option<Arc<dyn KvTicket>> {
+        None
+    }
+
     async fn kv(&self, binding: String, request: KvRequest) -> Result<KvReply, String>;
 
     /// Calls one of [`Program::dependencies`] with `input`, which is JSON.
     async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String>;
+}
+
+#[derive(Clone, Copy)]
+pub struct KvIntent<'a> {
+    pub binding: &'a str,
+    pub request: &'a KvRequest,
+    /// False while the program has made no write, and its source names neither `put` nor `delete`.
+    pub may_write: bool,
+}
+
+/// Lets a host make calls take turns at KV. It is dropped once the script has acted on the request's
+/// answer, or never will. It must hold no [`Host`], and only `ready` may block.
+#[async_trait]
+pub trait KvTicket: Send + Sync + 'static {
+    /// Awaited before [`Host::kv`]. An `Err` is the request's answer.
+    async fn ready(&self) -> Result<(), String>;
+
+    /// [`Host::kv`] has returned.
+    fn answered(&self);
+
+    /// Stands in for [`Host::kv_ticket`] where the script makes a request as it acts on this answer.
+    fn follow(&self, request: KvIntent<'_>) -> Arc<dyn KvTicket>;
 }
 
 /// Hears of changes to an instance that no call asked for. Its methods must not block.

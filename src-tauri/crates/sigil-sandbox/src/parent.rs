@@ -7,6 +7,7 @@
 mod head;
 mod incoming;
 mod instance;
+mod kv;
 mod memory;
 mod ops;
 mod outbox;
@@ -19,6 +20,7 @@ mod spawn;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod time;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

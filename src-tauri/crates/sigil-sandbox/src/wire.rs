@@ -125,6 +125,8 @@ pub enum Report {
     CancelOp {
         op: Id,
     },
+    /// The script is about to act on the reply to this KV operation, or, with `None`, has done so.
+    Handling(Option<Id>),
     Flow {
         stream: Id,
         flow: Flow,

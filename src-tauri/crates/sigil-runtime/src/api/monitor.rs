@@ -67,14 +67,14 @@ pub(super) async fn reset_breakers(
     State(console): Shared,
     Payload(target): Payload<BreakerTarget>,
 ) -> ApiResult<Json<Items<BreakerView>>> {
-    Ok(Json(console.reset_breakers(&target)?.into()))
+    Ok(Json(console.reset_breakers(&target).await?.into()))
 }
 
-/// Hold a target's breakers open until they are reset or the app quits.
+/// Hold a target's breakers open until they are reset.
 #[utoipa::path(post, path = "/_api/breakers/hold", request_body = BreakerTarget, responses((status = 200, body = Items<BreakerView>)))]
 pub(super) async fn hold_breakers(
     State(console): Shared,
     Payload(target): Payload<BreakerTarget>,
 ) -> ApiResult<Json<Items<BreakerView>>> {
-    Ok(Json(console.hold_breakers(&target)?.into()))
+    Ok(Json(console.hold_breakers(&target).await?.into()))
 }

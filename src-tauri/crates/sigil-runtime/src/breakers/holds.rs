@@ -1,11 +1,27 @@
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sigil_core::{AgentName, CapabilityId};
 
-/// What the owner holds open. It is kept by name, apart from the breakers, so that it also covers
-/// other versions, agents added later, and the same name deployed again.
-#[derive(Default)]
-pub(super) struct Holds(HashMap<CapabilityId, Hold>);
+/// What the owner holds open, as the registry has it. It is kept by name, apart from the breakers, so
+/// that it also covers other versions, agents added later, and the same name set up again.
+#[derive(Clone, Default)]
+pub(crate) struct Holds(Arc<Mutex<HashMap<HoldTarget, Hold>>>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum HoldTarget {
+    Capability(CapabilityId),
+    Upstream(String),
+}
+
+/// A hold, or the end of one.
+pub(crate) struct HoldChange {
+    pub target: HoldTarget,
+    /// `None` for all of them.
+    pub caller: Option<AgentName>,
+    pub held: bool,
+}
 
 #[derive(Default)]
 struct Hold {
@@ -15,20 +31,57 @@ struct Hold {
 }
 
 impl Holds {
-    pub fn covers(&self, id: &CapabilityId, caller: &AgentName) -> bool {
-        self.0.get(id).is_some_and(|hold| hold.for_everyone != hold.exceptions.contains(caller))
+    pub fn new(stored: &[HoldChange]) -> Self {
+        let holds = Self::default();
+        stored.iter().for_each(|change| holds.apply(change));
+        holds
     }
 
-    /// With no `caller`, for all of them.
-    pub fn set(&mut self, id: &CapabilityId, caller: Option<&AgentName>, held: bool) {
-        let mut hold = self.0.remove(id).unwrap_or_default();
+    /// Whether it is held for any caller.
+    pub fn names(&self, target: &HoldTarget) -> bool {
+        self.0.lock().contains_key(target)
+    }
+
+    pub fn covers_upstream(&self, name: &str) -> bool {
+        self.names(&HoldTarget::Upstream(name.to_owned()))
+    }
+
+    pub fn capabilities(&self) -> Vec<CapabilityId> {
+        let capability = |target: &HoldTarget| match target {
+            HoldTarget::Capability(id) => Some(id.clone()),
+            HoldTarget::Upstream(_) => None,
+        };
+        self.0.lock().keys().filter_map(capability).collect()
+    }
+
+    pub(super) fn covers(&self, id: &CapabilityId, caller: &AgentName) -> bool {
+        let holds = self.0.lock();
+        let hold = holds.get(&HoldTarget::Capability(id.clone()));
+        hold.is_some_and(|hold| hold.for_everyone != hold.exceptions.contains(caller))
+    }
+
+    /// The callers whose breakers show that a capability is held, even before any call.
+    pub(super) fn shown_for(&self, id: &CapabilityId) -> Vec<AgentName> {
+        match self.0.lock().get(&HoldTarget::Capability(id.clone())) {
+            None => Vec::new(),
+            Some(Hold { for_everyone: false, exceptions }) => exceptions.iter().cloned().collect(),
+            Some(Hold { exceptions, .. }) => {
+                let usual = [id.agent(), AgentName::owner()];
+                usual.into_iter().find(|it| !exceptions.contains(it)).into_iter().collect()
+            }
+        }
+    }
+
+    pub fn apply(&self, HoldChange { target, caller, held }: &HoldChange) {
+        let mut holds = self.0.lock();
+        let mut hold = holds.remove(target).unwrap_or_default();
         match caller {
-            None => hold = Hold { for_everyone: held, exceptions: HashSet::new() },
-            Some(caller) if held == hold.for_everyone => _ = hold.exceptions.remove(caller),
+            None => hold = Hold { for_everyone: *held, exceptions: HashSet::new() },
+            Some(caller) if *held == hold.for_everyone => _ = hold.exceptions.remove(caller),
             Some(caller) => _ = hold.exceptions.insert(caller.clone()),
         }
         if hold.for_everyone || !hold.exceptions.is_empty() {
-            self.0.insert(id.clone(), hold);
+            holds.insert(target.clone(), hold);
         }
     }
 }

@@ -88,6 +88,8 @@ sigil:
     max_agents: 8             # how many agents there can be
     deploy_cooldown: 5s       # an agent's wait between two deploys
     kv_quota_mb: 100          # for all of one agent's KV stores
+    kv_lock_time: 3s          # the longest that a call keeps others from a KV key that it has read
+    kv_gate_time: 250ms       # the longest that it keeps them from reading its agent's other keys
     daily_tokens: 0           # model tokens for each agent, by UTC days; 0 is no cap
     daily_tokens_for:         # exceptions to the daily cap, as in { alice: 2000000 }
 

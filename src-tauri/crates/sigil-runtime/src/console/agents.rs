@@ -87,6 +87,7 @@ impl Console {
         // Most agents have none, and one that is left holds a token that no longer works.
         let _ = std::fs::remove_file(self.home.agent_token_file(&name));
         self.withdraw_certificates_of(&name);
+        self.kv.forget_agent(&name);
         self.breakers.forget_caller(&name);
         self.cache.clear();
         cooldown.forget(&name);

@@ -6,6 +6,7 @@ use sigil_core::{AgentName, BreakerState};
 
 use super::Console;
 use crate::access::Caller;
+use crate::breakers::{HoldChange, HoldTarget};
 use crate::error::ApiResult;
 use crate::proxy::Upstream;
 use crate::wire::{BreakerTarget, BreakerView};
@@ -18,24 +19,57 @@ impl Console {
         views
     }
 
-    pub fn reset_breakers(&self, target: &BreakerTarget) -> ApiResult<Vec<BreakerView>> {
+    pub async fn reset_breakers(&self, target: &BreakerTarget) -> ApiResult<Vec<BreakerView>> {
+        let _changing = self.changes.lock().await;
         if let Some(upstream) = self.named_upstream(target) {
+            self.set_hold(HoldTarget::Upstream(target.target.clone()), None, false).await?;
+            // A reload may have replaced it during the write.
+            let upstream = self.named_upstream(target).unwrap_or(upstream);
             upstream.standing.reset();
             return Ok(vec![upstream.standing.breaker_view()]);
         }
         let id = &self.visible(&Caller::owner(), &target.target)?.id;
-        self.breakers.reset(id, self.named_caller(target)?.as_ref());
+        let caller = self.named_caller(target)?;
+        self.set_hold(HoldTarget::Capability(id.clone()), caller.clone(), false).await?;
+        self.breakers.reset(id, caller.as_ref());
         Ok(self.breakers.views(Some(id)))
     }
 
-    pub fn hold_breakers(&self, target: &BreakerTarget) -> ApiResult<Vec<BreakerView>> {
+    pub async fn hold_breakers(&self, target: &BreakerTarget) -> ApiResult<Vec<BreakerView>> {
+        let _changing = self.changes.lock().await;
         if let Some(upstream) = self.named_upstream(target) {
+            self.set_hold(HoldTarget::Upstream(target.target.clone()), None, true).await?;
+            let upstream = self.named_upstream(target).unwrap_or(upstream);
             upstream.standing.hold_open();
             return Ok(vec![upstream.standing.breaker_view()]);
         }
         let capability = self.visible(&Caller::owner(), &target.target)?;
-        self.breakers.hold_open(&self.serving(&capability)?, self.named_caller(target)?.as_ref());
+        let (version, caller) = (self.serving(&capability)?, self.named_caller(target)?);
+        self.set_hold(HoldTarget::Capability(version.id.clone()), caller.clone(), true).await?;
+        self.breakers.hold_open(&version, caller.as_ref());
         Ok(self.breakers.views(Some(&capability.id)))
+    }
+
+    /// At a start, when no call has made a breaker yet.
+    pub(super) fn show_holds(&self) {
+        let serving = |id| self.catalog.get(&id, self.clock.wall())?.serving.clone();
+        let held = self.holds.capabilities().into_iter().filter_map(serving);
+        held.for_each(|version| self.breakers.show_holds(&version));
+    }
+
+    async fn set_hold(
+        &self,
+        target: HoldTarget,
+        caller: Option<AgentName>,
+        held: bool,
+    ) -> ApiResult<()> {
+        // The reset of a breaker that has only tripped needs no disk, and so works when that is full.
+        if held || self.holds.names(&target) {
+            let change = HoldChange { target, caller, held };
+            self.registry.save_hold(&change).await?;
+            self.holds.apply(&change);
+        }
+        Ok(())
     }
 
     /// Only a capability has a breaker for each caller.

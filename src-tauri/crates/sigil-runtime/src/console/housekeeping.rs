@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Console;
-use crate::clock::SLEEP_GAP;
 use crate::error::ApiResult;
 use crate::registry::{RegistryError, Statistics};
 use crate::slots::History;
@@ -26,10 +25,10 @@ impl Console {
                 this.clock.sleep_until(ticked + tick).await;
                 let (config, now, wall) =
                     (this.settings.load_full(), this.clock.now(), this.clock.wall());
-                let has_slept = wall.since(ticked_wall) > now - ticked + SLEEP_GAP;
+                let has_slept = this.clock.has_paused_since((ticked, ticked_wall));
                 this.proxy.tidy(has_slept);
                 if has_slept {
-                    tracing::info!("the machine has slept");
+                    tracing::info!("the machine has slept, or the app was paused");
                     this.breakers.wake();
                 }
                 (ticked, ticked_wall) = (now, wall);

@@ -15,7 +15,7 @@ use crate::access::Access;
 use crate::audit::Audit;
 use crate::backend::{LocalBackend, Surroundings};
 use crate::body::BodyBudget;
-use crate::breakers::Breakers;
+use crate::breakers::{Breakers, Holds};
 use crate::cache::Cache;
 use crate::catalog::Catalog;
 use crate::clients::Clients;
@@ -25,6 +25,7 @@ use crate::error::{ApiError, ApiResult};
 use crate::events::Events;
 use crate::fallback::Fallbacks;
 use crate::journal::Journal;
+use crate::kv::Kv;
 use crate::login_item::LoginItem;
 use crate::payload::{Schemas, follow_schemas};
 use crate::port::Port;
@@ -81,6 +82,7 @@ impl Console {
             catalog.put(capability);
         }
         catalog.change_agent_grants(registry.agent_grants().await.map_err(unusable)?);
+        let holds = Holds::new(&registry.holds().await.map_err(unusable)?);
         let statistics = registry.statistics().await.map_err(unusable)?;
         let keeper = KeyKeeper::new(home.secret_key_file(), use_keychain);
         let vault = Arc::new(Vault::open(registry.clone(), keeper).await.map_err(unusable)?);
@@ -92,6 +94,7 @@ impl Console {
             vault: vault.clone(),
             home: home.path().to_owned(),
             audit: audit.clone(),
+            holds: holds.clone(),
             program: sigil_program.clone(),
             background: Handle::current(),
             via: Services::new_via(),
@@ -140,7 +143,15 @@ impl Console {
             stages: Stages::new(active, &around, history),
             cloud: around.cloud,
             local: around.local,
-            breakers: Breakers::new(settings.clone(), clock.clone(), events.clone(), audit.clone()),
+            breakers: Breakers::new(
+                holds.clone(),
+                settings.clone(),
+                clock.clone(),
+                events.clone(),
+                audit.clone(),
+            ),
+            holds,
+            kv: Kv::new(registry.clone(), settings.clone(), clock.clone()),
             fallbacks: Fallbacks::new(settings.clone(), clock.clone(), audit.clone()),
             cache: Cache::new(settings.clone(), clock.clone(), audit.clone()),
             resumes: Resumes::new(settings.clone(), clock.clone(), audit.clone()),
@@ -188,6 +199,7 @@ impl Console {
             return Ok((console, background));
         }
         background.spawn(console.vet_database().await.map_err(unusable)?);
+        console.show_holds();
         console.apply_sharing();
         let this = console.clone();
         background.spawn(console.connections.upkeep(move || this.apply_sharing()));

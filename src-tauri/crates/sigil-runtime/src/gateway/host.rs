@@ -3,13 +3,14 @@
 //! The sandbox names what it wants, and is believed in nothing else: whose store, which grants and
 //! which dependencies all come from the version that we chose to run.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
-use sigil_sandbox::{Body, Host, KvReply, KvRequest, LogLevel, Returned};
+use sigil_core::KvTurnId;
+use sigil_sandbox::{Body, Host, KvIntent, KvReply, KvRequest, KvTicket, LogLevel, Returned};
 
 use super::{Origin, Target, dependency};
 use crate::capability::{Binding, HostPort, Resource};
@@ -28,6 +29,7 @@ pub(super) struct Tenancy {
 pub(super) struct CallHost {
     pub tenancy: Arc<Tenancy>,
     pub target: Target,
+    kv_turn: OnceLock<KvTurnId>,
 }
 
 impl CallHost {
@@ -43,7 +45,7 @@ impl CallHost {
             }
         });
         console.traffic.stir();
-        Arc::new(Self { tenancy, target })
+        Arc::new(Self { tenancy, target, kv_turn: OnceLock::new() })
     }
 }
 
@@ -123,14 +125,19 @@ impl Host for CallHost {
         origin.send(request, |host| self.target.is_granted(origin, host)).await
     }
 
+    fn kv_ticket(&self, request: KvIntent<'_>) -> Option<Arc<dyn KvTicket>> {
+        let (agent, turn) =
+            (self.target.version.id.agent(), self.kv_turn.get_or_init(kv::new_turn));
+        Some(self.tenancy.origin.console.kv.ticket(&agent, *turn, request))
+    }
+
     async fn kv(&self, binding: String, request: KvRequest) -> Result<KvReply, String> {
         let (console, version) = (&self.tenancy.origin.console, &self.target.version);
         if !version.manifest.bindings.contains(&Binding::Kv(binding.clone())) {
             return Err(format!("{} has no such KV binding.", version.id));
         }
         let store = KvStore { agent: &version.id.agent(), name: &binding };
-        let quota = console.settings.load().agents.kv_quota_mb.megabytes();
-        kv::serve(&console.registry, store, request, quota, console.clock.wall()).await
+        console.kv.serve(store, request).await
     }
 
     async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String> {

@@ -35,7 +35,7 @@ impl Table {
         });
         let upstreams: BTreeMap<_, _> = upstreams.collect();
         let removed = self.upstreams.iter().filter(|(name, _)| !upstreams.contains_key(*name));
-        removed.for_each(|(_, upstream)| _ = upstream.standing.retire());
+        removed.for_each(|(_, upstream)| upstream.standing.retire());
 
         let pools = config.pools.iter().map(|(name, settings)| {
             (name.clone(), Arc::new(Pool::new(name, settings, &upstreams, self.pools.get(name))))

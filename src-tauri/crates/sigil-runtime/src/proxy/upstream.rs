@@ -39,8 +39,12 @@ pub(crate) struct Upstream {
 impl Upstream {
     pub(super) fn new(name: &str, config: &UpstreamConfig, services: &Arc<Services>) -> Arc<Self> {
         let name: Arc<str> = name.into();
+        let standing = Arc::new(Standing::new(name.clone(), services.clone()));
+        if services.holds.covers_upstream(&name) {
+            standing.hold_open();
+        }
         Arc::new(Self {
-            standing: Arc::new(Standing::new(name.clone(), services.clone())),
+            standing,
             name_header: HeaderValue::from_str(&name).unwrap_or(HeaderValue::from_static("")),
             connections: connect(&config.url, config.http2, config, services),
             gate: Arc::default(),
@@ -57,11 +61,8 @@ impl Upstream {
     pub(super) fn reconfigured(&self, config: &UpstreamConfig) -> Arc<Self> {
         let old = &self.config;
         if old.url != config.url {
-            let successor = Self::new(&self.name, config, &self.services);
-            if self.standing.retire() {
-                successor.standing.hold_open();
-            }
-            return successor;
+            self.standing.retire();
+            return Self::new(&self.name, config, &self.services);
         }
         let is_same_way = (old.http2, &old.ca_file) == (config.http2, &config.ca_file);
         let is_same_call = (&old.key, &old.key_header, &old.model, &old.models)

@@ -41,6 +41,11 @@ pub(crate) enum RegistryError {
 }
 
 impl RegistryError {
+    /// Whether a smaller or another write would fail as well.
+    pub fn stops_every_write(&self) -> bool {
+        matches!(self, Self::Unwritable(_) | Self::Locked | Self::Busy | Self::Damaged(_))
+    }
+
     pub fn remedy(&self) -> &'static str {
         match self {
             Self::Full => "Make room on the disk that holds SIGIL_HOME.",

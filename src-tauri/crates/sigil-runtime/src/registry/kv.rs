@@ -3,21 +3,11 @@ use sqlx::SqliteExecutor;
 
 use super::{Registry, Result};
 
-/// What a row costs on disk beyond its contents, so that empty values count too.
-const ROW_OVERHEAD: usize = 64;
-
 /// One of one agent's stores. Every statement here is confined to it.
 #[derive(Clone, Copy)]
 pub(crate) struct KvStore<'a> {
     pub agent: &'a AgentName,
     pub name: &'a str,
-}
-
-pub(crate) struct KvEntry<'a> {
-    pub key: &'a str,
-    pub value: &'a [u8],
-    pub metadata: Option<&'a str>,
-    pub expires_at: Option<Timestamp>,
 }
 
 impl Registry {
@@ -36,42 +26,11 @@ impl Registry {
         Ok(query.fetch_optional(&self.readers).await?)
     }
 
-    /// Returns false, having changed nothing, if the agent would pass its quota.
-    pub async fn kv_put(
-        &self,
-        store: KvStore<'_>,
-        entry: KvEntry<'_>,
-        quota: u64,
-        now: Timestamp,
-    ) -> Result<bool> {
-        let bytes =
-            ROW_OVERHEAD + entry.key.len() + entry.value.len() + entry.metadata.map_or(0, str::len);
-        let mut transaction = self.begin().await?;
-        delete_expired(&mut *transaction, now).await?;
-        delete(&mut *transaction, store, entry.key).await?;
-        let used = sqlx::query_scalar("SELECT bytes FROM kv_usage WHERE agent = ?")
-            .bind(store.agent.as_str());
-        let used: u64 = used.fetch_optional(&mut *transaction).await?.unwrap_or(0);
-        if used + bytes as u64 > quota {
-            transaction.rollback().await?;
-            return Ok(false);
-        }
-        sqlx::query("INSERT INTO kv VALUES (?, ?, ?, ?, ?, ?, ?)")
-            .bind(store.agent.as_str())
-            .bind(store.name)
-            .bind(entry.key)
-            .bind(bytes as i64)
-            .bind(entry.expires_at.map(|end| end.0))
-            .bind(entry.metadata)
-            .bind(entry.value)
-            .execute(&mut *transaction)
-            .await?;
-        transaction.commit().await?;
-        Ok(true)
-    }
-
     pub async fn kv_delete(&self, store: KvStore<'_>, key: &str) -> Result<()> {
-        delete(&mut *self.write().await?, store, key).await
+        let query = sqlx::query("DELETE FROM kv WHERE agent = ? AND store = ? AND key = ?");
+        let query = query.bind(store.agent.as_str()).bind(store.name).bind(key);
+        query.execute(&mut *self.write().await?).await?;
+        Ok(())
     }
 
     /// Keys that come after `after`, in the order of their bytes, each with its expiry and metadata.
@@ -112,13 +71,10 @@ impl Registry {
     }
 }
 
-async fn delete(executor: impl SqliteExecutor<'_>, store: KvStore<'_>, key: &str) -> Result<()> {
-    let query = sqlx::query("DELETE FROM kv WHERE agent = ? AND store = ? AND key = ?");
-    query.bind(store.agent.as_str()).bind(store.name).bind(key).execute(executor).await?;
-    Ok(())
-}
-
-async fn delete_expired(executor: impl SqliteExecutor<'_>, now: Timestamp) -> Result<()> {
+pub(super) async fn delete_expired(
+    executor: impl SqliteExecutor<'_>,
+    now: Timestamp,
+) -> Result<()> {
     sqlx::query("DELETE FROM kv WHERE expires_at <= ?").bind(now.0).execute(executor).await?;
     Ok(())
 }

@@ -35,7 +35,7 @@ use self::runtime::Runtime;
 pub use self::state::Hold;
 use self::state::{Callback, Signal, State, Wakeup};
 use super::governor::Governor;
-use crate::wire::{Command, Id, Payload, START, WireRequest};
+use crate::wire::{Command, Id, Payload, Reply, START, WireRequest};
 use crate::{Limits, LogLevel, Program};
 
 pub struct Engine {
@@ -89,6 +89,11 @@ impl Engine {
             Command::Start { program, limits } => self.start(&program, limits),
             Command::Call { call, limits, request } => self.call(call, limits, request),
             Command::Cancel { call } => self.state().cancel(call),
+            Command::Reply { op, result: result @ (Ok(Reply::Kv(_)) | Err(_)) } => {
+                self.state().begin_kv_reply(op, result);
+                self.settle();
+                self.state().end_kv_reply();
+            }
             Command::Reply { op, result } => self.state().complete_op(op, result),
             Command::Flow { stream, flow } => self.state().flow(stream, flow),
             // The governor is told directly, since the engine is waiting for it.

@@ -9,7 +9,6 @@ use bytes::{Bytes, BytesMut};
 use http_body::{Frame, SizeHint};
 use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
-use tokio::time::Sleep;
 
 use super::Violation;
 use super::reports::script_failure;
@@ -110,7 +109,7 @@ struct Incoming {
     id: Id,
     origin: Origin,
     /// Runs only while the reader waits, so a slow reader is never blamed on the script.
-    deadline: Option<Pin<Box<Sleep>>>,
+    deadline: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
 }
 
 impl Incoming {
@@ -160,7 +159,7 @@ impl http_body::Body for Incoming {
             return Poll::Ready(next.map(|next| next.map(Frame::data).map_err(BoxError::from)));
         }
         let Origin::Response { timeout } = self.origin else { return Poll::Pending };
-        let deadline = self.deadline.get_or_insert_with(|| Box::pin(tokio::time::sleep(timeout)));
+        let deadline = self.deadline.get_or_insert_with(|| Box::pin(super::time::sleep(timeout)));
         std::task::ready!(deadline.as_mut().poll(context));
         self.give_up();
         Poll::Ready(Some(Err(Failure::TimedOut(timeout).into())))

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use http::{Method, Request, Response};
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
 use super::process::Process;
 use super::resident::Resident;
 use super::tables::Answer;
-use super::{Sandbox, head, outgoing};
+use super::time::timeout;
+use super::{Sandbox, head, kv, outgoing};
 use crate::wire::{Command, Id, Payload, START, WireRequest};
 use crate::{Body, Failure, Host, Limits, Program};
 
@@ -32,6 +33,7 @@ impl Instance {
     ) -> Result<(), Failure> {
         let started = async {
             let (call, answer) = self.resident.reserve(host, limits).await?;
+            self.resident.tables.lock().may_write_kv = kv::names_a_write(&program.source);
             let start = Command::Start { program: Box::new(program), limits };
             self.resident.begin(call, |_| (START, start))?;
             wait_for(answer).await.map(drop)

@@ -7,6 +7,7 @@ use http::Request;
 use tokio::sync::oneshot;
 
 use super::incoming::{self, Origin};
+use super::kv::Ticket;
 use super::memory::Held;
 use super::outgoing::{Pump, Source};
 use super::resident::Resident;
@@ -81,14 +82,20 @@ impl Resident {
         let (host, open) =
             self.admit(call, op, OpenOp { size: request.size(), _cancel: cancel })?;
         let job = self.prepare(request)?;
+        let ticket = match &job {
+            Job::Kv(store, request) => self.tables.lock().kv_ticket(op, &*host, store, request),
+            _ => Ticket::default(),
+        };
         let resident = self.clone();
         tokio::spawn(async move {
             // A write that has got this far is finished, whatever becomes of the script.
             let is_cancellable = !job.is_write();
             let outcome = tokio::select! {
-                outcome = resident.carry_out(host, job) => Some(outcome),
-                _ = cancelled, if is_cancellable => None,
-            };
+                            outcome = ticket.in_turn(resident.carry_out(host, job)) => {
+             Some(outcome.unwrap_or_else(|refusal| (Err(refusal), None)))
+            }
+                            _ = cancelled, if is_cancellable => None,
+                        };
             let pump = outcome.and_then(|(result, held)| resident.reply(op, result, held, open));
             resident.report_held();
             if let Some(pump) = pump {

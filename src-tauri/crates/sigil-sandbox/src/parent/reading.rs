@@ -16,7 +16,7 @@ impl Sandbox {
     /// Finds the JavaScript that `source` stands for. Only [`Failure::Script`] is a verdict: after
     /// any other failure, it may still be JavaScript that loads.
     pub async fn read(&self, source: Source) -> Result<Reading, Failure> {
-        match tokio::time::timeout(PATIENCE, self.ask_reader(source)).await {
+        match super::time::timeout(PATIENCE, self.ask_reader(source)).await {
             Ok(Ok(read)) => read.map_err(Failure::Script),
             Ok(Err(error)) => Err(Failure::Process(error.to_string())),
             Err(_) => Err(Failure::TimedOut(PATIENCE)),

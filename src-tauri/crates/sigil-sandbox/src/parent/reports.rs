@@ -26,7 +26,12 @@ impl Resident {
             Report::Finished { call, cpu_time } => drop(self.finish(call, cpu_time)),
             Report::Log { call, level, message } => self.log(call, level, message),
             Report::Op { call, op, request } => return self.begin_op(call, op, request),
-            Report::CancelOp { op } => _ = self.tables.lock().work.remove_op(op),
+            Report::CancelOp { op } => {
+                let work = &mut self.tables.lock().work;
+                work.remove_op(op);
+                work.kv.forget(op);
+            }
+            Report::Handling(op) => self.tables.lock().work.kv.handle(op),
             Report::Flow { stream, flow } => return self.flow(stream, flow),
             Report::Taken { op } => {
                 self.tables.lock().work.replies.remove(&op);

@@ -9,6 +9,7 @@ use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::Instant;
 
 use super::incoming::Feed;
+use super::kv::KvTickets;
 use super::memory::Held;
 use super::outgoing::Valve;
 use crate::wire::{Id, LogBudget};
@@ -27,6 +28,7 @@ pub struct Tables {
     pub memory_limit: u64,
     /// Whether the observer listens, which it does from a successful start until the end.
     pub observed: bool,
+    pub may_write_kv: bool,
     pub stopped: Option<Failure>,
     last_id: Id,
 }
@@ -50,6 +52,7 @@ pub struct Work {
     pub uploads: HashMap<Id, Feed>,
     /// By operation, the large replies that the child has been sent and the script has not taken.
     pub replies: HashMap<Id, Held>,
+    pub kv: KvTickets,
     ops: HashMap<Id, OpenOp>,
     op_bytes: usize,
 }
@@ -61,7 +64,7 @@ pub struct OpenOp {
 
 impl Work {
     pub fn len(&self) -> usize {
-        self.ops.len() + self.outgoing.len() + self.uploads.len()
+        self.ops.len().max(self.kv.len()) + self.outgoing.len() + self.uploads.len()
     }
 
     /// What the requests of the open operations take up.

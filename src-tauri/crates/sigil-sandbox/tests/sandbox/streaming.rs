@@ -107,15 +107,11 @@ async fn a_stream_of_something_other_than_bytes_fails() {
 
 #[tokio::test]
 async fn a_stream_that_falls_silent_times_out() {
-    let rig =
+    let mut rig =
         Rig::handler("return new Response(new ReadableStream({ pull: () => sleep(1e9) }))").await;
+    rig.limits.timeout = Duration::from_secs(3);
     let body = rig.get("/").await.unwrap().into_body();
-    let mut failure = std::pin::pin!(failure_of(body));
-    assert!(futures_util::poll!(&mut failure).is_pending());
-    tokio::time::pause();
-    tokio::time::advance(LIMITS.timeout + Duration::from_secs(1)).await;
-    tokio::time::resume();
-    assert_eq!(failure.await, Failure::TimedOut(LIMITS.timeout));
+    assert_eq!(failure_of(body).await, Failure::TimedOut(rig.limits.timeout));
     assert!(rig.seen.ended.next().await.is_some());
 }
 

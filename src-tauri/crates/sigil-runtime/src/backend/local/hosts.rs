@@ -4,7 +4,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
-use sigil_sandbox::{Body, Host, Instance, KvReply, KvRequest, LogLevel, Returned};
+use sigil_sandbox::{
+    Body, Host, Instance, KvIntent, KvReply, KvRequest, KvTicket, LogLevel, Returned,
+};
 
 use crate::journal::Scribe;
 
@@ -55,6 +57,10 @@ impl Host for KeepAlive {
 
     async fn fetch(&self, request: Request<Body>) -> Result<Response<Body>, String> {
         self.host.fetch(request).await
+    }
+
+    fn kv_ticket(&self, request: KvIntent<'_>) -> Option<Arc<dyn KvTicket>> {
+        self.host.kv_ticket(request)
     }
 
     async fn kv(&self, binding: String, request: KvRequest) -> Result<KvReply, String> {

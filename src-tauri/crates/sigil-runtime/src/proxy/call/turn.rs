@@ -11,7 +11,6 @@ use super::Call;
 use super::admission::Admission;
 use super::miss::{Kind, Miss};
 use super::report::Report;
-use crate::clock::SLEEP_GAP;
 use crate::config::Tiers;
 use crate::proxy::protocol::{Endpoint, Mark, TokenCount};
 use crate::proxy::upstream::{Bar, Ending, Key};
@@ -183,8 +182,7 @@ impl Turn {
     }
 
     fn has_slept(&self) -> bool {
-        let (clock, (steady, wall)) = (&self.report.console.clock, self.heard);
-        clock.wall().since(wall) > clock.now() - steady + SLEEP_GAP
+        self.report.console.clock.has_paused_since(self.heard)
     }
 
     /// The admission goes last, so that the call which comes next meets the breaker and the cap as they now are.

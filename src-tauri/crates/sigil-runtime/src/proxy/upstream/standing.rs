@@ -246,13 +246,11 @@ impl Standing {
         });
     }
 
-    /// Returns whether the owner was holding it open.
-    pub(in crate::proxy) fn retire(&self) -> bool {
+    pub(in crate::proxy) fn retire(&self) {
         let mut state = self.state.lock();
         state.is_retired = true;
         self.raise_alerts(&state);
         self.file_reports(&mut state);
-        state.breaker.is_held()
     }
 
     fn bar(&self, state: &State, model: Option<&str>) -> Result<(), Bar> {

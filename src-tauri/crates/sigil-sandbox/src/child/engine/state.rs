@@ -66,6 +66,8 @@ pub struct State {
     current: Id,
     /// When this turn set its first timer.
     turn_time: Option<Instant>,
+    /// The script has just heard what a KV key holds.
+    has_read_kv: bool,
     next_id: Id,
 }
 
@@ -85,6 +87,7 @@ impl State {
             changed: VecDeque::new(),
             current: START,
             turn_time: None,
+            has_read_kv: false,
             next_id: 1,
         }
     }

@@ -7,6 +7,7 @@ use super::tasks::{Kind, Task};
 use super::{Callback, Signal, State, Wakeup};
 use crate::child::governor::Charge;
 use crate::wire::{Flow, Id, Op, Payload, Reply, Report, WINDOW, WireRequest};
+use crate::{KvReply, KvRequest};
 
 const MAX_RUNNING: u32 = 32;
 
@@ -42,9 +43,16 @@ impl State {
         call.ops_begun += 1;
         let (is_cancelled, is_kv) = (call.is_cancelled(), matches!(request, Op::Kv { .. }));
         let charge = Charge::new(&self.governor, size_of::<Task>() + request.size());
+        let is_write = matches!(
+            request,
+            Op::Kv { request: KvRequest::Put { .. } | KvRequest::Delete { .. }, .. }
+        );
         let id = self.new_id();
         let op = Operation { request: Some(request), is_kv, on_reply, _charge: charge };
         self.add_task(self.current, id, Kind::Op(op));
+        if is_write && self.has_read_kv {
+            self.hasten_write();
+        }
         if !is_cancelled {
             self.run_queued_ops(self.current);
         }
@@ -71,10 +79,38 @@ impl State {
         }
     }
 
+    /// The parent keeps a KV key for the script until it has acted on the reply.
+    pub fn begin_kv_reply(&mut self, id: Id, result: Result<Reply, String>) {
+        self.has_read_kv =
+            matches!(result, Ok(Reply::Kv(KvReply::Found { .. } | KvReply::Missing)));
+        self.complete_op(id, result);
+        self.governor.report(Report::Handling(Some(id)));
+    }
+
+    pub fn end_kv_reply(&mut self) {
+        self.has_read_kv = false;
+        self.governor.report(Report::Handling(None));
+    }
+
+    /// The first write that follows from a read does not queue, or the key would be let go before it.
+    fn hasten_write(&mut self) {
+        self.has_read_kv = false;
+        if let Some(call) = self.calls.get_mut(&self.current)
+            && let Some(write) = call.ops_queued.pop_back()
+        {
+            call.ops_queued.push_front(write);
+            let limit = call.ops_running.min(2 * MAX_RUNNING) + 1;
+            self.run_ops_up_to(limit, self.current);
+        }
+    }
+
     pub(super) fn run_queued_ops(&mut self, owner: Id) {
+        self.run_ops_up_to(MAX_RUNNING, owner);
+    }
+
+    fn run_ops_up_to(&mut self, limit: u32, owner: Id) {
         while !self.governor.is_halted()
-            && let Some(call) =
-                self.calls.get_mut(&owner).filter(|call| call.ops_running < MAX_RUNNING)
+            && let Some(call) = self.calls.get_mut(&owner).filter(|call| call.ops_running < limit)
             && let Some(id) = call.ops_queued.pop_front()
         {
             let task = self.tasks.get_mut(&id).filter(|task| task.owner == owner);
