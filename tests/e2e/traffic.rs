@@ -2,6 +2,7 @@
 
 mod bodies;
 mod keeping;
+mod privacy;
 mod series;
 mod steps;
 

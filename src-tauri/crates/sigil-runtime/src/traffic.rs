@@ -21,6 +21,7 @@ use tokio::sync::Notify;
 use crate::config::Config;
 use crate::events::Events;
 use crate::wire::{CallKind, CallOutcome, Event, SeriesQuery, Totals, TrafficSeries};
+pub(crate) use masking::Mask;
 use series::Series;
 pub(crate) use step::Step;
 use trace::Shelf;

@@ -104,7 +104,7 @@ pub(super) async fn trace(
     caller: Caller,
     Name(request_id): Name,
 ) -> ApiResult<Json<CallTrace>> {
-    console.trace(&caller, &request_id).map(Json)
+    console.trace(&caller, &request_id).await.map(Json)
 }
 
 /// A capability's `console` output and exceptions.

@@ -36,7 +36,9 @@ pub(super) async fn resumable(
     State(console): Shared,
     caller: Caller,
 ) -> Json<Items<ResumableCall>> {
-    Json(console.resumes.list(&caller).into())
+    let (mut calls, mask) = (console.resumes.list(&caller), console.mask_for(&caller).await);
+    calls.iter_mut().for_each(|call| call.path = mask.escaped(&call.path));
+    Json(calls.into())
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -12,14 +12,14 @@ pub(super) async fn traffic(
     State(console): Shared,
     Params(query): Params<TrafficQuery>,
 ) -> Json<TrafficPage> {
-    Json(console.recent_calls(query))
+    Json(console.recent_calls(query).await)
 }
 
 /// Forget the recent calls, and any bodies that were recorded. The totals and the series stay.
 #[utoipa::path(delete, path = "/_api/traffic", responses((status = 200, body = TrafficPage)))]
 pub(super) async fn clear_traffic(State(console): Shared) -> Json<TrafficPage> {
     console.traffic.clear();
-    Json(console.recent_calls(TrafficQuery::default()))
+    Json(console.recent_calls(TrafficQuery::default()).await)
 }
 
 /// One recent call, with its error, its steps and its logs.

@@ -9,11 +9,10 @@ use crate::access::Caller;
 use crate::clock::milliseconds;
 use crate::config::SecretRef;
 use crate::error::{ApiError, ApiResult, ErrorCode};
-use crate::secrets::mask_values;
-use crate::traffic::Trace;
+use crate::traffic::{Mask, Trace};
 use crate::wire::{
     BodyHead, CallKind, CallLogEntry, CallOutcome, CallTrace, LogEntry, LogQuery, ModelTrace,
-    TrafficDetail, TrafficPage, TrafficQuery,
+    StepKind, TrafficDetail, TrafficPage, TrafficQuery,
 };
 
 const DEFAULT_PAGE: usize = 100;
@@ -21,11 +20,12 @@ const LARGEST_PAGE: usize = 1000;
 const MOST_RELATED: usize = 20;
 
 impl Console {
-    pub fn recent_calls(&self, mut query: TrafficQuery) -> TrafficPage {
+    pub async fn recent_calls(&self, mut query: TrafficQuery) -> TrafficPage {
         query.q = query.q.map(|part| part.trim().to_owned()).filter(|part| !part.is_empty());
         let limit = query.limit.unwrap_or(DEFAULT_PAGE).min(LARGEST_PAGE);
         let found = self.traffic.select(limit, |trace| trace.fits(&query));
-        let items = found.traces.iter().map(Trace::row).collect();
+        let mask = self.mask_for(&Caller::owner()).await;
+        let items = found.traces.iter().map(|trace| trace.row(&mask)).collect();
         TrafficPage { items, total: found.total, cursor: found.last_id }
     }
 
@@ -44,20 +44,18 @@ impl Console {
         }
         logs.sort_by_key(|it| it.entry.id);
 
-        // A caller may have sent a secret that had not been opened when its body was recorded.
-        if trace.bodies.is_some() {
-            self.vault.open_all_at_hand().await;
-        }
+        let mask = self.mask_for(&Caller::owner()).await;
         let masked = |head: Option<&BodyHead>| {
             let BodyHead { text, truncated } = head?.clone();
-            Some(BodyHead { text: text.map(|text| self.mask_secrets(text, truncated)), truncated })
+            Some(BodyHead { text: text.map(|text| mask.head(text, truncated)), truncated })
         };
         let mut steps: Vec<_> = trace.steps.iter().map(|step| step.view()).collect();
+        steps.iter_mut().for_each(|step| step.message = mask.escaped(&step.message));
         steps.sort_by(|a, b| a.start_ms.total_cmp(&b.start_ms));
         let is_model = trace.kind == CallKind::Model;
         Ok(TrafficDetail {
-            call: trace.row(),
-            error: trace.error.as_ref().map(|error| error.error.clone()),
+            call: trace.row(&mask),
+            error: trace.error.as_ref().map(|error| mask.escaped(&error.error)),
             layer: trace.error.as_ref().and_then(|error| error.layer),
             total_ms: is_model.then(|| milliseconds(trace.lasted)),
             input_tokens: is_model.then_some(trace.input_tokens),
@@ -65,17 +63,17 @@ impl Console {
             steps,
             steps_left_out: trace.steps_left_out,
             logs,
-            related: related.iter().map(Trace::row).collect(),
+            related: related.iter().map(|trace| trace.row(&mask)).collect(),
             request_body: masked(trace.bodies.as_ref().and_then(|it| it.request.get())),
             response_body: masked(trace.bodies.as_ref().and_then(|it| it.response.get())),
         })
     }
 
     /// A capability's steps are left out, since they can name other agents' private capabilities.
-    pub fn trace(&self, caller: &Caller, request_id: &str) -> ApiResult<CallTrace> {
+    pub async fn trace(&self, caller: &Caller, request_id: &str) -> ApiResult<CallTrace> {
         let may_see = |trace: &Trace| {
             caller.name.is_owner()
-                || trace.agent.as_ref() == Some(&caller.name)
+                || trace.agent.as_ref() == Some(&caller.name) && !trace.is_hidden_from_caller
                 || trace.version.is_some() && trace.capability.iter().any(|id| caller.controls(id))
         };
         let of_kind = |kind| {
@@ -83,9 +81,23 @@ impl Console {
         };
         let trace = of_kind(CallKind::Capability).or_else(|| of_kind(CallKind::Model));
         let trace = trace.ok_or_else(|| self.no_such_call("request id"))?;
+        let mask = self.mask_for(caller).await;
+        let is_private = |name: &str| {
+            name.parse::<CapabilityId>()
+                .is_ok_and(|id| !caller.controls(&id) && self.visible(caller, name).is_err())
+        };
+        let steps = trace.steps.iter().map(|step| match step.kind() {
+            StepKind::Fallback if step.target().is_some_and(is_private) => {
+                match step.has_failed() {
+                    true => "It could not use its route's fallback.".to_owned(),
+                    false => "Its route's fallback answered.".to_owned(),
+                }
+            }
+            _ => mask.escaped(&step.sentence()),
+        });
         let readable =
             trace.capability.iter().filter(|id| self.controlled(caller, id.as_str()).is_ok());
-        let row = trace.row();
+        let row = trace.row(&mask);
         Ok(CallTrace {
             logs: readable.flat_map(|id| self.logged_by(id, &trace)).collect(),
             model_call: (trace.kind == CallKind::Model).then(|| ModelTrace {
@@ -93,7 +105,7 @@ impl Console {
                 model: row.model,
                 pool: row.pool,
                 upstream: row.upstream,
-                steps: trace.steps.iter().map(|step| step.sentence()).collect(),
+                steps: steps.collect(),
                 input_tokens: trace.input_tokens,
                 output_tokens: trace.output_tokens,
             }),
@@ -111,6 +123,20 @@ impl Console {
 
     /// Hides every secret that we know, for the owner's eyes. `is_cut` if the text was cut short.
     pub fn mask_secrets(&self, text: String, is_cut: bool) -> String {
+        Mask::for_owner(self.known_secrets()).head(text, is_cut)
+    }
+
+    /// Made when a trace is read, so that a call pays nothing for it.
+    pub async fn mask_for(&self, reader: &Caller) -> Mask {
+        // A caller may have sent a secret that no capability has used yet.
+        self.vault.open_all_at_hand().await;
+        match reader.name.is_owner() {
+            true => Mask::for_owner(self.known_secrets()),
+            false => Mask::for_agent(self.known_secrets()),
+        }
+    }
+
+    fn known_secrets(&self) -> Vec<(String, String)> {
         let config = self.settings.load();
         let keys = config.upstreams.values().filter_map(|upstream| upstream.key.as_ref());
         let keys = keys.chain([&config.cloudflare.token]).chain(config.kept_webhook());
@@ -118,8 +144,7 @@ impl Console {
             SecretRef::Environment(name) => Some((name.clone(), std::env::var(name).ok()?)),
             SecretRef::Stored(_) => None,
         });
-        let known: Vec<_> = self.vault.opened().into_iter().chain(from_environment).collect();
-        mask_values(text, known.iter().map(|(name, value)| (&**name, value.trim())), is_cut)
+        self.vault.opened().into_iter().chain(from_environment).collect()
     }
 
     fn logged_by(&self, writer: &CapabilityId, trace: &Trace) -> Vec<LogEntry> {

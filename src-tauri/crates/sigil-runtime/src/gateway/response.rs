@@ -43,6 +43,24 @@ pub(super) fn relay(
     response.map(|body| Watched { body, target: target.clone(), permit, body_fault }.boxed_unsync())
 }
 
+/// Takes the name of a private fallback out of its answer. It stood in for `failed`, or for a route.
+pub(super) fn conceal(
+    mut response: axum::response::Response,
+    fallback: &CapabilityId,
+    failed: Option<&CapabilityId>,
+) -> axum::response::Response {
+    let location = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
+    let path = location.and_then(|it| it.strip_prefix(&format!("/run/{fallback}/")));
+    let base = failed.map(|failed| format!("/run/{failed}")).unwrap_or_default();
+    if let Some(Ok(location)) = path.map(|path| format!("{base}/{path}").try_into()) {
+        response.headers_mut().insert(LOCATION, location);
+    }
+    let unnamed = |error: axum::Error| {
+        why_broken(&error).code.says("The fallback's answer broke off. Its author's log has more.")
+    };
+    response.map(|body| axum::body::Body::new(body.map_err(unnamed)))
+}
+
 /// Reads a response that has to be held whole. `purpose` completes "the most that…".
 pub(crate) async fn collect(
     body: axum::body::Body,

@@ -161,7 +161,7 @@ impl Origin {
 
     async fn refresh(self: Arc<Self>, target: Target, prepared: Prepared, filling: Filling) {
         let console = &self.console;
-        let Ok(permit) = console.breakers.admit(&target.version, &self.caller) else { return };
+        let Ok(permit) = self.admit(&target) else { return };
         let refresh = async {
             let (result, _) = self.call(&target, prepared, permit, || {}).await;
             filling.absorb(result.map(|response| response.map(Body::new)).into_response()).await;
@@ -247,13 +247,23 @@ impl Origin {
         let target = Target { capability, version, exposed, depth, scribe };
         target.authorize(console)?;
         let path = request.uri().path().to_owned();
-        Ok(match self.approach(&target, &path, request.map(Sent::Held), false).await? {
+        let response = match self.approach(&target, &path, request.map(Sent::Held), false).await? {
             Way::Cached(response) => response,
             Way::Onward(onward) => {
-                let permit = console.breakers.admit(&target.version, &self.caller);
-                self.complete(&target, *onward, permit, || {}).await
+                self.complete(&target, *onward, self.admit(&target), || {}).await
             }
+        };
+        Ok(match self.may_know_of(id) {
+            true => response,
+            false => response::conceal(response, id, failed.map(|failed| &failed.version.id)),
         })
+    }
+
+    fn may_know_of(&self, id: &CapabilityId) -> bool {
+        let capability = || self.console.catalog.get(id, self.console.clock.wall());
+        self.caller.is_owner()
+            || id.belongs_to(&self.caller)
+            || capability().is_some_and(|it| it.is_public())
     }
 
     /// As through a `MODEL:` binding, but the caller pays, since it is the caller's body that goes.
@@ -298,8 +308,11 @@ pub(crate) async fn stand_in_for_route(
     let Entry { agent: caller, request_id, .. } = entry;
     let asked = (request.method(), request.uri().path());
     let trace = Tracer::begin(&console, CallKind::Capability, Some(&caller), &request_id, asked);
-    trace.edit(|it| it.capability = Some(id.clone()));
     let origin = Arc::new(Origin { console, caller, request_id, trace, _work });
+    let is_hidden = !origin.may_know_of(id);
+    origin
+        .trace
+        .edit(|it| (it.capability, it.is_hidden_from_caller) = (Some(id.clone()), is_hidden));
     let answer = origin.stand_in(None, id, request).await;
     answer
         .map(|response| origin.finish(response))

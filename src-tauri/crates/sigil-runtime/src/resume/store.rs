@@ -285,8 +285,9 @@ impl Resumes {
     }
 
     /// By agent, since pausing is ordinary, and an entry for each call would flush the log.
-    fn note(&self, Kept { agent, request_id, path, .. }: &Kept, what: &str) {
-        let message = || format!("The call {request_id} of {agent} to {path} {what}.");
+    /// The path is left out, since it can hold a secret and the log is stored.
+    fn note(&self, Kept { agent, request_id, .. }: &Kept, what: &str) {
+        let message = || format!("The call {request_id} of {agent} {what}.");
         self.0.audit.note(Rule::Deadline, agent.as_str(), message);
     }
 }

@@ -1,6 +1,9 @@
-//! Hides what looks like a credential, for those that the vault does not know.
+//! Hides the secrets that we know and, for those that we do not, what looks like a credential.
+
+use percent_encoding::percent_decode_str;
 
 use crate::access::TOKEN_PREFIX;
+use crate::secrets::mask_values;
 
 const MASK: &str = "[hidden]";
 /// Of our own tokens, and of well-known services' keys. `eyJ` begins a JSON Web Token.
@@ -22,6 +25,57 @@ const FIELD_ENDINGS: [&str; 13] = [
     "credential",
     "credentials",
 ];
+
+/// No shorter secret is masked for an agent, who could otherwise test guesses at it.
+const UNGUESSABLE_BYTES: usize = 16;
+
+/// Hides secrets in the text of a trace, for one reader.
+pub(crate) struct Mask {
+    /// Names and values.
+    known: Vec<(String, String)>,
+    /// Whether to drop what may begin a secret at a cut. That would tell an agent its letters one by one.
+    trims_cuts: bool,
+}
+
+impl Mask {
+    pub fn for_owner(known: Vec<(String, String)>) -> Self {
+        Self { known, trims_cuts: true }
+    }
+
+    /// An agent does not learn the secrets' names.
+    pub fn for_agent(known: Vec<(String, String)>) -> Self {
+        let long = known.into_iter().filter(|(_, value)| value.len() >= UNGUESSABLE_BYTES);
+        Self { known: long.map(|(_, value)| ("value".into(), value)).collect(), trims_cuts: false }
+    }
+
+    pub fn head(&self, text: String, is_cut: bool) -> String {
+        let known = self.known.iter().map(|(name, value)| (&**name, value.trim()));
+        let (trims, length) = (is_cut && self.trims_cuts, text.len());
+        mask_values(text, known.filter(|(_, value)| trims || value.len() <= length), trims)
+    }
+
+    /// An ellipsis marks where something that the text quotes was cut.
+    pub fn secrets(&self, text: &str) -> String {
+        let masked = self.head(text.to_owned(), false);
+        let piece = |piece: &str| match piece.strip_suffix('…') {
+            Some(cut) => self.head(cut.to_owned(), true) + "…",
+            None => piece.to_owned(),
+        };
+        masked.split_inclusive('…').map(piece).collect()
+    }
+
+    /// For a path, or a sentence that may quote one. Clients differ in which characters they escape.
+    pub fn escaped(&self, text: &str) -> String {
+        let masked = self.secrets(text);
+        let decoded = percent_decode_str(&masked).decode_utf8_lossy();
+        let hidden = (decoded != masked).then(|| self.secrets(&decoded));
+        hidden.filter(|hidden| *hidden != decoded).unwrap_or(masked)
+    }
+
+    pub fn url_path(&self, path: &str) -> String {
+        mask_credentials(&self.escaped(path))
+    }
+}
 
 pub(super) fn mask_credentials(text: &str) -> String {
     let (mut masked, mut rest) = (String::with_capacity(text.len()), text);

@@ -51,7 +51,7 @@ impl Step {
 }
 
 impl Taken {
-    pub(super) fn kind(&self) -> StepKind {
+    pub fn kind(&self) -> StepKind {
         match &self.step {
             Step::CacheHit => StepKind::CacheHit,
             Step::CacheStale { .. } => StepKind::CacheStale,
@@ -66,7 +66,7 @@ impl Taken {
         }
     }
 
-    pub(super) fn target(&self) -> Option<&str> {
+    pub fn target(&self) -> Option<&str> {
         match &self.step {
             Step::CacheHit | Step::CacheStale { .. } | Step::CacheMiss | Step::WaitForSlot => None,
             Step::PageIn { id, .. } | Step::Dependency(id) => Some(id.as_str()),
@@ -104,6 +104,10 @@ impl Taken {
         }
     }
 
+    pub fn has_failed(&self) -> bool {
+        matches!(self.step, Step::Told { failed: true, .. })
+    }
+
     pub fn view(&self) -> CallStep {
         CallStep {
             kind: self.kind(),
@@ -114,7 +118,7 @@ impl Taken {
                 Step::PageIn { evicted, .. } => evicted.as_ref().map(ToString::to_string),
                 _ => None,
             },
-            failed: matches!(self.step, Step::Told { failed: true, .. }),
+            failed: self.has_failed(),
             message: self.sentence(),
         }
     }

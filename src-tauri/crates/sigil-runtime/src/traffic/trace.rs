@@ -7,7 +7,7 @@ use http::{Method, StatusCode};
 use sigil_core::{AgentName, CapabilityId, Timestamp};
 
 use super::bodies::Bodies;
-use super::masking::mask_credentials;
+use super::masking::Mask;
 use super::step::Taken;
 use crate::clock::milliseconds;
 use crate::error::{ApiError, ErrorCode};
@@ -42,6 +42,8 @@ pub(crate) struct Trace {
     pub lasted: Duration,
     /// The latest of our own errors that it met.
     pub error: Option<Arc<ApiError>>,
+    /// It stood in for a route, with a capability that its caller may not know of.
+    pub is_hidden_from_caller: bool,
     pub is_degraded: bool,
     pub broke_off: bool,
     pub steps: Vec<Taken>,
@@ -80,6 +82,7 @@ impl Trace {
             took: Duration::ZERO,
             lasted: Duration::ZERO,
             error: None,
+            is_hidden_from_caller: false,
             is_degraded: false,
             broke_off: false,
             steps: Vec::new(),
@@ -157,7 +160,8 @@ impl Trace {
         own.into_iter().flatten().chain(self.steps.iter().filter_map(Taken::target))
     }
 
-    pub fn row(&self) -> TrafficCall {
+    /// `mask` is for the parts that the caller chose.
+    pub fn row(&self, mask: &Mask) -> TrafficCall {
         let mut decisions = Vec::new();
         for kind in self.steps.iter().map(Taken::kind) {
             if !decisions.contains(&kind) {
@@ -172,10 +176,10 @@ impl Trace {
             kind: self.kind,
             agent: self.agent.as_ref().map(ToString::to_string),
             method: self.method.to_string(),
-            path: self.path.as_deref().map(mask_credentials).unwrap_or_default(),
+            path: self.path.as_deref().map(|path| mask.url_path(path)).unwrap_or_default(),
             capability: self.capability.as_ref().map(ToString::to_string),
             version: self.version,
-            model: owned(&self.model),
+            model: self.model.as_deref().map(|model| mask.secrets(model)),
             pool: owned(&self.pool),
             upstream: owned(&self.upstream),
             status: self.status(),
