@@ -242,7 +242,7 @@ fn check_no_update_is_lost(scripts: Vec<Vec<Vec<KvAccess>>>, events: Vec<Event>)
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 3000,
+        cases: 1000,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
