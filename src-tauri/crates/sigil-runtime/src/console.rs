@@ -23,6 +23,7 @@ mod pools;
 mod preview;
 mod publishing;
 mod readers;
+mod refusals;
 mod removal;
 mod requests;
 mod requires;

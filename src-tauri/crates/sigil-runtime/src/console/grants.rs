@@ -1,19 +1,16 @@
-//! The owner's answers: approve, refuse, revoke.
+//! What is granted and asked for, and the owner's approval.
 
 use std::sync::Arc;
-
-use sigil_core::AgentName;
 
 use super::Console;
 use super::authority::Want;
 use super::requests::access_of;
 use crate::access::Caller;
-use crate::capability::{Capability, Pending, Resource, Version};
+use crate::capability::{Capability, Pending, Version};
 use crate::error::{ApiError, ApiResult, ErrorCode};
 use crate::registry::AgentGrantChange;
 use crate::wire::{
-    AgentGrant, Approval, BackendKind, CapabilityChange, Deployed, Event, GrantView, Grants,
-    Revocation, SecretAccess,
+    AgentGrant, Approval, BackendKind, Deployed, Event, GrantView, Grants, SecretAccess,
 };
 
 impl Console {
@@ -103,39 +100,6 @@ impl Console {
         Ok(())
     }
 
-    pub async fn refuse(&self, name: &str) -> ApiResult<()> {
-        let _changing = self.changes.lock().await;
-        let mut capability = Capability::clone(&*self.visible(&Caller::owner(), name)?);
-        let version = waiting_version(&capability)?;
-        capability.pending = Some(Pending { version, refused: true });
-        self.store_refusals(vec![capability], Vec::new()).await?;
-        self.request_for_backend().await;
-        Ok(())
-    }
-
-    /// Calls that need it are refused from now on, and each request is there to approve again.
-    pub async fn revoke(&self, revocation: &Revocation) -> ApiResult<()> {
-        let resources = Resource::parse_all(&revocation.grant).map_err(|problem| {
-            ErrorCode::InvalidRequest.says(format!("{problem}.")).about("grant")
-        })?;
-        let _changing = self.changes.lock().await;
-        let (mut holders, changes) = match (&revocation.capability, &revocation.agent) {
-            (Some(name), None) => (vec![self.holder_to_revoke(name, &resources)?], Vec::new()),
-            (None, Some(agent)) => self.agent_to_revoke(&AgentName::parse(agent)?, &resources)?,
-            _ => {
-                let sentence = "Name either the `capability` or the `agent` that holds the grant.";
-                return Err(ErrorCode::InvalidRequest.says(sentence).about("capability"));
-            }
-        };
-        for holder in &mut holders {
-            holder.grants.retain(|resource, _| !resources.contains(resource));
-            let stranded = holder.serving.clone().filter(|it| !self.wants(holder, it).is_empty());
-            let refusal = stranded.map(|version| Pending { version, refused: true });
-            holder.pending = holder.pending.take().or(refusal);
-        }
-        self.store_refusals(holders, changes).await
-    }
-
     /// Brings the requests in line with the backend that serves, since Cloudflare needs readable
     /// grants that `local` does not.
     pub(super) async fn revise_requests(&self) {
@@ -145,7 +109,7 @@ impl Console {
     }
 
     /// A version that serves and lacks a grant comes before a later one that was refused.
-    async fn request_for_backend(&self) {
+    pub(super) async fn request_for_backend(&self) {
         let backend = self.stages.active();
         if backend == BackendKind::Local {
             return;
@@ -172,54 +136,7 @@ impl Console {
         }
     }
 
-    fn holder_to_revoke(&self, name: &str, resources: &[Resource]) -> ApiResult<Capability> {
-        let capability = self.visible(&Caller::owner(), name)?;
-        let (id, agent) = (&capability.id, capability.id.agent());
-        for resource in resources {
-            let grant = capability.grants.get(resource).ok_or_else(|| not_granted(id, resource))?;
-            // Its next deploy would take it back.
-            if !grant.public && self.catalog.agent_holds(&agent, resource) {
-                return Err(ErrorCode::InUse.says(format!(
-                    "{resource} is granted to all of {agent}'s capabilities. Revoke that, with \
-                     `sigil grant revoke --all-capabilities {agent} {resource}`."
-                )));
-            }
-        }
-        Ok(Capability::clone(&capability))
-    }
-
-    fn agent_to_revoke(
-        &self,
-        agent: &AgentName,
-        resources: &[Resource],
-    ) -> ApiResult<(Vec<Capability>, Vec<AgentGrantChange>)> {
-        if let Some(lacking) = resources.iter().find(|it| !self.catalog.agent_holds(agent, it)) {
-            return Err(not_granted(agent, lacking));
-        }
-        let all = self.catalog.all(self.clock.wall());
-        let holders = all.iter().filter(|it| {
-            it.id.belongs_to(agent) && resources.iter().any(|grant| it.grants.contains_key(grant))
-        });
-        let changes =
-            resources.iter().map(|it| AgentGrantChange::Revoke(agent.clone(), it.clone()));
-        Ok((holders.map(|it| Capability::clone(it)).collect(), changes.collect()))
-    }
-
-    async fn store_refusals(
-        &self,
-        holders: Vec<Capability>,
-        changes: Vec<AgentGrantChange>,
-    ) -> ApiResult<()> {
-        for capability in self.store_grants(holders, changes).await? {
-            if let Some(pending) = capability.pending.as_ref().filter(|pending| pending.refused) {
-                self.tell_author(&pending.version, self.why_waiting(&capability));
-                self.announce(&capability.id, CapabilityChange::Refused);
-            }
-        }
-        Ok(())
-    }
-
-    async fn store_grants(
+    pub(super) async fn store_grants(
         &self,
         holders: Vec<Capability>,
         changes: Vec<AgentGrantChange>,
@@ -263,16 +180,12 @@ struct Reviewed {
     new_secrets: Vec<String>,
 }
 
-fn waiting_version(capability: &Capability) -> ApiResult<Arc<Version>> {
+pub(super) fn waiting_version(capability: &Capability) -> ApiResult<Arc<Version>> {
     let version = capability.pending.as_ref().map(|pending| pending.version.clone());
     version.ok_or_else(|| {
         ErrorCode::NotFound
             .says(format!("{} is not waiting for a grant. See `sigil grant list`.", capability.id))
     })
-}
-
-fn not_granted(holder: &impl std::fmt::Display, resource: &Resource) -> ApiError {
-    ErrorCode::NotFound.says(format!("{holder} has no grant {resource}. See `sigil grant list`."))
 }
 
 fn no_value(name: &str) -> ApiError {
