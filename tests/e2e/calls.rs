@@ -130,6 +130,24 @@ async fn a_body_over_the_limit_is_the_callers_fault_however_it_is_sent() {
 }
 
 #[tokio::test]
+async fn a_refusal_that_leaves_the_body_unread_says_that_the_connection_ends() {
+    let world = World::start("limits: { body_mb: 1 }").await;
+    world.owner.define("tool", "throw new Error('no')").await;
+    for (name, bytes, status, connection) in [
+        ("tool", 2 << 20, 413, Some("close")),
+        ("missing", 1 << 20, 404, Some("close")),
+        ("missing", 0, 404, None),
+        ("tool", 1000, 500, None),
+    ] {
+        let body =
+            if bytes == 0 { String::new() } else { format!("{{}}{}", " ".repeat(bytes - 2)) };
+        let reply =
+            Reply::to(world.owner.request(Method::POST, &format!("/run/{name}")).body(body)).await;
+        assert_eq!((reply.status, reply.header("connection")), (status, connection));
+    }
+}
+
+#[tokio::test]
 async fn the_request_id_finds_the_trace_and_the_log() {
     let world = World::start("").await;
     let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);

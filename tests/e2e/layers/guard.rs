@@ -114,7 +114,8 @@ async fn an_answer_is_read_as_what_it_is_whatever_its_content_type_says() {
         |end: &str| Api::Chat.text("da") + &Api::Chat.text(end) + &Api::Chat.closing("", true);
     let lines = |end: &str| format!("{{\"response\":\"da\"}}\n{{\"response\":\"{end}\"}}\n");
     let whole = |end: &str| Api::Chat.whole(&format!("da{end}")).to_string();
-    let answers: [(&str, &dyn Fn(&str) -> String); 4] = [
+    type Ending<'a> = &'a dyn Fn(&str) -> String;
+    let answers: [(&str, Ending); 4] = [
         ("/own/v1/chat/completions", &events),
         ("/own/completion", &events),
         ("/own/api/generate", &lines),

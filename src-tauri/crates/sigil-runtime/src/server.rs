@@ -4,6 +4,7 @@ mod connection;
 mod connections;
 mod refusals;
 mod socket;
+mod upload;
 mod visit;
 mod workers;
 

@@ -22,6 +22,7 @@ use tokio_rustls::server::TlsStream;
 use super::connections::Place;
 use super::refusals::{self, Intercepted};
 use super::socket::{Lender, Socket, lend};
+use super::upload::Uploads;
 use super::{Busy, Connection, Services};
 use crate::api::{Channel, Front};
 use crate::sharing::{Sharing, why_refused};
@@ -137,13 +138,19 @@ where
     S: AsyncRead + AsyncWrite + Send + Unpin + 'static,
 {
     // Each call clones this, whose count is no other thread's.
-    let shared = Arc::new((front, Channel::Port(connection.clone()), connection.clone()));
+    let shared = Arc::new((
+        front,
+        Channel::Port(connection.clone()),
+        connection.clone(),
+        Uploads::default(),
+    ));
     let service = service_fn(move |request: Request<Incoming>| {
         let (shared, busy) = (shared.clone(), shared.2.busy());
         async move {
-            let (front, channel, connection) = &*shared;
+            let (front, channel, connection, uploads) = &*shared;
             connection.pace().await;
-            let response = front.serve(channel, request.map(Body::new)).await;
+            let mut response = front.serve(channel, request.map(|body| uploads.watch(body))).await;
+            uploads.announce_close(&mut response);
             if response.status() == StatusCode::SWITCHING_PROTOCOLS {
                 connection.activity().note_upgrade();
             }
