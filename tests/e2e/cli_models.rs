@@ -149,6 +149,10 @@ async fn a_hosted_upstream_stands_in_only_once_the_owner_says_so() {
     sigil.run("upstream edit paid --no-stand-in --no-serves").await.exits(0);
     assert!(!sigil.run("models").await.exits(0).contains("llama"));
     sigil.run("upstream edit paid --stand-in small").await.exits(2);
+    assert_says(
+        sigil.run("upstream remove laptop").await.exits(0),
+        "paid is now sent the prompts of any model",
+    );
 }
 
 #[tokio::test]

@@ -158,3 +158,38 @@ async fn what_was_answered_under_a_cap_is_still_spent_after_sigkill() {
     }
     sigil.serve().await.owner.chat().await.model_error(429, "quota_exceeded");
 }
+
+#[tokio::test]
+async fn a_call_that_does_not_fit_under_one_upstreams_cap_goes_to_the_next_and_can_come_back() {
+    let rig = Rig::start(json!({ "upstreams.a.daily_tokens": 100_000 })).await;
+    let (sent, large) = rig.reach_a(rig.alice.chat().with("max_tokens", 128_000)).await;
+    assert_eq!(rig.alice.chat().with("max_tokens", 5).answerer().await, "b");
+
+    rig.b.fails_with(500);
+    let small = start(&rig, 1, 1, || rig.alice.chat().with("max_tokens", 5)).await;
+    rig.a.behaves();
+    large.answer("done");
+    assert_eq!(sent.reply().await.status, 200);
+    assert_eq!(statuses(small).await, [200]);
+}
+
+#[tokio::test]
+async fn streams_that_are_begun_together_and_read_afterwards_do_not_wait_for_each_other() {
+    for cap in CAPS {
+        let rig = Rig::lone(json!({ cap: 10_000_000 })).await;
+        rig.a.always(|call| {
+            let text =
+                Api::Chat.text(&"x".repeat(1000)).repeat(1000) + &Api::Chat.closing("", true);
+            call.reply(200, &[EVENT_STREAM], text);
+        });
+        let execute = "const body = JSON.stringify({ model: 'm', messages: [], stream: true, max_tokens: 9e6 });
+            const ask = () => env.chat.fetch('/v1/chat/completions', { method: 'POST', body });
+            const answers = await Promise.all([ask(), ask(), ask()]);
+            return Promise.all(answers.map(async (it) => (await it.text()).includes('[DONE]')))";
+        rig.owner
+            .deploy(json!({ "name": "fan", "bindings": ["MODEL:chat"], "execute": execute }))
+            .await
+            .expect(201);
+        assert_eq!(rig.owner.call("fan").await.expect(200), json!([true, true, true]), "{cap}");
+    }
+}

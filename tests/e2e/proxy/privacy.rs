@@ -282,3 +282,24 @@ async fn the_owner_is_shown_of_each_model_whether_its_prompts_can_leave() {
     assert_eq!(way_out().await["through"], "the binding MODEL:paid");
     rig.alice.get("/_api/models").await.refused(403, "forbidden");
 }
+
+#[tokio::test]
+async fn a_capabilitys_fallback_pool_of_vendors_gets_only_their_models() {
+    let rig = with_vendor(json!({ "pools.vendor.upstreams": ["b"] })).await;
+    let failing = json!({ "name": "tool", "execute": "throw new Error('no')", "fallback": { "pool": "vendor" } });
+    rig.owner.deploy(failing).await.expect(201);
+    let ask =
+        async |model| rig.owner.post("/run/tool", json!({ "model": model, "messages": [] })).await;
+    assert!(ask(LOCAL).await.status >= 400);
+    assert_nothing_left(&rig);
+    assert_has(&ask(VENDORS).await.ok(), "from b");
+}
+
+#[tokio::test]
+async fn a_call_that_the_local_server_lacks_is_not_called_a_missing_model() {
+    let rig = with_vendor(json!({})).await;
+    rig.a.fails_with(404);
+    let reply = asking(&rig, LOCAL).await;
+    assert_eq!((reply.status, reply.header("x-sigil-upstream")), (404, Some("a")));
+    assert_nothing_left(&rig);
+}

@@ -74,7 +74,7 @@ async fn dispatch(
     if console.proxy.claims(uri.path()) {
         return proxy::serve(
             console,
-            Entry { agent: caller.name, request_id, pool: None },
+            Entry { agent: caller.name, request_id, pool: None, is_fallback: false },
             request,
         )
         .await;

@@ -32,3 +32,8 @@ test('a pool takes its routes only', () => {
   expect(withPool('chat', routes)).toBe('The route for every model goes too. Its upstreams stay.');
   expect(withPool('spare', routes)).toBe('No route names it. Its upstreams stay.');
 });
+
+test('removing the last of the owner’s own servers from a pool says that prompts will leave', () => {
+  const items = [gpu, { ...hosted, hosted: true }];
+  expect(withUpstream(gpu, { ...all, items })).toContain('only hosted upstreams in the pool “chat”');
+});

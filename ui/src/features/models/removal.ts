@@ -10,12 +10,19 @@ export function withUpstream(upstream: UpstreamView, { items, pools, routes }: U
   const { name } = upstream;
   const emptied = pools.filter(({ upstreams }) => upstreams.every((it) => it === name)).map((it) => it.name);
   const left = upstream.pools.filter((pool) => !emptied.includes(pool));
+  const isOwn = (other: string) => items.some((it) => it.name === other && !it.hosted);
+  const exposed = pools
+    .filter((pool) => left.includes(pool.name) && !upstream.hosted)
+    .filter((pool) => ![...pool.upstreams, pool.light ?? name].some((it) => it !== name && isOwn(it)))
+    .map((pool) => pool.name);
   const secret = secretOf(upstream);
   return [
     left.length > 0 && `It leaves ${named('pool', left)}.`,
     emptied.length > 0 &&
       `With it ${emptied.length > 1 ? 'go' : 'goes'} ${named('pool', emptied)}, left empty.`,
     lostRoutes(emptied, routes),
+    exposed.length > 0 &&
+      `That leaves only hosted upstreams in ${named('pool', exposed)}, so the prompts of any model sent there will leave your machines.`,
     secret && (isOwnSecret(upstream, items) ? 'Its key is deleted.' : `The secret ${secret} stays.`),
     'Calls in flight finish.',
   ]

@@ -11,7 +11,7 @@ pub enum Breaker {
     List,
     /// Close the breakers of a capability or an upstream, and forget their failures
     Reset(Target),
-    /// Refuse calls to a capability or an upstream until it is reset, or the app quits
+    /// Refuse calls to a capability or an upstream until it is reset
     Hold(Target),
 }
 

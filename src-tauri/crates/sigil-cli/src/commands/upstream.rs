@@ -77,6 +77,11 @@ pub async fn remove(client: &Client, path: &[&str; 2], output: Output) -> Result
     let routes = (before.routes.iter())
         .filter(|it| it.pool.as_deref().is_some_and(is_gone))
         .map(|it| format!("\nRemoved the route for {}.", route::takes(it)));
-    let with_it: String = emptied.chain(routes).collect();
+    let exposed = (privacy::hosted_only(&after))
+        .filter(|(pool, _)| privacy::hosted_only(&before).all(|(earlier, _)| earlier != *pool))
+        .map(|(pool, first)| {
+            format!("\n! The pool {pool} has none of your own servers left, so {first} is now sent the prompts of any model.")
+        });
+    let with_it: String = emptied.chain(routes).chain(exposed).collect();
     output.print(&removed, |Removed { removed }| format!("Removed {removed}.{with_it}"))
 }

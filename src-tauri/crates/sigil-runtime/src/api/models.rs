@@ -24,7 +24,8 @@ pub(super) async fn serve(
             Box::pin(resume::serve(console.clone(), caller, id, request)).await
         }
         Ok(caller) => {
-            let entry = Entry { agent: caller.name, request_id: id, pool: None };
+            let entry =
+                Entry { agent: caller.name, request_id: id, pool: None, is_fallback: false };
             proxy::serve(console.clone(), entry, request).await
         }
         Err(refusal) => console.proxy.refuse(&refusal, request.uri().path(), request.headers()),

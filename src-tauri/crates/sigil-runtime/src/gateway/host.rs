@@ -88,8 +88,12 @@ impl CallHost {
         if !self.target.holds(origin, &Resource::Model(pool.to_owned())) {
             return Err(format!("{id} lacks the grant MODEL:{pool}."));
         }
-        let entry =
-            Entry { agent: id.agent(), request_id: origin.request_id.clone(), pool: Some(pool) };
+        let entry = Entry {
+            agent: id.agent(),
+            request_id: origin.request_id.clone(),
+            pool: Some(pool),
+            is_fallback: false,
+        };
         let response =
             proxy::serve(origin.console.clone(), entry, request.map(axum::body::Body::new)).await;
         Ok(response.map(crate::body::boxed))

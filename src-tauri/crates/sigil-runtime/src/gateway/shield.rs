@@ -285,6 +285,7 @@ impl Origin {
             agent: self.caller.clone(),
             request_id: self.request_id.clone(),
             pool: Some(pool),
+            is_fallback: true,
         };
         Ok(proxy::serve(self.console.clone(), entry, request.map(Body::from)).await)
     }

@@ -9,6 +9,7 @@ mod head;
 mod line;
 mod miss;
 mod outgoing;
+mod read_ahead;
 mod refused;
 mod relay;
 mod report;
@@ -45,6 +46,8 @@ pub(crate) struct Entry<'a> {
     pub request_id: Arc<str>,
     /// A `MODEL:` binding's pool, which takes the place of the routes.
     pub pool: Option<&'a str>,
+    /// That pool is a capability's `fallback`, and the call was not meant for it.
+    pub is_fallback: bool,
 }
 
 /// A request that has been read and routed.
@@ -55,7 +58,7 @@ struct Call {
     /// Its place among the routes. A `MODEL:` binding has none.
     route: Option<usize>,
     pool: Arc<Pool>,
-    /// The pool is the route's `fallback`.
+    /// The pool is the `fallback` of its route, or of a capability.
     is_fallback: bool,
     endpoint: Endpoint,
     /// What the upstream is asked for.
@@ -87,7 +90,8 @@ pub(crate) async fn serve(
         Err(error) => return refusal(&error, error.code.status(), dialect),
     };
     let body = report.trace.request_body(body);
-    let answer = answer(&report, &table, entry.pool, endpoint, &mut head, body).await;
+    let answer =
+        answer(&report, &table, (entry.pool, entry.is_fallback), endpoint, &mut head, body).await;
     report.trace.answered(answer.unwrap_or_else(|Refusal { error, status, .. }| {
         report.trace.met(&error);
         refusal(&error, status, dialect)
@@ -97,7 +101,7 @@ pub(crate) async fn serve(
 async fn answer(
     report: &Arc<Report>,
     table: &Arc<Table>,
-    bound: Option<&str>,
+    (bound, is_fallback): (Option<&str>, bool),
     endpoint: Endpoint,
     head: &mut Parts,
     body: Body,
@@ -150,7 +154,7 @@ async fn answer(
         table: table.clone(),
         route,
         pool,
-        is_fallback: false,
+        is_fallback,
         endpoint: reading.endpoint,
         path: reading.path.to_owned(),
         method: method.clone(),

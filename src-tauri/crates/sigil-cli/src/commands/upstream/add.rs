@@ -5,7 +5,7 @@ use sigil_runtime::wire::{
     Items, ModelApi, NewUpstream, Preset, PresetView, UpstreamTest, UpstreamView, Upstreams,
 };
 
-use super::privacy::{Privacy, is_restricted, offer_stand_in};
+use super::privacy::{Privacy, hosted_only, is_restricted, offer_stand_in};
 use crate::client::Client;
 use crate::commands::{parse_word, pool, read_text, secret};
 use crate::failure::{Exit, Failure};
@@ -123,13 +123,16 @@ fn report(client: &Client, added: &UpstreamView, all: &Upstreams) -> String {
     let clients =
         facts([("OpenAI base URL", format!("{root}/v1")), ("Anthropic base URL", root.clone())]);
     let name = &added.name;
-    let restriction = match is_restricted(added) {
-        true => format!(
+    let restriction = match hosted_only(all).find(|(_, first)| first == name) {
+        Some((pool, _)) => format!(
+            " It is hosted, and is sent the prompts of any model that the pool {pool} gets."
+        ),
+        None if is_restricted(added) => format!(
             " It is hosted, and does not stand in for your local models.\n\
              `sigil upstream edit {name} --model NAME` allows that, and `sigil models` shows where \
              prompts can go."
         ),
-        false => String::new(),
+        None => String::new(),
     };
     format!(
         "Added {name}.{restriction}\n\n{}\n\n{clients}\nAn agent's token is its API key.",

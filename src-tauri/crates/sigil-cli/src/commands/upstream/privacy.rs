@@ -2,7 +2,7 @@
 
 use clap::Args;
 use reqwest::Method;
-use sigil_runtime::wire::{UpstreamChange, UpstreamView};
+use sigil_runtime::wire::{UpstreamChange, UpstreamView, Upstreams};
 
 use crate::client::{Client, receive};
 use crate::failure::Failure;
@@ -10,7 +10,7 @@ use crate::prompt;
 
 #[derive(Args)]
 pub struct Privacy {
-    /// Answer the models that match GLOB with its MODEL. May be repeated
+    /// Answer the models that match GLOB with its MODEL. May be repeated, and replaces those that it had
     #[arg(long, value_name = "GLOB=MODEL", value_parser = parse_stand_in)]
     pub stand_in: Vec<(String, String)>,
     /// Models that it may be sent although it does not list them, with commas between
@@ -52,5 +52,18 @@ pub async fn offer_stand_in(client: &Client, added: UpstreamView) -> Result<Upst
 
 /// It is hosted, and stands in for no model.
 pub fn is_restricted(upstream: &UpstreamView) -> bool {
-    upstream.hosted && upstream.model.is_none() && upstream.models.is_empty()
+    upstream.hosted
+        && upstream.model.is_none()
+        && upstream.models.is_empty()
+        && upstream.serves.is_empty()
+}
+
+/// The pools that have none of the owner's own servers, whose first upstream is sent any model's prompts.
+pub fn hosted_only(all: &Upstreams) -> impl Iterator<Item = (&str, &str)> {
+    let is_hosted = |name: &String| all.items.iter().any(|it| it.name == *name && it.hosted);
+    let pools = all
+        .pools
+        .iter()
+        .filter(move |pool| pool.upstreams.iter().chain(&pool.light).all(is_hosted));
+    pools.filter_map(|pool| Some((pool.name.as_str(), pool.upstreams.first()?.as_str())))
 }

@@ -7,6 +7,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+
 use super::Call;
 use super::miss::{Miss, Refusal};
 use crate::error::{ApiError, ApiResult, ErrorCode};
@@ -20,8 +22,14 @@ use crate::wire::{Layer, Rule};
 #[derive(Default)]
 pub(super) struct Admission {
     _budget: Option<Seat>,
-    _upstreams_cap: Option<Seat>,
-    _agents_cap: Option<Arc<Seat>>,
+    upstreams_cap: Option<Seat>,
+    agents_cap: Option<Arc<Seat>>,
+}
+
+impl Admission {
+    pub fn is_under_a_cap(&self) -> bool {
+        self.upstreams_cap.is_some() || self.agents_cap.is_some()
+    }
 }
 
 pub(super) enum NotAdmitted {
@@ -29,17 +37,21 @@ pub(super) enum NotAdmitted {
     Missed(Miss),
     /// It should go to the pool's `light` upstream.
     Overflow,
+    /// The calls in flight fill the upstream's cap, so it should try the others first.
+    Deferred,
     /// By its agent's cap, which no other upstream would change.
     Refused(Refusal),
 }
 
 impl Call {
     /// `agents_cap` is kept from one attempt to the next, so that a call which moves on keeps its turn.
+    /// `may_defer` says whether another upstream would take it.
     pub(super) async fn admit(
         &self,
         upstream: &Upstream,
         light: Option<&Upstream>,
         agents_cap: &mut Option<Arc<Seat>>,
+        may_defer: impl FnOnce() -> bool,
     ) -> Result<Admission, NotAdmitted> {
         self.check_upstream(upstream)?;
         if !self.is_inference() {
@@ -55,18 +67,18 @@ impl Call {
         // The calls ahead of it may have spent the rest.
         self.check_cap()?;
         let spender = Spender::Upstream(upstream.name.clone());
-        let upstreams_cap = self.reserve(&spender, &mut budget).await;
+        let upstreams_cap = match self.reserve_at_once(&spender) {
+            Some(reserved) => reserved,
+            None if may_defer() => return Err(NotAdmitted::Deferred),
+            None => self.reserve(&spender, &mut budget).await,
+        };
         let upstreams_cap = upstreams_cap.map_err(|why| self.unseated(why))?;
         if budget.is_none() {
             self.check_upstream(upstream)?;
             budget = Some(self.take_seat(upstream, light).await?);
             self.check_cap()?;
         }
-        Ok(Admission {
-            _budget: budget,
-            _upstreams_cap: upstreams_cap,
-            _agents_cap: agents_cap.clone(),
-        })
+        Ok(Admission { _budget: budget, upstreams_cap, agents_cap: agents_cap.clone() })
     }
 
     /// Refuses a call whose agent has spent its cap.
@@ -133,6 +145,15 @@ impl Call {
             self.report.trace.end_wait(Duration::ZERO);
         }
         seat.map(Some)
+    }
+
+    /// As [`Call::reserve`], or `None` if that would have to wait.
+    fn reserve_at_once(&self, spender: &Spender) -> Option<Result<Option<Seat>, Unseated>> {
+        let (console, config) = (&self.report.console, &self.table.config.inference);
+        let Some(gate) = console.proxy.cap_gate(spender) else { return Some(Ok(None)) };
+        let claim = (self.most_tokens(), self.priority);
+        let seat = gate.enter(claim, || false, drop, config, &console.clock).now_or_never()?;
+        Some(seat.map(Some))
     }
 
     /// The most that the call can cost, as far as its request tells.

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use axum::response::Response;
+use http_body::Body as _;
 
 use super::Call;
 use super::admission::{Admission, NotAdmitted};
 use super::miss::{Miss, Misses, Refusal};
+use super::read_ahead::read_ahead;
 use super::turn::{HasFallback, Turn};
 use crate::proxy::Upstream;
 use crate::proxy::protocol::Endpoint;
@@ -19,7 +21,10 @@ impl Call {
         let (mut next, mut agents_cap) = (self.next_in(&mut line).await, None);
         while let Some(upstream) = next {
             let light = line.light.clone().filter(|light| light.name != upstream.name);
-            let miss = match self.admit(&upstream, light.as_deref(), &mut agents_cap).await {
+            let may_defer = || self.may_defer(&upstream, &line);
+            let admission =
+                self.admit(&upstream, light.as_deref(), &mut agents_cap, may_defer).await;
+            let miss = match admission {
                 Ok(admission) => {
                     // What may change a server's state is not done to a second one instead.
                     if self.endpoint == Endpoint::Other
@@ -38,6 +43,15 @@ impl Call {
                 }
                 Err(NotAdmitted::Missed(miss)) => miss,
                 Err(NotAdmitted::Refused(refusal)) => return Err(refusal),
+                Err(NotAdmitted::Deferred) => {
+                    let miss = Miss::crowded(
+                        "the calls in flight could use the rest of its `daily_tokens`",
+                    );
+                    self.report.trace.step(miss.step(&upstream.name));
+                    line.defer(upstream);
+                    next = self.next_in(&mut line).await;
+                    continue;
+                }
                 Err(NotAdmitted::Overflow) => {
                     self.note(Rule::Overflow, &upstream, "was long, so a call overflowed");
                     self.report.trace.step(Step::Overflow(upstream.name.clone()));
@@ -77,10 +91,16 @@ impl Call {
     ) -> Result<Response, Miss> {
         let key = upstream.key().await.map_err(Miss::failed)?;
         let outgoing = self.outgoing(upstream, &key).map_err(Miss::failed)?;
+        let is_under_a_cap = admission.is_under_a_cap();
         // Asked again, since much can change during a wait in the queue.
         let turn = Turn::begin(self, upstream, admission, key)
             .map_err(|bar| Miss::barred(bar, &self.report.console.clock))?;
-        self.attempt(turn, &outgoing, has_fallback).await
+        let response = self.attempt(turn, &outgoing, has_fallback).await?;
+        // One of known length has been read whole, and has settled.
+        if is_under_a_cap && response.body().size_hint().exact().is_none() {
+            return Ok(response.map(|body| read_ahead(body, self.report.console.bodies.clone())));
+        }
+        Ok(response)
     }
 
     pub(super) fn note(&self, rule: Rule, upstream: &Upstream, what: &str) {

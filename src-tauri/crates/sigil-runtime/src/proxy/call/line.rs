@@ -22,6 +22,8 @@ pub(super) struct Line {
     pub light: Option<Arc<Upstream>>,
     /// Hosted ones that may not have this prompt, unless a newer list turns out to hold its model.
     pub withheld: Vec<Arc<Upstream>>,
+    /// Those that were put last because their cap had no room. The call waits if it comes to them again.
+    deferred: Vec<Arc<str>>,
     has_rechecked: bool,
 }
 
@@ -48,7 +50,11 @@ impl Call {
             return Err(ErrorCode::NoRoute.says(sentence).into());
         };
         let Recipients { allowed, mut withheld } = self.recipients(first).await;
-        // Vectors of two models cannot be compared, and nothing in the answer would show it.
+        // Vectors of two models cannot be compared, and nothing in the answer would show it. The
+        // first upstream says which model is meant, unless its list shows that it has no such model.
+        let lacks_it =
+            first.models.latest().is_some() && withheld.iter().any(|it| it.name == first.name);
+        let first = allowed.first().map(|(it, _)| it).filter(|_| lacks_it).unwrap_or(first).clone();
         let fits = |upstream: &Arc<Upstream>| {
             !self.embeds() || upstream.model_for(model) == first.model_for(model)
         };
@@ -82,7 +88,14 @@ impl Call {
             maker.into_iter().for_each(|maker| upstreams.push_front(maker));
         }
         let light = light.filter(|_| !is_signed);
-        Ok(Line { upstreams, preferred, light, withheld, has_rechecked: false })
+        Ok(Line {
+            upstreams,
+            preferred,
+            light,
+            withheld,
+            deferred: Vec::new(),
+            has_rechecked: false,
+        })
     }
 
     /// The next to try. When none is left, a withheld one may list the model by now.
@@ -103,6 +116,13 @@ impl Call {
     pub(super) fn can_move_on(&self, line: &Line) -> bool {
         let listed_since = line.withheld.iter().filter(|it| it.permission(self.prompt()).is_some());
         line.upstreams.iter().chain(listed_since).any(|next| self.is_in(next))
+    }
+
+    /// A signed conversation would lose its thinking elsewhere, so it waits.
+    pub(super) fn may_defer(&self, upstream: &Upstream, line: &Line) -> bool {
+        self.peek.marks.is_empty()
+            && !line.deferred.contains(&upstream.name)
+            && self.can_move_on(line)
     }
 
     pub(super) async fn recheck_lists(&self, upstreams: &[Arc<Upstream>]) {
@@ -152,6 +172,11 @@ impl Line {
             self.upstreams.retain(|upstream| upstream.name != light.name);
             self.upstreams.push_front(light);
         }
+    }
+
+    pub fn defer(&mut self, upstream: Arc<Upstream>) {
+        self.deferred.push(upstream.name.clone());
+        self.upstreams.push_back(upstream);
     }
 
     /// No other upstream is tried.

@@ -160,8 +160,12 @@ impl Call {
                 request.headers_mut().remove(http::header::VIA);
                 *request.uri_mut() = self.path.parse().unwrap_or_default();
                 let Report { console, agent, request_id, .. } = &*self.report;
-                let entry =
-                    Entry { agent: agent.clone(), request_id: request_id.clone(), pool: None };
+                let entry = Entry {
+                    agent: agent.clone(),
+                    request_id: request_id.clone(),
+                    pool: None,
+                    is_fallback: false,
+                };
                 stand_in_for_route(Arc::clone(console), entry, id, request).await
             }
         }

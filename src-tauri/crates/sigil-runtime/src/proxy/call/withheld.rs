@@ -32,7 +32,9 @@ impl Call {
             self.recheck_lists(&speakers).await;
         }
         let note = self.explain(withheld, &speakers, &example.name);
-        if !is_unknown {
+        // One that lists the model and answered 404 lacks that kind of call.
+        let is_listed = |model| speakers.iter().any(|it| !it.is_hosted && it.models.has(model));
+        if !is_unknown || self.peek.model.as_deref().is_some_and(is_listed) {
             return misses.conclude(&self.report, &self.pool.name, &note);
         }
         // Without its list we cannot say that there is no such model, and a client would give up.
@@ -67,7 +69,8 @@ impl Call {
         sentences.push(match self.prompt().can_rename {
             true => format!(
                 "The owner can allow a stand-in with `sigil upstream edit {example} --model NAME`, \
-                 or with `models` or `serves` on that upstream."
+                 or with `models` or `serves` on that upstream. If it is the owner's own server, it \
+                 needs `hosted: false`."
             ),
             false => format!(
                 "The owner can allow it with `serves` on {example}, or route this path to a pool of \

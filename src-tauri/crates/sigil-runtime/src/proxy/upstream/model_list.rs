@@ -198,8 +198,8 @@ pub(in crate::proxy) fn read_list(
 
 /// The names under which a vendor takes a model that it lists as `listed`.
 fn names_for(listed: &str) -> Vec<String> {
-    // Google lists `models/NAME`, and is asked for NAME.
-    let bare = listed.strip_prefix("models/").unwrap_or(listed);
+    // Google lists `models/NAME` and Ollama `NAME:latest`, and both are asked for NAME.
+    let bare = listed.strip_prefix("models/").or(listed.strip_suffix(":latest")).unwrap_or(listed);
     // Anthropic's alias of claude-sonnet-4-20250514 is claude-sonnet-4-0.
     let aliases = undated(bare).map(|stem| ["", "-latest", "-0"].map(|end| [stem, end].concat()));
     [listed, bare].map(str::to_owned).into_iter().chain(aliases.into_iter().flatten()).collect()
