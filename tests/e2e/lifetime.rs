@@ -139,3 +139,33 @@ async fn calls_that_share_a_request_all_get_it_though_the_first_caller_hangs_up(
         assert_eq!(reply.unwrap().ok(), "token,own");
     }
 }
+
+#[tokio::test]
+async fn a_pause_in_work_that_was_not_awaited_outlasts_another_call() {
+    for shares_a_promise in [false, true] {
+        let (world, mock) = (World::start("").await, Mock::start().await);
+        let execute = format!(
+            "const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+             if (input.read) return env.K.get('k');
+             if ({shares_a_promise}) await (globalThis.token ??= sleep(1));
+             if (input.other) {{
+               await fetch('{other}');
+               while (!globalThis.isPausing) await sleep(5);
+               return 'other';
+             }}
+             fetch('{late}').then(() => (globalThis.isPausing = true) && sleep(500)).then(() => env.K.put('k', 'done'));
+             return 'ok'",
+            other = mock.url("/other"),
+            late = mock.url("/gate/late"),
+        );
+        let tool = json!({ "name": "tool", "bindings": ["KV:K"], "hosts": [mock.host], "execute": execute });
+        world.owner.deploy(tool).await.expect(201);
+        let other = world.owner.start_call("tool?other=1");
+        mock.until_asked("/other", 1).await;
+        world.owner.call("tool").await.ok();
+        mock.open("late");
+        other.await.unwrap().ok();
+        world.until_idle().await;
+        assert_eq!(world.owner.call("tool?read=1").await.ok(), "done");
+    }
+}

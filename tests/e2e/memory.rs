@@ -177,3 +177,28 @@ async fn a_call_that_anothers_breach_cuts_short_is_told_the_cause() {
     assert_has(bystander.await.unwrap().refused(503, "sandbox_failed"), "16 MB of memory");
     assert_has(&streaming.reply().await.ok(), "16 MB of memory");
 }
+
+#[tokio::test]
+async fn a_slow_download_that_fills_the_memory_does_not_hold_other_calls_to_its_end() {
+    let world = World::start("local: { timeout: 5m }").await;
+    let code = handler(
+        "return new Response(request.url.endsWith('large') ? new Uint8Array(40 << 20) : 'small')",
+    );
+    world.owner.deploy(json!({ "name": "tool", "code": code })).await.expect(201);
+    let download =
+        async || world.owner.request(Method::GET, "/run/tool/large").send().await.unwrap();
+    let mut slow = download().await;
+    let read_slowly = async {
+        while slow.chunk().await.unwrap().is_some() {
+            tokio::time::sleep(millis(200)).await;
+        }
+    };
+    let others = async {
+        let _unread = download().await;
+        world.owner.call("tool").await.ok()
+    };
+    tokio::select! {
+        answer = others => assert_eq!(answer, "small"),
+        () = read_slowly => panic!("the small call waited for the whole download"),
+    }
+}

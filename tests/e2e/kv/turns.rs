@@ -189,3 +189,24 @@ async fn a_turn_that_goes_on_too_long_gives_way_and_its_stale_write_is_refused()
     );
     assert_eq!((count.await.unwrap().json, owner.call("count").await.json), (json!(1), json!(2)));
 }
+
+#[tokio::test]
+async fn a_write_that_follows_a_read_passes_no_earlier_request_for_its_key() {
+    let world = World::start("").await;
+    for read in ["x", "last"] {
+        let execute = format!(
+            "const read = env.K.get('{read}');
+             const writes = Array.from({{ length: 60 }}, (_, n) => env.K.put('k' + n, 'old'));
+             writes.push(env.K.put('last', 'old'));
+             await read;
+             await Promise.all([...writes, env.K.put('last', 'new')]);
+             return env.K.get('last')"
+        );
+        world
+            .owner
+            .deploy(json!({ "name": "tool", "bindings": ["KV:K"], "execute": execute }))
+            .await
+            .expect(201);
+        assert_eq!(world.owner.call("tool").await.ok(), "new");
+    }
+}

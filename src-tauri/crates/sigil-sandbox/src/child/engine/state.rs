@@ -66,8 +66,8 @@ pub struct State {
     current: Id,
     /// When this turn set its first timer.
     turn_time: Option<Instant>,
-    /// The script has just heard what a KV key holds.
-    has_read_kv: bool,
+    /// The hash of the KV key whose value the script has just heard.
+    key_just_read: Option<u64>,
     next_id: Id,
 }
 
@@ -87,7 +87,7 @@ impl State {
             changed: VecDeque::new(),
             current: START,
             turn_time: None,
-            has_read_kv: false,
+            key_just_read: None,
             next_id: 1,
         }
     }

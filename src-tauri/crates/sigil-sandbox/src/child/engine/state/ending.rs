@@ -132,7 +132,11 @@ impl State {
 
     /// Takes from a call every task that it should not linger for.
     fn wind_down(&mut self, id: Id) {
-        self.hand_over(id);
+        // Work that it will finish anyway stays its own, or the heir's end would cut a pause in it short.
+        let will_finish = self.calls.get(&id).is_some_and(|call| !call.is_cancelled());
+        if !(will_finish && self.has_work(id)) {
+            self.hand_over(id);
+        }
         let Some(call) = self.calls.get_mut(&id) else { return };
         if std::mem::take(&mut call.has_tasks_to_cancel) {
             self.cancel_tasks(id, Call::gives_up);

@@ -3,11 +3,13 @@
 //! A call runs a few at a time and the rest wait here, where their memory counts against the
 //! instance that asked and not against the parent.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use super::tasks::{Kind, Task};
 use super::{Callback, Signal, State, Wakeup};
+use crate::KvRequest;
 use crate::child::governor::Charge;
 use crate::wire::{Flow, Id, Op, Payload, Reply, Report, WINDOW, WireRequest};
-use crate::{KvReply, KvRequest};
 
 const MAX_RUNNING: u32 = 32;
 
@@ -18,9 +20,17 @@ pub struct Operation {
     /// Until it is sent.
     request: Option<Op>,
     pub is_kv: bool,
+    kv_access: Option<KvAccess>,
     pub on_reply: Callback,
     /// Kept until the reply, since the parent holds the request until then.
     _charge: Charge,
+}
+
+/// With a hash of the binding and the key.
+#[derive(Clone, Copy, PartialEq)]
+enum KvAccess {
+    Read(u64),
+    Write(u64),
 }
 
 impl Operation {
@@ -43,14 +53,15 @@ impl State {
         call.ops_begun += 1;
         let (is_cancelled, is_kv) = (call.is_cancelled(), matches!(request, Op::Kv { .. }));
         let charge = Charge::new(&self.governor, size_of::<Task>() + request.size());
-        let is_write = matches!(
-            request,
-            Op::Kv { request: KvRequest::Put { .. } | KvRequest::Delete { .. }, .. }
-        );
+        let kv_access = kv_access_of(&request);
+        let is_update =
+            self.key_just_read.is_some_and(|key| kv_access == Some(KvAccess::Write(key)));
+        // It must not pass an earlier write of that key.
+        let may_hasten = is_update && !self.has_queued(kv_access);
         let id = self.new_id();
-        let op = Operation { request: Some(request), is_kv, on_reply, _charge: charge };
+        let op = Operation { request: Some(request), is_kv, kv_access, on_reply, _charge: charge };
         self.add_task(self.current, id, Kind::Op(op));
-        if is_write && self.has_read_kv {
+        if may_hasten {
             self.hasten_write();
         }
         if !is_cancelled {
@@ -81,20 +92,32 @@ impl State {
 
     /// The parent keeps a KV key for the script until it has acted on the reply.
     pub fn begin_kv_reply(&mut self, id: Id, result: Result<Reply, String>) {
-        self.has_read_kv =
-            matches!(result, Ok(Reply::Kv(KvReply::Found { .. } | KvReply::Missing)));
+        self.key_just_read = match self.kv_access(id) {
+            Some(KvAccess::Read(key)) if result.is_ok() => Some(key),
+            _ => None,
+        };
         self.complete_op(id, result);
         self.governor.report(Report::Handling(Some(id)));
     }
 
     pub fn end_kv_reply(&mut self) {
-        self.has_read_kv = false;
+        self.key_just_read = None;
         self.governor.report(Report::Handling(None));
     }
 
-    /// The first write that follows from a read does not queue, or the key would be let go before it.
+    fn kv_access(&self, id: Id) -> Option<KvAccess> {
+        let Kind::Op(op) = &self.tasks.get(&id)?.kind else { return None };
+        op.kv_access
+    }
+
+    fn has_queued(&self, access: Option<KvAccess>) -> bool {
+        let call = self.calls.get(&self.current);
+        call.is_some_and(|call| call.ops_queued.iter().any(|id| self.kv_access(*id) == access))
+    }
+
+    /// The write of a key that has just been read does not queue, or the key would be let go before it.
     fn hasten_write(&mut self) {
-        self.has_read_kv = false;
+        self.key_just_read = None;
         if let Some(call) = self.calls.get_mut(&self.current)
             && let Some(write) = call.ops_queued.pop_back()
         {
@@ -131,6 +154,16 @@ impl State {
             let signal = Signal::Reply(result);
             self.wakeups.push_back(Wakeup { call: owner, callback: op.on_reply, signal });
         }
+    }
+}
+
+fn kv_access_of(request: &Op) -> Option<KvAccess> {
+    let Op::Kv { binding, request } = request else { return None };
+    let hash = |key| BuildHasherDefault::<DefaultHasher>::default().hash_one((binding, key));
+    match request {
+        KvRequest::Get { key } => Some(KvAccess::Read(hash(key))),
+        KvRequest::Put { key, .. } | KvRequest::Delete { key } => Some(KvAccess::Write(hash(key))),
+        KvRequest::List { .. } => None,
     }
 }
 

@@ -81,9 +81,6 @@ impl State {
             return;
         };
         outflow.credit += bytes;
-        if outflow.is_finite {
-            self.pressure.note_progress();
-        }
         if std::mem::take(&mut outflow.blocked) {
             let callback = outflow.on_change.clone();
             self.wakeups.push_back(Wakeup { call: *owner, callback, signal: Signal::Ready });

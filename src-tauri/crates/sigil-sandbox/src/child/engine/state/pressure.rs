@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::State;
 use super::tasks::{Kind, Task};
 
-/// How long calls wait while no call ends and no answer is read.
+/// How long calls wait while no call ends. A slow download must not hold them for longer.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// What has to wait.
