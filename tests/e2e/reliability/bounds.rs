@@ -20,8 +20,8 @@ async fn the_file_shrinks_when_the_trash_is_emptied() {
 }
 
 #[tokio::test]
-async fn a_call_that_outlives_its_capability_leaves_no_breaker_for_good() {
-    let world = World::start("history: { trash: 10s }").await;
+async fn a_call_that_outlives_its_capability_leaves_no_breaker() {
+    let world = World::start("").await;
     let owner = &world.owner;
     for name in ["kept", "gone"] {
         owner.define(name, "return 1").await;
@@ -40,11 +40,5 @@ async fn a_call_that_outlives_its_capability_leaves_no_breaker_for_good() {
     late.write_all(b"{}").await.unwrap();
     soon("the answer", late.read_to_end(&mut Vec::new())).await.unwrap();
 
-    let targets = async || column(&owner.get("/_api/breakers").await.json, "target");
-    assert_eq!(targets().await, ["owner--gone", "owner--kept"]);
-    eventually("the stray goes", async || {
-        world.pass(seconds(1));
-        targets().await == ["owner--kept"]
-    })
-    .await;
+    assert_eq!(column(&owner.get("/_api/breakers").await.json, "target"), ["owner--kept"]);
 }
