@@ -85,7 +85,9 @@ def furnish(owner: Client, home: Path) -> dict[str, Client]:
     approval = {"capability": "alice--read", "version": 1, "secrets": {"KEY": "not a real key"}}
     owner.ask("POST", "/_api/grants/approve", approval)
     for description in ["", "Has the code of the version before"]:
-        alice.deploy("sealed", "return 1", bindings=["SECRET:KEY@api.invalid"], description=description)
+        alice.deploy(
+            "sealed", "return 1", bindings=["SECRET:KEY@api.invalid"], description=description
+        )
     approval = {"capability": "alice--sealed", "version": 2, "all_capabilities": True}
     owner.ask("POST", "/_api/grants/approve", approval)
     alice.deploy("refused", "return 1", bindings=["SECRET:KEY"])

@@ -120,7 +120,10 @@ async fn an_agent_that_waits_at_its_cap_takes_no_room_from_another() {
 #[tokio::test]
 async fn those_that_waited_for_an_upstreams_cap_move_on_once_it_is_spent() {
     let rig = Rig::start(json!({ "upstreams.a.daily_tokens": ONE_CALL })).await;
+    // With nowhere else to go, they wait.
+    rig.owner.post("/_api/breakers/hold", json!({ "target": "b" })).await.expect(200);
     let sent = start(&rig, 4, 3, || rig.alice.chat()).await;
+    rig.owner.post("/_api/breakers/reset", json!({ "target": "b" })).await.expect(200);
     rig.a.next().await.answer("done");
     assert_eq!(statuses(sent).await, [200; 4]);
     assert_eq!((rig.a.calls().len(), rig.b.calls().len()), (1, 3));
