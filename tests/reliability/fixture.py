@@ -100,6 +100,7 @@ def furnish(owner: Client, home: Path) -> dict[str, Client]:
     alice.ask("DELETE", "/_api/remove", {"capability": "trashed"})
     owner.ask("POST", "/_api/breakers/hold", {"target": "alice--double", "caller": "bob"})
     alice.ask("POST", "/v1/chat/completions", {"model": "small", "messages": []})
+    owner.ask("GET", "/_api/models")
 
     owner.ask("POST", "/_api/cloudflare/connect", ACCOUNT | {"plan": "paid"})
     owner.ask("POST", "/_api/publish", {"capability": "alice--write"})
