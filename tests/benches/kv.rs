@@ -1,4 +1,4 @@
-//! Measures KV through the port: `scripts/bench kv`, or `cargo bench -p sigil-tests --bench kv`.
+//! Measures KV through the port: `scripts/bench kv`, or `cargo bench -p sigil-tests --bench kv`. It needs wrk.
 //!
 //! `SIGIL_PROGRAM` names a `sigil` to measure in place of the one that is built with this. The home is a
 //! temporary folder, so `TMPDIR` chooses the disk. It exits with 1 if an aim is missed.
@@ -13,16 +13,13 @@ mod e2e {
 mod measure;
 
 use std::io::Write;
-use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::process::{ExitCode, Stdio};
 use std::time::{Duration, Instant};
 
 use e2e::support::*;
 use measure::*;
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
-use tokio::task::JoinSet;
+use tempfile::NamedTempFile;
+use tokio::process::{Child, Command};
 
 const CALLERS: usize = 32;
 const AIM_PUTS_A_SECOND: f64 = 5000.0;
@@ -45,10 +42,11 @@ struct Bench {
     _running: (Server, Program),
 }
 
-/// Callers that each make one call after another, until this is dropped.
+/// Callers that each make one call after another, until their time is up or this is dropped. They are
+/// wrk's, since callers built with the tests would take much of the CPU that is being measured.
 struct Load {
-    answered: Arc<AtomicU64>,
-    callers: JoinSet<()>,
+    wrk: Child,
+    _script: NamedTempFile,
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -57,7 +55,7 @@ async fn main() -> ExitCode {
     let met = [puts_beside_a_neighbour().await, behind_a_backlog().await];
     rate("Gets, by code that only reads", GET, 100).await;
     rate("Gets, by code that can also write", GET_OR_PUT, 100).await;
-    rate("Updates of new keys: a get, then a put", UPDATE, u64::MAX).await;
+    rate("Updates of new keys: a get, then a put", UPDATE, u32::MAX).await;
     rate("Updates of one key", UPDATE, 1).await;
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
@@ -75,7 +73,7 @@ fn disk_syncs() {
 
 async fn puts_beside_a_neighbour() -> bool {
     let bench = Bench::start(PUT).await;
-    let mut load = Load::start(&bench.alice, CALLERS, u64::MAX).await;
+    let load = Load::start(&bench.alice, CALLERS, u32::MAX, SAMPLE_TIME);
     let (mut puts, mut revokes) = (Vec::new(), Vec::new());
     let neighbours = async {
         loop {
@@ -101,7 +99,7 @@ async fn puts_beside_a_neighbour() -> bool {
 /// alice keeps 6,400 puts waiting.
 async fn behind_a_backlog() -> bool {
     let bench = Bench::start(BURST).await;
-    let _load = Load::start(&bench.alice, 200, u64::MAX).await;
+    let _load = Load::start(&bench.alice, 200, u32::MAX, seconds(600));
     tokio::time::sleep(seconds(2)).await;
     let put = bench.neighbours_put().await;
     let deploy = time(bench.bob.define("new", "return 1")).await;
@@ -111,9 +109,9 @@ async fn behind_a_backlog() -> bool {
     aim(slowest < AIM_WAIT_BEHIND_BACKLOG, format!("each in under {AIM_WAIT_BEHIND_BACKLOG:?}"))
 }
 
-async fn rate(label: &str, execute: &str, keys: u64) {
+async fn rate(label: &str, execute: &str, keys: u32) {
     let bench = Bench::start(execute).await;
-    let rate = Load::start(&bench.alice, CALLERS, keys).await.rate().await;
+    let rate = Load::start(&bench.alice, CALLERS, keys, SAMPLE_TIME).rate().await;
     println!("{label:<48}{rate:.0} a second");
 }
 
@@ -152,49 +150,32 @@ impl Bench {
 }
 
 impl Load {
-    /// Over bare sockets, since a full HTTP client would take much of the CPU that is being measured.
-    async fn start(agent: &Caller, count: usize, keys: u64) -> Self {
-        let (answered, mut callers) = (Arc::new(AtomicU64::new(0)), JoinSet::new());
-        let address = agent.url.strip_prefix("http://").unwrap();
-        for caller in 0..count as u64 {
-            let mut stream = BufReader::new(TcpStream::connect(address).await.unwrap());
-            let (answered, token) = (answered.clone(), agent.token.clone());
-            callers.spawn(async move {
-                for call in 0u64.. {
-                    let key = (caller << 32 | call) % keys;
-                    let request = format!(
-                        "GET /run/tool?key=k{key} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\n\r\n"
-                    );
-                    stream.write_all(request.as_bytes()).await.unwrap();
-                    if !is_success(&mut stream).await {
-                        return;
-                    }
-                    answered.fetch_add(1, Relaxed);
-                }
-            });
-        }
-        Self { answered, callers }
+    /// Call `n` uses the key `n % keys`.
+    fn start(agent: &Caller, callers: usize, keys: u32, span: Duration) -> Self {
+        let mut script = NamedTempFile::new().unwrap();
+        write!(
+            script,
+            "local n = 0
+             function request() n = n + 1; return wrk.format('GET', '/run/tool?key=k' .. n % {keys}) end"
+        )
+        .unwrap();
+        let mut wrk = Command::new("wrk");
+        wrk.args([
+            "-t1",
+            &format!("-c{callers}"),
+            &format!("-d{}", span.as_secs()),
+            "--timeout=60s",
+        ]);
+        wrk.args(["-H", &format!("Authorization: Bearer {}", agent.token), "-s"]);
+        wrk.arg(script.path()).arg(&agent.url).stdout(Stdio::piped()).kill_on_drop(true);
+        Self { wrk: wrk.spawn().expect("wrk is not installed"), _script: script }
     }
 
-    /// Calls a second, after one to warm up in.
-    async fn rate(&mut self) -> f64 {
-        tokio::time::sleep(seconds(1)).await;
-        let (before, began) = (self.answered.load(Relaxed), Instant::now());
-        tokio::time::sleep(SAMPLE_TIME).await;
-        assert!(self.callers.try_join_next().is_none(), "a call has failed");
-        (self.answered.load(Relaxed) - before) as f64 / began.elapsed().as_secs_f64()
+    /// Calls a second, all of them answered with a 200.
+    async fn rate(self) -> f64 {
+        let output = String::from_utf8(self.wrk.wait_with_output().await.unwrap().stdout).unwrap();
+        assert!(!output.contains("Non-2xx") && !output.contains("Socket errors"), "{output}");
+        let rate = output.lines().find_map(|line| line.strip_prefix("Requests/sec:"));
+        rate.expect(&output).trim().parse().unwrap()
     }
-}
-
-/// Reads one answer.
-async fn is_success(stream: &mut BufReader<TcpStream>) -> bool {
-    let mut head = String::new();
-    while !head.ends_with("\r\n\r\n") {
-        if !matches!(stream.read_line(&mut head).await, Ok(1..)) {
-            return false;
-        }
-    }
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
-    let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
-    stream.read_exact(&mut body).await.is_ok() && head.starts_with("HTTP/1.1 200")
 }
