@@ -1,5 +1,4 @@
 use sigil_core::{AgentName, Timestamp};
-use sqlx::SqliteExecutor;
 
 use super::{Registry, Result};
 
@@ -67,14 +66,8 @@ impl Registry {
     }
 
     pub async fn kv_delete_expired(&self, now: Timestamp) -> Result<()> {
-        delete_expired(&mut *self.write().await?, now).await
+        let query = sqlx::query("DELETE FROM kv WHERE expires_at <= ?").bind(now.0);
+        query.execute(&mut *self.write().await?).await?;
+        Ok(())
     }
-}
-
-pub(super) async fn delete_expired(
-    executor: impl SqliteExecutor<'_>,
-    now: Timestamp,
-) -> Result<()> {
-    sqlx::query("DELETE FROM kv WHERE expires_at <= ?").bind(now.0).execute(executor).await?;
-    Ok(())
 }

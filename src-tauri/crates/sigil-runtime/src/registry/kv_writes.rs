@@ -1,15 +1,14 @@
 //! A group of KV writes as one transaction.
 //!
-//! Each statement costs a trip to SQLite's thread, so there are as few for many writes as for one:
+//! Each query costs a trip to SQLite's thread, so there are as few for many writes as for one:
 //! the sizes are read together, the writes are judged here in order, and what is left is stored together.
 
 use std::collections::HashMap;
 
 use bytes::Bytes;
 use sigil_core::{AgentName, Timestamp};
-use sqlx::{QueryBuilder, Sqlite, SqliteConnection};
+use sqlx::{Connection, QueryBuilder, Sqlite, SqliteConnection};
 
-use super::kv::delete_expired;
 use super::{Registry, Result};
 
 /// What a row costs on disk beyond its contents, so that empty values count too.
@@ -54,9 +53,9 @@ impl Registry {
         quota: u64,
         now: Timestamp,
     ) -> Result<Vec<KvOutcome>> {
-        let mut transaction = self.begin().await?;
-        delete_expired(&mut *transaction, now).await?;
-        let before = read_sizes(&mut transaction, writes).await?;
+        // Only this connection writes, so the sizes stay true without a transaction.
+        let mut writer = self.write().await?;
+        let before = read_sizes(&mut writer, writes, now).await?;
 
         let (mut used, mut last) = (HashMap::new(), HashMap::<_, &KvWrite>::new());
         let mut outcomes = Vec::with_capacity(writes.len());
@@ -77,9 +76,15 @@ impl Registry {
         }
 
         let (puts, deletes): (Vec<_>, _) = last.into_values().partition(|it| it.entry.is_some());
-        delete_all(&mut transaction, &deletes).await?;
-        put_all(&mut transaction, &puts).await?;
-        transaction.commit().await?;
+        if deletes.is_empty() {
+            // One statement is a transaction by itself.
+            put_all(&mut writer, &puts).await?;
+        } else {
+            let mut transaction = writer.begin().await?;
+            delete_all(&mut transaction, &deletes).await?;
+            put_all(&mut transaction, &puts).await?;
+            transaction.commit().await?;
+        }
         Ok(outcomes)
     }
 }
@@ -93,8 +98,14 @@ impl KvWrite {
     }
 }
 
-async fn read_sizes(database: &mut SqliteConnection, writes: &[KvWrite]) -> Result<Vec<Before>> {
-    let mut query = QueryBuilder::<Sqlite>::new("WITH asked (place, agent, store, key) AS (");
+/// Expired keys are deleted first, on the same trip, so that they do not count against the quota.
+async fn read_sizes(
+    database: &mut SqliteConnection,
+    writes: &[KvWrite],
+    now: Timestamp,
+) -> Result<Vec<Before>> {
+    let mut query = QueryBuilder::<Sqlite>::new("DELETE FROM kv WHERE expires_at <= ");
+    query.push_bind(now.0).push("; WITH asked (place, agent, store, key) AS (");
     query.push_values(writes.iter().zip(0i64..), |mut row, (write, place)| {
         row.push(place).push_bind(write.agent.as_str());
         row.push_bind(&write.store).push_bind(&write.key);
@@ -109,9 +120,6 @@ async fn read_sizes(database: &mut SqliteConnection, writes: &[KvWrite]) -> Resu
 }
 
 async fn delete_all(database: &mut SqliteConnection, writes: &[&KvWrite]) -> Result<()> {
-    if writes.is_empty() {
-        return Ok(());
-    }
     let mut query = QueryBuilder::<Sqlite>::new("WITH gone (agent, store, key) AS (");
     query.push_values(writes, |mut row, write| {
         row.push_bind(write.agent.as_str()).push_bind(&write.store).push_bind(&write.key);
