@@ -86,12 +86,7 @@ impl Script {
             Err(failure @ Failure::Script(_)) => return Err(failure),
             read => read.ok().and_then(|reading| reading.javascript),
         };
-        let program = Program {
-            name: "route".into(),
-            source: Source::Module(javascript.unwrap_or(text)),
-            bindings: Vec::new(),
-            dependencies: Vec::new(),
-        };
+        let program = Program::new("route".into(), Source::Module(javascript.unwrap_or(text)));
         let instance =
             self.sandbox.load(program, limits, Arc::new(Closed), Arc::new(Closed)).await?;
         Ok(current.insert(Arc::new(instance)).clone())

@@ -144,12 +144,10 @@ async fn sample(count: usize, mut work: impl AsyncFnMut()) -> String {
 async fn load(sandbox: &Sandbox, body: &str) -> Arc<Instance> {
     let code = format!("export default {{ async fetch(request, env) {{ {body} }} }}");
     let program = Program {
-        name: "bench--tool".to_owned(),
-        source: Source::Module(code.into()),
         bindings: Vec::from_iter(
             body.contains("env.KV").then(|| Binding::Kv { name: "KV".to_owned() }),
         ),
-        dependencies: Vec::new(),
+        ..Program::new("bench--tool".to_owned(), Source::Module(code.into()))
     };
     Arc::new(sandbox.load(program, LIMITS, Arc::new(Prompt), Arc::new(Prompt)).await.unwrap())
 }

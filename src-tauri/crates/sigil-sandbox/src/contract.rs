@@ -8,6 +8,8 @@ use bytes::Bytes;
 use http::{Request, Response};
 use serde::{Deserialize, Serialize};
 
+use crate::{FileError, FileReply, FileRequest};
+
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A streamed body. A response body that fails half way yields a boxed [`Failure`].
@@ -23,7 +25,37 @@ pub struct Program {
     pub bindings: Vec<Binding>,
     /// The keys of `deps`.
     pub dependencies: Vec<String>,
+    /// With this, it has Node.js's globals and modules.
+    pub node: Option<Node>,
+    pub imports: Option<Imports>,
 }
+
+impl Program {
+    /// With no bindings, dependencies or imports.
+    pub fn new(name: String, source: Source) -> Self {
+        let (bindings, dependencies) = Default::default();
+        Self { name, source, bindings, dependencies, node: None, imports: None }
+    }
+}
+
+/// What `os.homedir()` and `process.cwd()` give.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Node {
+    pub home: String,
+    pub working_folder: String,
+}
+
+/// A source's imports, which have been blanked out of its text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Imports {
+    /// They go after the source, where they move no line. They name `node:` modules and [`BUNDLE`].
+    pub statements: Arc<str>,
+    /// Its npm packages, as one ES module that imports only `node:` modules.
+    pub bundle: Option<Arc<str>>,
+}
+
+/// The name by which [`Imports::statements`] import [`Imports::bundle`].
+pub const BUNDLE: &str = "./packages.js";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Source {
@@ -49,6 +81,9 @@ pub enum Binding {
         value: String,
     },
     Kv {
+        name: String,
+    },
+    Database {
         name: String,
     },
     /// Its `fetch` goes to `origin`, whatever host the script names.
@@ -191,6 +226,16 @@ pub trait Host: Send + Sync + 'static {
 
     /// Calls one of [`Program::dependencies`] with `input`, which is JSON.
     async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String>;
+
+    /// Runs statements on a [`Binding::Database`]. They and their results are JSON.
+    async fn sql(&self, _binding: String, _statements: Bytes) -> Result<Bytes, String> {
+        Err("This code has no database.".into())
+    }
+
+    /// The script waits for the answer, and its instance with it.
+    async fn file(&self, _request: FileRequest) -> Result<FileReply, FileError> {
+        Err(FileError::new("EACCES", "this code has no folders"))
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -6,12 +6,14 @@
 #[cfg(feature = "engine")]
 mod child;
 mod contract;
+mod files;
 mod parent;
 mod wire;
 
 #[cfg(feature = "engine")]
 pub use child::{read_groups_from, run_child};
 pub use contract::*;
+pub use files::*;
 pub use parent::{Instance, Sandbox, detach};
 
 /// The hidden subcommand that makes the `sigil` program the sandbox.

@@ -4,6 +4,7 @@
 //! A message that no honest child could send is a [`Violation`] and ends the process. One that
 //! names something unknown is ignored, since a cancel and an answer can always cross.
 
+mod files;
 mod head;
 mod incoming;
 mod instance;

@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::log_budget::LogBudget;
 use crate::{
-    KvReply, KvRequest, Limits, LogLevel, Program, Reading, Returned, ScriptError, Source,
+    FileError, FileReply, FileRequest, KvReply, KvRequest, Limits, LogLevel, Program, Reading,
+    Returned, ScriptError, Source,
 };
 
 /// Both sides must come from one release, since the encoding does not describe itself.
@@ -78,6 +79,8 @@ pub enum Command {
     },
     /// There is room for what [`Report::Grow`] asked.
     Grown,
+    /// The answer to [`Report::File`].
+    File(Result<FileReply, FileError>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -138,6 +141,11 @@ pub enum Report {
     Resized(u64),
     /// The instance is about to use this much, and waits for [`Command::Grown`].
     Grow(u64),
+    /// The instance waits for [`Command::File`].
+    File {
+        call: Id,
+        request: FileRequest,
+    },
     /// `culprit` was running at the time. Calls after `last_begun` never reached the script.
     Stopped {
         breach: Breach,
@@ -168,6 +176,7 @@ pub enum Op {
     Fetch(WireRequest),
     Kv { binding: String, request: KvRequest },
     Dependency { name: String, input: Bytes },
+    Sql { binding: String, statements: Bytes },
 }
 
 impl Op {
@@ -180,6 +189,7 @@ impl Op {
                 method.len() + url.len() + headers.len() + body
             }
             Self::Dependency { name, input } => name.len() + input.len(),
+            Self::Sql { binding, statements } => binding.len() + statements.len(),
             Self::Kv { binding, request } => {
                 let request = match request {
                     KvRequest::Get { key } | KvRequest::Delete { key } => key.len(),
@@ -198,7 +208,8 @@ impl Op {
 pub enum Reply {
     Fetch(ResponseHead, Payload),
     Kv(KvReply),
-    Dependency(Returned),
+    /// Of a dependency, or of SQL.
+    Returned(Returned),
 }
 
 impl Reply {
@@ -210,8 +221,8 @@ impl Reply {
             Self::Kv(KvReply::Keys { keys, .. }) => {
                 keys.iter().map(|key| key.name.len() + length(&key.metadata)).sum()
             }
-            Self::Dependency(Returned::Json(bytes) | Returned::Bytes(bytes)) => bytes.len(),
-            Self::Dependency(Returned::Text(text)) => text.len(),
+            Self::Returned(Returned::Json(bytes) | Returned::Bytes(bytes)) => bytes.len(),
+            Self::Returned(Returned::Text(text)) => text.len(),
             Self::Kv(_) | Self::Fetch(..) => 0,
         }
     }

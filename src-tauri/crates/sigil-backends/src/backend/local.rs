@@ -262,13 +262,10 @@ impl Backend for LocalBackend {
 }
 
 fn bare_program(id: &CapabilityId, manifest: &Manifest, source: Arc<str>) -> Program {
-    Program {
-        name: id.to_string(),
-        source: match manifest.form {
-            Form::Module => Source::Module(source),
-            Form::Execute => Source::Execute(source),
-        },
-        bindings: Vec::new(),
-        dependencies: manifest.dependencies(id).map(|(key, _)| key.to_owned()).collect(),
-    }
+    let source = match manifest.form {
+        Form::Module => Source::Module(source),
+        Form::Execute => Source::Execute(source),
+    };
+    let dependencies = manifest.dependencies(id).map(|(key, _)| key.to_owned()).collect();
+    Program { dependencies, ..Program::new(id.to_string(), source) }
 }

@@ -11,6 +11,7 @@ interface Groups {
   console: import('./console/index.ts').Group;
   core: import('./core/index.ts').Group;
   crypto: import('./crypto/index.ts').Group;
+  d1: import('./d1/index.ts').Group;
   date: import('./date/index.ts').Group;
   dateText: import('./dateText/index.ts').Group;
   deps: import('./deps/index.ts').Group;

@@ -59,6 +59,9 @@ impl Actor {
         if self.governor.is_halted() {
             return;
         }
+        if let Command::File(result) = command {
+            return self.governor.deliver_file(result);
+        }
         let charge = match &command {
             Command::Grown => return self.governor.end_wait(),
             Command::Cancel { call } if self.withdraw(*call) => return,

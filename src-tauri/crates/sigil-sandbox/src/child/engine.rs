@@ -97,7 +97,7 @@ impl Engine {
             Command::Reply { op, result } => self.state().complete_op(op, result),
             Command::Flow { stream, flow } => self.state().flow(stream, flow),
             // The governor is told directly, since the engine is waiting for it.
-            Command::Grown => {}
+            Command::Grown | Command::File(_) => {}
         }
         self.settle();
     }

@@ -17,6 +17,7 @@ use super::pool::Pool;
 use super::unloads;
 use crate::wire::frame::FrameError;
 use crate::wire::{Breach, Id, InstanceId, NOTICEABLE, Report, ToParent};
+use crate::{FileError, FileReply, FileRequest};
 
 /// Far more than a spare takes.
 const UNASSIGNED_LIMIT: usize = 16 << 20;
@@ -41,9 +42,10 @@ pub struct Governor {
     memory_limit: AtomicUsize,
     /// The memory that the parent was last told of.
     reported: AtomicUsize,
-    /// The engine has asked for room, and has had no answer.
+    /// The engine has asked for room or for a file, and has had no answer.
     is_asking: Mutex<bool>,
     answered: Condvar,
+    file: Mutex<Option<Result<FileReply, FileError>>>,
     turns: Mutex<Turns>,
 }
 
@@ -82,6 +84,7 @@ impl Governor {
             reported: AtomicUsize::new(0),
             is_asking: Mutex::new(false),
             answered: Condvar::new(),
+            file: Mutex::default(),
             turns: Mutex::default(),
         })
     }
@@ -184,13 +187,33 @@ impl Governor {
             return;
         }
         self.reported.store(total, Relaxed);
-        *self.is_asking.lock() = true;
-        self.report(Report::Grow(total as u64));
-        self.outbox.flush();
-        self.answered.wait_while(&mut self.is_asking.lock(), |it| *it && !self.is_halted());
+        self.ask(Report::Grow(total as u64));
         if !self.is_halted() {
             unloads::wait();
         }
+    }
+
+    /// Blocks the engine until the parent has answered. The request has to fit in a frame.
+    pub fn wait_for_file(&self, call: Id, request: FileRequest) -> Result<FileReply, FileError> {
+        if !self.is_halted() {
+            self.ask(Report::File { call, request });
+        }
+        self.file
+            .lock()
+            .take()
+            .unwrap_or_else(|| Err(FileError::new("ECANCELED", "it was stopped")))
+    }
+
+    pub fn deliver_file(&self, result: Result<FileReply, FileError>) {
+        *self.file.lock() = Some(result);
+        self.end_wait();
+    }
+
+    fn ask(&self, question: Report) {
+        *self.is_asking.lock() = true;
+        self.report(question);
+        self.outbox.flush();
+        self.answered.wait_while(&mut self.is_asking.lock(), |it| *it && !self.is_halted());
     }
 
     pub fn end_wait(&self) {

@@ -14,7 +14,7 @@ use super::resident::Resident;
 use super::tables::OpenOp;
 use super::{Violation, head};
 use crate::wire::{Command, Id, Op, Payload, Reply, ResponseHead, SMALL_REPLY, ToChild};
-use crate::{Body, Host, KvRequest};
+use crate::{Body, Host, KvRequest, Returned};
 
 /// A fetch stays open, and holds a connection, until its response has been passed on whole.
 const MAX_OPEN_PER_CALL: usize = 256;
@@ -29,6 +29,7 @@ enum Job {
     Fetch(Box<Request<Body>>),
     Kv(String, KvRequest),
     Dependency(String, Bytes),
+    Sql(String, Bytes),
 }
 
 impl Job {
@@ -91,11 +92,11 @@ impl Resident {
             // A write that has got this far is finished, whatever becomes of the script.
             let is_cancellable = !job.is_write();
             let outcome = tokio::select! {
-                            outcome = ticket.in_turn(resident.carry_out(host, job)) => {
-             Some(outcome.unwrap_or_else(|refusal| (Err(refusal), None)))
-            }
-                            _ = cancelled, if is_cancellable => None,
-                        };
+                outcome = ticket.in_turn(resident.carry_out(host, job)) => {
+                    Some(outcome.unwrap_or_else(|refusal| (Err(refusal), None)))
+                }
+                _ = cancelled, if is_cancellable => None,
+            };
             let pump = outcome.and_then(|(result, held)| resident.reply(op, result, held, open));
             resident.report_held();
             if let Some(pump) = pump {
@@ -169,6 +170,7 @@ impl Resident {
         let mut request = match request {
             Op::Kv { binding, request } => return Ok(Job::Kv(binding, request)),
             Op::Dependency { name, input } => return Ok(Job::Dependency(name, input)),
+            Op::Sql { binding, statements } => return Ok(Job::Sql(binding, statements)),
             Op::Fetch(request) => request,
         };
         let body = match std::mem::replace(&mut request.body, Payload::Empty) {
@@ -223,7 +225,10 @@ async fn perform(host: Arc<dyn Host>, job: Job) -> Performed {
     Ok(match job {
         Job::Kv(binding, request) => Done::Reply(Reply::Kv(host.kv(binding, request).await?)),
         Job::Dependency(name, input) => {
-            Done::Reply(Reply::Dependency(host.call_dependency(name, input).await?))
+            Done::Reply(Reply::Returned(host.call_dependency(name, input).await?))
+        }
+        Job::Sql(binding, statements) => {
+            Done::Reply(Reply::Returned(Returned::Json(host.sql(binding, statements).await?)))
         }
         Job::Fetch(request) => {
             let (parts, body) = host.fetch(*request).await?.into_parts();

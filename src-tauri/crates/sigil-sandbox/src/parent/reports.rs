@@ -38,6 +38,7 @@ impl Resident {
                 self.report_held();
             }
             Report::Grow(memory_bytes) => return self.grow(memory_bytes),
+            Report::File { call, request } => return self.begin_file(call, request),
             Report::Resized(memory_bytes) => self.resize(memory_bytes),
             Report::Stopped { breach, culprit, last_begun } => {
                 self.breached(breach, culprit, last_begun);

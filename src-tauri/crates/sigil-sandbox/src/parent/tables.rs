@@ -29,6 +29,7 @@ pub struct Tables {
     /// Whether the observer listens, which it does from a successful start until the end.
     pub observed: bool,
     pub may_write_kv: bool,
+    pub awaits_file: bool,
     pub stopped: Option<Failure>,
     last_id: Id,
 }

@@ -219,7 +219,7 @@ pub fn module(code: &str) -> Program {
 }
 
 pub fn program(source: Source) -> Program {
-    Program { name: NAME.to_owned(), source, bindings: Vec::new(), dependencies: Vec::new() }
+    Program::new(NAME.to_owned(), source)
 }
 
 pub fn whole(bytes: impl Into<Bytes>) -> Body {

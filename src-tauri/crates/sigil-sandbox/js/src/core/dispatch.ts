@@ -25,6 +25,7 @@ interface Program {
   isExecute: boolean;
   texts: [name: string, value: string][];
   stores: string[];
+  databases: string[];
   services: [name: string, origin: string][];
   dependencies: string[];
 }
@@ -130,10 +131,11 @@ function headersToSend({ headers, encoded }: Fields): Headers {
 }
 
 function handlerFor(exported: unknown, program: Program): Handler {
-  const { isExecute, texts, stores, services, dependencies } = program;
+  const { isExecute, texts, stores, databases, services, dependencies } = program;
   const env: Record<string, unknown> = Object.fromEntries<unknown>([
     ...texts,
     ...stores.map((name) => [name, load('kv').open(name)] as const),
+    ...databases.map((name) => [name, load('d1').open(name)] as const),
     ...services.map(([name, origin]) => [name, load('services').open(origin)] as const),
   ]);
   const deps = dependencies.length > 0 ? load('deps').bindAll(dependencies) : {};

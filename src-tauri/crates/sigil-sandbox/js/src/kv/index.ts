@@ -32,6 +32,8 @@ declare const native: {
     cursor: string | undefined,
     onReply: OnReply<Page>,
   ): void;
+  /** The next so many reads count as one subrequest. */
+  countAsOne(reads: number): void;
   decode(bytes: Uint8Array): string;
 };
 
@@ -141,7 +143,9 @@ class KvNamespace {
       throw new RangeError(`Between 1 and ${MAX_BULK_KEYS} keys can be read at once.`);
     }
     const read = async (key: string) => [key, pick(await this.#read(key, type))] as const;
-    return new Map(await Promise.all(keys.map(toKey).map(read)));
+    const names = keys.map(toKey);
+    native.countAsOne(names.length);
+    return new Map(await Promise.all(names.map(read)));
   }
 }
 

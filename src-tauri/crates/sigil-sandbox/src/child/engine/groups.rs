@@ -38,13 +38,14 @@ macro_rules! group {
 
 const COUNT: usize = GROUPS.len();
 
-static GROUPS: [Group; 29] = [
+static GROUPS: [Group; 30] = [
     group!("core", native::core::define),
     group!("blobs", native::encoding::define_utf8, Blob File),
     group!("clone", native::scope::define_clone, structuredClone),
     group!("compression", native::compression::define, CompressionStream DecompressionStream),
     group!("console", native::console::define, console),
     group!("crypto", native::crypto::define, crypto Crypto CryptoKey SubtleCrypto),
+    group!("d1", native::host::define_d1),
     group!("date", none, Date),
     group!("dateText", none),
     group!("deps", native::host::define_deps),

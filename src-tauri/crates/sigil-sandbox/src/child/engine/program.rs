@@ -63,11 +63,13 @@ fn run<'js>(
 
     let mut texts = Vec::new();
     let mut stores = Vec::new();
+    let mut databases = Vec::new();
     let mut services = Vec::new();
     for binding in &program.bindings {
         match binding {
             Binding::Text { name, value } => texts.push(List((name, value))),
             Binding::Kv { name } => stores.push(name),
+            Binding::Database { name } => databases.push(name),
             Binding::Service { name, origin } => services.push(List((name, origin))),
         }
     }
@@ -75,6 +77,7 @@ fn run<'js>(
     settings.set("isExecute", matches!(program.source, Source::Execute(_)))?;
     settings.set("texts", texts)?;
     settings.set("stores", stores)?;
+    settings.set("databases", databases)?;
     settings.set("services", services)?;
     settings.set("dependencies", &program.dependencies)?;
 

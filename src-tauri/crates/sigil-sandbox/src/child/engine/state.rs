@@ -111,6 +111,11 @@ impl State {
         }
     }
 
+    /// The call whose turn it is.
+    pub fn current_call(&self) -> Id {
+        self.current
+    }
+
     pub fn next_wakeup(&mut self) -> Option<Wakeup> {
         self.wakeups.pop_front()
     }

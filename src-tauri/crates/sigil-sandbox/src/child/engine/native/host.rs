@@ -1,4 +1,4 @@
-//! Requests to the parent for `fetch`, KV and dependencies, and its replies as scripts see them.
+//! Requests to the parent for `fetch`, KV, SQL and dependencies, and its replies as scripts see them.
 
 use bytes::Bytes;
 use http::StatusCode;
@@ -41,8 +41,19 @@ pub fn define_deps<'js>(natives: &Natives<'js>) -> Result<()> {
     })
 }
 
+pub fn define_d1<'js>(natives: &Natives<'js>) -> Result<()> {
+    natives.add_with("run", |shared| {
+        move |ctx: Ctx<'js>, Text(binding), Text(statements), on_reply| {
+            begin(&ctx, &shared, Op::Sql { binding, statements: statements.into() }, on_reply)
+        }
+    })
+}
+
 pub fn define_kv<'js>(natives: &Natives<'js>) -> Result<()> {
     natives.add_with("decode", encoding::utf8_decoder)?;
+    natives.add_with("countAsOne", |shared| {
+        move |count: u32| shared.state.borrow_mut().count_as_one(count)
+    })?;
     natives.add_with("get", |shared| {
         move |ctx: Ctx<'js>, Text(binding), Text(key), on_reply| {
             begin(&ctx, &shared, Op::Kv { binding, request: KvRequest::Get { key } }, on_reply)
@@ -118,11 +129,11 @@ pub fn reply_to_js<'js>(ctx: &Ctx<'js>, reply: Reply) -> Result<Value<'js>> {
             object.set("keys", keys.into_iter().map(KvKeyArgument).collect::<Vec<_>>())?;
             object.set("cursor", cursor)?;
         }
-        Reply::Dependency(Returned::Json(json)) => {
+        Reply::Returned(Returned::Json(json)) => {
             object.set("json", &*String::from_utf8_lossy(&json))?
         }
-        Reply::Dependency(Returned::Text(text)) => object.set("value", text)?,
-        Reply::Dependency(Returned::Bytes(bytes)) => object.set("value", copy(bytes)?)?,
+        Reply::Returned(Returned::Text(text)) => object.set("value", text)?,
+        Reply::Returned(Returned::Bytes(bytes)) => object.set("value", copy(bytes)?)?,
     }
     Ok(object.into_value())
 }

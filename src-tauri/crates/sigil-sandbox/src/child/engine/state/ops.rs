@@ -1,4 +1,4 @@
-//! Operations that the parent carries out: `fetch`, KV and dependencies.
+//! Operations that the parent carries out: `fetch`, KV, SQL and dependencies.
 //!
 //! A call runs a few at a time and the rest wait here, where their memory counts against the
 //! instance that asked and not against the parent.
@@ -47,10 +47,13 @@ impl State {
         let call = self.calls.get_mut(&self.current).filter(|call| call.ops_begun < MAX_OPS);
         let call = call.ok_or_else(|| {
             format!(
-                "Too many subrequests: one call may make {MAX_OPS} to fetch, KV and dependencies."
+                "Too many subrequests: one call may make {MAX_OPS} to fetch, KV, D1 and dependencies."
             )
         })?;
-        call.ops_begun += 1;
+        match call.ops_uncounted.checked_sub(1) {
+            Some(left) => call.ops_uncounted = left,
+            None => call.ops_begun += 1,
+        }
         let is_cancelled = call.is_cancelled();
         let is_kv = matches!(request, Op::Kv { .. });
         let charge = Charge::new(&self.governor, size_of::<Task>() + request.size());
@@ -69,6 +72,13 @@ impl State {
             self.run_queued_ops(self.current);
         }
         Ok(id)
+    }
+
+    /// The next `count` operations are reads that the script asked for at once, and count as one.
+    pub fn count_as_one(&mut self, count: u32) {
+        if let Some(call) = self.calls.get_mut(&self.current) {
+            call.ops_uncounted = count.saturating_sub(1);
+        }
     }
 
     pub fn cancel_op(&mut self, id: Id) {
