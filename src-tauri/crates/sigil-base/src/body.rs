@@ -58,7 +58,7 @@ impl BodyLimit {
 
     pub async fn read(self, body: Body, budget: &BodyBudget, clock: &Clock) -> ApiResult<Bytes> {
         let mut body = self.apply(body)?;
-        let mut held = budget.begin();
+        let mut held = budget.begin(body.size_hint().lower());
         loop {
             let frame = tokio::select! {
                 biased;
@@ -78,7 +78,7 @@ impl BodyLimit {
 
     /// Reads what a decoder makes of a body. It blocks.
     pub fn read_decoded(self, mut decoder: impl Read, budget: &BodyBudget) -> ApiResult<Bytes> {
-        let (mut held, mut buffer) = (budget.begin(), vec![0; 64 << 10]);
+        let (mut held, mut buffer) = (budget.begin(0), vec![0; 64 << 10]);
         loop {
             let length = decoder.read(&mut buffer).map_err(|error| {
                 ErrorCode::InvalidRequest.says(format!(

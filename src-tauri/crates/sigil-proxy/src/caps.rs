@@ -41,6 +41,10 @@ pub(super) struct Cap {
 pub(super) struct CapQueues(Mutex<BTreeMap<Account, Arc<Queue>>>);
 
 impl Proxy {
+    pub(super) fn has_caps(&self) -> bool {
+        self.services.settings.load().has_caps()
+    }
+
     pub(super) fn is_capped(&self, account: &Account) -> bool {
         self.limits(account).next().is_some()
     }
@@ -51,6 +55,9 @@ impl Proxy {
     }
 
     pub(super) fn check_cap(&self, upstream: &Upstream) -> Result<(), Unavailable> {
+        if !self.has_caps() {
+            return Ok(());
+        }
         let spent = self.spent_cap(&Account::UpstreamTokens(upstream.name.clone()));
         spent.map_or(Ok(()), |cap| {
             Err(Unavailable::Capped {

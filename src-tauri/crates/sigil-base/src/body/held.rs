@@ -12,6 +12,9 @@ use tokio::sync::Notify;
 
 use crate::config::Settings;
 
+/// A buffer that grows by doubling leaves freed memory of every size behind it.
+const RESERVED_BYTES: u64 = 1 << 20;
+
 #[derive(Clone)]
 pub struct BodyBudget {
     settings: Settings,
@@ -75,8 +78,12 @@ impl BodyBudget {
         ErrorCode::QueueFull.says(sentence).retry_in(Duration::from_secs(1))
     }
 
-    pub(super) fn begin(&self) -> Held {
-        Held { bytes: Vec::new(), used: self.used.clone() }
+    /// `expected` is the sender's word, so only so much is set aside for it.
+    pub(super) fn begin(&self, expected: u64) -> Held {
+        Held {
+            bytes: Vec::with_capacity(expected.min(RESERVED_BYTES) as usize),
+            used: self.used.clone(),
+        }
     }
 
     pub(super) fn extend(&self, held: &mut Held, chunk: &[u8]) -> ApiResult<()> {

@@ -22,6 +22,18 @@ pub struct Prices {
 }
 
 impl Config {
+    /// False if nobody has a cap of any kind, which is usual, and spares each call a dozen look-ups.
+    pub fn has_caps(&self) -> bool {
+        let agents = &self.agents;
+        agents.daily_tokens.as_cap().is_some()
+            || agents.daily_usd.as_cap().is_some()
+            || agents.monthly_usd.as_cap().is_some()
+            || !agents.daily_tokens_for.is_empty()
+            || !agents.daily_usd_for.is_empty()
+            || !agents.monthly_usd_for.is_empty()
+            || self.upstreams.values().any(|upstream| upstream.daily_cap().is_some())
+    }
+
     /// The owner has no cap unless `daily_tokens_for` names them.
     pub fn daily_cap(&self, agent: &AgentName) -> Option<u64> {
         for_agent(agent, self.agents.daily_tokens, &self.agents.daily_tokens_for)?.as_cap()

@@ -66,7 +66,21 @@ impl Call {
             return Ok(Admission::default());
         }
         // Most calls fit under their caps at once, and should not reserve tokens while they queue.
-        let mut budget = Some(self.enter_queue(upstream, light).await?);
+        let budget = Some(self.enter_queue(upstream, light).await?);
+        if !self.proxy.has_caps() {
+            return Ok(Admission { _budget: budget, ..Admission::default() });
+        }
+        Box::pin(self.admit_under_caps(upstream, light, budget, agents_cap, may_defer)).await
+    }
+
+    async fn admit_under_caps(
+        &self,
+        upstream: &Upstream,
+        light: Option<&Upstream>,
+        mut budget: Option<QueuePermit>,
+        agents_cap: &mut Option<Arc<QueuePermit>>,
+        may_defer: impl FnOnce() -> bool,
+    ) -> Result<Admission, NotAdmitted> {
         if agents_cap.is_none() {
             let account = Account::AgentTokens(self.context.caller.clone());
             let reserved = self.reserve(&account, self.most_tokens(), &mut budget).await;
@@ -92,6 +106,9 @@ impl Call {
 
     /// Refuses a call whose agent has spent its cap on tokens.
     pub(super) fn check_cap(&self) -> ApiResult<()> {
+        if !self.proxy.has_caps() {
+            return Ok(());
+        }
         let agent = &self.context.caller;
         let spent = self.proxy.spent_cap(&Account::AgentTokens(agent.clone()));
         let Some(cap) = spent.filter(|_| self.is_inference()) else { return Ok(()) };
@@ -104,6 +121,9 @@ impl Call {
 
     /// Passes over an upstream that a spent cap keeps this call from.
     pub(super) fn check_caps_on(&self, upstream: &Upstream) -> Result<(), Unavailable> {
+        if !self.proxy.has_caps() {
+            return Ok(());
+        }
         self.proxy.check_cap(upstream)?;
         let Some(account) = self.capped_dollars() else { return Ok(()) };
         let agent = &self.context.caller;

@@ -106,6 +106,9 @@ impl Proxy {
             trace.input_tokens += tally.input;
             trace.output_tokens += tally.output;
         });
+        if !self.has_caps() {
+            return;
+        }
         let tokens =
             [Account::AgentTokens(agent.clone()), Account::UpstreamTokens(upstream.name.clone())];
         let dollars = (tally.cost.0 > 0).then(|| Account::AgentDollars(agent.clone()));

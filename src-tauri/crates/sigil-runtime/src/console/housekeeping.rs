@@ -42,6 +42,8 @@ impl Console {
                 this.gateway.deferred.prune(wall);
                 this.mcp_replies.prune(wall);
                 this.prune_layers();
+                // The allocator gives memory back only as it is used, so a burst's would stay for good.
+                mimalloc::collect(true);
                 this.backends.slots().history.review_thrashing();
                 if this.port.has_problem() {
                     this.apply_settings();
