@@ -46,7 +46,16 @@ pub struct Framed {
 
 pub fn execute(name: &str, body: &str) -> Unit {
     let (name, source) = (format!("alice--{name}"), Source::Execute(body.into()));
-    Unit { name, version: 1, source, schema: None, bindings: vec![], requires: vec![] }
+    Unit {
+        name,
+        version: 1,
+        source,
+        imports: None,
+        node: false,
+        schema: None,
+        bindings: vec![],
+        requires: vec![],
+    }
 }
 
 pub fn module(name: &str, code: &str) -> Unit {

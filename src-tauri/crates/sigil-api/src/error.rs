@@ -74,6 +74,7 @@ pub enum ErrorCode {
     Internal,
     CloudflareRefused,
     CloudflareUnavailable,
+    RegistryUnavailable,
     SandboxFailed,
     BreakerOpen,
     QueueFull,
@@ -144,7 +145,7 @@ impl ErrorCode {
             CapabilityError | CpuLimit | MemoryLimit | RouteFailed | Internal => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
-            CloudflareRefused | UpstreamFailed => StatusCode::BAD_GATEWAY,
+            CloudflareRefused | RegistryUnavailable | UpstreamFailed => StatusCode::BAD_GATEWAY,
             SandboxFailed
             | BreakerOpen
             | QueueFull

@@ -69,7 +69,8 @@ pub trait Backend: Send + Sync {
     fn stop(&self, _: &CapabilityId) {}
 
     /// Counts what this process gathers for a slot's calls towards its memory, for such a backend.
-    fn buffer(&self, _: &CapabilityId) -> Option<Buffer> {
+    /// The buffers of a slot may together hold `limit` bytes.
+    fn buffer(&self, _: &CapabilityId, _limit: u64) -> Option<Buffer> {
         None
     }
 

@@ -1,10 +1,11 @@
 //! Requests made on a capability's word, and the rule that keeps them off the owner's own network.
 //!
 //! A name is judged inside the resolver that the connection itself uses, so no second look-up can
-//! give a different answer. For the same reason no proxy is used: it would resolve names unseen.
+//! give a different answer. Only what is found to be public goes through the system's [`proxy`].
 
 mod address;
 mod echo;
+mod proxy;
 mod sealed;
 
 use std::net::{IpAddr, SocketAddr};
@@ -15,8 +16,8 @@ use http::header::CONTENT_LENGTH;
 use http::{Request, Response};
 use http_body::Body as _;
 use http_body_util::BodyExt;
-use reqwest::Client;
 use reqwest::dns::{Name, Resolve, Resolving};
+use reqwest::{Client, ClientBuilder};
 use sigil_base::capability::HostPort;
 use sigil_base::http_client::{client_builder, root_cause};
 use sigil_sandbox::Body;
@@ -31,6 +32,7 @@ pub use sealed::{Unsealed, carries, fill};
 pub struct Outbound {
     /// One for each [`Reach`], so that a connection opened under a grant is never reused without it.
     clients: [OnceCell<Client>; 5],
+    proxies: proxy::Proxies,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -51,7 +53,13 @@ impl Outbound {
         if literal(&target.host).is_some_and(|address| !reach.allows(address)) {
             return Err(refusal(&target, reach));
         }
-        let client = self.clients[reach as usize].get_or_try_init(|| client(reach)).await?;
+        let proxied = self.proxies.client_for(&url, reach).await?;
+        let way = if proxied.is_some() { " through the system's proxy" } else { "" };
+        let direct = || build(client_builder().dns_resolver(Arc::new(reach)));
+        let client = match &proxied {
+            Some(client) => client,
+            None => self.clients[reach as usize].get_or_try_init(direct).await?,
+        };
         let request = client.request(head.method, url).headers(head.headers);
         let stream = |body: Body| reqwest::Body::wrap_stream(body.into_data_stream());
         let request = match body.size_hint().exact() {
@@ -72,7 +80,7 @@ impl Outbound {
             }
             Err(error) => Err(match root_cause(error) {
                 cause if cause == OutOfReach.to_string() => refusal(&target, reach),
-                cause => format!("fetch to {target} failed: {cause}"),
+                cause => format!("fetch to {target}{way} failed: {cause}"),
             }),
         }
     }
@@ -116,11 +124,10 @@ fn refusal(target: &HostPort, reach: Reach) -> String {
     }
 }
 
-async fn client(reach: Reach) -> Result<Client, String> {
+async fn build(builder: ClientBuilder) -> Result<Client, String> {
     // Building one reads the system's certificates from disk.
     let build = move || {
-        client_builder()
-            .dns_resolver(Arc::new(reach))
+        builder
             .connect_timeout(Duration::from_secs(30))
             .pool_idle_timeout(Duration::from_secs(30))
             .pool_max_idle_per_host(8)

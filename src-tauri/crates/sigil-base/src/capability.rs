@@ -1,7 +1,9 @@
 //! A capability as the runtime holds it: everything but its source, which stays in the registry
 //! until a page-in needs it.
 
+mod code;
 mod draft;
+mod folder;
 mod grant;
 mod input;
 mod resource;
@@ -23,9 +25,11 @@ use sigil_core::{CapabilityId, CapabilityType, Heat, Profile, Timestamp};
 
 use crate::config::Config;
 use crate::fallback::Fallback;
+pub use code::{Bundle, Code, Packages};
 pub use draft::Draft;
+pub use folder::Folder;
 pub use grant::Grant;
-pub use input::InputSchema;
+pub use input::{InputSchema, Strictness};
 pub use resource::{Binding, HostPort, Resource, SecretHost, check_binding_name};
 
 /// A snapshot. A change makes a new one, and calls in flight keep the old.
@@ -99,6 +103,18 @@ pub struct Manifest {
     pub fallback: Option<Box<FallbackSettings>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub payload: Option<Box<PayloadRule>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub folders: Box<[Folder]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_time_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_mb: Option<u64>,
+    /// Its source imports something, or uses a global of Node's. Other code runs without them, as
+    /// all did in 0.1.0.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub node: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub packages: Option<Box<Packages>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -184,6 +200,29 @@ impl Capability {
         version.manifest.resources().filter(|resource| !is_granted(resource)).collect()
     }
 
+    /// Whether it holds what `version` needs on Cloudflare, apart from readable secrets.
+    pub fn may_run_remotely(&self, version: &Version, exposed: bool) -> bool {
+        let mut databases = version.manifest.remote_resources();
+        self.ungranted(version, exposed).is_empty() && databases.all(|it| self.holds(&it, exposed))
+    }
+
+    pub fn holds(&self, resource: &Resource, exposed: bool) -> bool {
+        self.grants.get(resource).is_some_and(|grant| grant.public || !exposed)
+    }
+
+    /// Where there are folders, folders, hosts and pools count only as the owner saw them together. So
+    /// none is kept for a later version that would join it to another.
+    pub fn drop_grants_unused_by(&mut self, version: &Version) {
+        let is_folder = |resource: &Resource| matches!(resource, Resource::Folder { .. });
+        if self.grants.keys().any(is_folder) || !version.manifest.folders.is_empty() {
+            let used: Vec<_> = version.manifest.resources().collect();
+            self.grants.retain(|it, _| {
+                used.contains(it)
+                    || !(is_folder(it) || matches!(it, Resource::Host(_) | Resource::Model(_)))
+            });
+        }
+    }
+
     /// Whether `reader`, which may be another capability's, may see a secret that this one binds.
     pub fn may_disclose(&self, secret: &str, reader: &Version) -> bool {
         self.grants.get(&Resource::Secret(secret.to_owned())).is_some_and(|it| it.covers(reader))
@@ -226,9 +265,18 @@ impl Version {
 
     /// Whether a version with this manifest and source would do the same with what it is given.
     pub fn has_code(&self, manifest: &Manifest, source: &str) -> bool {
-        let Manifest { form, schema, requires, bindings, payload, .. } = manifest.clone();
-        let relabelled =
-            Manifest { form, schema, requires, bindings, payload, ..self.manifest.clone() };
+        let Manifest { form, schema, requires, bindings, payload, node, packages, .. } =
+            manifest.clone();
+        let relabelled = Manifest {
+            form,
+            schema,
+            requires,
+            bindings,
+            payload,
+            node,
+            packages,
+            ..self.manifest.clone()
+        };
         relabelled.digest(source) == self.digest
     }
 
@@ -240,11 +288,16 @@ impl Version {
         }
     }
 
-    /// The `input` of an `execute` capability, from a call's JSON body and its query string.
-    pub fn input(&self, body: Option<Value>, query: &str) -> ApiResult<Value> {
+    /// Its input, from a call's JSON body and its query string.
+    pub fn input(
+        &self,
+        body: Option<Value>,
+        query: &str,
+        strictness: Strictness,
+    ) -> ApiResult<Value> {
         let compile = || Box::new(InputSchema::compile(self.manifest.schema.as_ref()));
         let schema = (**self.input_schema.get_or_init(compile)).as_ref().map_err(Clone::clone)?;
-        schema.prepare(body, query)
+        schema.prepare(body, query, strictness)
     }
 }
 
@@ -312,24 +365,51 @@ impl Manifest {
         })
     }
 
-    /// What it needs a grant for.
+    /// As in `yaml@2.8.1`.
+    pub fn package_versions(&self) -> &[String] {
+        self.packages.as_ref().map_or(&[], |packages| &packages.versions)
+    }
+
+    /// What it needs a grant for only on Cloudflare, where the databases are the owner's own.
+    pub fn remote_resources(&self) -> impl Iterator<Item = Resource> {
+        self.bindings.iter().filter_map(|binding| match binding {
+            Binding::D1(name) => Some(Resource::D1(name.clone())),
+            _ => None,
+        })
+    }
+
+    /// What it needs a grant for, on any backend.
     pub fn resources(&self) -> impl Iterator<Item = Resource> {
         let secrets = self.bindings.iter().flat_map(Binding::secret_grants);
         let fallback = self.fallback.as_ref().and_then(|fallback| fallback.pool.as_deref());
         let fallback = fallback.filter(|pool| self.pools().all(|bound| bound != *pool));
         let pools = self.pools().chain(fallback).map(|pool| Resource::Model(pool.to_owned()));
         let storage = self.bindings.iter().filter_map(|binding| match binding {
-            Binding::D1(name) => Some(Resource::D1(name.clone())),
             Binding::R2(name) => Some(Resource::R2(name.clone())),
             _ => None,
         });
-        secrets.chain(pools).chain(storage).chain(self.hosts.iter().cloned().map(Resource::Host))
+        let hosts = self.hosts.iter().cloned().map(Resource::Host);
+        secrets
+            .chain(pools)
+            .chain(storage)
+            .chain(self.folders.iter().map(Folder::resource))
+            .chain(hosts)
     }
 
     /// The owner's ceiling also binds what was deployed before it was lowered.
     pub fn timeout(&self, config: &Config) -> Duration {
-        let asked = self.timeout_ms.map_or(config.local.timeout.0, Duration::from_millis);
-        asked.min(config.local.max_timeout.0)
+        // The usual wait must not cut short the CPU time that it has asked for.
+        let usual = config.local.timeout.0 + Duration::from_millis(self.cpu_time_ms.unwrap_or(0));
+        self.timeout_ms.map_or(usual, Duration::from_millis).min(config.local.max_timeout.0)
+    }
+
+    pub fn cpu_time(&self, config: &Config) -> Duration {
+        let asked = self.cpu_time_ms.map_or(config.local.cpu_time.0, Duration::from_millis);
+        asked.min(config.local.most_cpu_time())
+    }
+
+    pub fn memory_bytes(&self, config: &Config) -> u64 {
+        self.memory_mb.unwrap_or(config.local.memory_mb.0).min(config.local.most_memory_mb()) << 20
     }
 
     pub fn ttl(&self, config: &Config) -> Option<Duration> {

@@ -96,6 +96,7 @@ section!(Config {
     connection: ConnectionConfig = Default::default(),
     sharing: SharingConfig = Default::default(),
     local: LocalConfig = Default::default(),
+    packages: PackagesConfig = Default::default(),
     worker_pool: WorkerPoolConfig = Default::default(),
     dynamic: DynamicConfig = Default::default(),
     cloudflare: CloudflareConfig = Default::default(),
@@ -133,10 +134,33 @@ section!(LocalConfig {
     total_memory_mb: Count = Count(1024),
     memory_wait: Span<0> = Span::seconds(5),
     memory_mb: Count = Count(128),
+    max_memory_mb: Count = Count(512),
     cpu_time: Span = Span::seconds(2),
+    max_cpu_time: Span = Span::seconds(60),
     slow_call: Span = Span::millis(300),
     timeout: Span = Span::seconds(30),
     max_timeout: Span = Span::seconds(600),
+});
+
+impl LocalConfig {
+    /// No capability has to ask for less than it would get unasked.
+    pub fn most_cpu_time(&self) -> Duration {
+        self.max_cpu_time.0.max(self.cpu_time.0)
+    }
+
+    pub fn most_memory_mb(&self) -> u64 {
+        self.max_memory_mb.0.max(self.memory_mb.0)
+    }
+}
+
+section!(PackagesConfig {
+    enabled: bool = true,
+    registry: Option<BaseUrl> = None,
+    timeout: Span = Span::seconds(120),
+    max_count: Count<1, 10_000> = Count(500),
+    unpacked_mb: Count = Count(500),
+    bundle_mb: Count<1, 20> = Count(16),
+    cache_mb: Count<0> = Count(300),
 });
 
 section!(EvictionConfig { priority: VictimOrder = VictimOrder(VictimClass::DEFAULT_ORDER) });
@@ -160,6 +184,7 @@ section!(AgentsConfig {
     max_agents: Count<0> = Count(8),
     deploy_cooldown: Span<0> = Span::seconds(5),
     kv_quota_mb: Count = Count(100),
+    d1_quota_mb: Count = Count(500),
     kv_lock_time: Span = Span::seconds(3),
     kv_gate_time: Span = Span::millis(250),
     daily_tokens: Tokens = Count(0),

@@ -119,6 +119,14 @@ impl Home {
         self.0.join("schemas")
     }
 
+    pub fn database_folder(&self) -> PathBuf {
+        self.0.join("databases")
+    }
+
+    pub fn package_folder(&self) -> PathBuf {
+        self.0.join("packages")
+    }
+
     pub fn backup_folder(&self) -> PathBuf {
         self.0.join("backups")
     }

@@ -184,6 +184,7 @@ pub fn main() -> ExitCode {
     let argument = |index| std::env::args_os().nth(index).unwrap_or_default();
     match argument(1).to_str() {
         Some(sigil_runtime::SANDBOX_MODE) => return sigil_sandbox::run_child(),
+        Some(sigil_packages::BUNDLER_MODE) => return sigil_packages::run_bundler(),
         Some(sigil_bert::CLASSIFIER_MODE) => {
             return sigil_bert::run_classifier(argument(2).as_ref());
         }

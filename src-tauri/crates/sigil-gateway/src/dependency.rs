@@ -56,6 +56,7 @@ async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiR
         version,
         exposed,
         depth: parent.call.depth + 1,
+        callers: parent.call.callers.iter().chain([author]).cloned().collect(),
     });
     let prepared = request::for_dependency(&call, input).await?;
     let permit = gateway.breakers.admit(&call.version, &call.context.caller)?;
@@ -80,14 +81,15 @@ async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiR
 /// What is gathered of an answer counts towards the memory of the capability that waits for it.
 fn counted(parent: &CallHost, body: sigil_sandbox::Body) -> Body {
     let lease = &parent.lease;
-    let mut buffer = lease.slots.backend.buffer(&lease.id);
+    let limit = parent.call.version.manifest.memory_bytes(&parent.call.gateway.settings.load());
+    let mut buffer = lease.slots.backend.buffer(&lease.id, limit);
     Body::from_stream(body.into_data_stream().map(move |chunk| {
         let chunk = chunk?;
         if buffer.as_mut().is_none_or(|buffer| buffer.add(chunk.len())) {
             return Ok(chunk);
         }
         Err(BoxError::from(ErrorCode::MemoryLimit.says(
-            "The answers of its dependencies would together pass local.memory_mb. Ask for fewer at once.",
+            "The answers of its dependencies would together pass its `memory_mb` (local.memory_mb). Ask for fewer at once.",
         )))
     }))
 }

@@ -6,6 +6,7 @@ use sigil_api::error::{ApiError, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::Layer;
 use sigil_backends::backend::InvokeError;
+use sigil_base::config::LocalConfig;
 use sigil_sandbox::{Failure, LogLevel, Mistake, ScriptError};
 
 use super::Call;
@@ -69,6 +70,7 @@ impl Call {
     fn explain(&self, failure: &Failure) -> ApiError {
         let id = &self.version.id;
         let stopped = || format!("{id} was stopped: {failure}.");
+        let local = &self.gateway.settings.load().local;
         let (mut error, advice) = match failure {
             Failure::Script(script) => {
                 let message = self.log_writer.mask(script.message.clone());
@@ -76,24 +78,28 @@ impl Call {
                 let error = ErrorCode::CapabilityError.says(format!("{id} failed: {message}."));
                 (
                     ApiError { line: script.line, column: script.column, ..error },
-                    " Mend it and deploy again; its log may say more.",
+                    " Mend it and deploy again; its log may say more.".to_owned(),
                 )
             }
-            Failure::CpuLimit(_) => (
-                ErrorCode::CpuLimit.says(stopped()),
-                " Look for an endless loop, or have the owner raise local.cpu_time.",
-            ),
-            Failure::MemoryLimit(_) => (
-                ErrorCode::MemoryLimit.says(stopped()),
-                " Hold less at once, or have the owner raise local.memory_mb.",
-            ),
+            Failure::CpuLimit(_) | Failure::MemoryLimit(_) => {
+                let code = if matches!(failure, Failure::CpuLimit(_)) {
+                    ErrorCode::CpuLimit
+                } else {
+                    ErrorCode::MemoryLimit
+                };
+                (
+                    code.says(stopped()),
+                    format!(" {}", advice_on_limit(failure, local).unwrap_or_default()),
+                )
+            }
             Failure::MemoryBudget(_) => (
                 ErrorCode::MemoryLimit.says(stopped()),
-                " Try again, hold less at once, or have the owner raise local.total_memory_mb.",
+                " Try again, hold less at once, or have the owner raise local.total_memory_mb."
+                    .to_owned(),
             ),
             Failure::TimedOut(_) => (
                 ErrorCode::Timeout.says(stopped()),
-                " If it needs longer, deploy it with a `timeout`.",
+                " If it needs longer, deploy it with a `timeout`.".to_owned(),
             ),
             Failure::NotRunning | Failure::Interrupted | Failure::Process(_) => {
                 let sentence =
@@ -103,8 +109,31 @@ impl Call {
         };
         // Advice is for whoever can act on it, and a parent's error would repeat its dependency's.
         if !self.exposed && self.depth == 0 {
-            error.error += advice;
+            error.error += &advice;
         }
         error
     }
+}
+
+/// How to get more of what ran out.
+pub fn advice_on_limit(failure: &Failure, local: &LocalConfig) -> Option<String> {
+    let (most_time, most_mb) = (local.most_cpu_time(), local.most_memory_mb());
+    Some(match *failure {
+        Failure::CpuLimit(limit) if limit < most_time => format!(
+            "Look for an endless loop, or deploy it with a `cpu_time` of up to {} seconds, in place of local.cpu_time.",
+            most_time.as_secs_f64()
+        ),
+        Failure::CpuLimit(_) => {
+            "Look for an endless loop, or have the owner raise local.max_cpu_time.".into()
+        }
+        Failure::MemoryLimit(limit) if limit >> 20 < most_mb => {
+            format!(
+                "Hold less at once, or deploy it with a `memory_mb` of up to {most_mb}, in place of local.memory_mb."
+            )
+        }
+        Failure::MemoryLimit(_) => {
+            "Hold less at once, or have the owner raise local.max_memory_mb.".into()
+        }
+        _ => return None,
+    })
 }

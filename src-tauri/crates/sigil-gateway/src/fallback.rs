@@ -96,6 +96,7 @@ impl Gateway {
             version,
             exposed,
             depth,
+            callers: Vec::new(),
         });
         call.authorize()?;
         let path = request.uri().path().to_owned();

@@ -9,12 +9,17 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
-use sigil_backends::outbound::Reach;
+use sigil_backends::outbound::{Reach, parse_url};
 use sigil_backends::slots::Lease;
+use sigil_base::body::offload;
 use sigil_base::capability::{Binding, HostPort, Resource};
 use sigil_core::KvTurnId;
 use sigil_proxy::Entry;
-use sigil_sandbox::{Body, Host, KvIntent, KvReply, KvRequest, KvTicket, LogLevel, Returned};
+use sigil_sandbox::{
+    Body, FileError, FileReply, FileRequest, Host, KvIntent, KvReply, KvRequest, KvTicket,
+    LogLevel, Returned,
+};
+use sigil_store::databases::{Client, DatabaseId};
 use sigil_store::kv;
 use sigil_store::registry::KvStore;
 
@@ -72,6 +77,7 @@ impl CallHost {
         if !self.call.holds(&Resource::Model(pool.to_owned())) {
             return Err(format!("{id} lacks the grant MODEL:{pool}."));
         }
+        self.call.check_pool(pool).await?;
         let entry = Entry {
             caller: id.agent(),
             on_behalf_of: Some(context.caller.clone()),
@@ -92,10 +98,10 @@ impl Host for CallHost {
     }
 
     fn finished(&self, cpu_time: Duration) {
-        let local = &self.call.gateway.settings.load().local;
-        if cpu_time >= local.slow_call.0 && cpu_time < local.cpu_time.0 {
-            let used = cpu_time.as_millis();
-            let limit = local.cpu_time.0.as_millis();
+        let config = self.call.gateway.settings.load();
+        let limit = self.call.version.manifest.cpu_time(&config);
+        if cpu_time >= config.local.slow_call.0 && cpu_time < limit {
+            let (used, limit) = (cpu_time.as_millis(), limit.as_millis());
             self.log(
                 LogLevel::Warn,
                 format!("A slow call: it used {used} ms of CPU time, and the limit is {limit} ms."),
@@ -108,7 +114,9 @@ impl Host for CallHost {
         if let Some(pool) = self.call.version.manifest.pools().find(is_asked) {
             return Box::pin(self.call_model(pool, request)).await;
         }
-
+        if self.call.may_be_confined() {
+            Box::pin(self.call.check_host(parse_url(&request.uri().to_string())?.1)).await?;
+        }
         if self.call.version.manifest.sealed_secrets().next().is_some() {
             return Box::pin(self.call.fetch_sealed(request)).await;
         }
@@ -124,8 +132,12 @@ impl Host for CallHost {
     async fn kv(&self, binding: String, request: KvRequest) -> Result<KvReply, String> {
         let gateway = &self.call.gateway;
         let version = &self.call.version;
-        if !version.manifest.bindings.contains(&Binding::Kv(binding.clone())) {
+        let bound = Binding::Kv(binding.clone());
+        if !version.manifest.bindings.contains(&bound) {
             return Err(format!("{} has no such KV binding.", version.id));
+        }
+        if matches!(request, KvRequest::Put { .. } | KvRequest::Delete { .. }) {
+            self.call.check_store(&bound)?;
         }
         let store = KvStore { agent: &version.id.agent(), name: &binding };
         gateway.kv.serve(store, request).await
@@ -133,6 +145,26 @@ impl Host for CallHost {
 
     async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String> {
         dependency::call(self, &name, input).await.map_err(|error| error.error)
+    }
+
+    async fn sql(&self, binding: String, statements: Bytes) -> Result<Bytes, String> {
+        let Call { gateway, version, .. } = &*self.call;
+        let id = DatabaseId::new(version.id.agent(), &binding)?;
+        let bound = Binding::D1(binding);
+        if !version.manifest.bindings.contains(&bound) {
+            return Err(format!("{} has no such D1 binding.", version.id));
+        }
+        self.call.check_store(&bound)?;
+        let weight = statements.len() as u64;
+        let statements = offload(weight, move || Ok(serde_json::from_slice(&statements))).await;
+        let statements = statements.map_err(|it| it.error)?.map_err(|it| it.to_string())?;
+        let limit = version.manifest.timeout(&gateway.settings.load());
+        let tables = gateway.databases.run(id, statements, Client::Capability, limit).await;
+        tables.map(Bytes::from).map_err(|error| error.to_string())
+    }
+
+    async fn file(&self, request: FileRequest) -> Result<FileReply, FileError> {
+        self.call.file(request).await
     }
 }
 

@@ -12,6 +12,7 @@ mod deferred;
 mod dependency;
 mod failure;
 mod fallback;
+mod folders;
 mod host;
 mod request;
 mod resolve;
@@ -38,6 +39,8 @@ use sigil_layers::CallContext;
 use sigil_proxy::Proxy;
 use sigil_store::capability_log::{CapabilityLogs, LogWriter};
 use sigil_store::catalog::Catalog;
+use sigil_store::databases::Databases;
+use sigil_store::folders::Folders;
 use sigil_store::kv::Kv;
 use sigil_store::registry::Registry;
 use sigil_store::secrets::Vault;
@@ -46,7 +49,7 @@ pub use breakers::Breakers;
 use breakers::Permit;
 use deferred::Deferral;
 pub use deferred::Deferred;
-pub use failure::FAILURE_PREFIXES;
+pub use failure::{FAILURE_PREFIXES, advice_on_limit};
 use host::CallHost;
 pub use request::Redirectable;
 use request::{Prepared, Sent};
@@ -61,6 +64,8 @@ pub struct Gateway {
     pub registry: Registry,
     pub vault: Arc<Vault>,
     pub kv: Arc<Kv>,
+    pub databases: Arc<Databases>,
+    pub folders: Arc<Folders>,
     pub capability_logs: Arc<CapabilityLogs>,
     pub backends: Arc<Backends>,
     pub breakers: Arc<Breakers>,
@@ -82,6 +87,8 @@ struct Call {
     exposed: bool,
     /// How many dependency calls and fallbacks lie between it and the caller.
     depth: usize,
+    /// The capabilities whose dependency it is, the outermost first.
+    callers: Vec<Arc<Version>>,
     log_writer: LogWriter,
 }
 
@@ -124,8 +131,16 @@ impl Gateway {
         let request = request.map(|body| Sent::Arriving(context.trace.request_body(body)));
         let log_writer = self.log_writer(&context, &version).on(self.backends.active());
         let gateway = self.clone();
-        let call =
-            Arc::new(Call { gateway, context, capability, version, exposed, depth: 0, log_writer });
+        let call = Arc::new(Call {
+            gateway,
+            context,
+            capability,
+            version,
+            exposed,
+            depth: 0,
+            callers: Vec::new(),
+            log_writer,
+        });
 
         let read = async {
             call.authorize()?;

@@ -11,10 +11,11 @@ use http_body::Body as _;
 use http_body_util::BodyExt;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::json;
+use sigil_api::media::BodyKind;
 use sigil_api::wire::AuditSubject;
 use sigil_backends::backend::{CallBody, Redirect};
 use sigil_base::body::{BodyLimit, offload};
-use sigil_base::capability::Form;
+use sigil_base::capability::{Form, Manifest, Strictness};
 use sigil_base::headers::{REQUEST_ID_HEADER, drop_credentials, drop_reserved_headers};
 use sigil_layers::payload::{self, FromInput, Inspection};
 
@@ -60,7 +61,7 @@ pub(super) async fn prepare(
     let manifest = &call.version.manifest;
     head.uri = inner_uri(path, head.uri.query())?;
     let is_checked = payload::applies(manifest.payload.as_deref(), &head.headers);
-    let is_from_input = head.extensions.get::<FromInput>().is_some();
+    let from_input = head.extensions.get::<FromInput>().map(|mark| mark.0);
     // A cache or a fallback has to see the answer.
     let is_watched = manifest.cache.is_some() || manifest.fallback.is_some();
     let is_redirectable =
@@ -79,11 +80,12 @@ pub(super) async fn prepare(
         || is_deferred
         || is_checked
         || manifest.cache.is_some()
-        || manifest.form == Form::Execute
+        || carries_input(manifest, &head)
     {
         let body = body.read(call, limit).await?;
-        inspect(call, &head, &body, is_from_input).await?;
-        return Ok(Prepared { redirect, ..whole(call, head, body).await? });
+        inspect(call, &head, &body, from_input.is_some()).await?;
+        let strictness = from_input.unwrap_or(Strictness::Exact);
+        return Ok(Prepared { redirect, ..whole(call, head, body, strictness).await? });
     }
     let body_fault = BodyFault::default();
     let fault = body_fault.clone();
@@ -148,7 +150,7 @@ pub(super) async fn for_dependency(call: &Call, input: Bytes) -> ApiResult<Prepa
     as_json_post(&mut head);
     add_caller_headers(call, &mut head.headers);
     inspect(call, &head, &input, true).await?;
-    whole(call, head, input).await
+    whole(call, head, input, Strictness::Exact).await
 }
 
 async fn inspect(call: &Call, head: &Parts, body: &Bytes, is_from_input: bool) -> ApiResult<()> {
@@ -175,22 +177,47 @@ async fn inspect(call: &Call, head: &Parts, body: &Bytes, is_from_input: bool) -
         .await
 }
 
-async fn whole(call: &Call, mut head: Parts, mut body: Bytes) -> ApiResult<Prepared> {
+/// A module's schema is for the JSON that is posted to its root. Its other requests are its own to read.
+fn carries_input(manifest: &Manifest, head: &Parts) -> bool {
+    manifest.form == Form::Execute
+        || manifest.schema.is_some()
+            && head.method == Method::POST
+            && head.uri.path() == "/"
+            && BodyKind::of(&head.headers) == BodyKind::Json
+}
+
+async fn whole(
+    call: &Call,
+    mut head: Parts,
+    mut body: Bytes,
+    strictness: Strictness,
+) -> ApiResult<Prepared> {
     let version = &call.version;
-    if version.manifest.form == Form::Execute {
+    if carries_input(&version.manifest, &head) {
+        let is_execute = version.manifest.form == Form::Execute;
         let limits = call.context.layers.settings.load().json_limits();
         let length = (1 + body.len() + head.uri.query().map_or(0, str::len)) as u64;
         let weight =
             version.input_weight().map_or(u64::MAX, |weight| weight.saturating_mul(length));
         let version = version.clone();
         let uri = head.uri.clone();
+        let text = body.clone();
         let input = offload(weight, move || {
             let sent =
-                (!body.trim_ascii().is_empty()).then(|| json::parse(&body, limits)).transpose()?;
-            Ok(version.input(sent, uri.query().unwrap_or_default())?.to_string())
+                (!text.trim_ascii().is_empty()).then(|| json::parse(&text, limits)).transpose()?;
+            if is_execute {
+                return Ok(Some(
+                    version.input(sent, uri.query().unwrap_or_default(), strictness)?.to_string(),
+                ));
+            }
+            // A module may check a signature, so it gets the very bytes unless they have to change.
+            let input = version.input(sent.clone(), "", strictness)?;
+            Ok((sent.as_ref() != Some(&input)).then(|| input.to_string()))
         });
-        body = call.context.layers.bodies.hold(input.await?.into())?;
-        as_json_post(&mut head);
+        if let Some(input) = input.await? {
+            body = call.context.layers.bodies.hold(input.into())?;
+            as_json_post(&mut head);
+        }
     }
     Ok(Prepared {
         request: Request::from_parts(head, CallBody::Whole(body)),

@@ -25,7 +25,7 @@ pub use watch::follow_schemas;
 
 /// Marks a call whose JSON body we wrote ourselves from an input, so its caller could set no headers.
 #[derive(Clone, Copy)]
-pub struct FromInput;
+pub struct FromInput(pub sigil_base::capability::Strictness);
 
 /// One request, before one capability or route.
 pub struct Inspection<'a> {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join_all;
 use sigil_api::wire::{Destination, ListProblem, ModelView, Models};
+use sigil_core::AgentName;
 use sigil_llm::Endpoint::{Chat, Generate, Messages, Other, Responses};
 
 use super::Proxy;
@@ -23,6 +24,24 @@ struct PoolPath<'a> {
 }
 
 impl Proxy {
+    /// Each pool, with the models that its upstreams were last known to have and that `agent` may use.
+    pub fn models_by_pool(&self, agent: &AgentName) -> BTreeMap<String, BTreeSet<String>> {
+        let table = self.table.load();
+        let models = |pool: &Pool| {
+            let mut names = BTreeSet::new();
+            for upstream in pool.members.iter().filter(|it| table.config.may_use(agent, &it.name)) {
+                names.extend(
+                    upstream.models.latest().iter().flat_map(|it| it.names().map(str::to_owned)),
+                );
+                names.extend(
+                    upstream.config.serves.iter().chain(upstream.config.models.keys()).cloned(),
+                );
+            }
+            names
+        };
+        table.pools.values().map(|pool| (pool.name.to_string(), models(pool))).collect()
+    }
+
     /// `bound` are the pools that a capability has been granted.
     pub async fn models(&self, bound: &BTreeSet<String>) -> Models {
         let table = self.table.load_full();

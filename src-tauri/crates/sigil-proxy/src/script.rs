@@ -84,7 +84,8 @@ impl Script {
         let text: Arc<str> = [&self.source, HANDLER].concat().into();
         let javascript = match self.sandbox.read(Source::Module(text.clone())).await {
             Err(failure @ Failure::Script(_)) => return Err(failure),
-            read => read.ok().and_then(|reading| reading.javascript),
+            // A route's script has no imports, and the engine says so.
+            read => read.ok().filter(|it| it.imports.is_empty()).and_then(|it| it.javascript),
         };
         let program = Program::new("route".into(), Source::Module(javascript.unwrap_or(text)));
         let instance =

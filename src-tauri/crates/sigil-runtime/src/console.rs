@@ -10,7 +10,9 @@ mod calls;
 mod client_models;
 mod clients;
 mod cloudflare;
+mod code;
 mod commit;
+mod databases;
 mod deploy;
 mod desktop;
 mod discovery;
@@ -23,6 +25,7 @@ mod lifecycle;
 mod listing;
 mod local_servers;
 mod missing_grants;
+mod model_bindings;
 mod paging;
 mod pools;
 mod preview;
@@ -68,6 +71,7 @@ use sigil_layers::Layers;
 use sigil_listen::port::Port;
 use sigil_listen::server::Connections;
 use sigil_listen::sharing::Sharing;
+use sigil_packages::Installer;
 use sigil_proxy::Proxy;
 use sigil_search::search::Search;
 use sigil_store::capability_log::CapabilityLogs;
@@ -103,6 +107,8 @@ pub(crate) struct Console {
     pub cloud: Arc<Cloud>,
     /// Reads each deploy's source, whichever backend serves.
     local: Arc<LocalBackend>,
+    installer: Installer,
+    deploys: code::Deploys,
     pub breakers: Arc<Breakers>,
     holds: Holds,
 

@@ -1,4 +1,4 @@
-//! Runs an npm package's `bundle.js` from a build script.
+//! Installs an npm package, and runs its `bundle.js`, from a build script.
 //!
 //! The work is done on a copy, so that a build writes nothing into the source tree and never races
 //! with a developer's own `npm ci`.
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs, io};
 
-const PACKAGE_FILES: [&str; 3] = ["package.json", "package-lock.json", "bundle.js"];
+const PACKAGE_FILES: [&str; 2] = ["package.json", "package-lock.json"];
 const NPM: &str = if cfg!(windows) { "npm.cmd" } else { "npm" };
 
 /// `package` and `sources` start from the folder that holds the crates, and `output` from `OUT_DIR`.
@@ -23,9 +23,23 @@ pub fn bundle(package: &str, sources: &[&str], output: &str) -> ExitCode {
 }
 
 fn try_bundle(package: &str, sources: &[&str], output: &str) -> Result<(), Box<dyn Error>> {
-    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    let script = format!("{package}/bundle.js");
+    let work = install(package, &[sources, &[&script]].concat(), &[])?;
+    run(Command::new("node").arg("bundle.js").arg(out_dir()?.join(output)).current_dir(&work))
+}
+
+pub fn out_dir() -> Result<PathBuf, Box<dyn Error>> {
+    Ok(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?.into())
+}
+
+/// Returns the folder of the package's copy. `options` are for `npm ci`.
+pub fn install(
+    package: &str,
+    sources: &[&str],
+    options: &[String],
+) -> Result<PathBuf, Box<dyn Error>> {
     // As deep as in the repository, so that a path that leads up to its root stays within the copy.
-    let crates = out.join("src-tauri/crates");
+    let crates = out_dir()?.join("src-tauri/crates");
     fs::create_dir_all(&crates)?;
     let files = PACKAGE_FILES.map(|file| format!("{package}/{file}"));
     for input in files.iter().map(String::as_str).chain(sources.iter().copied()) {
@@ -42,10 +56,10 @@ fn try_bundle(package: &str, sources: &[&str], output: &str) -> Result<(), Box<d
     if fs::read(&installed).ok().as_ref() != Some(&lock) {
         let flags =
             ["--omit=dev", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"];
-        run(Command::new(NPM).arg("ci").args(flags).current_dir(&work))?;
+        run(Command::new(NPM).arg("ci").args(flags).args(options).current_dir(&work))?;
         fs::write(installed, lock)?;
     }
-    run(Command::new("node").arg("bundle.js").arg(out.join(output)).current_dir(&work))
+    Ok(work)
 }
 
 fn copy(from: &Path, to: &Path) -> io::Result<()> {

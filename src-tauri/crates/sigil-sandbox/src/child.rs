@@ -33,6 +33,7 @@ use bytes::BytesMut;
 
 use self::actor::Actor;
 use self::alarms::Alarms;
+pub use self::confine::{confine_process, limit_memory};
 pub use self::engine::read_groups_from;
 use self::outbox::Outbox;
 use self::pool::Pool;
@@ -73,7 +74,7 @@ fn serve() -> Result<(), Box<dyn Error>> {
     let mut input = unbuffered(io::stdin())?;
     let output = unbuffered(io::stdout())?;
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let confined = confine::confine_process();
+    let confined = confine_process(None);
     let services: &'static Services = Box::leak(Box::new(Services {
         outbox: Outbox::new(output),
         pool: Pool::new(cores),

@@ -68,10 +68,33 @@ pub enum Source {
 /// What [`Sandbox::read`](crate::Sandbox::read) makes of a source.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Reading {
-    /// If the source is TypeScript: the same without its types, on the same lines.
+    /// If it has types or imports: the same without them, on the same lines.
     pub javascript: Option<Arc<str>>,
+    /// In `javascript`, `require("x")` and `import("x")` read `$equire("x")` and `$mport("x")`.
+    pub imports: Vec<Import>,
+    pub uses_node_globals: bool,
     /// Where it relies on an API that Cloudflare has and the sandbox does not.
     pub lack: Option<ScriptError>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Import {
+    pub specifier: String,
+    pub usage: ImportUsage,
+    /// The script may be ready for it to be missing.
+    pub is_in_try: bool,
+    /// From 1.
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Each pair is a name in the module, or `*` for all of it, and the name that it is given.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ImportUsage {
+    Import(Vec<(String, String)>),
+    Export(Vec<(String, String)>),
+    Require,
+    Dynamic,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

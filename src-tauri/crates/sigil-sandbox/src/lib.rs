@@ -11,7 +11,7 @@ mod parent;
 mod wire;
 
 #[cfg(feature = "engine")]
-pub use child::{read_groups_from, run_child};
+pub use child::{confine_process, limit_memory, read_groups_from, run_child};
 pub use contract::*;
 pub use files::*;
 pub use parent::{Instance, Sandbox, detach};

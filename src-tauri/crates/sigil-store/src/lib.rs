@@ -5,6 +5,8 @@
 
 pub mod capability_log;
 pub mod catalog;
+pub mod databases;
+pub mod folders;
 pub mod kv;
 pub mod registry;
 pub mod secrets;

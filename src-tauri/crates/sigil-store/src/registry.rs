@@ -1,4 +1,4 @@
-//! The truth about what exists, in SQLite. No other module holds SQL.
+//! The truth about what exists, in SQLite. No other module holds SQL of ours.
 //!
 //! Every commit is synced before it returns, so what has been acknowledged survives a power cut.
 //! One connection writes, which spares writers from ever meeting SQLite's busy lock.

@@ -7,8 +7,6 @@ use crate::modules::is_erased;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum NotAllowed {
-    /// With the module's name.
-    Import(String),
     Export,
     /// Nothing but functions, which nothing calls.
     Function,
@@ -31,9 +29,6 @@ pub fn find_not_allowed(program: &Program<'_>) -> Option<(NotAllowed, usize)> {
 
     let found = statements.iter().find(|it| it.is_module_declaration());
     let (find_not_allowed, span) = match found {
-        Some(Statement::ImportDeclaration(it)) => {
-            (NotAllowed::Import(it.source.value.as_str().to_owned()), it.span)
-        }
         Some(export) => (NotAllowed::Export, export.span()),
         None if statements.iter().all(is_function) => {
             (NotAllowed::Function, statements.first()?.span())

@@ -73,10 +73,6 @@ impl<'a> Visit<'a> for Eraser<'a, '_> {
         self.page.close(it.span());
     }
 
-    fn visit_import_declaration(&mut self, it: &ImportDeclaration<'a>) {
-        self.import(it);
-    }
-
     fn visit_export_named_declaration(&mut self, it: &ExportNamedDeclaration<'a>) {
         match &it.declaration {
             Some(declaration) => self.visit_declaration(declaration),

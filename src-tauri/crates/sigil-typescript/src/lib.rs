@@ -8,17 +8,19 @@ mod bodies;
 mod classes;
 mod enums;
 mod eraser;
+mod imports;
 mod modules;
 mod page;
 mod survey;
 
 use oxc_allocator::Allocator;
-use oxc_ast::ast::Program;
-use oxc_parser::Parser;
+use oxc_ast::ast::{Program, Statement};
+use oxc_parser::{Parser, ParserReturn};
 use oxc_span::SourceType;
 
 pub use self::bodies::NotAllowed;
 use self::eraser::erase;
+pub use self::imports::{Import, Unlinked, Usage};
 use self::survey::Survey;
 
 const BODY: (&str, &str) = ("async function execute() {", "\n}");
@@ -84,11 +86,43 @@ pub fn read_body(text: &str, watched: &[&str]) -> Result<Reading, Problem> {
     let within = |offset: usize| offset.saturating_sub(BODY.0.len()).min(text.len());
     let reading = read_module(&[BODY.0, text, BODY.1].concat(), watched)
         .map_err(|problem| Problem { offset: within(problem.offset), ..problem })?;
-    let unwrap = |whole: String| Some(whole.strip_prefix(BODY.0)?.strip_suffix(BODY.1)?.to_owned());
     Ok(Reading {
-        javascript: reading.javascript.and_then(unwrap),
+        javascript: reading.javascript.and_then(body_of),
         unguarded: reading.unguarded.map(|(name, offset)| (name, within(offset))),
     })
+}
+
+/// Takes the imports out of a module. One that does not parse is left for others to report.
+pub fn unlink_module(text: &str) -> Unlinked {
+    let arena = Allocator::default();
+    let program = parse_leniently(&arena, text);
+    program.map(|it| imports::unlink(&it, &it.body, false)).unwrap_or_default()
+}
+
+/// As [`unlink_module`], for the body of an async function.
+pub fn unlink_body(text: &str) -> Result<Unlinked, Problem> {
+    let within = |offset: usize| offset.saturating_sub(BODY.0.len()).min(text.len());
+    let (arena, whole) = (Allocator::default(), [BODY.0, text, BODY.1].concat());
+    let program = match parse_leniently(&arena, &whole) {
+        Ok(program) => program,
+        // The engine would blame the import, which to it is the first mistake.
+        Err(problem) if text.lines().any(|line| line.trim_start().starts_with("import ")) => {
+            return Err(Problem { offset: within(problem.offset), ..problem });
+        }
+        Err(_) => return Ok(Unlinked::default()),
+    };
+    let Some(Statement::FunctionDeclaration(function)) = program.body.first() else {
+        return Ok(Unlinked::default());
+    };
+    let statements = function.body.as_ref().map_or(&[][..], |body| &body.statements);
+    let mut unlinked = imports::unlink(&program, statements, true);
+    unlinked.text = unlinked.text.and_then(body_of);
+    unlinked.imports.iter_mut().for_each(|import| import.offset = within(import.offset));
+    Ok(unlinked)
+}
+
+fn body_of(function: String) -> Option<String> {
+    Some(function.strip_prefix(BODY.0)?.strip_suffix(BODY.1)?.to_owned())
 }
 
 /// What shows that `text` was not written as a function's body, with its offset.
@@ -100,16 +134,33 @@ pub fn not_allowed_in_body(text: &str) -> Option<(NotAllowed, usize)> {
     Some((find_not_allowed, offset.saturating_sub(BODY.0.len())))
 }
 
+/// As TypeScript or else as JavaScript, and despite any mistake that the parser can get past.
+fn parse_leniently<'a>(arena: &'a Allocator, text: &'a str) -> Result<Program<'a>, Problem> {
+    let kinds = [SourceType::ts().with_module(true), SourceType::mjs()];
+    let mut problem = None;
+    for parsed in kinds.into_iter().map(|kind| Parser::new(arena, text, kind).parse()) {
+        if !parsed.panicked {
+            return Ok(parsed.program);
+        }
+        problem = problem.or(problems(&parsed, text).max_by_key(|problem| problem.offset));
+    }
+    Err(problem.unwrap_or(Problem { message: "it does not parse".into(), offset: 0 }))
+}
+
 fn parse<'a>(
     arena: &'a Allocator,
     text: &'a str,
     kind: SourceType,
 ) -> Result<Program<'a>, Problem> {
     let parsed = Parser::new(arena, text, kind).parse();
-    let problems = parsed.diagnostics.iter().map(|diagnostic| {
+    let first = problems(&parsed, text).min_by_key(|problem| problem.offset);
+    first.map_or(Ok(parsed.program), Err)
+}
+
+fn problems(parsed: &ParserReturn<'_>, text: &str) -> impl Iterator<Item = Problem> {
+    parsed.diagnostics.iter().map(|diagnostic| {
         let offset = diagnostic.labels.iter().next().map(|label| label.offset() as usize);
         let offset = text.floor_char_boundary(offset.unwrap_or(text.len()));
         Problem { message: diagnostic.message.to_string(), offset }
-    });
-    problems.min_by_key(|problem| problem.offset).map_or(Ok(parsed.program), Err)
+    })
 }

@@ -1,7 +1,6 @@
-//! Statements that hold nothing but types, and imports and exports that name some.
+//! Statements that hold nothing but types, and exports that name some.
 
 use oxc_ast::ast::*;
-use oxc_span::GetSpan;
 
 use crate::eraser::Eraser;
 
@@ -46,27 +45,6 @@ fn holds_only_types(namespace: &TSModuleDeclaration<'_>) -> bool {
 }
 
 impl<'a> Eraser<'a, '_> {
-    /// As TypeScript does, drops an import none of whose names is used as a value.
-    pub fn import(&mut self, it: &ImportDeclaration<'a>) {
-        let Some(specifiers) = it.specifiers.as_ref().filter(|_| self.is_typescript) else {
-            return;
-        };
-        let is_type = |specifier: &ImportDeclarationSpecifier<'_>| {
-            matches!(specifier, ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type())
-                || !self.survey.uses(specifier.local().name.as_str())
-        };
-        if specifiers.iter().all(is_type) {
-            return self.page.remove(it.span);
-        }
-        for specifier in specifiers {
-            if let ImportDeclarationSpecifier::ImportSpecifier(named) = specifier
-                && named.import_kind.is_type()
-            {
-                self.page.blank_token(named.span.start, named.imported.span().start, "type");
-            }
-        }
-    }
-
     pub fn export_list(&mut self, it: &ExportNamedDeclaration<'a>) {
         let is_local = self.is_typescript && it.source.is_none();
         let mut kept = it.specifiers.len();

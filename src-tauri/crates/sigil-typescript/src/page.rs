@@ -2,6 +2,7 @@
 
 use oxc_span::Span;
 
+#[derive(Default)]
 pub struct Page<'a> {
     source: &'a str,
     bytes: Vec<u8>,

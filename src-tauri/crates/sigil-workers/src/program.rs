@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::script::{MAIN, Module, Script};
+use crate::script::{MAIN, Module, Script, compatibility_flags};
 
 /// On the body's first line, so that the lines of a stack trace are the author's.
 const EXECUTE_OPENING: &str = "export default async function execute(input, deps, env) {";
@@ -27,6 +27,9 @@ pub struct Unit {
     pub name: String,
     pub version: u32,
     pub source: Source,
+    pub imports: Option<Imports>,
+    /// It needs Node's globals and modules, which the whole script then has.
+    pub node: bool,
     pub schema: Option<Value>,
     pub bindings: Vec<Binding>,
     /// Each key of `deps`, and the full name that it stands for.
@@ -38,6 +41,15 @@ pub enum Source {
     Module(Arc<str>),
     /// The body of `async (input, deps, env)`. The caller has made sure that it is nothing more.
     Execute(Arc<str>),
+}
+
+/// What the source imports, which has been taken out of its text.
+#[derive(Clone)]
+pub struct Imports {
+    /// They follow the source.
+    pub statements: Arc<str>,
+    /// The name by which they import its packages, and that module.
+    pub bundle: Option<(&'static str, Arc<str>)>,
 }
 
 #[derive(Clone)]
@@ -83,7 +95,11 @@ impl Program {
                 json!({ "type": "r2_bucket", "name": slot, "bucket_name": bucket })
             }
         });
-        Script::new(self.modules().chain([Module::guard()]).collect(), bindings.collect())
+        Script::new(
+            self.modules().chain([Module::guard()]).collect(),
+            bindings.collect(),
+            self.needs_node(),
+        )
     }
 
     /// For the gateway, which adds the guard.
@@ -104,9 +120,15 @@ impl Program {
             };
         }
         let modules: Map<_, _> = self.modules().map(|it| (it.name, it.text.into())).collect();
-        let bytes = json!({ "modules": modules, "texts": texts, "stores": stores }).to_string();
+        let flags = compatibility_flags(self.needs_node());
+        let bytes = json!({ "modules": modules, "texts": texts, "stores": stores, "flags": flags })
+            .to_string();
         let build = hex::encode(Sha256::digest(&bytes));
         Ok(Package { build, bytes: bytes.into_bytes(), kv_namespace_ids })
+    }
+
+    fn needs_node(&self) -> bool {
+        self.units.iter().any(|unit| unit.node)
     }
 
     fn bindings(&self) -> impl Iterator<Item = (String, &Unit, &Binding)> {
@@ -116,7 +138,9 @@ impl Program {
     }
 
     fn modules(&self) -> impl Iterator<Item = Module> {
-        [Module::new(MAIN, self.main())].into_iter().chain(self.units.iter().map(Unit::module))
+        [Module::new(MAIN, self.main())]
+            .into_iter()
+            .chain(self.units.iter().flat_map(Unit::modules))
     }
 
     /// The guard is imported first, so that it has what it relies on before other code can change it.
@@ -142,12 +166,26 @@ impl Program {
 }
 
 impl Unit {
-    fn module(&self) -> Module {
-        let text = match &self.source {
+    fn modules(&self) -> Vec<Module> {
+        let mut modules = Vec::new();
+        let mut text = match &self.source {
             Source::Module(text) => text.to_string(),
             Source::Execute(body) => [EXECUTE_OPENING, body, "\n}"].concat(),
         };
-        Module::new(format!("{}.js", self.name), text)
+        if let Some(Imports { statements, bundle }) = &self.imports {
+            text.push('\n');
+            match bundle {
+                // Each unit has packages of its own.
+                Some((usual_name, code)) => {
+                    let name = format!("{}.packages.js", self.name);
+                    text += &statements.replace(usual_name, &format!("./{name}"));
+                    modules.push(Module::new(name, code.to_string()));
+                }
+                None => text += statements,
+            }
+        }
+        modules.push(Module::new(format!("{}.js", self.name), text));
+        modules
     }
 
     fn describe(&self, index: usize) -> Value {

@@ -20,6 +20,8 @@ const COMPATIBILITY_DATE: &str = "2026-04-03";
 /// The first lets the guard tell whose call a log line belongs to. Without the second, any module
 /// could import the script's whole `env`, with its dependencies' bindings.
 const COMPATIBILITY_FLAGS: [&str; 2] = ["nodejs_als", "disallow_importable_env"];
+/// For code that uses Node's APIs. Without the second, `process.env` would have our own bindings.
+const NODE_FLAGS: [&str; 2] = ["nodejs_compat", "nodejs_compat_do_not_populate_process_env"];
 
 /// Not `Debug`: its bindings hold secrets.
 #[derive(Clone)]
@@ -28,6 +30,7 @@ pub struct Script {
     pub build: String,
     pub modules: Vec<Module>,
     bindings: Vec<Value>,
+    has_node: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +60,7 @@ impl Script {
              export default dispatcher({settings});\n"
         );
         let modules = vec![Module::new(MAIN, main), Module::new("dispatcher.js", DISPATCHER)];
-        Self::new(modules, vec![binding])
+        Self::new(modules, vec![binding], false)
     }
 
     /// The Worker that loads packages. It lends each the KV namespaces that the package names.
@@ -69,9 +72,8 @@ impl Script {
         let settings = json!({
             "publicKey": hex::encode(public_key),
             "guard": GUARD,
-            "guardHash": digest([GUARD, &compatibility().to_string()]),
+            "guardHash": digest([GUARD, COMPATIBILITY_DATE]),
             "compatibilityDate": COMPATIBILITY_DATE,
-            "compatibilityFlags": COMPATIBILITY_FLAGS,
         });
         let main = format!(
             "import {{ gateway }} from './gateway.js';\n\
@@ -79,7 +81,7 @@ impl Script {
              export default gateway({settings});\n"
         );
         let modules = vec![Module::new(MAIN, main), Module::new("gateway.js", GATEWAY)];
-        Self::new(modules, [loader].into_iter().chain(stores).collect())
+        Self::new(modules, [loader].into_iter().chain(stores).collect(), false)
     }
 
     pub fn binds(&self, name: &str) -> bool {
@@ -88,7 +90,7 @@ impl Script {
 
     /// The JSON of the upload's `metadata` part.
     pub fn metadata(&self, tags: &[String]) -> Value {
-        let mut metadata = compatibility();
+        let mut metadata = compatibility(self.has_node);
         metadata["main_module"] = MAIN.into();
         metadata["tags"] = tags.into();
         metadata["bindings"] = self.bindings.clone().into();
@@ -96,17 +98,21 @@ impl Script {
     }
 
     /// The build travels as a binding, since no module can hold a hash of itself.
-    pub(crate) fn new(modules: Vec<Module>, mut bindings: Vec<Value>) -> Self {
-        let rest = json!([compatibility(), bindings]).to_string();
+    pub(crate) fn new(modules: Vec<Module>, mut bindings: Vec<Value>, has_node: bool) -> Self {
+        let rest = json!([compatibility(has_node), bindings]).to_string();
         let texts = modules.iter().flat_map(|module| [&*module.name, &*module.text]);
         let build = digest(texts.chain([&*rest]));
         bindings.push(json!({ "type": "plain_text", "name": "BUILD", "text": build }));
-        Self { build, modules, bindings }
+        Self { build, modules, bindings, has_node }
     }
 }
 
-fn compatibility() -> Value {
-    json!({ "compatibility_date": COMPATIBILITY_DATE, "compatibility_flags": COMPATIBILITY_FLAGS })
+fn compatibility(has_node: bool) -> Value {
+    json!({ "compatibility_date": COMPATIBILITY_DATE, "compatibility_flags": compatibility_flags(has_node) })
+}
+
+pub(crate) fn compatibility_flags(has_node: bool) -> Vec<&'static str> {
+    COMPATIBILITY_FLAGS.into_iter().chain(NODE_FLAGS.into_iter().filter(|_| has_node)).collect()
 }
 
 fn digest<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {

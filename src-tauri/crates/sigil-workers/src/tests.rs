@@ -4,7 +4,16 @@ use crate::{Binding, Program, Source, Unit};
 
 fn unit(name: &str, bindings: Vec<Binding>) -> Unit {
     let source = Source::Execute("return 1".into());
-    Unit { name: name.into(), version: 1, source, schema: None, bindings, requires: vec![] }
+    Unit {
+        name: name.into(),
+        version: 1,
+        source,
+        imports: None,
+        node: false,
+        schema: None,
+        bindings,
+        requires: vec![],
+    }
 }
 
 fn secret(value: &str) -> Binding {

@@ -97,6 +97,14 @@ pub struct CapabilityDetail {
     pub required_by: Vec<String>,
     pub bindings: Vec<String>,
     pub hosts: Vec<String>,
+    pub folders: Vec<super::FolderAccess>,
+    /// The npm packages that it imports, as in `yaml@2.8.1`.
+    pub packages: Vec<String>,
+    /// Seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpu_time: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_mb: Option<u64>,
     /// Seconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ttl: Option<u64>,

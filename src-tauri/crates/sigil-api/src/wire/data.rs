@@ -17,6 +17,8 @@ pub struct Contents {
     #[schema(required)]
     pub kv_keys: u64,
     #[schema(required)]
+    pub databases: u64,
+    #[schema(required)]
     pub certificates: u64,
     #[schema(required)]
     pub upstreams: u64,

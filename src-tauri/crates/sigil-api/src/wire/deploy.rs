@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::Need;
 use crate::values::{Count, Span};
 
-/// A capability to deploy. Give `code`, or `execute` with an optional `schema`.
+/// A capability to deploy. Give `code` or `execute`. Either may import npm packages and `node:` modules.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeployRequest {
@@ -21,7 +21,7 @@ pub struct DeployRequest {
     pub ttl: Option<Count>,
     /// An ES module, in JavaScript or TypeScript: `export default { fetch(request, env, ctx) }`.
     pub code: Option<String>,
-    /// The JSON Schema of `input`.
+    /// The JSON Schema of `input`; for a module, of the JSON that is posted to its root.
     pub schema: Option<Value>,
     /// The body of `async (input, deps, env)`, in JavaScript or TypeScript.
     pub execute: Option<String>,
@@ -29,10 +29,17 @@ pub struct DeployRequest {
     pub requires: Option<Vec<String>>,
     /// `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`.
     pub bindings: Option<Vec<String>>,
-    /// The private `host:port` pairs that its `fetch` needs.
+    /// The private `host:port` pairs that its `fetch` needs; with `folders`, the public ones too.
     pub hosts: Option<Vec<String>>,
+    /// The folders that `node:fs` may reach.
+    pub folders: Option<Vec<FolderRequest>>,
     /// The longest wait for its answer.
     pub timeout: Option<Span>,
+    /// The CPU time of one call, up to `local.max_cpu_time`.
+    pub cpu_time: Option<Span>,
+    /// Its memory, up to `local.max_memory_mb`.
+    #[schema(value_type = Option<u64>)]
+    pub memory_mb: Option<Count>,
     /// Whether other agents may find and call it.
     pub public: Option<bool>,
     pub description: Option<String>,
@@ -41,6 +48,43 @@ pub struct DeployRequest {
     pub cache: Option<super::CacheSettings>,
     pub fallback: Option<super::FallbackSettings>,
     pub payload: Option<super::PayloadRule>,
+}
+
+/// A full path, or one from `~`. Alone, it is only for reading.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "expected a path, or {\"path\": …, \"write\": true}")]
+pub enum FolderRequest {
+    Path(String),
+    Access(FolderAccess),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FolderAccess {
+    pub path: String,
+    /// Whether it may also make, change and delete files there.
+    #[serde(default)]
+    #[schema(required)]
+    pub write: bool,
+}
+
+/// A deploy whose packages are being prepared.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct DeployProgress {
+    pub capability: String,
+    pub step: DeployStep,
+    /// Packages that this step has dealt with.
+    pub done: usize,
+    /// Packages in all. It grows while they are being resolved.
+    pub total: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DeployStep {
+    Resolving,
+    Downloading,
+    Bundling,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -58,10 +102,13 @@ pub struct Deployed {
     pub evicted: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<String>,
+    /// The npm packages that it imports, as in `yaml@2.8.1`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<String>,
     /// What the owner has to approve, while `status` is `waiting`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Need>,
-    /// The next step, while `status` is `waiting`; or why the backend could not take it just now.
+    /// The next step, while `status` is `waiting`; why the backend could not take it just now; or that a pool which it binds does not exist.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }

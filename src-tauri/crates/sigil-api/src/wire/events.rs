@@ -44,7 +44,7 @@ pub enum Event {
     },
     /// An upstream's state changed.
     Upstreams,
-    /// The listener changed, or an alert ended.
+    /// The listener changed, an alert ended, or a deploy went forward.
     Status,
 }
 

@@ -30,6 +30,8 @@ pub struct Status {
     pub open_breakers: usize,
     /// Capabilities that wait for the owner's approval.
     pub grant_requests: usize,
+    /// Deploys whose packages are being prepared.
+    pub deploys: Vec<super::DeployProgress>,
     pub totals: Totals,
     /// Absent until something runs.
     #[serde(skip_serializing_if = "Option::is_none")]

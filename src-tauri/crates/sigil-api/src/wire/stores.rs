@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
 /// A KV store on this machine that holds something.
@@ -51,4 +52,48 @@ pub struct KvEntryView {
     /// JSON text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metadata: Option<String>,
+}
+
+/// A D1 database on this machine.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct DatabaseView {
+    pub agent: String,
+    pub database: String,
+    /// What it counts against its agent's quota.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DatabaseName {
+    pub agent: String,
+    pub database: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SqlQuery {
+    pub agent: String,
+    pub database: String,
+    /// One statement or several, which are one transaction.
+    pub sql: String,
+    /// For its `?`s: null, a number, text, or a list of bytes.
+    #[serde(default)]
+    pub params: Vec<Value>,
+    /// Without it, a statement that would change anything is refused, with the `field` `write`.
+    #[serde(default)]
+    pub write: bool,
+}
+
+/// What the last statement gave.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct SqlAnswer {
+    pub columns: Vec<String>,
+    /// The first 1,000. A blob is a list of its bytes, and an integer beyond 2^53 is text.
+    pub rows: Vec<Vec<Value>>,
+    /// There are more rows.
+    pub truncated: bool,
+    /// Rows that were added, changed or deleted.
+    pub changes: u64,
+    pub duration_ms: f64,
 }

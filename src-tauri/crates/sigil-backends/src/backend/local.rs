@@ -20,13 +20,14 @@ use parking_lot::Mutex;
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::BackendKind;
 use sigil_base::body::whole_body;
-use sigil_base::capability::{Binding, Draft, Form, Manifest, Version};
+use sigil_base::capability::{Binding, Code, Draft, Form, Manifest, Version};
 use sigil_base::config::{Config, Settings};
 use sigil_core::CapabilityId;
 use sigil_sandbox::{
     Failure, Instance, Limits, Observer, Program, Reading, SANDBOX_MODE, Sandbox, Source,
 };
 use sigil_store::capability_log::{CapabilityLogs, LogWriter};
+use sigil_store::folders::Folders;
 use sigil_store::registry::Registry;
 use sigil_store::secrets::Vault;
 
@@ -39,12 +40,15 @@ use hosts::{KeepAlive, Starting};
 pub use memory::Buffer;
 use slot::{Slot, Unobserved, over_budget};
 
+const START_TIME_PER_MB: Duration = Duration::from_secs(1);
+
 pub struct LocalBackend {
     sandbox: Sandbox,
     settings: Settings,
     registry: Registry,
     vault: Arc<Vault>,
     capability_logs: Arc<CapabilityLogs>,
+    folders: Arc<Folders>,
     slots: Mutex<HashMap<CapabilityId, Arc<Slot>>>,
 }
 
@@ -55,27 +59,38 @@ impl LocalBackend {
         registry: Registry,
         vault: Arc<Vault>,
         capability_logs: Arc<CapabilityLogs>,
+        folders: Arc<Folders>,
     ) -> Self {
         let sandbox = Sandbox::new(program, vec![SANDBOX_MODE.into()]);
-        Self { sandbox, settings, registry, vault, capability_logs, slots: Mutex::default() }
+        Self {
+            sandbox,
+            settings,
+            registry,
+            vault,
+            capability_logs,
+            folders,
+            slots: Mutex::default(),
+        }
     }
 
-    /// Takes the types out of TypeScript, for any backend.
+    /// Takes the types and the imports out of the source, for any backend.
     pub async fn read(&self, draft: &Draft) -> Result<Reading, Failure> {
-        let program = bare_program(&draft.id, &draft.manifest, draft.source.clone());
-        self.sandbox.read(program.source).await
+        self.sandbox.read(source(&draft.manifest, draft.source.clone())).await
     }
 
     /// Top-level code cannot see `env`, so this needs no grant, and holds for any backend.
-    pub async fn try_start(
-        &self,
-        id: &CapabilityId,
-        manifest: &Manifest,
-        source: Arc<str>,
-    ) -> Result<(), InvokeError> {
-        self.load(bare_program(id, manifest, source), manifest, None, Arc::new(Unobserved))
-            .await
-            .map(drop)
+    pub async fn try_start(&self, draft: &Draft, code: Code) -> Result<(), InvokeError> {
+        let program = self.bare_program(&draft.id, &draft.manifest, code);
+        self.load(program, &draft.manifest, None, Arc::new(Unobserved)).await.map(drop)
+    }
+
+    fn bare_program(&self, id: &CapabilityId, manifest: &Manifest, code: Code) -> Program {
+        Program {
+            dependencies: manifest.dependencies(id).map(|(key, _)| key.to_owned()).collect(),
+            node: manifest.node.then(|| self.folders.places_for(&manifest.folders)),
+            imports: code.imports,
+            ..Program::new(id.to_string(), source(manifest, code.javascript))
+        }
     }
 
     fn slot(&self, id: &CapabilityId, observer: &Arc<dyn SlotObserver>) -> Arc<Slot> {
@@ -113,15 +128,16 @@ impl LocalBackend {
     async fn program(&self, version: &Version) -> ApiResult<Program> {
         Obstacle::find(&version.id, &version.manifest, BackendKind::Local, &self.settings.load())
             .map_err(Obstacle::at_call)?;
-        let source = self.registry.javascript(version).await?.ok_or_else(|| {
+        let code = self.registry.code(version).await?.ok_or_else(|| {
             ErrorCode::NotFound
                 .says(format!("Version {} of {} no longer exists.", version.number, version.id))
         })?;
-        let mut program = bare_program(&version.id, &version.manifest, source.into());
+        let mut program = self.bare_program(&version.id, &version.manifest, code);
         for binding in &version.manifest.bindings {
             let name = binding.name().to_owned();
             program.bindings.push(match binding {
-                Binding::D1(_) | Binding::R2(_) => continue,
+                Binding::R2(_) => continue,
+                Binding::D1(_) => sigil_sandbox::Binding::Database { name },
                 Binding::Kv(_) => sigil_sandbox::Binding::Kv { name },
                 Binding::Model(pool) => sigil_sandbox::Binding::Service {
                     origin: format!("http://{}", Binding::model_host(pool)),
@@ -149,7 +165,11 @@ impl LocalBackend {
         // A capability's own timeout is for its calls. Starting must not hang for minutes, nor fail
         // because the process took a moment to come up.
         let timeout = self.settings.load().local.timeout.0.max(Duration::from_secs(10));
-        let limits = Limits { timeout, ..self.limits(manifest) };
+        let mut limits = Limits { timeout, ..self.limits(manifest) };
+        // Compiling a large package takes time that its author cannot shorten.
+        let bundle = program.imports.as_ref().and_then(|imports| imports.bundle.as_ref());
+        limits.cpu_time +=
+            START_TIME_PER_MB * bundle.map_or(0, |code| code.len().div_ceil(1 << 20) as u32);
         let host = Arc::new(Starting(log_writer));
         let load = || self.sandbox.load(program.clone(), limits, host.clone(), observer.clone());
         // Starting has no effect outside the sandbox, so a process that had just died costs nothing.
@@ -168,8 +188,8 @@ impl LocalBackend {
     fn limits(&self, manifest: &Manifest) -> Limits {
         let config = self.settings.load();
         Limits {
-            memory_bytes: config.local.memory_mb.megabytes(),
-            cpu_time: config.local.cpu_time.0,
+            memory_bytes: manifest.memory_bytes(&config),
+            cpu_time: manifest.cpu_time(&config),
             timeout: manifest.timeout(&config),
         }
     }
@@ -189,10 +209,10 @@ impl Backend for LocalBackend {
     async fn check(&self, draft: &Draft) -> Result<(), InvokeError> {
         Obstacle::find(&draft.id, &draft.manifest, BackendKind::Local, &self.settings.load())
             .map_err(Obstacle::at_deploy)?;
-        if let Some(lack) = &draft.reading.lack {
+        if let Some(lack) = &draft.lack {
             return Err(InvokeError::Failed(Failure::Script(lack.clone())));
         }
-        self.try_start(&draft.id, &draft.manifest, draft.javascript()).await
+        self.try_start(draft, draft.code.clone()).await
     }
 
     fn starts_without_prompt(&self, version: &Version) -> bool {
@@ -243,9 +263,9 @@ impl Backend for LocalBackend {
         }
     }
 
-    fn buffer(&self, id: &CapabilityId) -> Option<Buffer> {
+    fn buffer(&self, id: &CapabilityId, limit: u64) -> Option<Buffer> {
         let slot = self.slots.lock().get(id).cloned()?;
-        Some(slot.buffer(self.settings.load().local.memory_mb.megabytes()))
+        Some(slot.buffer(limit))
     }
 
     async fn remove(&self, id: &CapabilityId) -> ApiResult<()> {
@@ -261,11 +281,9 @@ impl Backend for LocalBackend {
     }
 }
 
-fn bare_program(id: &CapabilityId, manifest: &Manifest, source: Arc<str>) -> Program {
-    let source = match manifest.form {
-        Form::Module => Source::Module(source),
-        Form::Execute => Source::Execute(source),
-    };
-    let dependencies = manifest.dependencies(id).map(|(key, _)| key.to_owned()).collect();
-    Program { dependencies, ..Program::new(id.to_string(), source) }
+fn source(manifest: &Manifest, text: Arc<str>) -> Source {
+    match manifest.form {
+        Form::Module => Source::Module(text),
+        Form::Execute => Source::Execute(text),
+    }
 }

@@ -6,6 +6,9 @@ use sigil_base::capability::{Binding, Manifest};
 use sigil_base::config::Config;
 use sigil_core::CapabilityId;
 
+const WORKER_MEMORY_MB: u64 = 128;
+const WORKER_CPU_SECONDS: u64 = 30;
+
 /// Why a capability cannot run on a backend.
 pub struct Obstacle {
     field: &'static str,
@@ -34,6 +37,7 @@ impl Obstacle {
                 | Binding::Secret(_)
                 | Binding::SealedSecret(..)
                 | Binding::Model(_) => continue,
+                Binding::D1(_) if !is_remote => continue,
                 Binding::D1(_) => ("d1", &config.cloudflare.d1),
                 Binding::R2(_) => ("r2", &config.cloudflare.r2),
             };
@@ -46,6 +50,27 @@ impl Obstacle {
                     format!("{binding} has to be listed under cloudflare.{section} in config.yaml"),
                 );
             }
+        }
+        if let Some(folder) = manifest.folders.first().filter(|_| is_remote) {
+            return refuse(
+                "folders",
+                format!("Cloudflare cannot reach the folder {}. Only `local` can", folder.path),
+            );
+        }
+        if is_remote && manifest.memory_mb.is_some_and(|asked| asked > WORKER_MEMORY_MB) {
+            return refuse(
+                "memory_mb",
+                format!("a Worker has {WORKER_MEMORY_MB} MB. More needs `local`"),
+            );
+        }
+        if is_remote && manifest.cpu_time_ms.is_some_and(|asked| asked > WORKER_CPU_SECONDS * 1000)
+        {
+            return refuse(
+                "cpu_time",
+                format!(
+                    "a Worker has at most {WORKER_CPU_SECONDS} s of CPU time. More needs `local`"
+                ),
+            );
         }
         if let Some(host) = manifest.hosts.first().filter(|_| is_remote) {
             return refuse(

@@ -5,10 +5,11 @@ use std::sync::atomic::Ordering;
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::wire::BackendKind;
-use sigil_base::capability::{Binding, Form, Version};
+use sigil_base::capability::{Binding, Code, Form, Version};
 use sigil_base::config::Config;
 use sigil_core::CapabilityId;
-use sigil_workers::{Program, Source, Unit};
+use sigil_sandbox::BUNDLE;
+use sigil_workers::{Imports, Program, Source, Unit};
 
 use super::{Cloud, CloudError, Session};
 use crate::backend::Obstacle;
@@ -80,12 +81,21 @@ impl Cloud {
         Ok(self.gather(id, backend, None)?.versions().cloned().collect())
     }
 
-    /// All the code in a Worker can get at every secret in it.
+    /// All the code in a Worker can get at every secret in it, and its databases are the owner's.
     fn disclosable(&self, spec: BundleSpec, backend: BackendKind) -> ApiResult<BundleSpec> {
         for version in spec.versions() {
+            let holder = self.catalog.get(&version.id, self.clock.wall());
+            let is_lacking = |grant: &_| !holder.as_ref().is_some_and(|it| it.holds(grant, false));
+            if let Some(grant) = version.manifest.remote_resources().find(is_lacking) {
+                let id = &version.id;
+                return Err(ErrorCode::GrantMissing.says(format!(
+                    "{id} lacks the grant {grant}, which it needs on Cloudflare. Ask the owner to approve it with `sigil grant approve {id}`."
+                )));
+            }
             for name in version.manifest.secrets_disclosed_on(backend) {
-                let holder = self.catalog.get(&version.id, self.clock.wall());
-                if !holder.is_some_and(|it| spec.versions().all(|code| it.may_disclose(name, code)))
+                if !holder
+                    .as_ref()
+                    .is_some_and(|it| spec.versions().all(|code| it.may_disclose(name, code)))
                 {
                     return Err(ErrorCode::GrantMissing.says(format!(
                         "{} lacks a grant, since on Cloudflare its code could read a secret. The owner \
@@ -134,7 +144,7 @@ impl Cloud {
     pub fn require_shared(&self, spec: &BundleSpec) -> ApiResult<()> {
         let is_shared = |version: &Arc<Version>| {
             let capability = self.catalog.get(&version.id, self.clock.wall());
-            capability.is_some_and(|it| it.ungranted(version, true).is_empty())
+            capability.is_some_and(|it| it.may_run_remotely(version, true))
         };
         if !spec.root.manifest.public {
             return Err(ApiError::no_such_capability(&spec.root.id));
@@ -193,6 +203,8 @@ impl Session {
             source: Source::Execute(
                 format!("throw new Error({})", serde_json::json!(sentence)).into(),
             ),
+            imports: None,
+            node: false,
             schema: None,
             bindings: Vec::new(),
             requires: Vec::new(),
@@ -204,8 +216,9 @@ impl Session {
         use sigil_workers::Binding as Bound;
         let id = &version.id;
         let manifest = &version.manifest;
-        let source = self.cloud.registry.javascript(version).await?;
-        let source = source.ok_or_else(|| ApiError::no_such_capability(id))?.into();
+        let code = self.cloud.registry.code(version).await?;
+        let Code { javascript: source, imports } =
+            code.ok_or_else(|| ApiError::no_such_capability(id))?;
         let mut bindings = Vec::new();
         for binding in &manifest.bindings {
             let name = binding.name().to_owned();
@@ -235,6 +248,11 @@ impl Session {
                 Form::Module => Source::Module(source),
                 Form::Execute => Source::Execute(source),
             },
+            imports: imports.map(|it| Imports {
+                statements: it.statements,
+                bundle: it.bundle.map(|code| (BUNDLE, code)),
+            }),
+            node: manifest.node,
             schema: manifest.schema.clone(),
             bindings,
             requires: manifest

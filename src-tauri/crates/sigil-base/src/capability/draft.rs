@@ -7,12 +7,12 @@ use std::sync::Arc;
 use serde::Serialize;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::megabytes;
-use sigil_api::wire::DeployRequest;
+use sigil_api::wire::{DeployRequest, FolderRequest};
 use sigil_core::{AgentName, CapabilityId, CapabilityType};
-use sigil_sandbox::{Mistake, Reading, ScriptError};
+use sigil_sandbox::{Mistake, ScriptError};
 
 use super::input::InputSchema;
-use super::{Binding, Form, Manifest, Requirement};
+use super::{Binding, Code, Folder, Form, Manifest, Requirement};
 use crate::config::Config;
 use crate::fallback::Fallback;
 
@@ -28,8 +28,12 @@ pub struct Draft {
     pub id: CapabilityId,
     pub manifest: Manifest,
     pub source: Arc<str>,
-    /// Empty until the source has been read.
-    pub reading: Reading,
+    /// The source itself, until that has been read.
+    pub code: Code,
+    /// That of its packages, as JSON.
+    pub lock: Option<String>,
+    /// Where it relies on an API that Cloudflare has and the sandbox does not.
+    pub lack: Option<ScriptError>,
     /// If its name is in the trash, it is that capability again, not a new one.
     pub is_restored: bool,
 }
@@ -37,12 +41,6 @@ pub struct Draft {
 impl Draft {
     pub fn new(id: CapabilityId, request: DeployRequest, config: &Config) -> ApiResult<Self> {
         let (form, source) = match (request.code, request.execute) {
-            (Some(_), None) if request.schema.is_some() => {
-                return Err(invalid(
-                    "schema",
-                    "it goes with `execute`; a `code` module reads its own request",
-                ));
-            }
             (Some(code), None) => (Form::Module, code),
             (None, Some(body)) => (Form::Execute, body),
             (Some(_), Some(_)) => {
@@ -56,6 +54,11 @@ impl Draft {
             }
         };
         check_source(form, &source, config)?;
+        let folders = folders(request.folders.unwrap_or_default())?;
+        let hosts = match folders.is_empty() {
+            true => request.hosts,
+            false => request.hosts.map(|hosts| hosts.into_iter().map(with_port).collect()),
+        };
         let manifest = Manifest {
             kind: request.kind.unwrap_or_default(),
             ttl_seconds: request.ttl.map(|ttl| ttl.0),
@@ -63,7 +66,7 @@ impl Draft {
             schema: within("schema", request.schema, SCHEMA_BYTES)?,
             requires: requirements(request.requires, &id.agent())?,
             bindings: parse_each("bindings", request.bindings)?,
-            hosts: parse_each("hosts", request.hosts)?,
+            hosts: parse_each("hosts", hosts)?,
             timeout_ms: request.timeout.map(|timeout| timeout.0.as_millis() as u64),
             public: request.public.unwrap_or(false),
             description: within(
@@ -76,7 +79,13 @@ impl Draft {
             cache: request.cache,
             fallback: request.fallback.map(Box::new),
             payload: request.payload.map(Box::new),
+            folders,
+            cpu_time_ms: request.cpu_time.map(|limit| limit.0.as_millis() as u64),
+            memory_mb: request.memory_mb.map(|limit| limit.0),
+            node: false,
+            packages: None,
         };
+        check_limits(&manifest, config)?;
         check_times(&manifest, config)?;
         check_bindings(&manifest.bindings)?;
         if let Some(fallback) = &manifest.fallback {
@@ -87,13 +96,9 @@ impl Draft {
             return Err(invalid(&format!("payload.{key}"), problem));
         }
         InputSchema::compile(manifest.schema.as_ref())?;
-        let source = source.into();
-        let reading = Reading::default();
-        Ok(Self { id, manifest, source, reading, is_restored: false })
-    }
-
-    pub fn javascript(&self) -> Arc<str> {
-        self.reading.javascript.as_ref().unwrap_or(&self.source).clone()
+        let source: Arc<str> = source.into();
+        let code = Code { javascript: source.clone(), imports: None };
+        Ok(Self { id, manifest, source, code, lock: None, lack: None, is_restored: false })
     }
 
     /// What to do, if a syntax error comes of mistaking a body, a function and a module for each
@@ -159,6 +164,44 @@ fn check_times(manifest: &Manifest, config: &Config) -> ApiResult<()> {
         ));
     }
     Ok(())
+}
+
+fn check_limits(manifest: &Manifest, config: &Config) -> ApiResult<()> {
+    let most = config.local.most_cpu_time();
+    if manifest.cpu_time_ms.is_some_and(|asked| u128::from(asked) > most.as_millis()) {
+        let problem = format!("at most {} seconds (local.max_cpu_time)", most.as_secs_f64());
+        return Err(invalid("cpu_time", problem));
+    }
+    let most = config.local.most_memory_mb();
+    if manifest.memory_mb.is_some_and(|asked| asked > most) {
+        return Err(invalid("memory_mb", format!("at most {most} (local.max_memory_mb)")));
+    }
+    Ok(())
+}
+
+fn folders(requests: Vec<FolderRequest>) -> ApiResult<Box<[Folder]>> {
+    if requests.len() > LIST_LIMIT {
+        return Err(invalid("folders", format!("at most {LIST_LIMIT} entries")));
+    }
+    let mut folders: Vec<Folder> = Vec::new();
+    for request in requests {
+        let folder = Folder::new(request).map_err(|problem| invalid("folders", problem))?;
+        match folders.iter_mut().find(|it| it.path == folder.path) {
+            Some(same) => same.write |= folder.write,
+            None => folders.push(folder),
+        }
+    }
+    Ok(folders.into())
+}
+
+/// A public host is usually named without its port, or by a URL.
+fn with_port(host: String) -> String {
+    let url = match host.contains("://") {
+        true => host.clone(),
+        false if host.contains(':') => return host,
+        false => format!("https://{host}"),
+    };
+    url.parse().ok().and_then(|url| super::HostPort::of(&url)).map_or(host, String::from)
 }
 
 fn check_bindings(bindings: &[Binding]) -> ApiResult<()> {

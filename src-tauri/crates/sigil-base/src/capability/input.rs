@@ -1,4 +1,4 @@
-//! Makes the `input` of an `execute` capability: the JSON body, overlaid by the query parameters
+//! Makes a capability's input: the JSON body, overlaid by the query parameters
 //! coerced to the schema's types, with defaults filled in, then validated.
 
 mod cost;
@@ -26,6 +26,14 @@ const STEP_LIMIT: u64 = 100_000_000;
 const EXPLAINED_STEP_LIMIT: u64 = 1_000_000;
 /// The most that defaults may add to one input.
 const DEFAULT_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    Exact,
+    /// For a model, which may put a number in quotes, or null for what it means to leave out. An input
+    /// that fits is taken as it is.
+    Lenient,
+}
 
 #[derive(Debug)]
 pub struct InputSchema {
@@ -85,7 +93,12 @@ impl InputSchema {
         self.cost.greatest().div_ceil(4)
     }
 
-    pub fn prepare(&self, body: Option<Value>, query: &str) -> ApiResult<Value> {
+    pub fn prepare(
+        &self,
+        body: Option<Value>,
+        query: &str,
+        strictness: Strictness,
+    ) -> ApiResult<Value> {
         let mut input = body.unwrap_or_else(|| Map::new().into());
         let mut parameters: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (name, text) in url::form_urlencoded::parse(query.as_bytes()) {
@@ -103,12 +116,16 @@ impl InputSchema {
             fields.insert(name.into_owned(), self.coerce(texts, property.unwrap_or(&Value::Null)));
         }
         let Some(validator) = &self.validator else { return Ok(input) };
-        self.steps_for(&input)?;
-        self.fill_defaults(&mut input, &self.schema, &mut { DEFAULT_BYTES })
-            .ok_or_else(too_complex)?;
-        let steps = self.steps_for(&input)?;
+        let mut steps = self.complete(&mut input)?;
         if validator.is_valid(&input) {
             return Ok(input);
+        }
+        if strictness == Strictness::Lenient && steps <= EXPLAINED_STEP_LIMIT {
+            self.read_as_meant(&mut input, &self.schema);
+            steps = self.complete(&mut input)?;
+            if validator.is_valid(&input) {
+                return Ok(input);
+            }
         }
         let error =
             (steps <= EXPLAINED_STEP_LIMIT).then(|| validator.validate(&input).err()).flatten();
@@ -117,6 +134,47 @@ impl InputSchema {
                 "The input does not fit the capability's schema. Send a part of it to learn where.",
             )
         }))
+    }
+
+    /// Fills in the defaults, and returns the steps that checking the result takes.
+    fn complete(&self, input: &mut Value) -> ApiResult<u64> {
+        self.steps_for(input)?;
+        self.fill_defaults(input, &self.schema, &mut { DEFAULT_BYTES }).ok_or_else(too_complex)?;
+        self.steps_for(input)
+    }
+
+    /// Gives each value the type that the schema wants, where it spells one, and drops unwanted nulls.
+    fn read_as_meant(&self, value: &mut Value, schema: &Value) {
+        let forms = self.forms(schema);
+        match value {
+            Value::String(text) => {
+                if let Some(meant) = literal_for(&forms, text) {
+                    *value = meant;
+                }
+            }
+            Value::Number(_) | Value::Bool(_)
+                if allows(&forms, "string") && !allows(&forms, type_name(value)) =>
+            {
+                *value = value.to_string().into();
+            }
+            Value::Array(items) => {
+                let schema =
+                    forms.iter().find_map(|form| form.get("items")).unwrap_or(&Value::Null);
+                items.iter_mut().for_each(|item| self.read_as_meant(item, schema));
+            }
+            Value::Object(fields) => fields.retain(|name, field| {
+                let Some(property) = forms.iter().find_map(|form| form["properties"].get(name))
+                else {
+                    return true;
+                };
+                self.read_as_meant(field, property);
+                let forms = self.forms(property);
+                let is_typed =
+                    forms.iter().any(|form| form.get("type").or(form.get("enum")).is_some());
+                !field.is_null() || !is_typed || allows(&forms, "null")
+            }),
+            _ => {}
+        }
     }
 
     fn steps_for(&self, input: &Value) -> ApiResult<u64> {

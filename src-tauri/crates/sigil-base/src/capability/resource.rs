@@ -47,6 +47,11 @@ pub enum Resource {
     SealedSecret(String, SecretHost),
     Host(HostPort),
     Model(String),
+    Folder {
+        path: String,
+        write: bool,
+    },
+    /// One at Cloudflare. That on this machine needs no grant.
     D1(String),
     R2(String),
 }
@@ -216,9 +221,12 @@ impl FromStr for Resource {
                 None => check_binding_name(secret).map(|()| Self::Secret(secret.to_owned())),
             },
             Some(("MODEL", pool)) => check_name(pool).map(|()| Self::Model(pool.to_owned())),
+            Some((access @ ("READ" | "WRITE"), path)) => {
+                Ok(Self::Folder { path: path.to_owned(), write: access == "WRITE" })
+            }
             Some(("HOST", host)) => host.parse().map(Self::Host),
             _ => Err(format!(
-                "{:?} is not a grant: write SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL or HOST:host:port",
+                "{:?} is not a grant: write SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, HOST:host:port, READ:FOLDER or WRITE:FOLDER",
                 shorten(text, 70)
             )),
         }
@@ -264,6 +272,8 @@ impl fmt::Display for Resource {
             Self::SealedSecret(name, host) => write!(f, "SECRET:{name}@{host}"),
             Self::Model(pool) => write!(f, "MODEL:{pool}"),
             Self::Host(host) => write!(f, "HOST:{host}"),
+            Self::Folder { path, write: false } => write!(f, "READ:{path}"),
+            Self::Folder { path, write: true } => write!(f, "WRITE:{path}"),
         }
     }
 }

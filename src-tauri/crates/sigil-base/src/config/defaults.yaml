@@ -39,10 +39,21 @@ sigil:
     total_memory_mb: 1024     # for all residents, busy or idle
     memory_wait: 5s           # how long a call waits for room in that, before the largest resident is stopped
     memory_mb: 128            # for one capability
+    max_memory_mb: 512        # the most memory that a capability may ask for
     cpu_time: 2s              # for one call
+    max_cpu_time: 60s         # the most CPU time that a capability may ask for
     slow_call: 300ms          # CPU time above which a call is logged as slow
     timeout: 30s              # how long a call may go without an answer, or a stream without a chunk
     max_timeout: 10m          # the longest timeout that a capability may ask for
+
+  packages:                   # the npm packages that capabilities import
+    enabled: true             # whether a deploy may import packages
+    registry:                 # a registry's URL. Empty is the one in your npm settings, or else npm's own
+    timeout: 2m               # for finding, downloading and bundling one deploy's packages
+    max_count: 500            # packages that one deploy may need, with their dependencies
+    unpacked_mb: 500          # for those packages, unpacked
+    bundle_mb: 16             # for the code that one deploy takes from them
+    cache_mb: 300             # for the downloads that are kept for later deploys
 
   worker_pool:                # the backend with one Cloudflare Worker for each resident
     total_quota: 500          # scripts in the account; on the Free plan all four are scaled to 100
@@ -88,6 +99,7 @@ sigil:
     max_agents: 8             # how many agents there can be
     deploy_cooldown: 5s       # an agent's wait between two deploys
     kv_quota_mb: 100          # for all of one agent's KV stores
+    d1_quota_mb: 500          # for all of one agent's D1 databases on this machine
     kv_lock_time: 3s          # the longest that a call keeps others from a KV key that it has read
     kv_gate_time: 250ms       # the longest that it keeps them from reading its agent's other keys
     daily_tokens: 0           # model tokens for each agent, by UTC days; 0 is no cap

@@ -131,6 +131,13 @@ impl Inspect {
                 ("Required by", detail.required_by.join(", ")),
                 ("Bindings", detail.bindings.join(", ")),
                 ("Hosts", detail.hosts.join(", ")),
+                (
+                    "Folders",
+                    detail.folders.iter().map(folder_in_words).collect::<Vec<_>>().join(", "),
+                ),
+                ("Packages", detail.packages.join(", ")),
+                ("CPU time", detail.cpu_time.map(|it| format!("{it} s")).unwrap_or_default()),
+                ("Memory", detail.memory_mb.map(|it| format!("{it} MB")).unwrap_or_default()),
                 ("Cache", detail.cache.map(cache_in_words).unwrap_or_default()),
                 ("Fallback", detail.fallback.as_ref().map(as_json).unwrap_or_default()),
                 ("Payload", detail.payload.as_ref().map(as_json).unwrap_or_default()),
@@ -143,6 +150,10 @@ impl Inspect {
             )
         })
     }
+}
+
+fn folder_in_words(folder: &sigil_runtime::wire::FolderAccess) -> String {
+    format!("{} ({})", folder.path, if folder.write { "read and write" } else { "read" })
 }
 
 fn cache_in_words(cache: sigil_runtime::wire::CacheSettings) -> String {

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::Value;
 use sigil_core::CapabilityType;
-use sigil_runtime::wire::{DeployRequest, DeployStatus, Deployed, RestoreRequest};
+use sigil_runtime::wire::{
+    DeployRequest, DeployStatus, Deployed, FolderAccess, FolderRequest, RestoreRequest,
+};
 use sigil_runtime::{Count, Span};
 
 use super::{parse_word, read_text};
@@ -43,6 +45,12 @@ pub struct Deploy {
     /// The longest wait for its answer, as in 90s
     #[arg(long, value_parser = parse_word::<Span>)]
     timeout: Option<Span>,
+    /// The CPU time of one call, as in 10s
+    #[arg(long, value_parser = parse_word::<Span>)]
+    cpu_time: Option<Span>,
+    /// Its memory, in megabytes
+    #[arg(long, value_parser = parse_word::<Count>)]
+    memory_mb: Option<Count>,
     /// Let other agents find and call it
     #[arg(long)]
     public: bool,
@@ -55,12 +63,18 @@ pub struct Deploy {
     /// A capability that it calls; may be repeated
     #[arg(long, value_name = "CAPABILITY")]
     requires: Vec<String>,
-    /// KV:NAME, SECRET:NAME@HOST, SECRET:NAME or MODEL:POOL; may be repeated
+    /// KV:NAME, D1:NAME, SECRET:NAME@HOST, SECRET:NAME or MODEL:POOL; may be repeated
     #[arg(long = "binding", value_name = "BINDING")]
     bindings: Vec<String>,
     /// A private address that its fetch needs; may be repeated
     #[arg(long = "host", value_name = "HOST:PORT")]
     hosts: Vec<String>,
+    /// A folder that it may read; may be repeated
+    #[arg(long = "read", value_name = "FOLDER")]
+    readable: Vec<PathBuf>,
+    /// A folder that it may read and write; may be repeated
+    #[arg(long = "write", value_name = "FOLDER")]
+    writable: Vec<PathBuf>,
     #[command(flatten)]
     layers: layers::LayerFlags,
 }
@@ -95,6 +109,9 @@ impl Deploy {
         let (execute, code) =
             if self.execute || self.schema.is_some() { (source, None) } else { (None, source) };
         let given = |list: Vec<String>| Some(list).filter(|list| !list.is_empty());
+        let readable = self.readable.iter().map(|path| folder(path, false));
+        let folders: Vec<_> =
+            readable.chain(self.writable.iter().map(|path| folder(path, true))).collect();
         let flags = DeployRequest {
             name: self.name,
             agent: self.agent,
@@ -106,7 +123,10 @@ impl Deploy {
             requires: given(self.requires),
             bindings: given(self.bindings),
             hosts: given(self.hosts),
+            folders: Some(folders).filter(|folders| !folders.is_empty()),
             timeout: self.timeout,
+            cpu_time: self.cpu_time,
+            memory_mb: self.memory_mb,
             public: self.public.then_some(true),
             description: self.description,
             tags: given(self.tags),
@@ -147,7 +167,15 @@ pub fn report(deployed: &Deployed, output: Output) -> Result<(), Failure> {
                 .map(|end| format!(" It expires at {end}."))
                 .unwrap_or_default();
             let note = deployed.message.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
-            format!("Deployed {capability} version {version}{evicted}.{expiry}{note}\n{url}")
+            let packages = &deployed.packages;
+            let packages = if packages.is_empty() {
+                String::new()
+            } else {
+                format!(" It has {}.", packages.join(", "))
+            };
+            format!(
+                "Deployed {capability} version {version}{evicted}.{packages}{expiry}{note}\n{url}"
+            )
         }
     })?;
     if deployed.status == DeployStatus::Waiting {
@@ -155,6 +183,16 @@ pub fn report(deployed: &Deployed, output: Output) -> Result<(), Failure> {
     } else {
         Ok(())
     }
+}
+
+/// The app has another working folder than this command.
+fn folder(path: &Path, write: bool) -> FolderRequest {
+    let is_relative = path.is_relative() && !path.starts_with("~");
+    let full = is_relative.then(|| std::path::absolute(path).ok()).flatten();
+    FolderRequest::Access(FolderAccess {
+        path: full.as_deref().unwrap_or(path).display().to_string(),
+        write,
+    })
 }
 
 fn read_json(path: &Path) -> Result<Value, Failure> {

@@ -128,6 +128,7 @@ fn describe(contents: &Contents) -> String {
         (contents.secrets, "secret", "secrets"),
         (contents.grants, "grant", "grants"),
         (contents.kv_keys, "KV key", "KV keys"),
+        (contents.databases, "database", "databases"),
         (contents.certificates, "certificate", "certificates"),
         (contents.upstreams, "upstream", "upstreams"),
     ];

@@ -68,18 +68,28 @@ impl Console {
         let name = self.agent(name)?.name;
         let mut capabilities = self.catalog.all(self.clock.wall());
         capabilities.retain(|capability| capability.id.belongs_to(&name));
+        let databases = self.gateway.databases.of_agent(&name);
         let has_things = !capabilities.is_empty()
+            || !databases.is_empty()
             || !self.registry.kv_is_empty(&name).await?
             || self.registry.has_cloudflare_stores(&name).await?;
         if has_things && !force {
             return Err(ErrorCode::InUse.says(format!(
-                "{name} has capabilities or KV data. Use `force` to delete them for good, or revoke its \
+                "{name} has capabilities, KV data or databases. Use `force` to delete them for good, or revoke its \
                  token to keep them."
             )));
+        }
+        // First, so that no crash leaves them to the next agent of that name.
+        for database in databases {
+            self.remove_database(database).await?;
         }
         self.registry.delete_agent(&name).await?;
         for capability in capabilities {
             self.forget(&capability.id, CapabilityChange::Removed).await;
+        }
+        // A call that was running may have made one again.
+        for database in self.gateway.databases.of_agent(&name) {
+            let _ = self.remove_database(database).await;
         }
         self.catalog.forget_agent(&name);
         self.events.publish(Event::Grants);

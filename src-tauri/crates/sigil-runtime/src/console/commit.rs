@@ -84,7 +84,8 @@ impl Console {
         let new = is_new.then(|| NewVersion {
             version: &version,
             source: &draft.source,
-            javascript: draft.reading.javascript.as_deref(),
+            code: &draft.code,
+            lock: draft.lock.as_deref(),
             deployed_by: &caller.name,
             keep_last: self.settings.load().history.versions.get(),
             keep_also: self.versions_in_use(&capability),
@@ -180,6 +181,7 @@ impl Console {
                 .fold(error, |error, end| error.retry_in(end.since(now))));
         }
         capability.serving = Some(version.clone());
+        capability.drop_grants_unused_by(version);
         capability.expires_at = ttl.map(|ttl| now + ttl);
         Ok(())
     }

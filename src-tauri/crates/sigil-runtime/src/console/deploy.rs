@@ -3,17 +3,16 @@
 use std::time::Duration;
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
-use sigil_api::text::shorten;
 use sigil_api::wire::{DeployRequest, DeployStatus, Deployed, Layer, RestoreRequest};
 use sigil_backends::backend::InvokeError;
 use sigil_backends::outbound::is_local_port;
 use sigil_base::access::Caller;
-use sigil_base::capability::{Capability, Draft, Form};
+use sigil_base::capability::{Capability, Draft};
 use sigil_base::clock::rfc3339;
 use sigil_core::{AgentName, CapabilityId, PageInCause};
-use sigil_sandbox::Failure;
 
 use super::Console;
+use super::views::no_such_version;
 
 /// Of one agent, running or waiting.
 const MOST_CHECKS: usize = 128;
@@ -44,9 +43,15 @@ impl Console {
         };
         let version = self.stored_version(&id, number).await?;
         let source = self.source_of(&version).await?.into();
+        let code =
+            self.registry.code(&version).await?.ok_or_else(|| no_such_version(&id, number))?;
+        let lock = self.registry.bundle(&version.manifest).await?.map(|bundle| bundle.lock);
         let manifest = version.manifest;
-        let reading = Default::default();
-        self.submit(caller, Draft { id, manifest, source, reading, is_restored: true }).await
+        self.submit(
+            caller,
+            Draft { id, manifest, source, code, lock, lack: None, is_restored: true },
+        )
+        .await
     }
 
     fn name_for(&self, caller: &Caller, request: &DeployRequest) -> ApiResult<CapabilityId> {
@@ -111,44 +116,20 @@ impl Console {
             );
             return Err(ErrorCode::InvalidRequest.says(sentence).about("hosts"));
         }
-        let field = if draft.manifest.form == Form::Module { "code" } else { "execute" };
-        let checked = self.read_and_check(draft).await;
-        let refuse = |problem: String, advice: Option<&str>| {
-            let advice = advice.map(|advice| format!(" {advice}")).unwrap_or_default();
-            let sentence = format!(
-                "The code of {} does not start: {problem}.{advice} Nothing was changed; mend it and deploy again.",
-                draft.id
-            );
-            ErrorCode::InvalidCode.says(sentence).about(field)
-        };
-        checked.map_err(|error| match error {
-            InvokeError::Refused(refusal) | InvokeError::Stopped(refusal) => refusal,
-            InvokeError::Failed(Failure::Script(script)) => {
-                let problem = script.placed(&shorten(&script.message, 2000));
-                let error = refuse(problem, draft.advice_on_form(&script));
-                ApiError { line: script.line, column: script.column, ..error }
-            }
-            InvokeError::Failed(other) => refuse(other.to_string(), None),
-        })
+        self.pin_folders(draft).await?;
+        self.check_code(draft).await
     }
 
-    /// What cannot be read may still be JavaScript, so the engine has the last word on it.
-    async fn read_and_check(&self, draft: &mut Draft) -> Result<(), InvokeError> {
-        let unread = match self.local.read(draft).await {
-            Ok(reading) => {
-                draft.reading = reading;
-                None
-            }
-            Err(failure @ Failure::Script(_)) => return Err(InvokeError::Failed(failure)),
-            Err(failure) => Some(failure),
-        };
-        let mut checked = self.backends.slots().backend.check(draft).await;
-        if let (Err(InvokeError::Failed(Failure::Script(error))), Some(why)) =
-            (&mut checked, unread)
-        {
-            error.message += &format!(", and it could not be read as TypeScript ({why})");
+    async fn pin_folders(&self, draft: &mut Draft) -> ApiResult<()> {
+        if draft.manifest.folders.is_empty() {
+            return Ok(());
         }
-        checked
+        let (disk, mut folders) = (self.gateway.folders.clone(), draft.manifest.folders.clone());
+        let pin = move || folders.iter_mut().try_for_each(|it| disk.pin(it)).map(|()| folders);
+        draft.manifest.folders = tokio::task::spawn_blocking(pin).await?.map_err(|problem| {
+            ErrorCode::InvalidRequest.says(format!("`folders`: {problem}.")).about("folders")
+        })?;
+        Ok(())
     }
 
     /// Pages a new version in, and says how things stand.
@@ -168,10 +149,15 @@ impl Console {
             (None, None, Some(serving)) => self.still_published(serving).await,
             (None, retry_error, _) => retry_error,
         };
+        let latest = capability.versions().last();
+        let missing_pools = latest.and_then(|version| self.missing_pools(version));
+        let message =
+            [missing_pools, message].into_iter().flatten().reduce(|a, b| format!("{a} {b}"));
         Deployed {
+            packages: latest.map(|it| it.manifest.package_versions().to_vec()).unwrap_or_default(),
             capability: capability.id.to_string(),
             url: self.url_of(&capability.id),
-            version: capability.versions().last().map_or(0, |version| version.number),
+            version: latest.map_or(0, |version| version.number),
             status,
             cold_start: evicted.is_some(),
             deployed: self.backends.slots().is_resident(&capability.id),

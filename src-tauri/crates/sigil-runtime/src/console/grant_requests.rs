@@ -28,7 +28,7 @@ impl Console {
     }
 
     /// For the agent.
-    pub(super) fn why_waiting(&self, capability: &Capability) -> String {
+    pub fn why_waiting(&self, capability: &Capability) -> String {
         let id = &capability.id;
         let request = self.grant_request(capability);
         let needs = request.as_ref().map_or(&[][..], |request| &request.needs);
@@ -143,7 +143,9 @@ fn prompt(missing: &MissingGrant) -> String {
     let agent = missing.holder.agent();
     let mut prompt = match &missing.resource {
         Resource::D1(name) => {
-            format!("{holder} may read, change and delete all that is in the D1 database {name}.")
+            format!(
+                "{holder} may read, change and delete all that is in the D1 database {name} of your Cloudflare account."
+            )
         }
         Resource::R2(name) => {
             format!("{holder} may read, change and delete all that is in the R2 bucket {name}.")
@@ -167,7 +169,30 @@ fn prompt(missing: &MissingGrant) -> String {
         Resource::Host(host) => {
             format!("{holder} may send any request to {host}, and read the answers.")
         }
+        Resource::Folder { path, write: false } => {
+            format!(
+                "{holder} may read every file in {path} and its subfolders, and return it to {agent}."
+            )
+        }
+        Resource::Folder { path, write: true } => {
+            format!(
+                "{holder} may read, make, change and delete any file in {path} and its subfolders."
+            )
+        }
     };
+    prompt += &where_files_go(missing);
+    let packages: BTreeSet<_> = missing
+        .readers
+        .iter()
+        .flat_map(|it| it.manifest.package_versions())
+        .map(String::as_str)
+        .collect();
+    if !packages.is_empty() {
+        let packages = Vec::from_iter(packages).join(", ");
+        prompt += &format!(
+            " The code of these npm packages, and of those that they need, could see it too: {packages}."
+        );
+    }
     let others: Vec<_> =
         missing.readers.iter().filter(|it| it.id != *holder).map(|it| it.id.as_str()).collect();
     if !others.is_empty() {
@@ -188,4 +213,28 @@ fn prompt(missing: &MissingGrant) -> String {
         prompt += " It is open to other agents, so their calls will use this too.";
     }
     prompt
+}
+
+/// A folder and the ways out of it are put to the owner together, whichever of them is new.
+fn where_files_go(missing: &MissingGrant) -> String {
+    let manifest = &missing.version.manifest;
+    match &missing.resource {
+        Resource::Folder { .. } => {
+            let hosts = manifest.hosts.iter().map(ToString::to_string);
+            let ways: Vec<_> = hosts
+                .chain(manifest.pools().map(|pool| format!("the models of the pool {pool}")))
+                .collect();
+            match ways.is_empty() {
+                true => " It can reach no host.".into(),
+                false => {
+                    format!(" It can send what it reads to {}, and nowhere else.", ways.join(", "))
+                }
+            }
+        }
+        Resource::Host(_) | Resource::Model(_) if !manifest.folders.is_empty() => {
+            let folders: Vec<_> = manifest.folders.iter().map(|it| it.target.as_str()).collect();
+            format!(" It could send the files of {} there.", folders.join(", "))
+        }
+        _ => String::new(),
+    }
 }

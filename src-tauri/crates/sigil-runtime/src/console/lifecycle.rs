@@ -22,10 +22,13 @@ use sigil_layers::payload::{Schemas, follow_schemas};
 use sigil_listen::port::Port;
 use sigil_listen::server::Connections;
 use sigil_listen::sharing::Sharing;
+use sigil_packages::Installer;
 use sigil_proxy::{Proxy, Services};
 use sigil_search::search::{Search, SemanticIndex};
 use sigil_store::capability_log::CapabilityLogs;
 use sigil_store::catalog::Catalog;
+use sigil_store::databases::Databases;
+use sigil_store::folders::Folders;
 use sigil_store::kv::Kv;
 use sigil_store::registry::{Registry, RegistryError};
 use sigil_store::secrets::{KeyStore, Vault};
@@ -127,12 +130,15 @@ impl Console {
         proxy.stored_responses.restore(registry.stored_responses().await.map_err(unusable)?);
 
         let capability_logs = Arc::new(CapabilityLogs::new(clock.clone(), vault.clone()));
+        let folders = Arc::new(Folders::new(clients.user.home.clone(), home.clone()));
+        let installer = Installer::new(program(), clients.user.home.clone(), home.package_folder());
         let local = Arc::new(LocalBackend::new(
             sigil_program,
             settings.clone(),
             registry.clone(),
             vault.clone(),
             capability_logs.clone(),
+            folders.clone(),
         ));
         let history = History::new(
             statistics.paging,
@@ -167,6 +173,8 @@ impl Console {
             registry: registry.clone(),
             vault: vault.clone(),
             kv: Arc::new(Kv::new(registry.clone(), settings.clone(), clock.clone())),
+            databases: Databases::open(home.database_folder(), settings.clone()),
+            folders,
             capability_logs: capability_logs.clone(),
             backends: Arc::new(Backends::new(active, &services, history)),
             breakers: Breakers::new(
@@ -192,6 +200,8 @@ impl Console {
             layers,
             cloud: services.cloud,
             local: services.local,
+            installer,
+            deploys: Default::default(),
             holds,
             resumes: Resumes::new(settings.clone(), clock.clone(), audit.clone()),
 
@@ -287,6 +297,7 @@ impl Console {
             slots.backend.shutdown().await;
         }
         self.proxy.shutdown().await;
+        self.gateway.databases.close().await;
         self.registry.close().await;
         tracing::info!("stopped");
     }

@@ -13,6 +13,8 @@ use super::Console;
 /// A grant that is missing, or that does not cover all the code that would use it.
 pub(super) struct MissingGrant {
     pub holder: CapabilityId,
+    /// The holder's version that needs it.
+    pub version: Arc<Version>,
     pub resource: Resource,
     pub public: bool,
     /// For a readable secret, all the code that would see it.
@@ -53,6 +55,7 @@ impl Console {
                 let holder = holder.id.clone();
                 missing_grants.push(MissingGrant {
                     holder,
+                    version: version.clone(),
                     resource,
                     public,
                     readers,

@@ -32,7 +32,8 @@ impl Console {
         missing_grants
     }
 
-    /// The readable grants that a capability and its dependencies lack, to run together.
+    /// The grants that a capability and its dependencies lack, to run together on `backend`: those of
+    /// readable secrets and, on Cloudflare, of databases.
     /// `changed` stands in for the catalog's copy of that capability.
     pub(super) fn missing_grants_in_tree(
         &self,
@@ -45,6 +46,22 @@ impl Console {
         for holder in holders {
             let stored = self.catalog.get(&holder.id, self.clock.wall());
             let capability = changed.filter(|it| it.id == holder.id).or(stored.as_deref());
+            for resource in
+                holder.manifest.remote_resources().filter(|_| backend != BackendKind::Local)
+            {
+                let public = self.is_exposed(&holder.id, &holder.manifest);
+                if !capability.is_some_and(|it| it.holds(&resource, public)) {
+                    let (version, holder) = (holder.clone(), holder.id.clone());
+                    missing_grants.push(MissingGrant {
+                        holder,
+                        version,
+                        resource,
+                        public,
+                        readers: Vec::new(),
+                        unseals: false,
+                    });
+                }
+            }
             for name in holder.manifest.secrets_disclosed_on(backend) {
                 if capability.is_some_and(|it| tree.iter().all(|code| it.may_disclose(name, code)))
                 {
@@ -53,6 +70,7 @@ impl Console {
                 let is_sealed = holder.manifest.readable_secrets().all(|it| it != name);
                 missing_grants.push(MissingGrant {
                     holder: holder.id.clone(),
+                    version: holder.clone(),
                     resource: Resource::Secret(name.to_owned()),
                     public: self.is_exposed(&holder.id, &holder.manifest),
                     readers: tree.to_vec(),

@@ -38,6 +38,7 @@ impl Console {
                 .flat_map(|it| &it.pending)
                 .filter(|pending| !pending.refused)
                 .count(),
+            deploys: self.deploys.list(),
             totals: self.layers.traffic.totals(),
             sandbox_pid: self.backends.slots().backend.status().process_id,
             config_problem: self.config_file.lock().problem().cloned(),

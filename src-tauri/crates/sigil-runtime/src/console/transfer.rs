@@ -69,13 +69,15 @@ impl Console {
 
         let secrets = self.reveal_all().await?;
         let scratch = transfer::scratch(&self.home).map_err(failed)?;
-        let database = Home::at(scratch.path()).database_file();
+        let copies = Home::at(scratch.path());
         self.save_statistics().await;
         let contents = {
             let _changing = self.changes.lock().await;
-            self.registry.snapshot(&database).await?;
+            self.registry.snapshot(&copies.database_file()).await?;
             self.contents().await?
         };
+        let copied = self.gateway.databases.copy_all(&copies.database_folder()).await;
+        copied.map_err(|error| failed(io::Error::other(error)))?;
         let (config, mut notes) = self.config_in_force();
         notes.extend(left_behind(&self.settings.load()));
         let version = env!("CARGO_PKG_VERSION").into();
@@ -83,7 +85,8 @@ impl Console {
         let home = self.home.clone();
         let target = file.clone();
         let write = move || {
-            let parts = Parts { manifest, secrets, config, database: &database, home: home.path() };
+            let parts =
+                Parts { manifest, secrets, config, copies: copies.path(), home: home.path() };
             archive::write(&target, &request.passphrase, &parts)
         };
         let bytes = spawn_blocking(write).await?.map_err(failed)?;
@@ -203,7 +206,8 @@ impl Console {
 
     async fn contents(&self) -> ApiResult<Contents> {
         let upstreams = self.settings.load().upstreams.len() as u64;
-        Ok(Contents { upstreams, ..self.registry.contents().await? })
+        let databases = self.gateway.databases.list().len() as u64;
+        Ok(Contents { upstreams, databases, ..self.registry.contents().await? })
     }
 
     async fn reveal_all(&self) -> ApiResult<Secrets> {

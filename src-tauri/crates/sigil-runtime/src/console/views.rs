@@ -50,6 +50,10 @@ impl Console {
             required_by: dependents.map(|dependent| dependent.id.to_string()).collect(),
             bindings: manifest.bindings.iter().map(ToString::to_string).collect(),
             hosts: manifest.hosts.iter().map(ToString::to_string).collect(),
+            folders: manifest.folders.iter().map(Into::into).collect(),
+            packages: manifest.package_versions().to_vec(),
+            cpu_time: manifest.cpu_time_ms.map(|limit| limit as f64 / 1000.0),
+            memory_mb: manifest.memory_mb,
             ttl: manifest.ttl_seconds,
             cache: manifest.cache,
             fallback: manifest.fallback.as_deref().cloned(),
@@ -151,7 +155,7 @@ impl Console {
     }
 }
 
-fn no_such_version(id: &CapabilityId, number: u32) -> ApiError {
+pub(super) fn no_such_version(id: &CapabilityId, number: u32) -> ApiError {
     ErrorCode::NotFound
         .says(format!("{id} has no version {number}. Choose among the versions that are kept."))
 }

@@ -109,6 +109,8 @@ fn for_the_owner() -> Routes {
         .routes(routes!(stores::kv_stores))
         .routes(routes!(stores::kv_keys))
         .routes(routes!(stores::kv_entry, stores::delete_kv_entry))
+        .routes(routes!(stores::databases, stores::delete_database))
+        .routes(routes!(stores::query_database))
         .routes(routes!(monitor::slots))
         .routes(routes!(monitor::paging))
         .routes(routes!(monitor::breakers))

@@ -110,7 +110,9 @@ async fn run_one(
         Request::new(Body::from(call.input.map_or("{}".into(), |input| input.to_string())));
     *request.method_mut() = http::Method::POST;
     *request.headers_mut() = as_json();
-    request.extensions_mut().insert(sigil_layers::payload::FromInput);
+    request
+        .extensions_mut()
+        .insert(sigil_layers::payload::FromInput(sigil_base::capability::Strictness::Exact));
     let response =
         console.call_capability(caller, &call.capability, "", id.clone(), request).await?;
     let (head, body) = response.into_parts();

@@ -2,14 +2,16 @@
 //!
 //! Every step is best effort: an old kernel gives less, and the sandbox still runs.
 
-/// Returns whether the OS now keeps the process from files.
-pub fn confine_process() -> bool {
+use std::path::Path;
+
+/// Returns whether the OS now keeps the process, and those that it starts, from all files outside `folder`.
+pub fn confine_process(folder: Option<&Path>) -> bool {
     #[cfg(unix)]
     forbid_core_dumps();
     // When memory runs out, this is the process that can be replaced without losing anything.
     #[cfg(target_os = "linux")]
     let _ = std::fs::write("/proc/self/oom_score_adj", "500");
-    confine_thread()
+    confine_thread(folder)
 }
 
 /// A dump would put granted secrets on disk.
@@ -33,22 +35,28 @@ pub fn limit_memory(bytes: usize) {
 #[cfg(not(target_os = "linux"))]
 pub fn limit_memory(_: usize) {}
 
-/// Applies to this thread and those that it starts. With no rule added, everything is denied.
+/// Applies to this thread and those that it starts. What no rule allows is denied.
 #[cfg(target_os = "linux")]
-fn confine_thread() -> bool {
-    use landlock::{ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetStatus, Scope};
+fn confine_thread(folder: Option<&Path>) -> bool {
+    use landlock::{
+        ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus,
+        Scope, path_beneath_rules,
+    };
 
     let abi = ABI::V9;
     Ruleset::default()
         .handle_access(AccessFs::from_all(abi))
         .and_then(|rules| rules.handle_access(AccessNet::from_all(abi)))
         .and_then(|rules| rules.scope(Scope::from_all(abi)))
-        .and_then(|rules| rules.create()?.restrict_self())
+        .and_then(|rules| {
+            let allowed = path_beneath_rules(folder, AccessFs::from_all(abi));
+            rules.create()?.add_rules(allowed)?.restrict_self()
+        })
         .is_ok_and(|status| status.ruleset != RulesetStatus::NotEnforced)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn confine_thread() -> bool {
+fn confine_thread(_: Option<&Path>) -> bool {
     false
 }
 
@@ -60,7 +68,8 @@ mod tests {
     fn a_thread_can_read_files_exactly_when_it_says_it_is_not_confined() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let path = file.path().to_owned();
-        let confined = std::thread::spawn(move || (confine_thread(), std::fs::read(path).is_ok()));
+        let confined =
+            std::thread::spawn(move || (confine_thread(None), std::fs::read(path).is_ok()));
         let (confined, readable) = confined.join().unwrap();
         assert_eq!(readable, !confined);
     }

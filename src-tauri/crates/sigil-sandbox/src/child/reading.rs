@@ -1,17 +1,21 @@
-//! Reads one source for its types. The parent starts a process for this alone, since a source can
+//! Reads one source for its types and imports. The parent starts a process for this alone, since a source can
 //! make the parser overflow its stack or run without end.
 
 use std::thread;
 
-use sigil_typescript::{NotAllowed, not_allowed_in_body, read_body, read_module};
+use sigil_typescript::{
+    NotAllowed, Problem, Unlinked, Usage, not_allowed_in_body, read_body, read_module, unlink_body,
+    unlink_module,
+};
 
 use super::outbox::Outbox;
 use super::unsupported;
 use crate::wire::ToParent;
-use crate::{Reading, ScriptError, Source};
+use crate::{Import, ImportUsage, Reading, ScriptError, Source};
 
 /// For deeper nesting than the engine takes. Only what is used of it is ever in memory.
 const STACK: usize = 256 << 20;
+const MAX_IMPORTS: usize = 500;
 
 pub fn begin(source: Source, outbox: &'static Outbox) {
     super::confine::limit_memory(STACK + (2 << 30));
@@ -23,28 +27,48 @@ pub fn begin(source: Source, outbox: &'static Outbox) {
 }
 
 fn read(source: &Source) -> Result<Reading, ScriptError> {
-    if let Source::Execute(text) = source
-        && let Some((find_not_allowed, offset)) = not_allowed_in_body(text)
-    {
-        return Err(ScriptError::at(
-            format!("SyntaxError: {}", explain(find_not_allowed)),
-            text,
-            offset,
-        ));
+    let (Source::Module(written) | Source::Execute(written)) = source;
+    let is_body = matches!(source, Source::Execute(_));
+    let place = |message, offset| ScriptError::at(message, written, offset);
+    let refuse = |it: Problem| place(format!("SyntaxError: {}", it.message), it.offset);
+
+    let unlinked = if is_body { unlink_body(written) } else { Ok(unlink_module(written)) };
+    let Unlinked { text: unlinked, imports, uses_node_globals } = unlinked.map_err(refuse)?;
+    if let Some(extra) = imports.get(MAX_IMPORTS) {
+        return Err(place(format!("it has more than {MAX_IMPORTS} imports"), extra.offset));
     }
-    let (text, read) = match source {
-        Source::Module(text) => (text, read_module(text, &unsupported::SEEN_AT_DEPLOY)),
-        Source::Execute(text) => (text, read_body(text, &unsupported::SEEN_AT_DEPLOY)),
+    let text = unlinked.as_deref().unwrap_or(written);
+    if is_body && let Some((not_allowed, offset)) = not_allowed_in_body(text) {
+        return Err(place(format!("SyntaxError: {}", explain(not_allowed)), offset));
+    }
+    let read = if is_body { read_body } else { read_module };
+    let read = read(text, &unsupported::SEEN_AT_DEPLOY).map_err(refuse)?;
+
+    let placed = |import: sigil_typescript::Import| {
+        let ScriptError { line, column, .. } = place(String::new(), import.offset);
+        Import {
+            specifier: import.specifier,
+            usage: match import.usage {
+                Usage::Import(names) => ImportUsage::Import(names),
+                Usage::Export(names) => ImportUsage::Export(names),
+                Usage::Require => ImportUsage::Require,
+                Usage::Dynamic => ImportUsage::Dynamic,
+            },
+            is_in_try: import.is_in_try,
+            line: line.unwrap_or(1),
+            column: column.unwrap_or(1),
+        }
     };
-    let place = |message, offset| ScriptError::at(message, text, offset);
-    let read = read.map_err(|it| place(format!("SyntaxError: {}", it.message), it.offset))?;
-    let lack = read.unguarded.map(|(name, offset)| place(unsupported::at_deploy(&name), offset));
-    Ok(Reading { javascript: read.javascript.map(Into::into), lack })
+    Ok(Reading {
+        javascript: read.javascript.or(unlinked).map(Into::into),
+        imports: imports.into_iter().map(placed).collect(),
+        uses_node_globals,
+        lack: read.unguarded.map(|(name, offset)| place(unsupported::at_deploy(&name), offset)),
+    })
 }
 
 fn explain(find_not_allowed: NotAllowed) -> String {
     match find_not_allowed {
-        NotAllowed::Import(name) => unsupported::refuse_import(&name),
         NotAllowed::Export => {
             "`execute` is a function's body, and has no `export`. `return` the result, \
                            or send the module as `code`"

@@ -16,10 +16,10 @@ const FILLER: &str = "a about an and any are as at be by can do does for from ha
                       into is it its me my need of on or our please some something that the these \
                       this to tool us want was we what when where which who will with would you your";
 
-/// The name, tags, description, and the rest: its agent and its examples.
+/// The name, tags, description, and the words of its examples.
 pub(super) fn fields(version: &Version) -> [String; FIELDS] {
     let manifest = &version.manifest;
-    let mut rest = version.id.agent().to_string();
+    let mut rest = String::new();
     manifest.examples.iter().for_each(|example| add_words(example, &mut rest));
     rest.truncate(rest.floor_char_boundary(EXAMPLE_BYTES));
     [version.id.short_name(), &manifest.tags.join(" "), &manifest.description, &rest]

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use futures_util::TryStreamExt;
 use parking_lot::Mutex;
-use sigil_base::capability::{Capability, Pending, Usage, Version};
+use sigil_base::capability::{Capability, Code, Pending, Usage, Version};
 use sigil_core::{AgentName, CapabilityId, Heat, Timestamp};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, SqliteConnection};
@@ -13,7 +13,9 @@ use super::{Registry, Result, grants, unreadable};
 pub struct NewVersion<'a> {
     pub version: &'a Version,
     pub source: &'a str,
-    pub javascript: Option<&'a str>,
+    pub code: &'a Code,
+    /// That of its packages.
+    pub lock: Option<&'a str>,
     pub deployed_by: &'a AgentName,
     /// How many of the newest to keep.
     pub keep_last: usize,

@@ -34,7 +34,7 @@ impl Registry {
         Ok(connection.close().await?)
     }
 
-    /// Without the upstreams, which are in the config.
+    /// Without the upstreams and the D1 databases, which are kept elsewhere.
     pub async fn contents(&self) -> Result<Contents> {
         let query = sqlx::query_as(
             "SELECT (SELECT count(*) FROM agents), (SELECT count(*) FROM capabilities),
@@ -43,7 +43,15 @@ impl Registry {
         );
         let (agents, capabilities, secrets, grants, kv_keys, certificates) =
             query.fetch_one(&self.readers).await?;
-        Ok(Contents { agents, capabilities, secrets, grants, kv_keys, certificates, upstreams: 0 })
+        Ok(Contents {
+            agents,
+            capabilities,
+            secrets,
+            grants,
+            kv_keys,
+            certificates,
+            ..Contents::default()
+        })
     }
 
     /// With the record of their key, so that the next secret gets a new one.

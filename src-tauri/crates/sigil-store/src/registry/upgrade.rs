@@ -32,6 +32,7 @@ const FILES: &[(&str, &str)] = &migrations![
     "0009_audit_subjects",
     "0010_spending",
     "0011_stored_responses",
+    "0012_packages",
 ];
 
 static MIGRATIONS: LazyLock<Migrator> = LazyLock::new(|| {

@@ -1,6 +1,9 @@
+use std::sync::Arc;
+
 use sigil_api::json::parse_trusted;
-use sigil_base::capability::Version;
+use sigil_base::capability::{Bundle, Code, Manifest, Version};
 use sigil_core::{CapabilityId, Timestamp};
+use sigil_sandbox::Imports;
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, SqliteConnection};
 
@@ -47,14 +50,26 @@ impl Registry {
         Ok(query.fetch_optional(&self.readers).await?)
     }
 
-    /// What runs: the source, or what was made of it at the deploy if it is TypeScript.
-    pub async fn javascript(&self, version: &Version) -> Result<Option<String>> {
-        let query = sqlx::query_scalar(
-            "SELECT coalesce(javascript, source) FROM versions
-             WHERE capability = ? AND version = ? AND digest = ?",
+    pub async fn code(&self, version: &Version) -> Result<Option<Code>> {
+        let query = sqlx::query(
+            "SELECT coalesce(javascript, source), imports, code
+             FROM versions LEFT JOIN bundles ON bundle = bundles.digest
+             WHERE capability = ? AND version = ? AND versions.digest = ?",
         );
         let query = query.bind(version.id.as_str()).bind(version.number).bind(&version.digest);
-        Ok(query.fetch_optional(&self.readers).await?)
+        let Some(row) = query.fetch_optional(&self.readers).await? else { return Ok(None) };
+        let text = |column| row.try_get::<Option<&str>, usize>(column).map(|it| it.map(Arc::from));
+        let bundle = text(2)?;
+        let imports = text(1)?.map(|statements| Imports { statements, bundle });
+        Ok(text(0)?.map(|javascript| Code { javascript, imports }))
+    }
+
+    pub async fn bundle(&self, manifest: &Manifest) -> Result<Option<Bundle>> {
+        let Some(packages) = &manifest.packages else { return Ok(None) };
+        let query = sqlx::query_as("SELECT lock, code FROM bundles WHERE digest = ?");
+        let row: Option<(String, String)> =
+            query.bind(&packages.bundle).fetch_optional(&self.readers).await?;
+        Ok(row.map(|(lock, code)| Bundle { lock, code: code.into() }))
     }
 
     /// What the latest version with this digest has recorded, for one that goes back to it.
@@ -88,7 +103,17 @@ pub(super) fn read_version(row: &SqliteRow) -> Result<Version> {
 
 pub(super) async fn insert(connection: &mut SqliteConnection, new: NewVersion<'_>) -> Result<()> {
     let version = new.version;
-    sqlx::query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
+    let imports = new.code.imports.as_ref();
+    let bundle = version.manifest.packages.as_ref().map(|packages| &packages.bundle);
+    if let Some(digest) = bundle {
+        sqlx::query("INSERT INTO bundles VALUES (?, ?, ?) ON CONFLICT DO NOTHING")
+            .bind(digest)
+            .bind(new.lock)
+            .bind(imports.and_then(|imports| imports.bundle.as_deref()))
+            .execute(&mut *connection)
+            .await?;
+    }
+    sqlx::query("INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
         .bind(version.id.as_str())
         .bind(version.number)
         .bind(version.created_at.0)
@@ -96,8 +121,10 @@ pub(super) async fn insert(connection: &mut SqliteConnection, new: NewVersion<'_
         .bind(&version.digest)
         .bind(serde_json::to_string(&version.manifest).map_err(unreadable)?)
         .bind(new.source)
-        .bind(new.javascript)
+        .bind(Some(&*new.code.javascript).filter(|it| *it != new.source))
         .bind(version.same_code_as.as_deref())
+        .bind(imports.map(|imports| &*imports.statements))
+        .bind(bundle)
         .execute(&mut *connection)
         .await?;
     sqlx::query(

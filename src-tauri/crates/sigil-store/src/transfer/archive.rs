@@ -13,13 +13,15 @@ use sigil_base::files::create_private_folder;
 use tar::{Archive, Builder, EntryType, Header};
 
 use super::Secrets;
+use crate::databases::DatabaseId;
 
 /// Raised when an older version could not import the file without losing something.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 const MANIFEST: &str = "manifest.json";
 const SECRETS: &str = "secrets.json";
 const DATABASE: &str = "sigil.db";
+const D1_FOLDER: &str = "databases";
 const CONFIG: &str = "config.yaml";
 const SHARING_KEY: &str = "sharing.key";
 const FOLDERS: [&str; 2] = ["agents", "schemas"];
@@ -45,7 +47,8 @@ pub struct Parts<'a> {
     pub manifest: Manifest,
     pub secrets: Secrets,
     pub config: Option<String>,
-    pub database: &'a Path,
+    /// Holds the copies of the database and of the D1 databases, laid out as a home.
+    pub copies: &'a Path,
     pub home: &'a Path,
 }
 
@@ -95,8 +98,12 @@ pub fn write(file: &Path, passphrase: &str, parts: &Parts) -> io::Result<u64> {
     for (name, bytes) in small {
         add(name, bytes.len() as u64, &mut bytes.as_slice())?;
     }
-    let mut database = File::open(parts.database)?;
-    add(DATABASE, database.metadata()?.len(), &mut database)?;
+    let mut names = vec![DATABASE.to_owned()];
+    list(parts.copies, D1_FOLDER.into(), &mut names)?;
+    for name in names {
+        let mut database = File::open(parts.copies.join(&name))?;
+        add(&name, database.metadata()?.len(), &mut database)?;
+    }
     let mut names = Vec::new();
     for top in FOLDERS.into_iter().chain([SHARING_KEY]) {
         list(parts.home, top.into(), &mut names)?;
@@ -200,6 +207,7 @@ fn belongs(name: &str) -> bool {
     let parts: Vec<_> = name.split('/').collect();
     match parts.as_slice() {
         [file] => [DATABASE, CONFIG, SHARING_KEY].contains(file),
+        [D1_FOLDER, file] => DatabaseId::from_file_name(file).is_some(),
         [top, rest @ ..] => {
             FOLDERS.contains(top) && rest.len() < MOST_DEPTH && rest.iter().copied().all(is_plain)
         }

@@ -20,7 +20,7 @@ const STAGED: &str = "import.staged";
 const CLEARED: &str = "import.cleared";
 
 /// What belongs to the data. The rest belongs to the machine: the owner's token, logs, models.
-const DATA: [&str; 11] = [
+const DATA: [&str; 12] = [
     "sigil.db",
     "sigil.db-wal",
     "sigil.db-shm",
@@ -30,6 +30,7 @@ const DATA: [&str; 11] = [
     "sharing.key",
     "agents",
     "schemas",
+    "databases",
     EXPORTED,
     IMPORTED,
 ];

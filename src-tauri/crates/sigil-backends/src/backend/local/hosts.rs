@@ -5,7 +5,8 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
 use sigil_sandbox::{
-    Body, Host, Instance, KvIntent, KvReply, KvRequest, KvTicket, LogLevel, Returned,
+    Body, FileError, FileReply, FileRequest, Host, Instance, KvIntent, KvReply, KvRequest,
+    KvTicket, LogLevel, Returned,
 };
 use sigil_store::capability_log::LogWriter;
 
@@ -35,6 +36,13 @@ impl Host for Starting {
 
     async fn call_dependency(&self, _: String, _: Bytes) -> Result<Returned, String> {
         Err(NO_IO_AT_START.into())
+    }
+
+    async fn file(&self, _: FileRequest) -> Result<FileReply, FileError> {
+        Err(FileError::new(
+            "EACCES",
+            "files can be used only inside the handler, and a package's own files are not kept",
+        ))
     }
 }
 
@@ -68,5 +76,13 @@ impl Host for KeepAlive {
 
     async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String> {
         self.host.call_dependency(name, input).await
+    }
+
+    async fn sql(&self, binding: String, statements: Bytes) -> Result<Bytes, String> {
+        self.host.sql(binding, statements).await
+    }
+
+    async fn file(&self, request: FileRequest) -> Result<FileReply, FileError> {
+        self.host.file(request).await
     }
 }

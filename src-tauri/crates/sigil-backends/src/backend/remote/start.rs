@@ -21,17 +21,23 @@ const AS_ON_CLOUDFLARE: &str = "globalThis.eval(`{ \
 
 /// Refuses at deploy what Cloudflare would refuse at the upload, when the old version is gone.
 pub(super) async fn check(local: &LocalBackend, draft: &Draft) -> Result<(), InvokeError> {
-    local.try_start(&draft.id, &draft.manifest, draft.javascript()).await?;
-    if draft.manifest.form != Form::Module || draft.source.starts_with("#!") {
-        return Ok(());
-    }
-    let source = [AS_ON_CLOUDFLARE, &draft.javascript()].concat();
-    match local.try_start(&draft.id, &draft.manifest, source.into()).await {
+    local.try_start(draft, draft.code.clone()).await?;
+    let mut code = draft.code.clone();
+    // Its packages start before it does.
+    let first = match code.imports.as_mut().and_then(|imports| imports.bundle.as_mut()) {
+        Some(bundle) => bundle,
+        None if draft.manifest.form == Form::Module && !draft.source.starts_with("#!") => {
+            &mut code.javascript
+        }
+        None => return Ok(()),
+    };
+    *first = [AS_ON_CLOUDFLARE, first].concat().into();
+    match local.try_start(draft, code).await {
         Err(InvokeError::Failed(Failure::Script(error))) => {
             Err(InvokeError::Failed(Failure::Script(ScriptError {
                 message:
                     "on Cloudflare, timers, random values and most ways to make a Request or a \
-                          Response work only inside the handler"
+                     Response work only inside the handler, and not as the code or a package is loaded"
                         .into(),
                 column: error.column.filter(|_| error.line != Some(1)),
                 ..error

@@ -16,7 +16,7 @@ fn prepare(body: Option<Value>, query: &str) -> ApiResult<Value> {
             "page": { "type": "object", "required": ["at"], "properties": { "per": { "default": 10 } } },
         },
     });
-    InputSchema::compile(Some(&schema))?.prepare(body, query)
+    InputSchema::compile(Some(&schema))?.prepare(body, query, Strictness::Exact)
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn a_schema_cannot_refer_outside_itself() {
 fn defaults_are_found_behind_all_of_and_must_fit() {
     let schema = |default| json!({ "allOf": [{ "properties": { "n": { "type": "integer", "default": default } } }] });
     assert_eq!(
-        InputSchema::compile(Some(&schema(json!(1)))).unwrap().prepare(None, ""),
+        InputSchema::compile(Some(&schema(json!(1)))).unwrap().prepare(None, "", Strictness::Exact),
         Ok(json!({ "n": 1 }))
     );
     assert!(
@@ -103,31 +103,47 @@ fn a_schema_that_could_hang_or_overflow_us_is_refused() {
     }
     let longest =
         InputSchema::compile(Some(&chain(195, |next| json!({ "anyOf": [next] })))).unwrap();
-    assert!(longest.prepare(None, "").unwrap_err().error.contains("does not fit"));
+    assert!(
+        longest.prepare(None, "", Strictness::Exact).unwrap_err().error.contains("does not fit")
+    );
 }
 
 #[test]
 fn a_long_chain_of_members_is_usable_as_far_as_an_input_can_reach() {
     let schema = InputSchema::compile(Some(&chain(3000, |next| json!({ "items": next })))).unwrap();
-    assert!(schema.prepare(Some(json!([[[1]]])), "").is_ok());
+    assert!(schema.prepare(Some(json!([[[1]]])), "", Strictness::Exact).is_ok());
 }
 
 #[test]
 fn a_recursive_schema_takes_inputs_as_deep_as_it_can_afford() {
     let nested = |depth| (0..depth).fold(json!([]), |inner, _| json!([inner]));
     let list = json!({ "type": "array", "items": { "$ref": "#" } });
-    assert!(InputSchema::compile(Some(&list)).unwrap().prepare(Some(nested(127)), "").is_ok());
+    assert!(
+        InputSchema::compile(Some(&list))
+            .unwrap()
+            .prepare(Some(nested(127)), "", Strictness::Exact)
+            .is_ok()
+    );
 
     let forking = InputSchema::compile(Some(&json!({ "oneOf": [list, { "not": list }] }))).unwrap();
-    assert!(forking.prepare(Some(nested(8)), "").is_ok());
-    assert!(forking.prepare(Some(nested(40)), "").unwrap_err().error.contains("too deep"));
+    assert!(forking.prepare(Some(nested(8)), "", Strictness::Exact).is_ok());
+    assert!(
+        forking
+            .prepare(Some(nested(40)), "", Strictness::Exact)
+            .unwrap_err()
+            .error
+            .contains("too deep")
+    );
 }
 
 #[test]
 fn defaults_cannot_blow_an_input_up() {
     let schema =
         json!({ "items": { "properties": { "text": { "default": "x".repeat(100_000) } } } });
-    let refusal =
-        InputSchema::compile(Some(&schema)).unwrap().prepare(Some(json!(vec![json!({}); 500])), "");
+    let refusal = InputSchema::compile(Some(&schema)).unwrap().prepare(
+        Some(json!(vec![json!({}); 500])),
+        "",
+        Strictness::Exact,
+    );
     assert!(refusal.unwrap_err().error.contains("too large"));
 }

@@ -4,7 +4,7 @@ use sigil_api::error::ApiResult;
 use sigil_api::wire::*;
 
 use super::Shared;
-use super::extract::Params;
+use super::extract::{Params, Payload};
 
 /// The KV stores on this machine.
 #[utoipa::path(get, path = "/_api/kv", responses((status = 200, body = Items<KvStoreView>)))]
@@ -37,4 +37,28 @@ pub(super) async fn delete_kv_entry(
     Params(query): Params<KvEntryQuery>,
 ) -> ApiResult<Json<Removed>> {
     console.delete_kv_entry(&query).await.map(Json)
+}
+
+/// The D1 databases on this machine.
+#[utoipa::path(get, path = "/_api/databases", responses((status = 200, body = Items<DatabaseView>)))]
+pub(super) async fn databases(State(console): Shared) -> Json<Items<DatabaseView>> {
+    Json(console.databases().into())
+}
+
+/// Run SQL on one of them.
+#[utoipa::path(post, path = "/_api/databases/query", request_body = SqlQuery, responses((status = 200, body = SqlAnswer)))]
+pub(super) async fn query_database(
+    State(console): Shared,
+    Payload(query): Payload<SqlQuery>,
+) -> ApiResult<Json<SqlAnswer>> {
+    console.query_database(query).await.map(Json)
+}
+
+/// Delete one, for good. A capability that binds it gets an empty one.
+#[utoipa::path(delete, path = "/_api/databases", params(DatabaseName), responses((status = 200, body = Removed)))]
+pub(super) async fn delete_database(
+    State(console): Shared,
+    Params(name): Params<DatabaseName>,
+) -> ApiResult<Json<Removed>> {
+    console.delete_database(&name).await.map(Json)
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::{DeployRequest, DeployStatus, Deployed, RemoveRequest, RestoreRequest};
-use sigil_base::capability::{Form, Manifest};
+use sigil_base::capability::Manifest;
 use sigil_core::CapabilityType;
 
 use super::{Reply, ToolCall, arguments};
@@ -67,7 +67,10 @@ impl ToolCall {
         let dropped = earlier.and_then(|it| dropped_fields(&it.manifest, &later.manifest, &sent));
         let source = request.code.or(request.execute).unwrap_or_default();
         let advice = dropped.or_else(|| lack_of_description(&later.manifest));
-        Ok(reply.noting(advice).noting(later.undeclared(&source)))
+        Ok(reply
+            .noting(advice)
+            .noting(later.undeclared(&source))
+            .noting(self.console.bound_models(&later)))
     }
 
     async fn restore(&self, mut arguments: JsonObject) -> ApiResult<Reply> {
@@ -138,8 +141,10 @@ fn describe(deployed: &Deployed) -> Reply {
         ),
     };
     let expiry = expires_at.as_ref().map(|time| format!("It expires at {time}."));
+    let packages = &deployed.packages;
+    let packages = (!packages.is_empty()).then(|| format!("It has {}.", packages.join(", ")));
     let sentences: Vec<_> =
-        [Some(outcome), message.clone(), expiry].into_iter().flatten().collect();
+        [Some(outcome), packages, message.clone(), expiry].into_iter().flatten().collect();
     Reply::text(sentences.join(" "))
 }
 
@@ -159,12 +164,15 @@ fn dropped_fields(earlier: &Manifest, later: &Manifest, sent: &[String]) -> Opti
     let given = |manifest: &Manifest| {
         [
             ("description", !manifest.description.is_empty()),
-            ("schema", manifest.schema.is_some() && later.form == Form::Execute),
+            ("schema", manifest.schema.is_some() && earlier.form == later.form),
             ("tags", !manifest.tags.is_empty()),
             ("examples", !manifest.examples.is_empty()),
             ("requires", !manifest.requires.is_empty()),
             ("bindings", !manifest.bindings.is_empty()),
             ("hosts", !manifest.hosts.is_empty()),
+            ("folders", !manifest.folders.is_empty()),
+            ("cpu_time", manifest.cpu_time_ms.is_some()),
+            ("memory_mb", manifest.memory_mb.is_some()),
             ("timeout", manifest.timeout_ms.is_some()),
             ("type", manifest.kind != CapabilityType::default()),
             ("ttl", manifest.ttl_seconds.is_some() && !has_changed_type),

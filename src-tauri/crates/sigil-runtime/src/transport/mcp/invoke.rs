@@ -7,6 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{CONTENT_TYPE, LOCATION};
 use http::response::Parts;
 use http::{HeaderName, HeaderValue, Method, Request, StatusCode};
+use imagesize::ImageType;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use rmcp::model::JsonObject;
 use serde::Deserialize;
@@ -15,6 +16,7 @@ use sigil_api::error::{ApiError, ApiResult, ERROR_HEADER, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::{LogEntry, LogQuery};
 use sigil_api::{json, media};
+use sigil_base::capability::Strictness;
 use sigil_gateway::FAILURE_PREFIXES;
 use sigil_gateway::call_results::new_call_id;
 use sigil_layers::payload::FromInput;
@@ -23,9 +25,9 @@ use super::lookup::log_line;
 use super::{Reply, ToolCall, arguments};
 
 const RESULT_BYTES: usize = 8 << 20;
-/// The pictures that models take, and the most that their APIs do.
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/// The most that models' APIs take of a picture.
 const IMAGE_BYTES: usize = 3 << 20;
+const IMAGE_SIDE: usize = 8000;
 const NOT_IN_URLS: &AsciiSet =
     &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'`');
 const IN_INPUT: &str = "A capability's own arguments go in `input`.";
@@ -125,7 +127,18 @@ impl ToolCall {
         } else {
             self.lost_result(&name, reply.as_text()).await
         };
-        reply.noting(note)
+        reply.noting(note).noting(self.waiting_version(&name))
+    }
+
+    /// Its author may think that the version which it has just deployed is the one that answered.
+    fn waiting_version(&self, name: &str) -> Option<String> {
+        let capability = self.console.controlled(&self.caller, name).ok()?;
+        let (serving, pending) = capability.serving.as_ref().zip(capability.pending.as_ref())?;
+        let (old, new) = (serving.number, pending.version.number);
+        let why = self.console.why_waiting(&capability);
+        (old != new).then(|| {
+            format!("This was version {old}, since version {new} does not serve yet. {why}")
+        })
     }
 
     /// It saves the author a turn.
@@ -210,7 +223,7 @@ impl Invoke {
             request
                 .headers_mut()
                 .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-            request.extensions_mut().insert(FromInput);
+            request.extensions_mut().insert(FromInput(Strictness::Lenient));
         }
         Ok(request)
     }
@@ -230,11 +243,12 @@ fn read_answer(head: &Parts, bytes: &[u8]) -> Reply {
     }
     let media_type = media::media_type(&head.headers);
     let media_type = media_type.as_ref().map_or("application/octet-stream", |it| it.essence_str());
+    let picture = picture_type(bytes);
     let reply = match str::from_utf8(bytes) {
         Ok("") => Reply::text("It returned nothing."),
         Ok(text) => Reply::text(text),
-        Err(_) if IMAGE_TYPES.contains(&media_type) && bytes.len() <= IMAGE_BYTES => {
-            Reply::image(BASE64_STANDARD.encode(bytes), media_type)
+        Err(_) if picture.is_some() => {
+            Reply::image(BASE64_STANDARD.encode(bytes), picture.unwrap_or_default())
         }
         Err(_) => Reply::base64(
             BASE64_STANDARD.encode(bytes),
@@ -255,4 +269,18 @@ fn read_answer(head: &Parts, bytes: &[u8]) -> Reply {
             .map(|_| "This is a stale answer, from the cache.".into()),
     ];
     reply.noting(notes.into_iter().flatten()).failed(head.status.as_u16() >= 400)
+}
+
+/// By its bytes, if it is a picture that models take. Their APIs refuse one with the wrong label, and
+/// then every later turn of the conversation too.
+fn picture_type(bytes: &[u8]) -> Option<&'static str> {
+    let size = imagesize::blob_size(bytes).ok().filter(|_| bytes.len() <= IMAGE_BYTES)?;
+    let fits = [size.width, size.height].iter().all(|side| (1..=IMAGE_SIDE).contains(side));
+    match imagesize::image_type(bytes).ok().filter(|_| fits)? {
+        ImageType::Png => Some("image/png"),
+        ImageType::Jpeg => Some("image/jpeg"),
+        ImageType::Gif => Some("image/gif"),
+        ImageType::Webp => Some("image/webp"),
+        _ => None,
+    }
 }

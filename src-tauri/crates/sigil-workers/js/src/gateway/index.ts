@@ -14,10 +14,9 @@ const PACKAGE_HEADER = 'x-sigil-package';
 interface Settings {
   publicKey: string;
   guard: string;
-  /** Of the guard and the compatibility settings: all that a Worker holds besides its package. */
+  /** Of the guard and the compatibility date: all that a Worker holds besides its package. */
   guardHash: string;
   compatibilityDate: string;
-  compatibilityFlags: string[];
 }
 
 type Env = StoreBindings & { BUILD: string; LOADER: WorkerLoader };
@@ -68,10 +67,10 @@ export function gateway(settings: Settings): ExportedHandler<Env> {
   };
 }
 
-function codeOf({ modules, texts }: Package, build: string, settings: Settings): WorkerLoaderWorkerCode {
+function codeOf({ modules, texts, flags }: Package, build: string, settings: Settings): WorkerLoaderWorkerCode {
   return {
     compatibilityDate: settings.compatibilityDate,
-    compatibilityFlags: settings.compatibilityFlags,
+    compatibilityFlags: flags,
     mainModule: 'main.js',
     modules: { ...modules, 'guard.js': settings.guard },
     env: { ...texts, BUILD: build },

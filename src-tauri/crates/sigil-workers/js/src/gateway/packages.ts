@@ -8,6 +8,8 @@ export interface Package {
   texts: Record<string, string>;
   /** The id of the KV namespace behind each binding. */
   stores: Record<string, string>;
+  /** Its compatibility flags. */
+  flags: string[];
 }
 
 /** An isolate has 128 MB, and text can take twice its length. */

@@ -14,11 +14,12 @@ export async function callDependency(unit: Unit, input: unknown = {}): Promise<u
   if (!call) throw new Error('A dependency can be called only during a call.');
   const json = JSON.stringify(input);
   const prepared = unit.isExecute ? unit.input.prepare(json, new URLSearchParams()) : undefined;
+  const request = unit.isExecute ? undefined : await unit.input.apply(post(call, json));
   call.countDependency(unit.name);
 
   let response, bytes;
   try {
-    response = await (unit.isExecute ? unit.execute(call, prepared) : unit.fetch(call, post(call, json)));
+    response = await (request ? unit.fetch(call, request) : unit.execute(call, prepared));
     bytes = await collect(response);
   } catch (error) {
     const fault = faultOf(error, unit.name);

@@ -41,7 +41,7 @@ export async function serveDirect(
   context: ExecutionContext,
   find: (name: string) => Unit,
 ): Promise<Response> {
-  const request = withoutCredentials(outer, visitor);
+  let request = withoutCredentials(outer, visitor);
   const listener: Listener = {
     logged: (name, level, message) => {
       platformConsole[level](`${name}: ${find(name).mask(message)}`);
@@ -52,6 +52,7 @@ export async function serveDirect(
   let input;
   try {
     if (unit.isExecute) input = unit.input.prepare(await request.text(), new URL(request.url).searchParams);
+    else request = await unit.input.apply(request);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
     return failure(400, { error: error.message, code: error.code, field: error.field });

@@ -1,4 +1,4 @@
-// The `input` of an `execute` capability, where the console has not seen the call: that of a
+// A capability's input, where the console has not seen the call: that of a
 // dependency, a link or a published Worker.
 
 import { format, type OutputUnit, type SchemaDraft, Validator } from '@cfworker/json-schema';
@@ -30,6 +30,19 @@ export class InputRules {
     this.#source = schema;
     this.#schema = new Schema(schema);
     this.#draft = draftOf(field(schema, '$schema'));
+  }
+
+  /** For a module: JSON that is posted to its root is checked, and has its defaults filled in. */
+  async apply(request: Request): Promise<Request> {
+    const isJson = /^[^;]*[/+]json\s*(;|$)/i.test(request.headers.get('content-type') ?? '');
+    const isInput = request.method === 'POST' && isJson && new URL(request.url).pathname === '/';
+    if (this.#source === null || !isInput) return request;
+    const sent = await request.text();
+    const prepared = JSON.stringify(this.prepare(sent, new URLSearchParams()));
+    const headers = new Headers(request.headers);
+    headers.delete('content-length');
+    const isUnchanged = sent.trim() !== '' && prepared === JSON.stringify(parse(sent));
+    return new Request(request, { headers, body: isUnchanged ? sent : prepared });
   }
 
   /** The JSON body, overlaid by the query, with defaults filled in, and checked. */

@@ -32,8 +32,11 @@ export class Unit {
     this.#exported = exported;
     this.#env = Object.fromEntries(entry.bindings.map(([name, slot]) => [name, env[slot] ?? lent(slot)]));
     Object.values(this.#env).forEach(finishKvRequests);
-    this.#secrets = Object.entries(this.#env)
-      .filter((entry): entry is [string, string] => typeof entry[1] === 'string' && entry[1] !== '')
+    const texts = Object.entries(this.#env).filter((it): it is [string, string] => typeof it[1] === 'string');
+    // A secret has one value, whoever binds it, and all the code in a script is approved for each.
+    Object.assign((globalThis as { process?: { env: object } }).process?.env ?? {}, Object.fromEntries(texts));
+    this.#secrets = texts
+      .filter(([, value]) => value !== '')
       .flatMap(([name, value]) => spellings(value).map((spelling): [string, string] => [name, spelling]))
       .sort(([, first], [, second]) => second.length - first.length);
     for (const [place, [alias, name]] of entry.requires.entries()) {
