@@ -557,6 +557,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/databases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The D1 databases on this machine. */
+        get: operations["databases"];
+        put?: never;
+        post?: never;
+        /** Delete one, for good. A capability that binds it gets an empty one. */
+        delete: operations["delete_database"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/databases/query": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run SQL on one of them. */
+        post: operations["query_database"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/deploy": {
         parameters: {
             query?: never;
@@ -2312,6 +2347,16 @@ export interface components {
             required_by: string[];
             bindings: string[];
             hosts: string[];
+            folders: components["schemas"]["FolderAccess"][];
+            /** @description The npm packages that it imports, as in `yaml@2.8.1`. */
+            packages: string[];
+            /**
+             * Format: double
+             * @description Seconds.
+             */
+            cpu_time?: number | null;
+            /** Format: int64 */
+            memory_mb?: number | null;
             /**
              * Format: int64
              * @description Seconds.
@@ -2623,6 +2668,11 @@ export interface components {
              * Format: int64
              * @default 0
              */
+            databases: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
             certificates: number;
             /**
              * Format: int64
@@ -2641,7 +2691,26 @@ export interface components {
             last_export?: components["schemas"]["ExportFile"] | null;
             last_import?: components["schemas"]["Imported"] | null;
         };
-        /** @description A capability to deploy. Give `code`, or `execute` with an optional `schema`. */
+        /** @description A D1 database on this machine. */
+        DatabaseView: {
+            agent: string;
+            database: string;
+            /**
+             * Format: int64
+             * @description What it counts against its agent's quota.
+             */
+            bytes: number;
+        };
+        /** @description A deploy whose packages are being prepared. */
+        DeployProgress: {
+            capability: string;
+            step: components["schemas"]["DeployStep"];
+            /** @description Packages that this step has dealt with. */
+            done: number;
+            /** @description Packages in all. It grows while they are being resolved. */
+            total: number;
+        };
+        /** @description A capability to deploy. Give `code` or `execute`. Either may import npm packages and `node:` modules. */
         DeployRequest: {
             /** @description Lower-case letters, digits and single hyphens, at most 40. Absent, a name is made up. */
             name?: string | null;
@@ -2655,7 +2724,7 @@ export interface components {
             ttl?: number | null;
             /** @description An ES module, in JavaScript or TypeScript: `export default { fetch(request, env, ctx) }`. */
             code?: string | null;
-            /** @description The JSON Schema of `input`. */
+            /** @description The JSON Schema of `input`; for a module, of the JSON that is posted to its root. */
             schema?: unknown;
             /** @description The body of `async (input, deps, env)`, in JavaScript or TypeScript. */
             execute?: string | null;
@@ -2663,9 +2732,17 @@ export interface components {
             requires?: string[] | null;
             /** @description `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`. */
             bindings?: string[] | null;
-            /** @description The private `host:port` pairs that its `fetch` needs. */
+            /** @description The private `host:port` pairs that its `fetch` needs; with `folders`, the public ones too. */
             hosts?: string[] | null;
+            /** @description The folders that `node:fs` may reach. */
+            folders?: components["schemas"]["FolderRequest"][] | null;
             timeout?: components["schemas"]["Span"] | null;
+            cpu_time?: components["schemas"]["Span"] | null;
+            /**
+             * Format: int64
+             * @description Its memory, up to `local.max_memory_mb`.
+             */
+            memory_mb?: number | null;
             /** @description Whether other agents may find and call it. */
             public?: boolean | null;
             description?: string | null;
@@ -2677,6 +2754,8 @@ export interface components {
         };
         /** @enum {string} */
         DeployStatus: "deployed" | "unchanged" | "waiting";
+        /** @enum {string} */
+        DeployStep: "resolving" | "downloading" | "bundling";
         Deployed: {
             capability: string;
             url: string;
@@ -2690,9 +2769,11 @@ export interface components {
             /** @description Who was evicted, unless that is another agent's private capability. */
             evicted?: string | null;
             expires_at?: string | null;
+            /** @description The npm packages that it imports, as in `yaml@2.8.1`. */
+            packages?: string[];
             /** @description What the owner has to approve, while `status` is `waiting`. */
             needs?: components["schemas"]["Need"][];
-            /** @description The next step, while `status` is `waiting`; or why the backend could not take it just now. */
+            /** @description The next step, while `status` is `waiting`; why the backend could not take it just now; or that a pool which it binds does not exist. */
             message?: string | null;
         };
         Destination: {
@@ -2711,7 +2792,7 @@ export interface components {
             total_bytes: number;
         };
         /** @enum {string} */
-        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "context_length_exceeded" | "route_failed" | "upstream_failed" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "headers_too_large" | "connection_idle" | "not_shared" | "content_blocked";
+        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "registry_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "context_length_exceeded" | "route_failed" | "upstream_failed" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "headers_too_large" | "connection_idle" | "not_shared" | "content_blocked";
         /** @description Something changed. Single calls are not events: `activity` sums them up. */
         Event: {
             /** @enum {string} */
@@ -2820,6 +2901,13 @@ export interface components {
             /** @description Unified, with tokens and every value that is not ours hidden. */
             diff: string;
         };
+        FolderAccess: {
+            path: string;
+            /** @description Whether it may also make, change and delete files there. */
+            write: boolean;
+        };
+        /** @description A full path, or one from `~`. Alone, it is only for reading. */
+        FolderRequest: string | components["schemas"]["FolderAccess"];
         GpuView: {
             /** Format: int32 */
             device: number;
@@ -3022,6 +3110,18 @@ export interface components {
                 /** @description Whether connecting can also send its model calls here. */
                 can_use_models?: boolean;
                 models?: components["schemas"]["ClientModels"] | null;
+            }[];
+        };
+        /** @description A whole list. */
+        Items_DatabaseView: {
+            items: {
+                agent: string;
+                database: string;
+                /**
+                 * Format: int64
+                 * @description What it counts against its agent's quota.
+                 */
+                bytes: number;
             }[];
         };
         /** @description A whole list. */
@@ -3483,7 +3583,7 @@ export interface components {
              *     whose secret its code could see.
              */
             capability: string;
-            /** @description `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL` or `HOST:host:port`. */
+            /** @description `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER` or `WRITE:FOLDER`. */
             grant: string;
             /** @description Other agents' calls would use it too. */
             public: boolean;
@@ -3949,6 +4049,31 @@ export interface components {
         };
         /** @description A duration: `5s`, `300ms`, or bare seconds. */
         Span: string | number;
+        /** @description What the last statement gave. */
+        SqlAnswer: {
+            columns: string[];
+            /** @description The first 1,000. A blob is a list of its bytes, and an integer beyond 2^53 is text. */
+            rows: unknown[][];
+            /** @description There are more rows. */
+            truncated: boolean;
+            /**
+             * Format: int64
+             * @description Rows that were added, changed or deleted.
+             */
+            changes: number;
+            /** Format: double */
+            duration_ms: number;
+        };
+        SqlQuery: {
+            agent: string;
+            database: string;
+            /** @description One statement or several, which are one transaction. */
+            sql: string;
+            /** @description For its `?`s: null, a number, text, or a list of bytes. */
+            params?: unknown[];
+            /** @description Without it, a statement that would change anything is refused, with the `field` `write`. */
+            write?: boolean;
+        };
         Status: components["schemas"]["Health"] & {
             version: string;
             home: string;
@@ -3962,6 +4087,8 @@ export interface components {
             open_breakers: number;
             /** @description Capabilities that wait for the owner's approval. */
             grant_requests: number;
+            /** @description Deploys whose packages are being prepared. */
+            deploys: components["schemas"]["DeployProgress"][];
             totals: components["schemas"]["Totals"];
             /**
              * Format: int32
@@ -5524,6 +5651,97 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Imported"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    databases: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_DatabaseView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_database: {
+        parameters: {
+            query: {
+                agent: string;
+                database: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Removed"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    query_database: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SqlQuery"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SqlAnswer"];
                 };
             };
             /** @description Our own error. */
