@@ -19,7 +19,7 @@ const builds = await Promise.all([
     ...options,
     entryPoints: ['src/main.ts', 'src/parity.ts'],
     platform: 'node',
-    external: ['esbuild', 'workerd'],
+    external: ['esbuild', 'miniflare', 'workerd'],
   }),
   build({ ...options, entryPoints: ['workers/host.ts', 'workers/bindings.ts'], platform: 'neutral' }),
 ]);

@@ -6,6 +6,7 @@ mod contract;
 mod crashes;
 mod faults;
 mod misses;
+mod ordinary_code;
 mod placement;
 mod pool;
 mod publishing;

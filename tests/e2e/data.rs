@@ -254,3 +254,32 @@ async fn an_export_goes_to_downloads_and_never_over_another_file() {
     assert_has(export(Value::Null, "short").await.refused(400, "invalid_request"), "8 characters");
     assert_eq!(fs::read_dir(&downloads).unwrap().count(), 1);
 }
+
+#[tokio::test]
+async fn databases_and_bundles_travel_in_an_export() {
+    let npm = Npm::start().await;
+    npm.publish_plain("leaf@1.0.0", json!({}));
+    let old = World::start(&npm.setting("")).await;
+    let alice = old.agent("alice").await;
+    alice.evaluate("return require('leaf')").await;
+    alice.deploy_sql().await;
+    alice.sql(&["CREATE TABLE t (a)", "INSERT INTO t VALUES ('kept')"]).await.expect(200);
+    let file = old.export().await;
+    npm.set_down(true);
+
+    let mut new = World::start("").await;
+    new.owner.deploy_sql().await;
+    new.owner.sql(&["CREATE TABLE replaced (a)"]).await.expect(200);
+    let imported = new.take_over(&file, json!({ "replace": true })).await;
+    assert_eq!(imported["contents"]["databases"], 1);
+    let alice = Caller::new(&new.owner.url, &alice.token);
+    assert_eq!(alice.call("tool").await.ok(), "leaf@1.0.0");
+    assert_eq!(
+        alice.sql(&["INSERT INTO t VALUES ('new')", "SELECT * FROM t"]).await.json,
+        json!([{ "a": "kept" }, { "a": "new" }])
+    );
+    assert_eq!(column(&new.owner.get("/_api/databases").await.json, "agent"), ["alice"]);
+    assert!(
+        Path::new(imported["backup"].as_str().unwrap()).join("databases/owner--DB.3.db").is_file()
+    );
+}

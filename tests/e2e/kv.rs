@@ -80,3 +80,16 @@ async fn cloudflares_limits_hold_here_too() {
         assert!(reply.refused(500, "capability_error").contains(words), "{}", reply.text);
     }
 }
+
+#[tokio::test]
+async fn a_read_of_many_keys_is_one_subrequest() {
+    let world = World::start("local: { cpu_time: 60s, timeout: 5m }").await;
+    let execute = "const keys = Array.from({ length: 100 }, (_, n) => `k${n}`); let read = 0;
+        for (let n = 0; n < 101; n++) read += (await env.NOTES.get(keys)).size; return read";
+    world
+        .owner
+        .deploy(json!({ "name": "bulk", "bindings": ["KV:NOTES"], "execute": execute }))
+        .await
+        .expect(201);
+    assert_eq!(world.owner.call("bulk").await.ok(), "10100");
+}

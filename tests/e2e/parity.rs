@@ -84,6 +84,11 @@ async fn kv_answers_as_on_workerd() {
 }
 
 #[tokio::test]
+async fn d1_answers_as_miniflares_does() {
+    check_through_the_port(&workerd::answers(&["d1"])).await;
+}
+
+#[tokio::test]
 async fn typescript_answers_as_on_workerd_after_esbuild() {
     check_through_the_port(&workerd::answers(&["typescript"])).await;
 }

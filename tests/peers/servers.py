@@ -84,12 +84,15 @@ def listening(command: list[str], port: int, **env: str) -> Iterator[Server]:
 
 
 @contextmanager
-def sigil(program: str, home: Path, **settings: object) -> Iterator[Server]:
+def sigil(
+    program: str, home: Path, environment: dict[str, str] | None = None, **settings: object
+) -> Iterator[Server]:
     """As an agent with a token. Only the cooldown between deploys differs from the defaults."""
     home.mkdir(exist_ok=True)
     config = {"sigil": {"agents": {"deploy_cooldown": 0}, **settings}}
     (home / "config.yaml").write_text(json.dumps(config))
     env = {"SIGIL_HOME": str(home), "SIGIL_USER_HOME": str(home), "SIGIL_SECRET_STORE": "file"}
+    env.update(environment or {})
     began = time.perf_counter()
     with running([program, "serve", "--listen", "127.0.0.1:0"], env) as process:
         assert process.stdout

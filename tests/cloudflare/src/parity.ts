@@ -7,6 +7,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { parseArgs } from 'node:util';
 
 import { build, transform } from 'esbuild';
+import { Miniflare } from 'miniflare';
 
 import { header, listen, send } from './http.ts';
 import { answerKv } from './runtime/kv.ts';
@@ -55,6 +56,33 @@ async function modulesOf(file: string): Promise<[string, string]> {
   return [code, (await transform(code, { loader: 'ts' })).code];
 }
 
+async function answersOf(get: (name: string) => Promise<string>) {
+  const cases = [];
+  for (const item of JSON.parse(await get('')) as Case[])
+    cases.push({ ...item, answer: await get(item.name) });
+  return cases;
+}
+
+/** The double has no D1 behind its binding, and Miniflare has. */
+async function runOnMiniflare(file: string) {
+  const [code, script] = await modulesOf(file);
+  const compatibilityDate = compatibility('DATE') as string;
+  // Without `cf: false` it would ask Cloudflare for a sample of `request.cf`.
+  const miniflare = new Miniflare({
+    modules: true,
+    script,
+    compatibilityDate,
+    d1Databases: ['DB'],
+    cf: false,
+  });
+  try {
+    const get = async (name: string) => (await miniflare.dispatchFetch(`http://tool.test/${name}`)).text();
+    return { name: parse(file).name, code, bindings: ['D1:DB'], cases: await answersOf(get) };
+  } finally {
+    await miniflare.dispose();
+  }
+}
+
 async function run(file: string, echoAddress: string) {
   const subject = parse(file).name;
   const [code, javascript] = await modulesOf(file);
@@ -76,9 +104,7 @@ async function run(file: string, echoAddress: string) {
     if (exception) throw new Error(`${subject}/${name} on workerd: ${decodeURIComponent(exception)}`);
     return text(answer);
   };
-  const cases = [];
-  for (const item of JSON.parse(await get('')) as Case[])
-    cases.push({ ...item, answer: await get(item.name) });
+  const cases = await answersOf(get);
   workerd.stop();
   return { name: subject, code, bindings: stores.map((name) => `KV:${name}`), cases };
 }
@@ -100,7 +126,8 @@ const echo = await listen(async (request, response) => {
 });
 try {
   const subjects = [];
-  for (const file of files) subjects.push(await run(file, echo.address));
+  for (const file of files)
+    subjects.push(await (file === 'd1.js' ? runOnMiniflare(file) : run(file, echo.address)));
   if (values.json) console.log(JSON.stringify(subjects));
   for (const { name, cases } of values.json ? [] : subjects) {
     for (const item of cases) console.log(`${name}/${item.name}: ${item.answer}`);

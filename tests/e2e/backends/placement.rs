@@ -97,19 +97,19 @@ async fn d1_and_r2_need_a_grant_and_a_backend_that_can_pass_them() {
     let execute = "return [typeof env.DB.prepare, typeof env.FILES.put]";
     let request =
         json!({ "name": "stored", "bindings": ["D1:DB", "R2:FILES"], "execute": execute });
-    assert!(alice.deploy(request.clone()).await.refused(400, "unsupported").contains("D1:DB"));
+    assert!(alice.deploy(request.clone()).await.refused(400, "unsupported").contains("R2:FILES"));
 
     owner.switch_to("worker-pool").await;
     let waiting = alice.deploy(request.clone()).await.json;
-    assert!(alice.call("stored").await.refused(403, "grant_missing").contains("D1:DB, R2:FILES"));
+    assert!(alice.call("stored").await.refused(403, "grant_missing").contains("R2:FILES, D1:DB"));
     owner.approve(&waiting, json!({})).await.expect(200);
     for backend in ["worker-pool", "platform"] {
         owner.switch_to(backend).await;
         assert_eq!(alice.call("stored").await.expect(200), json!(["function", "function"]));
     }
-    for backend in ["dynamic", "local"] {
+    for (backend, lacking) in [("dynamic", "D1:DB"), ("local", "R2:FILES")] {
         owner.switch_to(backend).await;
-        assert!(alice.call("stored").await.refused(409, "wrong_backend").contains("D1:DB"));
+        assert!(alice.call("stored").await.refused(409, "wrong_backend").contains(lacking));
         alice.deploy(request.clone()).await.refused(400, "unsupported");
     }
 }

@@ -207,3 +207,115 @@ async fn a_name_or_version_that_is_wrong_leads_to_the_right_one() {
         assert_eq!(use_tool(&bob, tool, named.clone()).await.notes(), "");
     }
 }
+
+#[tokio::test]
+async fn invoke_reads_its_input_by_the_schema_and_other_callers_get_no_such_help() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    let schema = json!({ "required": ["n"], "properties": {
+        "n": { "type": "integer" }, "loud": { "type": "boolean" }, "zip": { "type": "string" },
+        "unit": { "type": "string", "default": "m" }, "note": { "type": ["string", "null"] },
+        "rows": { "type": "array", "items": { "properties": { "x": { "type": "number" } } } },
+    }});
+    let echo = handler("return new Response(await request.text())");
+    owner
+        .deploy(json!({ "name": "body", "schema": schema, "execute": "return input" }))
+        .await
+        .expect(201);
+    owner.deploy(json!({ "name": "module", "schema": schema, "code": echo })).await.expect(201);
+    let sent = json!({ "n": "5", "loud": "false", "zip": 12345, "unit": null, "note": null, "rows": r#"[{"x": 1.5}]"# });
+    let meant = json!({ "n": 5, "loud": false, "zip": "12345", "note": null, "rows": [{ "x": 1.5 }], "unit": "m" });
+    for name in ["body", "module"] {
+        let invoke = async |input: &Value| {
+            use_tool(owner, "invoke", json!({ "capability": name, "input": input })).await
+        };
+        assert_eq!(invoke(&sent).await.json(), meant);
+        assert_has(invoke(&json!({ "n": "five" })).await.failed(), "Input `n`");
+        assert_has(invoke(&json!({ "n": null })).await.failed(), "Input `n`");
+        owner.post(&format!("/run/{name}"), sent.clone()).await.refused(400, "invalid_input");
+    }
+    assert_eq!(
+        owner.post("/run/module/other", json!({})).await.ok(),
+        "{}",
+        "only its root has the schema"
+    );
+    let spaced = r#"{ "n": 1, "unit": "s" }"#;
+    let request =
+        owner.request(Method::POST, "/run/module").header("content-type", "application/json");
+    assert_eq!(
+        Reply::to(request.body(spaced)).await.ok(),
+        spaced,
+        "a signature over it still holds"
+    );
+}
+
+#[tokio::test]
+async fn a_picture_is_labelled_by_its_bytes_and_other_bytes_are_no_picture() {
+    let world = World::start("").await;
+    let png = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+    for (base64, label, kind) in [
+        (png, "image/jpeg", json!("image/png")),
+        (png, "application/octet-stream", json!("image/png")),
+        ("/v7+/g==", "image/png", Value::Null),
+        (&png[..12], "image/png", Value::Null),
+    ] {
+        let execute = format!(
+            "return new Response(Uint8Array.fromBase64('{base64}'), {{ headers: {{ 'content-type': '{label}' }} }})"
+        );
+        let (_, told) = try_out(&world.owner, json!({ "execute": execute })).await;
+        assert_eq!(told.0["content"][0]["mimeType"], kind, "{told:?}");
+    }
+}
+
+#[tokio::test]
+async fn the_author_alone_is_told_that_the_old_version_answered_while_the_new_one_waits() {
+    let world = World::start("").await;
+    let (alice, bob) = (world.agent("alice").await, world.agent("bob").await);
+    try_out(&alice, json!({ "execute": "throw new Error('old fault')", "public": true })).await;
+    let (_, told) = try_out(
+        &alice,
+        json!({ "execute": "return 1", "public": true, "bindings": ["SECRET:KEY"] }),
+    )
+    .await;
+    assert_has(told.failed(), "old fault");
+    assert_has(
+        &told.notes(),
+        "This was version 1, since version 2 does not serve yet. alice--tool waits for the owner to approve SECRET:KEY",
+    );
+    assert_eq!(use_tool(&bob, "invoke", json!({ "capability": "alice--tool" })).await.notes(), "");
+}
+
+#[tokio::test]
+async fn a_deploy_names_the_pools_and_their_models() {
+    let server = ModelServer::start("a");
+    server.lists(&["llama3.2", "qwen3"]);
+    let world = World::start(&format!(
+        "upstreams: {{ a: {{ url: \"{}/v1\" }} }}\npools: {{ default: {{ upstreams: [a] }} }}",
+        server.url
+    ))
+    .await;
+    world.owner.get("/_api/models").await.expect(200);
+    let alice = world.agent("alice").await;
+    let (wrong, _) =
+        try_out(&alice, json!({ "execute": "return 1", "bindings": ["MODEL:chat"] })).await;
+    assert_has(wrong.ok(), "There is no pool chat");
+    assert_has(wrong.ok(), "MODEL:default has llama3.2, qwen3");
+    let (right, _) =
+        try_out(&alice, json!({ "execute": "return 1", "bindings": ["MODEL:default"] })).await;
+    assert!(!right.ok().contains("no pool"));
+    assert_has(&right.notes(), "MODEL:default has llama3.2, qwen3");
+}
+
+#[tokio::test]
+async fn an_agents_name_is_no_word_of_its_capabilities() {
+    let world = World::start("").await;
+    let agent = world.agent("claude-code").await;
+    for (name, description) in [("prettify", "Formats code"), ("weather", "Gives a forecast")] {
+        agent
+            .deploy(json!({ "name": name, "description": description, "execute": "return 1" }))
+            .await
+            .expect(201);
+    }
+    let found = use_tool(&agent, "search", json!({ "query": "format code" })).await.json();
+    assert_eq!(column(&found, "capability"), ["claude-code--prettify"]);
+}

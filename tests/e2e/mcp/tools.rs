@@ -4,14 +4,16 @@ use super::*;
 
 #[tokio::test]
 async fn the_example_in_the_description_of_deploy_works() {
-    let world = World::start("").await;
+    let npm = Npm::start().await;
+    npm.publish_folder(&workerd::built_folder().join("node_modules/yaml"));
+    let world = World::start(&npm.setting("")).await;
     let list = world.owner.post("/mcp", message("tools/list", json!({}))).await.expect(200);
     let description = list["result"]["tools"][2]["description"].as_str().unwrap();
     let example = description.lines().find(|line| line.starts_with('{')).unwrap();
     let deployed = use_tool(&world.owner, "deploy", next_step(example)).await;
     assert_eq!((deployed.ok().is_empty(), deployed.notes()), (false, String::new()));
-    let call = json!({ "capability": "word-count", "input": { "text": "one two  three" } });
-    assert_eq!(use_tool(&world.owner, "invoke", call).await.json(), json!({ "words": 3 }));
+    let call = json!({ "capability": "yaml-to-json", "input": { "text": "a: [1, b]" } });
+    assert_eq!(use_tool(&world.owner, "invoke", call).await.json(), json!({ "a": [1, "b"] }));
 }
 
 #[tokio::test]
@@ -134,7 +136,7 @@ async fn a_module_is_called_with_a_method_a_path_and_headers_and_can_answer_anyt
     let code = handler(
         "const { pathname, search } = new URL(request.url);
          const binary = (type) => new Response(new Uint8Array([0x89, 0xff]), { headers: { 'content-type': type } });
-         if (pathname == '/picture') return binary('image/png');
+         if (pathname == '/picture') return new Response(Uint8Array.fromBase64('R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw=='));
          if (pathname == '/archive') return binary('application/zip');
          if (pathname == '/large') return new Response(new Uint8Array(30000).fill(255));
          if (pathname == '/missing') return new Response('No such page', { status: 404 });
@@ -160,7 +162,7 @@ async fn a_module_is_called_with_a_method_a_path_and_headers_and_can_answer_anyt
     let picture = call(json!({ "path": "/picture" })).await.0;
     assert_eq!(
         picture["content"],
-        json!([{ "type": "image", "data": "if8=", "mimeType": "image/png" }])
+        json!([{ "type": "image", "data": "R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAUwAOw==", "mimeType": "image/gif" }])
     );
     let archive = call(json!({ "path": "/archive" })).await;
     assert_eq!(

@@ -103,3 +103,39 @@ async fn a_proxy_that_is_not_there_is_named_in_the_error_without_its_password() 
         reply.text
     );
 }
+
+#[tokio::test]
+async fn a_capabilitys_fetch_uses_it_for_public_hosts_and_never_to_reach_a_private_one() {
+    let (far, near) = (ModelServer::start("far"), Mock::start().await);
+    far.set_page("/page", 200, "from far");
+    let (proxy, heads) = forward_proxy(&far).await;
+    let mut sigil = Program::new("");
+    sigil.unset.extend(VARIABLES);
+    sigil.env.push(("HTTP_PROXY", format!("http://user:hush@{proxy}")));
+    let server = sigil.serve().await;
+    let execute = "return fetch(input.url).then((it) => it.text(), (error) => error.message)";
+    server.owner.define("get", execute).await;
+    server
+        .owner
+        .deploy(json!({ "name": "granted", "hosts": [near.host], "execute": execute }))
+        .await
+        .expect(201);
+    let get = async |name: &str, url: &str| {
+        server.owner.post(&format!("/run/{name}"), json!({ "url": url })).await.ok()
+    };
+
+    for url in [
+        near.url("/"),
+        near.url("/").replace("127.0.0.1", "localhost"),
+        near.url("/").replace("127.0.0.1", "[::ffff:7f00:1]"),
+    ] {
+        assert_has(&get("get", &url).await, "is refused");
+    }
+    assert_has(&get("granted", &near.url("/direct")).await, "/direct");
+    assert!(heads.lock().unwrap().is_empty());
+
+    assert_eq!(get("get", "http://public.invalid/page").await, "from far");
+    let head = heads.lock().unwrap()[0].to_lowercase();
+    assert_has(&head, "get http://public.invalid/page");
+    assert_has(&head, "proxy-authorization: basic");
+}

@@ -34,7 +34,7 @@ impl Work {
 
     /// To be asked with a token in hand, or quitting could begin unnoticed between the two.
     pub fn check_open(&self) -> ApiResult<()> {
-        if self.draining.is_cancelled() { Err(ApiError::draining()) } else { Ok(()) }
+        if self.running.is_closed() { Err(ApiError::draining()) } else { Ok(()) }
     }
 
     /// Runs a task in the background and to its end, even if whoever asked for it hangs up.
@@ -51,8 +51,8 @@ impl Work {
 
     /// Refuses new work from now on.
     pub fn close(&self) {
-        self.draining.cancel();
         self.running.close();
+        self.draining.cancel();
     }
 
     pub fn count(&self) -> usize {

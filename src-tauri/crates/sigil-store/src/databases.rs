@@ -5,6 +5,7 @@
 
 mod connection;
 mod id;
+mod maths;
 mod param;
 mod transaction;
 

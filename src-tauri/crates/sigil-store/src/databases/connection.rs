@@ -47,6 +47,7 @@ pub fn open(file: &Path) -> Result<Connection, SqlError> {
     for (limit, value) in LIMITS {
         connection.set_limit(limit, value)?;
     }
+    super::maths::define(&connection)?;
     Ok(connection)
 }
 

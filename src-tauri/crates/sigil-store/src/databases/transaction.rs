@@ -116,15 +116,13 @@ fn write_table(
     json: &mut Vec<u8>,
 ) -> Result<(), SqlError> {
     let (began, changes_before) = (Instant::now(), connection.total_changes());
-    let start = json.len();
-    let (mut rows_read, mut has_written, mut has_bound, mut is_truncated) =
-        (0, false, false, false);
+    let (start, size_before) = (json.len(), connection::size(connection)?);
+    let (mut rows_read, mut has_bound, mut is_truncated) = (0, false, false);
     let mut batch = Batch::new(connection, &statement.sql);
     while let Some(mut prepared) = batch.next()? {
         if !prepared.readonly() && client == (Client::Owner { may_write: false }) {
             return Err(SqlError::WouldWrite);
         }
-        has_written |= !prepared.readonly();
         if prepared.parameter_count() > 0 {
             bind(&mut prepared, &statement.params)?;
             has_bound = true;
@@ -157,12 +155,13 @@ fn write_table(
         return Err(wrong_count());
     }
     let changes = connection.total_changes() - changes_before;
+    let size = connection::size(connection)?;
     let meta = json!({
         "duration": began.elapsed().as_secs_f64() * 1000.0,
         "changes": changes,
         "last_row_id": connection.last_insert_rowid(),
-        "changed_db": has_written,
-        "size_after": connection::size(connection)?,
+        "changed_db": changes > 0 || size != size_before,
+        "size_after": size,
         "rows_read": rows_read,
         "rows_written": changes,
     });

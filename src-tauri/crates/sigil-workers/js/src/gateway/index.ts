@@ -67,7 +67,11 @@ export function gateway(settings: Settings): ExportedHandler<Env> {
   };
 }
 
-function codeOf({ modules, texts, flags }: Package, build: string, settings: Settings): WorkerLoaderWorkerCode {
+function codeOf(
+  { modules, texts, flags }: Package,
+  build: string,
+  settings: Settings,
+): WorkerLoaderWorkerCode {
   return {
     compatibilityDate: settings.compatibilityDate,
     compatibilityFlags: flags,

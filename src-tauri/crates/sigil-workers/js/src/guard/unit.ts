@@ -34,7 +34,10 @@ export class Unit {
     Object.values(this.#env).forEach(finishKvRequests);
     const texts = Object.entries(this.#env).filter((it): it is [string, string] => typeof it[1] === 'string');
     // A secret has one value, whoever binds it, and all the code in a script is approved for each.
-    Object.assign((globalThis as { process?: { env: object } }).process?.env ?? {}, Object.fromEntries(texts));
+    Object.assign(
+      (globalThis as { process?: { env: object } }).process?.env ?? {},
+      Object.fromEntries(texts),
+    );
     this.#secrets = texts
       .filter(([, value]) => value !== '')
       .flatMap(([name, value]) => spellings(value).map((spelling): [string, string] => [name, spelling]))
