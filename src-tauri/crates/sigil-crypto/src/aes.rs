@@ -1,10 +1,10 @@
-//! AES in the four modes of Web Crypto, with keys of 128, 192 or 256 bits.
+//! AES in the modes of Web Crypto and `node:crypto`, with keys of 128, 192 or 256 bits.
 
-use aes::cipher::block_padding::Pkcs7;
+use aes::cipher::block_padding::{NoPadding, Pkcs7};
 use aes::cipher::consts::U16;
 use aes::cipher::{
     BlockCipherDecrypt, BlockCipherEncrypt, BlockModeDecrypt, BlockModeEncrypt, InnerIvInit,
-    KeyInit, StreamCipher,
+    KeyInit, StreamCipher, StreamCipherSeek,
 };
 use aes::{Aes128, Aes192, Aes256, Block};
 use aes_kw::AesKw;
@@ -15,10 +15,34 @@ use ghash::universal_hash::UniversalHash;
 const BLOCK: usize = 16;
 
 pub enum Mode<'a> {
-    Cbc { iv: &'a [u8] },
-    Ctr { counter: &'a [u8], counter_bits: u32 },
-    Gcm { iv: &'a [u8], additional: &'a [u8], tag_length: usize },
+    Cbc {
+        iv: &'a [u8],
+    },
+    Ctr {
+        counter: &'a [u8],
+        counter_bits: u32,
+    },
+    Gcm {
+        iv: &'a [u8],
+        additional: &'a [u8],
+        tag_length: usize,
+    },
     Kw,
+    /// Whole blocks with no padding, each by itself.
+    Ecb,
+    /// The rest are for a message that comes in parts. This is CBC over whole blocks, with no padding.
+    CbcPart {
+        iv: &'a [u8],
+    },
+    CtrPart {
+        counter: &'a [u8],
+        offset: u64,
+    },
+    /// It neither makes nor checks a tag, which takes [`Mode::Gcm`] over the whole message.
+    GcmPart {
+        iv: &'a [u8],
+        offset: u64,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +84,33 @@ where
         (Mode::Gcm { iv, additional, tag_length }, _) => {
             Gcm::new(cipher, iv)?.apply(additional, *tag_length, direction, data, &mut output)?
         }
+        (Mode::Ecb, _) => {
+            output[..data.len()].copy_from_slice(data);
+            let (blocks, rest) = Block::slice_as_chunks_mut(&mut output[..data.len()]);
+            match direction {
+                Direction::Encrypt => cipher.encrypt_blocks(blocks),
+                Direction::Decrypt => cipher.decrypt_blocks(blocks),
+            }
+            rest.is_empty().then_some(data.len())?
+        }
+        (Mode::CbcPart { .. }, _) if !data.len().is_multiple_of(BLOCK) => return None,
+        (Mode::CbcPart { iv }, Direction::Encrypt) => {
+            let cbc = cbc::Encryptor::inner_iv_slice_init(cipher, iv).ok()?;
+            cbc.encrypt_padded_b2b::<NoPadding>(data, &mut output).ok()?.len()
+        }
+        (Mode::CbcPart { iv }, Direction::Decrypt) => {
+            let cbc = cbc::Decryptor::inner_iv_slice_init(cipher, iv).ok()?;
+            cbc.decrypt_padded_b2b::<NoPadding>(data, &mut output).ok()?.len()
+        }
+        (Mode::CtrPart { counter, offset }, _) => {
+            let core = CtrCore::inner_iv_slice_init(cipher, counter).ok()?;
+            apply_from(Ctr128BE::from_core(core), *offset, data, &mut output)?
+        }
+        // The first block of the keystream masks the tag.
+        (Mode::GcmPart { iv, offset }, _) => {
+            let offset = offset.checked_add(BLOCK as u64)?;
+            apply_from(Gcm::new(cipher, iv)?.keystream, offset, data, &mut output)?
+        }
         (Mode::Kw, Direction::Encrypt) => {
             AesKw::<C>::new_from_slice(key).ok()?.wrap_key(data, &mut output).ok()?.len()
         }
@@ -69,6 +120,18 @@ where
     };
     output.truncate(length);
     Some(output)
+}
+
+fn apply_from(
+    mut keystream: impl StreamCipher + StreamCipherSeek,
+    offset: u64,
+    data: &[u8],
+    output: &mut [u8],
+) -> Option<usize> {
+    output[..data.len()].copy_from_slice(data);
+    keystream.try_seek(offset).ok()?;
+    keystream.try_apply_keystream(&mut output[..data.len()]).ok()?;
+    Some(data.len())
 }
 
 /// Only the last `bits` of the counter count. They wrap round to zero, but must not repeat.

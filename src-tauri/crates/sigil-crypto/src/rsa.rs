@@ -8,7 +8,7 @@ use rsa::pkcs1::{EncodeRsaPrivateKey, RsaPrivateKeyRef};
 use rsa::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey};
 use rsa::rand_core::{TryCryptoRng, TryRng};
 use rsa::traits::PublicKeyParts;
-use rsa::{BoxedUint, Oaep, Pkcs1v15Sign, PrivateKey, Pss, PublicKey};
+use rsa::{BoxedUint, Oaep, Pkcs1v15Encrypt, Pkcs1v15Sign, PrivateKey, Pss, PublicKey};
 
 use crate::hash::with_digest;
 use crate::{Family, Halted, Hash, Parts, Scheme};
@@ -33,6 +33,11 @@ pub fn generate(bits: usize, exponent: u32, halted: Halted<'_>) -> Option<Vec<u8
 pub fn encrypt(public: &[u8], hash: Hash, label: &[u8], data: &[u8]) -> Option<Vec<u8>> {
     let key = public_key(public)?;
     with_digest!(hash, D => key.encrypt(&mut SysRng, Oaep::<D>::new_with_label(label), data).ok())
+}
+
+/// There is no way back here, since the time that decrypting takes would give the key away.
+pub fn encrypt_pkcs1(public: &[u8], data: &[u8]) -> Option<Vec<u8>> {
+    public_key(public)?.encrypt(&mut SysRng, Pkcs1v15Encrypt, data).ok()
 }
 
 pub fn decrypt(private: &[u8], hash: Hash, label: &[u8], data: &[u8]) -> Option<Vec<u8>> {

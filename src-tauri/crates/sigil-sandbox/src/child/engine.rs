@@ -9,6 +9,7 @@ mod exception;
 mod globals;
 mod groups;
 mod heap;
+mod modules;
 mod native;
 mod program;
 mod promises;
@@ -52,6 +53,11 @@ struct Shared {
     rejections: Rejections,
     source_map: OnceCell<SourceMap>,
     dispatch: RefCell<Option<Callback>>,
+    /// Only a program that has Node.js's APIs has these.
+    node: OnceCell<native::node::Settings>,
+    bundle: OnceCell<Arc<str>>,
+    /// Runs what has been given to `process.nextTick`, if anything has.
+    ticks: RefCell<Option<Callback>>,
 }
 
 // SAFETY: every `Rc` and every JavaScript value in an engine is reachable only through that engine,
@@ -71,6 +77,9 @@ impl Engine {
             rejections: Rejections::default(),
             source_map: OnceCell::new(),
             dispatch: RefCell::default(),
+            node: OnceCell::new(),
+            bundle: OnceCell::new(),
+            ticks: RefCell::default(),
         });
         let runtime = Runtime::new(&shared).inspect_err(|_| governor.run_out_of_memory()).ok()?;
         Some(Self { shared, runtime })
@@ -188,12 +197,14 @@ impl Engine {
         }
         self.shared.promises.cohort.set(self.state().cohort());
         self.runtime.enter(|ctx| {
-            let mut result = work(&ctx);
+            let mut result = work(&ctx).and_then(|()| self.run_ticks(&ctx).unwrap_or(Ok(())));
             while !governor.is_halted() {
                 if let Err(error) = result {
                     self.uncaught(&ctx, call, error);
                 }
-                let Some(next) = runtime::run_job(&ctx).or_else(|| self.report_rejection(&ctx))
+                let Some(next) = runtime::run_job(&ctx)
+                    .or_else(|| self.run_ticks(&ctx))
+                    .or_else(|| self.report_rejection(&ctx))
                 else {
                     break;
                 };
@@ -202,6 +213,12 @@ impl Engine {
         });
         self.state().end_turn(call, governor.end_turn());
         governor.report_memory_if_changed();
+    }
+
+    /// As in Node.js, they come straight after a callback, and again whenever no promise job is left.
+    fn run_ticks(&self, ctx: &Ctx<'_>) -> Option<rquickjs::Result<()>> {
+        let run = self.shared.ticks.take()?;
+        Some(run.restore(ctx).and_then(|run| run.call(())))
     }
 
     /// Called once no job is left, since until then a handler may still be attached.
@@ -239,6 +256,7 @@ impl Drop for Engine {
         let shared = &self.shared;
         shared.state.replace(State::new(shared.governor.clone()));
         shared.dispatch.take();
+        shared.ticks.take();
         shared.groups.clear();
         shared.rejections.clear();
     }

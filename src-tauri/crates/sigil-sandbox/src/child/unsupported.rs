@@ -7,13 +7,7 @@ pub const SEEN_AT_DEPLOY: [&str; 3] = ["WebAssembly", "WebSocketPair", "caches"]
 /// What stands before and after the module's name when an import is refused.
 pub const IMPORT: (&str, &str) = ("Cannot import \"", "\": ");
 
-const BYTES: &str = "Use Uint8Array, with TextEncoder and TextDecoder for text, and its toBase64(), \
-                     fromBase64(), toHex() and fromHex()";
-const ENVIRONMENT: &str =
-    "Take settings from the input, and secrets from `env`, with a SECRET: binding";
-const FILES: &str = "There are no files. Keep data in a KV: binding";
-const HTML: &str = "Use HTMLRewriter to read or change HTML";
-const HTTP: &str = "Use fetch()";
+const JAVASCRIPT: &str = "Write it in JavaScript, or import a package that is pure JavaScript";
 
 pub fn at_deploy(name: &str) -> String {
     let advice = in_place_of_global(name).map_or("Do without it", |(_, advice)| advice);
@@ -32,72 +26,67 @@ pub fn explain(message: String) -> String {
 }
 
 pub fn refuse_import(name: &str) -> String {
-    let advice = in_place_of_module(name.strip_prefix("node:").unwrap_or(name));
-    let (why, otherwise) = match name.split_once(':') {
-        Some(("node", _)) => ("`node:` modules are not supported", "Use the web's APIs instead"),
+    let (why, advice) = match name.split_once(':') {
         Some(("cloudflare", _)) => {
             ("`cloudflare:` modules are not supported", "Export a fetch handler, and use its `env`")
         }
-        _ if name.ends_with(".wasm") => ("WebAssembly is not supported", "Write it in JavaScript"),
-        _ => ("a capability is one module, with no imports", "Bundle what it needs into its code"),
+        _ if name.ends_with(".wasm") => ("WebAssembly is not supported", JAVASCRIPT),
+        Some(("http" | "https", _)) => {
+            ("a module cannot come from a URL", "Import the npm package by its name")
+        }
+        _ if name.starts_with(['.', '/']) => (
+            "a capability is one file",
+            "Put that code in it, or in another capability that it has as a dependency",
+        ),
+        Some(("node", _)) => (
+            "Node.js has no such module, or this version was deployed without Node.js's",
+            "Check the name, write it as a string literal, and deploy again",
+        ),
+        _ => (
+            "packages are fetched at the deploy, and this one was not",
+            "Name it by a string literal in the capability's own source, and deploy again",
+        ),
     };
-    format!("{}{name}{}{why}. {}.", IMPORT.0, IMPORT.1, advice.unwrap_or(otherwise))
+    format!("{}{name}{}{why}. {advice}.", IMPORT.0, IMPORT.1)
 }
 
 /// Why it is missing, and what to do.
 fn in_place_of_global(name: &str) -> Option<(&'static str, &'static str)> {
     let workers = "the local sandbox does not support it";
-    let node = "it belongs to Node.js, and a capability runs as on Cloudflare Workers";
-    let browser = "it belongs to a browser, and a capability runs as on Cloudflare Workers";
+    let common_js = "it belongs to CommonJS, and a capability is an ES module";
+    let browser = "it belongs to a browser, and a capability runs as on Node.js or Workers";
     Some(match name {
-        "WebAssembly" => (workers, "Write it in JavaScript"),
+        "WebAssembly" => (workers, JAVASCRIPT),
         "WebSocket" | "WebSocketPair" | "EventSource" => {
             (workers, "Use fetch() and streamed bodies")
         }
         "caches" | "Cache" | "CacheStorage" => {
             (workers, "Use a KV: binding or the deploy's `cache` field")
         }
-        "Buffer" => (node, BYTES),
-        "process" => (node, ENVIRONMENT),
+        "Buffer" | "process" | "global" | "setImmediate" | "clearImmediate" => (
+            "this version was deployed without Node.js's globals",
+            "Deploy it again, with that name in its source",
+        ),
         "require" => (
-            node,
-            "Use the globals fetch, crypto.subtle, URL and TextEncoder, or bundle the library into \
-             the code",
+            "packages are fetched at the deploy, so it cannot take a computed name",
+            "Call it with a string literal, as in require(\"yaml\"), and deploy again",
         ),
         "module" | "exports" => (
-            node,
+            common_js,
             "Write `export default { fetch }` in `code`, or `return` the result in `execute`",
         ),
-        "__dirname" | "__filename" => (node, FILES),
-        "setImmediate" => (node, "Use setTimeout() or queueMicrotask()"),
-        "global" => (node, "Use globalThis"),
+        "__dirname" | "__filename" => {
+            (common_js, "It has no folder of its own, so name a path in one of its `folders`")
+        }
         "window" => (browser, "Use globalThis"),
-        "document" | "DOMParser" => (browser, HTML),
-        "XMLHttpRequest" => (browser, HTTP),
+        "document" | "DOMParser" => {
+            (browser, "Import a package such as cheerio or linkedom, or use HTMLRewriter")
+        }
+        "XMLHttpRequest" => (browser, "Use fetch()"),
         "localStorage" | "sessionStorage" => (browser, "Keep data in a KV: binding"),
         "Temporal" => {
             ("Cloudflare Workers do not have it either", "Use Date and Intl.DateTimeFormat")
         }
-        _ => return None,
-    })
-}
-
-/// For Node.js's modules, and the packages whose work a global does.
-fn in_place_of_module(name: &str) -> Option<&'static str> {
-    Some(match name.split('/').next()? {
-        "buffer" => BYTES,
-        "process" | "dotenv" => ENVIRONMENT,
-        "fs" | "path" => FILES,
-        "cheerio" | "jsdom" => HTML,
-        "http" | "https" | "axios" | "node-fetch" | "undici" => HTTP,
-        "crypto" | "uuid" => {
-            "Use the global `crypto`: subtle.digest(), subtle.sign(), randomUUID() and getRandomValues()"
-        }
-        "url" | "querystring" => "Use the globals URL and URLSearchParams",
-        "zlib" => "Use CompressionStream and DecompressionStream",
-        "stream" => "Use ReadableStream and TransformStream",
-        "events" => "Use EventTarget",
-        "timers" => "Use setTimeout() or scheduler.wait()",
         _ => return None,
     })
 }

@@ -5,11 +5,13 @@
 mod bindings;
 mod calls;
 mod containment;
+mod disk;
 mod fetch;
 mod lifetime;
 mod loading;
 mod logs;
 mod memory;
+mod node;
 mod parity;
 #[cfg(unix)]
 mod process;

@@ -140,7 +140,10 @@ async fn an_execute_body_may_be_typescript() {
 async fn an_execute_body_that_was_written_as_something_else_is_told_so() {
     let read = async |body: &str| sandbox().read(Source::Execute(format!("\n{body}").into())).await;
     for (body, sentence) in [
-        ("import { createHash } from 'crypto'\nreturn createHash('md5')", "subtle.digest()"),
+        (
+            "import { createHash } from 'crypto'\nreturn createHash('md5')",
+            "Cannot import \"crypto\"",
+        ),
         ("const a = 1; import _ from 'lodash'; return _", "Cannot import \"lodash\""),
         ("export default { fetch() {} }", "send the module as `code`"),
         ("async function execute(input) { return 1 }", "function's body"),
@@ -204,12 +207,10 @@ async fn a_missing_api_is_named_unless_the_code_checks_for_it() {
 
     for (body, sentence) in [
         ("new WebSocket('')", "WebSocket is not defined: the local sandbox does not support it"),
-        ("Buffer.from('')", "Buffer is not defined: it belongs to Node.js"),
-        ("Buffer.from('')", "Use Uint8Array"),
-        ("require('crypto')", "Use the globals fetch, crypto.subtle"),
-        ("process.env.KEY", "secrets from `env`"),
-        ("new DOMParser()", "Use HTMLRewriter"),
-        ("await import('node:fs')", "`node:` modules are not supported"),
+        ("Buffer.from('')", "Buffer is not defined: this version was deployed without Node.js"),
+        ("require(path)", "Call it with a string literal"),
+        ("new DOMParser()", "cheerio or linkedom"),
+        ("await import('node:fs')", "deploy again"),
     ] {
         let error = script_error(Rig::handler(body).await.get("/").await);
         assert!(error.message.contains(sentence), "{error:?}");

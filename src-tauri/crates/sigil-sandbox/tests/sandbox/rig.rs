@@ -1,6 +1,7 @@
 //! A sandbox whose host is played by the test, which answers each request by hand.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,8 +10,8 @@ use http::{Request, Response};
 use http_body::Frame;
 use http_body_util::{BodyExt, Full, StreamBody};
 use sigil_sandbox::{
-    Body, BoxError, Failure, Host, Instance, KvReply, KvRequest, Limits, LogLevel, Observer,
-    Program, Returned, Sandbox, ScriptError, Source,
+    Body, BoxError, Failure, FileError, FileReply, FileRequest, Host, Instance, KvReply, KvRequest,
+    Limits, LogLevel, Observer, Program, Returned, Sandbox, ScriptError, Source,
 };
 use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::JoinHandle;
@@ -84,6 +85,8 @@ pub struct Seen {
     pub ended: Queue<Option<Duration>>,
     pub sizes: Queue<u64>,
     pub stops: Queue<Failure>,
+    /// Until it is set, every file is refused.
+    pub folder: OnceLock<PathBuf>,
 }
 
 impl Observer for Seen {
@@ -98,7 +101,7 @@ impl Observer for Seen {
 
 struct TestHost {
     seen: Arc<Seen>,
-    cpu_time: std::sync::OnceLock<Duration>,
+    cpu_time: OnceLock<Duration>,
 }
 
 async fn ask<Q, A>(queue: &Queue<Asked<Q, A>>, request: Q) -> Result<A, String> {
@@ -127,6 +130,10 @@ impl Host for TestHost {
 
     async fn call_dependency(&self, name: String, input: Bytes) -> Result<Returned, String> {
         ask(&self.seen.dependencies, (name, input)).await
+    }
+
+    async fn file(&self, request: FileRequest) -> Result<FileReply, FileError> {
+        crate::disk::serve(self.seen.folder.get().map(PathBuf::as_path), request)
     }
 }
 

@@ -23,6 +23,8 @@ declare const native: {
 interface Program {
   /** The author wrote the body of `async (input, deps, env)`, and not a module. */
   isExecute: boolean;
+  /** Packages compile templates and schemas whenever they are used. */
+  hasPackages: boolean;
   texts: [name: string, value: string][];
   stores: string[];
   databases: string[];
@@ -45,7 +47,7 @@ export async function start(
 ): Promise<void> {
   try {
     await evaluation;
-    endCodeGeneration();
+    if (!program.hasPackages) endCodeGeneration();
     handler = handlerFor(exports.default, program);
     native.started();
   } catch (error) {

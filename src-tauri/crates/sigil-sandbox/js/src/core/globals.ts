@@ -4,6 +4,9 @@ function define(name: string, value: unknown): void {
   Reflect.defineProperty(globalThis, name, { value, writable: true, configurable: true });
 }
 
+/** Only a call of this very function sees the variables around it. */
+export const directEval = eval;
+
 export function installGlobals(eager: Record<string, unknown>): void {
   for (const [name, value] of Object.entries(eager)) define(name, value);
   define('self', globalThis);

@@ -4,7 +4,7 @@ import { brand } from '../shared/webidl.ts';
 import { Body, contentsOf } from './body.ts';
 import { Contents } from './contents.ts';
 import { dispatch, ExecutionContext, start } from './dispatch.ts';
-import { installGlobals, withholdBuiltIns } from './globals.ts';
+import { directEval, installGlobals, withholdBuiltIns } from './globals.ts';
 import { blockOf, Headers, headersFrom } from './headers.ts';
 import { guardIteratorChains } from './iterators.ts';
 import { installLocaleMethods } from './locales.ts';
@@ -32,6 +32,7 @@ const group = {
   blockOf,
   builtIns: withholdBuiltIns(),
   contentsOf,
+  directEval,
   fetchedResponse,
   headersFrom,
   rethrowHere,

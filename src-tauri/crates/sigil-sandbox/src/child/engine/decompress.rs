@@ -60,6 +60,11 @@ impl Decompressor {
         self.midway
     }
 
+    /// Never for gzip, whose data may always go on with another member.
+    pub fn has_ended(&self) -> bool {
+        matches!(self.codec, Codec::Done)
+    }
+
     pub fn step(&mut self, input: &[u8], output: &mut [u8]) -> Result<Progress, Corrupt> {
         let (progress, ended) = match &mut self.codec {
             Codec::Gzip { state, .. } => inflate(state, input, output)?,

@@ -16,13 +16,16 @@ pub struct SourceMap {
     prefix: u32,
     /// The position just after the author's last character.
     end: (u32, u32),
+    /// The line on which the statements begin that stand for the author's imports.
+    first_foreign_line: Option<u32>,
 }
 
 impl SourceMap {
-    pub fn new(file: &str, text: &str, prefix: usize) -> Self {
+    pub fn new(file: &str, text: &str, prefix: usize, has_statements: bool) -> Self {
         let last_line = text.rsplit('\n').next().unwrap_or_default();
         let end = (text.split('\n').count() as u32, last_line.len() as u32 + 1);
-        Self { file: file.to_owned(), prefix: prefix as u32, end }
+        let first_foreign_line = has_statements.then_some(end.0 + 1 + u32::from(prefix > 0));
+        Self { file: file.to_owned(), prefix: prefix as u32, end, first_foreign_line }
     }
 
     /// The author's frames in one of the engine's stack traces, and the position of the innermost.
@@ -48,6 +51,7 @@ impl SourceMap {
 
         let (line, column) = match (line.parse().ok()?, column.parse::<u32>().ok()?) {
             (1, column) => (1, column.saturating_sub(self.prefix).max(1)),
+            (line, _) if self.first_foreign_line.is_some_and(|first| line >= first) => return None,
             (line, _) if self.prefix > 0 && line > self.end.0 => self.end,
             position => position,
         };

@@ -71,15 +71,17 @@ unsafe extern "C" fn get_own_property(
         if text.is_null() {
             return -1;
         }
-        let found = CStr::from_ptr(text).to_str().ok().and_then(groups::provider_of);
+        let shared = qjs::JS_GetAnyOpaque(scope, &mut 0).cast::<Shared>();
+        let shared = ManuallyDrop::new(Rc::from_raw(shared));
+        let has_node = shared.node.get().is_some();
+        let name = CStr::from_ptr(text).to_str().ok();
+        let found = name.and_then(|name| groups::provider_of(name, has_node));
         qjs::JS_FreeCString(raw, text);
         let Some((group, name)) = found else { return 0 };
         if descriptor.is_null() {
             return 1;
         }
 
-        let shared = qjs::JS_GetAnyOpaque(scope, &mut 0).cast::<Shared>();
-        let shared = ManuallyDrop::new(Rc::from_raw(shared));
         let ctx = Ctx::from_raw(context);
         let Ok((getter, setter)) = accessors(&ctx, Rc::clone(&shared), group, name) else {
             return -1;

@@ -38,7 +38,7 @@ macro_rules! group {
 
 const COUNT: usize = GROUPS.len();
 
-static GROUPS: [Group; 30] = [
+static GROUPS: [Group; 52] = [
     group!("core", native::core::define),
     group!("blobs", native::encoding::define_utf8, Blob File),
     group!("clone", native::scope::define_clone, structuredClone),
@@ -77,6 +77,29 @@ static GROUPS: [Group; 30] = [
         WritableStream WritableStreamDefaultController WritableStreamDefaultWriter),
     group!("timers", native::timers::define, clearInterval clearTimeout scheduler setInterval setTimeout),
     group!("url", native::url::define, URL URLSearchParams),
+    group!("node/assert", none),
+    group!("node/buffer", native::node::buffer::define, Buffer),
+    group!("node/crypto", native::node::crypto::define),
+    group!("node/diagnostics", none),
+    group!("node/events", none),
+    group!("node/fileStreams", none),
+    group!("node/fs", native::node::files::define),
+    group!("node/http", none),
+    group!("node/inspect", none),
+    group!("node/modules", none),
+    group!("node/os", none),
+    group!("node/packages", none),
+    group!("node/path", none),
+    group!("node/process", native::node::define_process, global process),
+    group!("node/readline", none),
+    group!("node/refused", none),
+    group!("node/stream", none),
+    group!("node/stringDecoder", none),
+    group!("node/timers", native::timers::define,
+        clearImmediate clearInterval clearTimeout setImmediate setInterval setTimeout),
+    group!("node/url", none),
+    group!("node/util", native::node::define_util),
+    group!("node/zlib", native::node::zlib::define),
 ];
 
 fn none(_: &Natives<'_>) -> Result<()> {
@@ -84,8 +107,13 @@ fn none(_: &Natives<'_>) -> Result<()> {
 }
 
 /// What each group has provided to one instance.
-#[derive(Default)]
 pub struct Groups(RefCell<[Option<Persistent<Object<'static>>>; COUNT]>);
+
+impl Default for Groups {
+    fn default() -> Self {
+        Self(RefCell::new([const { None }; COUNT]))
+    }
+}
 
 impl Groups {
     pub fn loaded<'js>(&self, ctx: &Ctx<'js>, name: &str) -> Option<Object<'js>> {
@@ -93,7 +121,7 @@ impl Groups {
     }
 
     pub fn clear(&self) {
-        self.0.take();
+        self.0.replace([const { None }; COUNT]);
     }
 }
 
@@ -136,9 +164,11 @@ pub fn read_groups_from(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// The group that provides a global, and that global's name.
-pub fn provider_of(wanted: &str) -> Option<(&'static str, &'static str)> {
-    GROUPS.iter().find_map(|group| {
+/// The group that provides a global, and that global's name. Node.js's groups are the last in the
+/// list, and their timers take the place of the web's.
+pub fn provider_of(wanted: &str, has_node: bool) -> Option<(&'static str, &'static str)> {
+    let is_offered = |group: &&Group| has_node || !group.name.starts_with("node/");
+    GROUPS.iter().rev().filter(is_offered).find_map(|group| {
         group.globals.iter().find(|global| **global == wanted).map(|global| (group.name, *global))
     })
 }

@@ -12,6 +12,7 @@ pub mod host;
 pub mod intl;
 pub mod key_pairs;
 pub mod math;
+pub mod node;
 pub mod pipes;
 pub mod rewriter;
 pub mod scope;

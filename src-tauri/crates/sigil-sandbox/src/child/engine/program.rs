@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use rquickjs::convert::List;
-use rquickjs::{Ctx, Error, Exception, Function, Module, Object, Persistent, Result};
+use rquickjs::{Ctx, Function, Module, Object, Persistent, Result};
 
 use super::exception::{self, SourceMap};
+use super::native::node::Settings;
 use super::{Shared, groups};
-use crate::child::unsupported::{self, IMPORT};
+use crate::child::unsupported::IMPORT;
 use crate::{Binding, Program, ScriptError, Source};
 
 /// On the body's first line, so that lines need no correcting, even in a script's own `error.stack`.
@@ -30,16 +31,31 @@ pub fn start(
         Source::Module(text) => (text, 0),
         Source::Execute(text) => (text, FUNCTION.0.len()),
     };
-    shared.source_map.get_or_init(|| SourceMap::new(&program.name, text, prefix));
+    let statements = program.imports.as_ref().map_or("", |imports| &imports.statements);
+    let has_statements = !statements.is_empty();
+    shared.source_map.get_or_init(|| SourceMap::new(&program.name, text, prefix, has_statements));
     let describe = |error| shared.describe(ctx, exception::caught(ctx, error));
+    provide_imports(ctx, shared, program).map_err(describe)?;
     let compile = |(before, after): (&str, &str)| {
         Module::declare(ctx.clone(), program.name.as_str(), [before, text, after].concat())
             .map_err(describe)
     };
+    let link =
+        |(before, after): (&str, &str)| compile((before, &[after, "\n", statements].concat()));
 
     let module = match &program.source {
+        // A brace that was left open fails only in the statements, where it has no place.
+        Source::Module(_) if has_statements => {
+            link(("", "")).map_err(|error| match error.line {
+                None if error.message.starts_with("SyntaxError") => {
+                    compile(("", "")).err().unwrap_or(error)
+                }
+                _ => error,
+            })?
+        }
         Source::Module(_) => compile(("", "")).map_err(|error| place_import(error, text))?,
         Source::Execute(_) => match (compile(METHOD), compile(FUNCTION)) {
+            (Ok(_), Ok(_)) if has_statements => link(FUNCTION)?,
             (Ok(_), Ok(module)) => module,
             (Err(first), Err(second)) if first == second => return Err(first),
             (Err(error), _) | (_, Err(error)) => {
@@ -50,6 +66,18 @@ pub fn start(
         },
     };
     run(ctx, shared, module, program).map_err(describe)
+}
+
+/// Comes before compiling, which is when the engine looks for what a module imports.
+fn provide_imports(ctx: &Ctx<'_>, shared: &Rc<Shared>, program: &Program) -> Result<()> {
+    if let Some(settings) = Settings::of(program) {
+        shared.node.get_or_init(|| settings);
+    }
+    if let Some(bundle) = program.imports.as_ref().and_then(|imports| imports.bundle.as_ref()) {
+        shared.bundle.get_or_init(|| bundle.clone());
+        groups::load(ctx, shared, "node/packages")?;
+    }
+    Ok(())
 }
 
 fn run<'js>(
@@ -75,18 +103,21 @@ fn run<'js>(
     }
     let settings = Object::new(ctx.clone())?;
     settings.set("isExecute", matches!(program.source, Source::Execute(_)))?;
+    settings.set("hasPackages", shared.bundle.get().is_some())?;
     settings.set("texts", texts)?;
     settings.set("stores", stores)?;
     settings.set("databases", databases)?;
     settings.set("services", services)?;
     settings.set("dependencies", &program.dependencies)?;
 
+    if let Some(node) = shared.node.get() {
+        let (meta, path) = (module.meta()?, node.script_path());
+        meta.set("url", url::Url::from_file_path(&path).ok().map(String::from))?;
+        meta.set("dirname", node.working_folder())?;
+        meta.set("filename", path)?;
+    }
     let (module, evaluation) = module.eval()?;
     core.get::<_, Function>("start")?.call((evaluation, module.namespace()?, settings))
-}
-
-pub fn refuse_import(ctx: &Ctx<'_>, name: &str) -> Error {
-    Exception::throw_message(ctx, &unsupported::refuse_import(name))
 }
 
 /// The engine does not say where an import stands, so its name is looked for in the text.

@@ -5,12 +5,12 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rquickjs::loader::{ImportAttributes, Loader, Resolver};
-use rquickjs::{Context, Ctx, Error, Module, Result, qjs};
+use rquickjs::{Context, Ctx, Error, Result, qjs};
 
 use super::heap::Heap;
+use super::modules::Modules;
 use super::runtime_handle::RuntimeHandle;
-use super::{Shared, globals, program, promises};
+use super::{Shared, globals, promises};
 use crate::child::governor::Governor;
 
 /// Deeper recursion throws a `RangeError`.
@@ -28,7 +28,7 @@ impl Runtime {
         let heap = Heap::new(shared.governor.clone(), runtime_handle.clone());
         let runtime = rquickjs::Runtime::new_with_alloc(heap)?;
         runtime.set_max_stack_size(MAX_STACK);
-        runtime.set_loader(NoImports, NoImports);
+        runtime.set_loader(Modules(shared.clone()), Modules(shared.clone()));
 
         let governor = shared.governor.clone();
         runtime.set_interrupt_handler(Some(Box::new(move || {
@@ -87,31 +87,4 @@ pub fn run_job(ctx: &Ctx<'_>) -> Option<Result<()>> {
         qjs::JS_ExecutePendingJob(qjs::JS_GetRuntime(ctx.as_raw().as_ptr()), &mut job_context)
     };
     (status != 0).then_some(if status > 0 { Ok(()) } else { Err(Error::Exception) })
-}
-
-/// The engine resolves a name before it looks among the modules that it has, so this also keeps
-/// scripts from importing ours.
-struct NoImports;
-
-impl Resolver for NoImports {
-    fn resolve<'js>(
-        &mut self,
-        ctx: &Ctx<'js>,
-        _: &str,
-        name: &str,
-        _: Option<ImportAttributes<'js>>,
-    ) -> Result<String> {
-        Err(program::refuse_import(ctx, name))
-    }
-}
-
-impl Loader for NoImports {
-    fn load<'js>(
-        &mut self,
-        ctx: &Ctx<'js>,
-        name: &str,
-        _: Option<ImportAttributes<'js>>,
-    ) -> Result<Module<'js>> {
-        Err(program::refuse_import(ctx, name))
-    }
 }

@@ -91,7 +91,7 @@ fn feed(slot: &RefCell<Option<Hasher>>, piece: Option<Data<'_>>) -> Option<Binar
     None
 }
 
-fn derive(
+pub(super) fn derive(
     shared: &Shared,
     length: usize,
     fill: impl FnOnce(&mut [u8]) -> Option<()>,

@@ -30,6 +30,9 @@ pub struct Call {
     /// How often it has had tasks cancelled.
     pub cancellations: u32,
     on_cancel: Option<Callback>,
+    /// Called once nothing else is left of it, with `true` if it failed or was cut short.
+    pub at_end: Option<Callback>,
+    pub has_failed: bool,
     /// Held until the turn is over, so that one frame can say both this and that the call has ended.
     pub outcome: Option<Outcome>,
     /// Promises given to `waitUntil` that have not settled.
@@ -82,6 +85,8 @@ impl State {
             has_tasks_to_cancel: false,
             cancellations: 0,
             on_cancel: None,
+            at_end: None,
+            has_failed: false,
             outcome: None,
             extensions: 0,
             lingers_until: None,
@@ -93,6 +98,13 @@ impl State {
     pub fn on_cancel(&mut self, id: Id, callback: Callback) {
         if let Some(call) = self.calls.get_mut(&id) {
             call.on_cancel = Some(callback);
+        }
+    }
+
+    /// For the call whose turn it is.
+    pub fn at_end(&mut self, callback: Callback) {
+        if let Some(call) = self.calls.get_mut(&self.current) {
+            call.at_end = Some(callback);
         }
     }
 
@@ -163,6 +175,7 @@ impl State {
             return false;
         };
         call.phase = Phase::Answered;
+        call.has_failed = matches!(outcome, None | Some(Outcome::Failed(_)));
         call.outcome = outcome;
         self.changed.push_back(id);
         // A streamed response has its call's id.

@@ -109,8 +109,15 @@ impl State {
         if !is_settled {
             self.changed.push_back(id);
         }
-        let outcome = call.outcome.take();
         let is_over = is_settled && call.extensions == 0 && call.tasks.is_empty();
+        // An answer that has not gone yet waits for this, so that its caller finds the work done.
+        if let Some(callback) = call.at_end.take_if(|_| is_over) {
+            let is_cut_short = call.has_failed || call.is_out_of_time;
+            let signal = if is_cut_short { Signal::Closed } else { Signal::Ready };
+            self.wakeups.push_back(Wakeup { call: id, callback, signal });
+            return self.changed.push_back(id);
+        }
+        let outcome = call.outcome.take();
         let finished = is_over.then_some(call.cpu_time);
         if is_over {
             if let Some(until) = call.lingers_until {

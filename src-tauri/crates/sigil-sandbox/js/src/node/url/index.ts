@@ -1,0 +1,39 @@
+// `node:url`, `node:querystring` and `node:punycode`. The legacy parsers are unenv's ports of Node's.
+
+import punycode from 'unenv/node/punycode';
+import querystring from 'unenv/node/querystring';
+import { fileURLToPath, format, pathToFileURL, Url, urlToHttpOptions } from 'unenv/node/url';
+
+const { URL, URLSearchParams } = load('url');
+
+/** unenv's own function logs a warning, which an author can do nothing about when a package calls it. */
+function parse(text: unknown, ...options: unknown[]): Url {
+  return text instanceof Url ? text : new Url().parse(text, ...options);
+}
+
+function domainToASCII(domain: string): string {
+  return (URL.parse(`http://${domain}`) as { hostname?: string } | null)?.hostname ?? '';
+}
+
+const url = {
+  URL,
+  URLSearchParams,
+  Url,
+  domainToASCII,
+  domainToUnicode: (domain: string) => punycode.toUnicode(domainToASCII(domain)),
+  fileURLToPath,
+  format: (value: unknown, options?: unknown) =>
+    format(typeof value === 'string' ? parse(value) : value, options),
+  parse,
+  pathToFileURL,
+  resolve: (from: unknown, to: unknown) =>
+    parse(from, false, true)
+      .resolveObject(parse(to, false, true))
+      .format(),
+  urlToHttpOptions,
+};
+
+const group = { fileURLToPath, punycode, querystring, url };
+
+export type Group = typeof group;
+provide(group);
