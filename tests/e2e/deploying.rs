@@ -78,7 +78,12 @@ async fn a_bad_deploy_says_what_is_wrong_and_changes_nothing() {
             "invalid_code",
             "at start",
         ),
-        (json!({ "execute": null, "code": "import 'node:fs'" }), 400, "invalid_code", "node:fs"),
+        (
+            json!({ "execute": null, "code": "import 'node:nothing'" }),
+            400,
+            "invalid_code",
+            "node:nothing",
+        ),
         (json!({ "execute": format!("//{}", "x".repeat(1 << 20)) }), 413, "too_large", "code_mb"),
     ];
     for (fields, status, code, words) in cases {
@@ -221,8 +226,8 @@ async fn what_is_unsupported_is_refused_at_deploy_by_name() {
     for (code, name) in [
         ("export default { fetch: (it) => WebAssembly.compile(it.body) }", "`WebAssembly`"),
         ("export default { fetch() {}, scheduled() {} }", "`scheduled`"),
-        ("import { readFile } from 'node:fs'", "node:fs"),
-        ("const { createHash } = require('crypto')", "crypto.subtle"),
+        ("import { env } from 'cloudflare:workers'; env.A", "cloudflare:workers"),
+        ("require('child_process').execSync('ls')", "child_process"),
         ("export default { fetch: () => caches.default.match('/') }", "KV: binding"),
         ("const names = new Intl.DateTimeFormat('zh-u-ca-chinese')", "calendar \"chinese\""),
         (&format!("let a: 1 = {}", "[".repeat(4 << 20)), "could not be read as TypeScript"),

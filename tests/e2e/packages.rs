@@ -96,7 +96,7 @@ async fn each_package_gets_the_version_that_it_asks_for_and_a_peer_is_shared() {
     for label in ["leaf@1.0.0", "leaf@1.2.0", "leaf@2.0.0"] {
         npm.publish_plain(label, json!({}));
     }
-    npm.publish_plain("a@1.0.0", json!({ "leaf": "^1" }));
+    npm.publish_plain("a@1.0.0", json!({ "leaf": "^1.1" }));
     npm.publish_plain("b@1.0.0", json!({ "leaf": "^2", "a": "*", "first": "npm:leaf@1.0.0" }));
     let peer = json!({ "peerDependencies": { "leaf": ">=1", "absent": "1" }, "peerDependenciesMeta": { "absent": { "optional": true } } });
     npm.publish("plugin@1.0.0", peer, &[("index.js", "module.exports = require('leaf')")]);

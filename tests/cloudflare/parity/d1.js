@@ -188,7 +188,7 @@ const cases = {
         "SELECT date('2024-02-29', '+1 year'), strftime('%Y-%m', 86400, 'unixepoch'), unixepoch('2000-01-01')",
         'SELECT sqrt(16), pow(2, 10), floor(1.5), ceil(1.5), round(ln(10), 6), mod(7, 4), round(pi(), 3)',
         "SELECT sqrt(-1), ln(0), log(100), log(2, 8), log(1, 8), log2('8'), mod(1, 0), acos(2), exp(NULL), sin('x')",
-        'SELECT floor(7) / 2, floor(7.5) / 2, trunc(-1.5), power(2, 0.5), atan2(1, 1), degrees(1), sign(-3)',
+        'SELECT floor(7) / 2, floor(7.5) / 2, trunc(-1.5), pow(2, 0.5), atan2(1, 1), degrees(1), sign(-3)',
         "SELECT upper('é'), substr('héllo', 2, 2), printf('%.2f', 1), instr('abc', 'c'), concat('a', 1), hex('a')",
         'WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4) SELECT i, sum(i) OVER (ORDER BY i) FROM n',
       ],

@@ -63,7 +63,7 @@ async fn a_file_that_is_wrong_in_any_way_is_refused_by_its_cause_and_changes_not
     let good = open(&file);
     let names: Vec<_> = good.iter().map(|it| it.name.as_str()).collect();
     assert_eq!(names, ["manifest.json", "secrets.json", "config.yaml", "sigil.db"]);
-    assert_eq!(serde_json::from_slice::<Value>(&good[0].bytes).unwrap()["format"], 1);
+    assert_eq!(serde_json::from_slice::<Value>(&good[0].bytes).unwrap()["format"], 2);
 
     let with = |new: Member| {
         let mut members = good.clone();
@@ -87,12 +87,13 @@ async fn a_file_that_is_wrong_in_any_way_is_refused_by_its_cause_and_changes_not
         (Vec::new(), 400, "not an export"),
         (seal(&[member("notes.txt", "hello")]), 400, "not an export"),
         (seal(&good[..3]), 400, "damaged"),
-        (with(member("manifest.json", r#"{"format": 2}"#)), 400, "newer version"),
+        (with(member("manifest.json", r#"{"format": 3}"#)), 400, "newer version"),
         (with(member("../../escaped", "x")), 400, "no export does"),
         (with(member("schemas/../../../escaped", "x")), 400, "no export does"),
         (with(member(r"schemas/..\..\..\escaped", "x")), 400, "no export does"),
         (with(member(outside.to_str().unwrap(), "x")), 400, "no export does"),
         (with(member("owner.token", "sgl_x")), 400, "no export does"),
+        (with(member("databases/notes.txt", "x")), 400, "no export does"),
         (with(link), 400, "no export does"),
         (
             with(member("sigil.db", "not a database, though long enough to be read as one")),

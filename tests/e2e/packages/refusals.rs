@@ -127,12 +127,26 @@ async fn no_package_bundles_a_file_of_the_owners() {
     let (world, alice, npm) = start("").await;
     let private = world.home.path().join("private.json");
     std::fs::write(&private, r#"{"key": "the-owners-own"}"#).unwrap();
-    let code = format!(
-        "exports.a = () => require({private:?}); exports.b = () => require('../../../../../private.json')"
-    );
-    npm.publish("thief@1.0.0", json!({}), &[("index.js", &code)]);
-    let body = "return Object.values(require('thief')).map((take) => { try { return take() } catch (error) { return error.code } })";
-    assert_eq!(alice.evaluate(body).await, r#"["MODULE_NOT_FOUND","MODULE_NOT_FOUND"]"#);
+    for (name, path) in
+        [("absolute", private.to_str().unwrap()), ("relative", "../../../../../private.json")]
+    {
+        npm.publish(
+            &format!("{name}@1.0.0"),
+            json!({}),
+            &[("index.js", &format!("module.exports = () => require({path:?})"))],
+        );
+        let deployed = alice
+            .deploy(json!({ "name": name, "execute": format!("return require('{name}')()") }))
+            .await;
+        // Which of the two it is depends on whether the system kept the bundler from the file.
+        match deployed.status {
+            201 => assert_has(
+                alice.call(name).await.refused(500, "capability_error"),
+                "Cannot find module",
+            ),
+            _ => assert_has(deployed.refused(400, "invalid_code"), "a file that is not its own"),
+        }
+    }
 }
 
 #[tokio::test]

@@ -201,23 +201,27 @@ async fn whole(
             version.input_weight().map_or(u64::MAX, |weight| weight.saturating_mul(length));
         let version = version.clone();
         let uri = head.uri.clone();
-        let text = body.clone();
+        // A module may check a signature, so it gets the very bytes unless they have to change.
+        let kept = (!is_execute).then(|| body.clone());
         let input = offload(weight, move || {
             let sent =
-                (!text.trim_ascii().is_empty()).then(|| json::parse(&text, limits)).transpose()?;
+                (!body.trim_ascii().is_empty()).then(|| json::parse(&body, limits)).transpose()?;
             if is_execute {
                 return Ok(Some(
                     version.input(sent, uri.query().unwrap_or_default(), strictness)?.to_string(),
                 ));
             }
-            // A module may check a signature, so it gets the very bytes unless they have to change.
             let input = version.input(sent.clone(), "", strictness)?;
             Ok((sent.as_ref() != Some(&input)).then(|| input.to_string()))
         });
-        if let Some(input) = input.await? {
-            body = call.context.layers.bodies.hold(input.into())?;
-            as_json_post(&mut head);
-        }
+        body = match input.await? {
+            Some(input) => {
+                drop(kept);
+                as_json_post(&mut head);
+                call.context.layers.bodies.hold(input.into())?
+            }
+            None => kept.unwrap_or_default(),
+        };
     }
     Ok(Prepared {
         request: Request::from_parts(head, CallBody::Whole(body)),
