@@ -11,12 +11,24 @@ const TOUR = join(import.meta.dirname, '../test-results/tour');
 const SCREENS = [
   ...['', 'traffic', 'evictions', 'agents', 'grants', 'backends', 'settings', 'settings/general'],
   ...['capabilities', 'capabilities/new', 'capabilities/examples', 'capabilities/data', 'capabilities/trash'],
+  'capabilities/databases',
   ...['models', 'models/pools', 'usage', 'breakers', 'breakers/targets', 'breakers/audit'],
 ];
 const DETAILS = [
   ...['source', 'try', 'logs', 'versions'].map((part) => `capabilities/claude-code--weather/${part}`),
   ...['capabilities/codex--release/dependencies', 'models/upstreams/gpu'],
 ];
+
+const EXPENSES = `
+  CREATE TABLE budgets (category TEXT PRIMARY KEY, cents INTEGER);
+  CREATE TABLE expenses (id INTEGER PRIMARY KEY, day TEXT, category TEXT, cents INTEGER, note TEXT, receipt BLOB);
+  CREATE VIEW totals AS SELECT category, sum(cents) FROM expenses GROUP BY category;
+  WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 214)
+  INSERT INTO expenses SELECT
+    i, date('2026-09-01', (i / 2) || ' days'), '["food", "travel", "books"]' ->> (i % 3), 250 + i * 7919 % 4800,
+    '["Lunch", "Train to Bergen, with a seat booked for the way back", null, "Coffee", null, null]' ->> (i % 6),
+    iif(i % 4 = 1, zeroblob(9000 + i * 7919 % 30000), NULL)
+  FROM n`;
 
 async function shoot(page: Page, path: string) {
   await expect(page.getByRole('status', { name: /^Loading / })).toHaveCount(0);
@@ -54,6 +66,15 @@ staged('docs', async ({ worked, page, open }) => {
   await worked.run('codex--release?fail=1');
   await picture('traffic', 'traffic', () => link(page, 'codex--release').first().click());
   await picture('settings', 'settings?q=worker_pool.', () => field(page, 'User reserved').fill('90'));
+});
+
+test('databases for the docs', async ({ page, sigil, open }) => {
+  await sigil.addAgent('claude-code');
+  await sigil.fillDatabase('claude-code', EXPENSES);
+  await page.setViewportSize({ width: 1280, height: 760 });
+  await open('capabilities/databases');
+  await page.getByRole('radio', { name: 'expenses' }).check();
+  await shoot(page, join(DOCS, 'databases.png'));
 });
 
 test('tour', async ({ page, sigil, open, modelServer }) => {

@@ -3,17 +3,21 @@ import { button, card, dialog, expect, expectAccessible, field, link, shows, tes
 
 test('a grant is approved by typing its secret', async ({ page, sigil, open }) => {
   await open('capabilities/examples');
-  await button(page, 'Deploy sign').click();
+  await button(page, 'Deploy jwt').click();
   await link(page, 'Grants and secrets 1 waiting').click();
   await field(page, 'Value of SIGNING_KEY').fill('open sesame');
   await expectAccessible(page);
   await button(page, 'Approve').click();
-  await shows(card(page, 'Granted'), 'SECRET:SIGNING_KEY owner--sign');
-  await shows(card(page, 'Secrets'), 'SIGNING_KEY owner--sign');
+  await shows(card(page, 'Granted'), 'SECRET:SIGNING_KEY owner--jwt');
+  await shows(card(page, 'Secrets'), 'SIGNING_KEY owner--jwt');
   await expectAccessible(page);
 
-  const signature = createHmac('sha256', 'open sesame').update('hi').digest('hex');
-  expect(await sigil.json('/run/sign?message=hi')).toEqual({ signature });
+  const { token } = await sigil.json<{ token: string }>('/run/jwt?subject=zoë');
+  const [header = '', claims = '', signature] = token.split('.');
+  expect(signature).toBe(
+    createHmac('sha256', 'open sesame').update(`${header}.${claims}`).digest('base64url'),
+  );
+  expect(JSON.parse(Buffer.from(claims, 'base64url').toString())).toMatchObject({ sub: 'zoë' });
 });
 
 test('a secret is set, refused, granted, replaced, revoked and deleted', async ({ page, sigil, open }) => {

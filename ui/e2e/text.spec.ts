@@ -43,6 +43,12 @@ test('markup that an agent wrote is shown as text wherever it appears', async ({
   await page.getByRole('radio', { name: MARKUP }).check();
   await expectText(card(page, 'Value'));
 
+  await sigil.fillDatabase('ada', `CREATE TABLE "${MARKUP}" AS SELECT '${MARKUP}' AS "${MARKUP}"`);
+  await open('capabilities/databases');
+  await expectText(card(page, 'Tables'));
+  await expectText(page.getByRole('columnheader'));
+  await expectText(page.getByRole('cell'));
+
   await page.keyboard.press('Control+k');
   await field(page, 'Command').fill('markup');
   await expectText(page.getByRole('listbox'));

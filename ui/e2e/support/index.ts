@@ -3,6 +3,7 @@
 import { test as base, expect, type Locator, type Page } from '@playwright/test';
 import { startDouble, type Double } from './cloudflare';
 import { startModelServer, type ModelServer } from './models';
+import { startRegistry, type Registry } from './npm';
 import { Sigil } from './sigil';
 
 export { expect };
@@ -19,6 +20,8 @@ interface Fixtures {
   modelServer: (key?: string) => Promise<ModelServer>;
   /** The double, which `sigil` takes for Cloudflare. No account is connected yet. */
   cloudflare: Double;
+  /** An npm registry with no packages yet, which `sigil` takes its packages from. */
+  npm: Registry;
 }
 
 export const test = base.extend<Fixtures>({
@@ -85,6 +88,19 @@ export const test = base.extend<Fixtures>({
       await use(double);
     } finally {
       double.close();
+    }
+  },
+
+  npm: async ({ sigil }, use) => {
+    const registry = await startRegistry();
+    try {
+      await sigil.json('/_api/config', {
+        method: 'PATCH',
+        body: { set: { 'packages.registry': registry.url } },
+      });
+      await use(registry);
+    } finally {
+      registry.close();
     }
   },
 });

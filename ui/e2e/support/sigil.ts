@@ -122,6 +122,14 @@ export class Sigil {
     await Promise.all([work(), work(), work(), work()]);
   }
 
+  /** Makes an agent's database `DB`, as its code would, and runs this SQL in it. */
+  async fillDatabase(agent: string, sql: string): Promise<void> {
+    const execute = 'await env.DB.prepare(input.sql).run()';
+    await this.deploy({ agent, name: 'sql', bindings: ['D1:DB'], execute });
+    const response = await this.ask(`/run/${agent}--sql`, { body: { sql } });
+    if (!response.ok) throw new Error(await response.text());
+  }
+
   /** Calls a capability, reads its answer to the end, and gives the status. */
   async run(name: string, asking?: Asking): Promise<number> {
     const response = await this.ask(`/run/${name}`, asking);

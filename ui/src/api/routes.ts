@@ -21,6 +21,7 @@ import type {
   ClientDisconnection,
   ClientKind,
   ConnectRequest,
+  DatabaseName,
   DeployRequest,
   ExportRequest,
   ImportRequest,
@@ -126,6 +127,18 @@ export const deleteKvEntry = write([kvStores, kvKeys, kvEntry], (query: KvEntryQ
   unwrap(DELETE('/_api/kv/entry', { params: { query } })),
 );
 
+export const databases = read(['activity', 'agents'], () => items(unwrap(GET('/_api/databases'))));
+/** A statement that would change anything is refused, with the `field` `write`. */
+export const readSql = read(['activity', 'agents'], ({ agent, database }: DatabaseName, sql: string) =>
+  unwrap(POST('/_api/databases/query', { body: { agent, database, sql } })),
+);
+export const writeSql = write([databases, readSql], ({ agent, database }: DatabaseName, sql: string) =>
+  unwrap(POST('/_api/databases/query', { body: { agent, database, sql, write: true } })),
+);
+export const deleteDatabase = write([databases], ({ agent, database }: DatabaseName) =>
+  unwrap(DELETE('/_api/databases', { params: { query: { agent, database } } })),
+);
+
 export const traffic = read(['activity'], (query: TrafficQuery) =>
   unwrap(GET('/_api/traffic', { params: { query } })),
 );
@@ -193,7 +206,7 @@ export const limitAgent = (name: string, invokeOnly: boolean) =>
   unwrap(PATCH('/_api/agents/{name}', { ...named(name), body: { invoke_only: invokeOnly } }));
 export const rotateToken = (name: string) => unwrap(POST('/_api/agents/{name}/rotate', named(name)));
 export const revokeToken = (name: string) => unwrap(POST('/_api/agents/{name}/revoke', named(name)));
-/** With its capabilities and KV data, for good. */
+/** With its capabilities, KV data and databases, for good. */
 export const removeAgent = (name: string) =>
   unwrap(DELETE('/_api/agents/{name}', { params: { path: { name }, query: { force: true } } }));
 

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { added, hunks } from '#lib/diff';
   import { count } from '#lib/format';
+  import { revealed } from '#lib/revealed';
   import Button from './Button.svelte';
   import Empty from './Empty.svelte';
 
@@ -9,14 +10,11 @@
 
   /** Minified code is one line of any length. */
   const MAX_CHARACTERS = 2000;
-  /** What would make a line read differently from how it runs: controls, and marks that turn text around. */
-  const INVISIBLE_CHARACTERS = /[^\P{Cc}\t\r]|\p{Bidi_Control}|[\u200b\ufeff]/gu;
 
   let whole = $state(false);
   const changes = $derived(hunks(before, after) ?? (whole ? [added(after)] : undefined));
   const isCut = (text: string) => !whole && text.length > MAX_CHARACTERS;
-  const shown = (text: string) =>
-    (isCut(text) ? text.slice(0, MAX_CHARACTERS) : text).replace(INVISIBLE_CHARACTERS, '\ufffd');
+  const shown = (text: string) => revealed(isCut(text) ? text.slice(0, MAX_CHARACTERS) : text);
 </script>
 
 {#if !changes}

@@ -1,4 +1,4 @@
-<!-- @component A setting that applies at once. It shows what the runtime reports, not what was clicked. -->
+<!-- @component It shows `on`, not what was clicked, so a setting that applies at once shows what the runtime reports. -->
 <script lang="ts">
   const { label, on, onchange }: { label: string; on: boolean; onchange: (on: boolean) => unknown } =
     $props();
@@ -10,6 +10,7 @@
 <style>
   button {
     display: flex;
+    flex: none;
     width: 30px;
     height: 18px;
     padding: 2px;

@@ -47,6 +47,9 @@ export const to = {
   deploy: at('capabilities', 'new'),
   examples: at('capabilities', 'examples'),
   stores: at('capabilities', 'data'),
+  databases: at('capabilities', 'databases'),
+  /** `name` is as in `alice/DB`. */
+  database: (name: string) => withQuery(at('capabilities', 'databases'), { name }),
   trash: at('capabilities', 'trash'),
   traffic: at('traffic'),
   /** By `q`, `failures`, `kind`, `agent` and `target`; `call` opens one. */

@@ -31,7 +31,7 @@ export interface Screen {
   href: string;
   icon: Icon;
   component: Component;
-  /** Things there that want the owner's attention. */
+  /** Things there that are under way, or want the owner's attention. */
   badge?: { count: (status: Status) => number; tone: Tone; meaning: string };
 }
 
@@ -45,7 +45,13 @@ const overview: Screen = {
 /** The console's screens, in the order of the navigation. */
 export const screens: Screen[] = [
   overview,
-  { label: 'Capabilities', href: to.capabilities, icon: Braces, component: CapabilitiesScreen },
+  {
+    label: 'Capabilities',
+    href: to.capabilities,
+    icon: Braces,
+    component: CapabilitiesScreen,
+    badge: { count: (status) => status.deploys.length, tone: 'accent', meaning: 'being deployed' },
+  },
   { label: 'Traffic', href: to.traffic, icon: Activity, component: TrafficScreen },
   { label: 'Evictions', href: to.evictions, icon: ArrowRightLeft, component: EvictionsScreen },
   {

@@ -2,6 +2,7 @@ import { closeBrackets, closeBracketsKeymap } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { javascript } from '@codemirror/lang-javascript';
 import { json } from '@codemirror/lang-json';
+import { sql, SQLite } from '@codemirror/lang-sql';
 import { yaml } from '@codemirror/lang-yaml';
 import { bracketMatching, indentOnInput } from '@codemirror/language';
 import { setDiagnostics } from '@codemirror/lint';
@@ -17,8 +18,13 @@ import {
 } from '@codemirror/view';
 import { theme } from './theme';
 
-/** A capability may be written in either, and TypeScript's grammar takes both. */
-const languages = { javascript: () => javascript({ typescript: true }), json, yaml };
+const languages = {
+  // A capability may be written in either, and TypeScript's grammar takes both.
+  javascript: () => javascript({ typescript: true }),
+  json,
+  sql: () => sql({ dialect: SQLite }),
+  yaml,
+};
 export type Language = keyof typeof languages;
 
 /** Lines and columns count from 1. */

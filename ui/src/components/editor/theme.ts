@@ -8,7 +8,8 @@ const frame = EditorView.theme({
   '&.cm-focused': { outline: 'none' },
   '.cm-scroller': { fontFamily: 'var(--mono)', fontVariantLigatures: 'none', lineHeight: '20px' },
   '.cm-content': { padding: '10px 0' },
-  '.cm-line': { padding: '0 14px 0 8px' },
+  // Typing over a selection, Chromium writes the colour of its first word onto the whole line.
+  '.cm-line': { padding: '0 14px 0 8px', color: 'inherit !important' },
   '.cm-cursor': { borderLeft: '2px solid var(--accent)' },
   '.cm-placeholder': { color: 'var(--muted)', fontFamily: 'var(--sans)' },
   '.cm-gutters': { border: 'none', background: 'none', color: 'var(--muted)' },

@@ -5,9 +5,10 @@ import { toasts } from '#lib/toasts.svelte';
 
 const evictedNote = (evicted: string | null | undefined) => (evicted ? ` ${evicted} made way.` : '');
 
-export function announce({ capability, version, status, evicted, message }: Deployed): void {
+export function announce({ capability, version, status, packages, evicted, message }: Deployed): void {
+  const imported = packages?.length ? `, with ${packages.join(', ')}` : '';
   const messages = {
-    deployed: `Deployed ${capability}, version ${version}.${evictedNote(evicted)}${message ? ` ${message}` : ''}`,
+    deployed: `Deployed ${capability}, version ${version}${imported}.${evictedNote(evicted)}${message ? ` ${message}` : ''}`,
     unchanged: `Nothing changed: ${capability} is serving this already.`,
     waiting: `${capability} waits for your approval, under Grants and secrets.`,
   };

@@ -18,10 +18,23 @@ test('what the layers do for a capability comes through the editor unchanged', (
   expect(typed({ cache: ' ' }).cache).toBeUndefined();
 });
 
-test('only the form that is shown is sent', () => {
+test('folders and limits come through the editor unchanged', () => {
+  const request = {
+    folders: [
+      { path: '~/Tax: 2026, “final”', write: false },
+      { path: '/srv/out', write: true },
+    ],
+    cpu_time: 0.25,
+    memory_mb: 256,
+  };
+  expect(toRequest(fromRequest(request))).toMatchObject(request);
+  expect(toRequest(fromRequest({ folders: ['~/in'] })).folders).toEqual([{ path: '~/in', write: false }]);
+});
+
+test('only the form that is shown is sent, and either has the schema', () => {
   const both = { code: 'a module', execute: 'a body', schema: '{}' };
   const { code, execute, schema } = typed({ ...both, form: 'code' });
-  expect([code, execute, schema]).toEqual(['a module', undefined, undefined]);
+  expect([code, execute, schema]).toEqual(['a module', undefined, {}]);
   expect(typed({ ...both, form: 'execute' })).not.toHaveProperty('code');
 });
 
@@ -34,6 +47,12 @@ test.each<[Partial<Draft>, object]>([
   [{ type: 'ephemeral', ttl: ' 60 ' }, { ttl: 60 }],
   [{ timeout: '1.5' }, { timeout: 1.5 }],
   [{ timeout: '300ms' }, { timeout: '300ms' }],
+  [{ cpu_time: '1.2.3' }, { cpu_time: '1.2.3' }],
+  [
+    { cpu_time: ' ', memory_mb: '' },
+    { cpu_time: undefined, memory_mb: undefined },
+  ],
+  [{ folders: [{ path: ' ', write: true }] }, { folders: [] }],
 ])('%j is sent as %j', (fields, sent) => {
   expect(typed(fields)).toMatchObject(sent);
 });
@@ -43,6 +62,7 @@ test.each<[Partial<Draft>, string]>([
   [{ examples: '[1,' }, 'examples'],
   [{ fallback: 'spare' }, 'fallback'],
   [{ type: 'ephemeral', ttl: 'an hour' }, 'ttl'],
+  [{ memory_mb: '1 GB' }, 'memory_mb'],
 ])('%j is refused, naming the field', (fields, field) => {
   expect(() => typed(fields)).toThrow(expect.objectContaining({ field }) as Error);
 });

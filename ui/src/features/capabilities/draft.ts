@@ -1,4 +1,4 @@
-import type { CapabilityDetail, CapabilityType, DeployRequest } from '#api';
+import type { CapabilityDetail, CapabilityType, DeployRequest, FolderAccess } from '#api';
 import { Failure } from '#api/failure';
 import { json } from '#lib/json';
 
@@ -8,6 +8,7 @@ export interface Draft extends Record<TextField, string> {
   agent: string | undefined;
   type: CapabilityType;
   public: boolean;
+  folders: FolderAccess[];
 }
 
 export type TextField =
@@ -23,14 +24,17 @@ export type TextField =
   | 'hosts'
   | 'ttl'
   | 'timeout'
+  | 'cpu_time'
+  | 'memory_mb'
   | 'cache'
   | 'fallback'
   | 'payload';
 
+const HOW_TO_WRITE = "// Write as for Node.js. npm packages work too:\n// import YAML from 'yaml';\n";
+
 const STARTERS = {
-  execute:
-    '// JavaScript or TypeScript. A returned string is sent as it is, anything else as JSON.\nreturn { received: input };\n',
-  code: "export default {\n  async fetch(request, env, ctx) {\n    return new Response('Hello!');\n  },\n};\n",
+  execute: `${HOW_TO_WRITE}\n// A string is sent as it is, anything else as JSON.\nreturn { received: input };\n`,
+  code: `${HOW_TO_WRITE}\nexport default {\n  async fetch(request, env, ctx) {\n    return new Response('Hello!');\n  },\n};\n`,
 };
 
 export function fromRequest(request: DeployRequest): Draft {
@@ -51,8 +55,11 @@ export function fromRequest(request: DeployRequest): Draft {
     requires: list(request.requires),
     bindings: list(request.bindings),
     hosts: list(request.hosts),
+    folders: request.folders?.map(folderAccess) ?? [],
     ttl: String(request.ttl ?? ''),
     timeout: String(request.timeout ?? ''),
+    cpu_time: String(request.cpu_time ?? ''),
+    memory_mb: String(request.memory_mb ?? ''),
     cache: inline(request.cache),
     fallback: inline(request.fallback),
     payload: inline(request.payload),
@@ -71,24 +78,30 @@ export function toRequest(draft: Draft): DeployRequest {
     name: draft.name.trim() || undefined,
     agent: draft.agent,
     type: draft.type,
-    ttl: draft.type === 'ephemeral' ? wholeSeconds(draft.ttl) : undefined,
-    ...(draft.form === 'code'
-      ? { code: draft.code }
-      : { execute: draft.execute, schema: parsed(draft, 'schema') }),
+    ttl: draft.type === 'ephemeral' ? wholeNumber(draft, 'ttl') : undefined,
+    [draft.form]: draft[draft.form],
+    schema: parsed(draft, 'schema'),
     description: draft.description.trim(),
     tags: list(draft.tags),
     examples: examples === undefined || Array.isArray(examples) ? examples : [examples],
     requires: list(draft.requires),
     bindings: bindings(list(draft.bindings)),
     hosts: list(draft.hosts),
-    timeout: /^[\d.]+$/.test(draft.timeout.trim())
-      ? Number(draft.timeout)
-      : draft.timeout.trim() || undefined,
+    folders: draft.folders.flatMap(({ path, write }) => (path.trim() ? { path: path.trim(), write } : [])),
+    timeout: span(draft.timeout),
+    cpu_time: span(draft.cpu_time),
+    memory_mb: wholeNumber(draft, 'memory_mb'),
     public: draft.public,
     cache: parsed(draft, 'cache') as DeployRequest['cache'],
     fallback: parsed(draft, 'fallback') as DeployRequest['fallback'],
     payload: parsed(draft, 'payload') as DeployRequest['payload'],
   };
+}
+
+/** A path alone is only for reading, and so is one whose `write` is left out. */
+function folderAccess(folder: string | { path: string; write?: boolean }): FolderAccess {
+  const { path, write = false } = typeof folder === 'string' ? { path: folder } : folder;
+  return { path, write };
 }
 
 /** A sealed secret's hosts have commas between them too. */
@@ -111,8 +124,17 @@ function parsed(draft: Draft, field: TextField): unknown {
   }
 }
 
-function wholeSeconds(text: string): number | undefined {
-  if (!/^\d*$/.test(text.trim()))
-    throw new Failure('The time to live is a whole number of seconds.', { field: 'ttl' });
-  return text.trim() ? Number(text) : undefined;
+/** Bare seconds, or text with a unit. */
+function span(text: string): number | string | undefined {
+  return /^\d*\.?\d+$/.test(text.trim()) ? Number(text) : text.trim() || undefined;
+}
+
+function wholeNumber(draft: Draft, field: 'ttl' | 'memory_mb'): number | undefined {
+  const rules = {
+    ttl: 'The time to live is a whole number of seconds.',
+    memory_mb: 'The memory is a whole number of megabytes.',
+  };
+  const text = draft[field].trim();
+  if (!/^\d*$/.test(text)) throw new Failure(rules[field], { field });
+  return text ? Number(text) : undefined;
 }

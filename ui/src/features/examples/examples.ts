@@ -1,19 +1,23 @@
 import type { DeployRequest } from '#api';
 import countdown from './sources/countdown.js?raw';
+import csvSummary from './sources/csv-summary.js?raw';
+import expenses from './sources/expenses.js?raw';
 import flaky from './sources/flaky.js?raw';
 import githubIssues from './sources/github-issues.js?raw';
 import greeting from './sources/hello.js?raw';
+import jwt from './sources/jwt.js?raw';
 import notes from './sources/notes.js?raw';
-import sign from './sources/sign.js?raw';
 import wordCount from './sources/word-count.js?raw';
+import yamlToJson from './sources/yaml-to-json.js?raw';
 
 export type Example = DeployRequest & { name: string; description: string; tags: string[] };
 
-/** An `execute` example is a whole function in its file, so that it can be type-checked. A deploy takes its body. */
+/** An `execute` example is a whole function in its file, so that it can be type-checked. A deploy takes its imports and its body. */
 function bodyOf(source: string): string {
   const body = /^export default (?:async )?function .*\{\r?\n([^]*)^\}\s*$/m.exec(source)?.[1];
   if (body === undefined) throw new Error(`This example is not one exported function:\n${source}`);
-  return body.replace(/^ {2}/gm, '');
+  const imports = /^[^]*^import .*;\s+/m.exec(source)?.[0] ?? '';
+  return imports + body.replace(/^ {2}/gm, '');
 }
 
 export const hello: Example = {
@@ -38,6 +42,38 @@ export const examples: Example[] = [
     },
     execute: bodyOf(wordCount),
     examples: [{ text: 'To be, or not to be' }],
+  },
+  {
+    name: 'yaml-to-json',
+    description: 'Converts YAML to JSON, with a package that is fetched from npm when you deploy.',
+    tags: ['package'],
+    schema: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
+    execute: bodyOf(yamlToJson),
+    examples: [{ text: 'languages: [Rust, TypeScript]' }],
+  },
+  {
+    name: 'expenses',
+    description: 'Records an expense in a SQL database, and gives the total of each category.',
+    tags: ['sql', 'd1'],
+    schema: {
+      type: 'object',
+      properties: { amount: { type: 'number' }, category: { type: 'string' }, note: { type: 'string' } },
+      required: ['amount', 'category'],
+    },
+    execute: bodyOf(expenses),
+    bindings: ['D1:DB'],
+    examples: [{ amount: 4.5, category: 'food', note: 'Coffee' }],
+  },
+  {
+    name: 'csv-summary',
+    description: 'Lists the CSV files in ~/Downloads, or sums up one of them. It gets to read that folder.',
+    tags: ['folder', 'node'],
+    schema: {
+      type: 'object',
+      properties: { file: { type: 'string', description: 'Without it, the files are listed' } },
+    },
+    execute: bodyOf(csvSummary),
+    folders: [{ path: '~/Downloads', write: false }],
   },
   {
     name: 'notes',
@@ -68,13 +104,17 @@ export const examples: Example[] = [
     examples: [{ repository: 'rust-lang/rust' }],
   },
   {
-    name: 'sign',
-    description: 'Signs a message with a secret that its code has to read, once you grant that.',
-    tags: ['secret', 'crypto'],
-    schema: { type: 'object', properties: { message: { type: 'string' } }, required: ['message'] },
-    execute: bodyOf(sign),
+    name: 'jwt',
+    description: 'Signs a JWT with node:crypto, and a secret that its code has to read, once you grant that.',
+    tags: ['secret', 'node'],
+    schema: {
+      type: 'object',
+      properties: { subject: { type: 'string' }, minutes: { type: 'integer', minimum: 1, default: 60 } },
+      required: ['subject'],
+    },
+    execute: bodyOf(jwt),
     bindings: ['SECRET:SIGNING_KEY'],
-    examples: [{ message: 'Hello' }],
+    examples: [{ subject: 'ada' }],
   },
   {
     name: 'flaky',

@@ -2,8 +2,9 @@
 <script lang="ts">
   import type { Need } from '#api';
   import Badge from '#components/Badge.svelte';
-  import Sentence from '#components/Sentence.svelte';
+  import { revealed } from '#lib/revealed';
   import AccessBadge from './AccessBadge.svelte';
+  import GrantName from './GrantName.svelte';
 
   const { needs }: { needs: Need[] } = $props();
 </script>
@@ -12,11 +13,12 @@
   {#each needs as need (`${need.capability} ${need.grant}`)}
     <li>
       <p class="row">
-        <code>{need.grant}</code>
-        <AccessBadge access={need.secret_access} />
+        <strong><GrantName grant={need.grant} /></strong>
+        <AccessBadge {need} />
         {#if need.public}<Badge tone="warn">For every agent’s calls</Badge>{/if}
       </p>
-      <p><Sentence text={need.prompt} /></p>
+      <!-- Not a Sentence, which would take the backticks out of a path. -->
+      <p>{revealed(need.prompt)}</p>
     </li>
   {/each}
 </ul>
@@ -29,9 +31,5 @@
     padding: 10px 12px;
     border-radius: var(--radius);
     background: var(--hover);
-  }
-
-  code {
-    font-weight: 600;
   }
 </style>

@@ -14,7 +14,7 @@
     : ''}.
   {#if secrets.length > 0}So {secrets.length === 1 ? 'is the secret' : 'are the secrets'}
     {secrets.join(', ')}.{/if}
-  It uses Cloudflare’s KV stores: KV data on this machine stays here.
+  It uses Cloudflare’s KV stores and databases: the data on this machine stays here.
 </p>
 {#if needs.length > 0}
   <h3>Publishing also grants this</h3>

@@ -29,7 +29,7 @@ export async function remove({ agent, capabilities }: AgentView): Promise<void> 
   const owned = capabilities > 0 ? `${plural(capabilities, 'capability', 'capabilities')}, ` : '';
   const question = {
     title: `Remove ${agent} for good?`,
-    consequence: `All that it has is deleted, and cannot be restored: ${owned}its KV data and its trash. To lock it out and keep them, revoke its token instead.`,
+    consequence: `All that it has is deleted, and cannot be restored: ${owned}its KV data, its databases and its trash. To lock it out and keep them, revoke its token instead.`,
     verb: 'Remove',
   };
   if (!(await confirm(question))) return;

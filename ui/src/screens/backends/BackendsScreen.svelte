@@ -39,7 +39,8 @@
         {/each}
       </div>
       <p class="footnote muted small">
-        KV data stays with its backend: on this machine, or on Cloudflare. Prices are estimates.
+        KV data and databases stay with their backend: on this machine, or on Cloudflare. Prices are
+        estimates.
       </p>
       {#if offer}<SwitchDialog {offer} onclose={() => (chosen = undefined)} />{/if}
     {/snippet}

@@ -6,6 +6,8 @@
   import Table from '#components/Table.svelte';
   import Time from '#components/Time.svelte';
   import { confirm } from '#lib/confirm.svelte';
+  import { revealed } from '#lib/revealed';
+  import GrantName from '../../features/grants/GrantName.svelte';
 
   type Item = AgentGrant | GrantView;
 
@@ -23,7 +25,7 @@
   async function revoke(item: Item) {
     const { grant } = item;
     const question = {
-      title: `Revoke ${grant}?`,
+      title: `Revoke ${revealed(grant)}?`,
       consequence:
         'agent' in item
           ? `Each of ${item.agent}’s capabilities that uses it will refuse calls until you approve it again.`
@@ -48,7 +50,7 @@
   key={(item) => `${holderOf(item)} ${item.grant}`}
 >
   {#snippet row(item)}
-    <td class="mono" title={item.grant}>{item.grant}</td>
+    <td class="wrap"><GrantName grant={item.grant} /></td>
     <td>
       {#if 'agent' in item}
         All of {item.agent}’s capabilities

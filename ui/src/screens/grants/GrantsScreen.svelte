@@ -21,7 +21,7 @@
         {:else}
           <Empty
             title="Nothing is waiting for you"
-            text="A capability that needs a secret, a pool of models or a private address asks here first."
+            text="A capability that needs a secret, a folder, a pool of models or a private address asks here first."
           />
         {/each}
       {/snippet}

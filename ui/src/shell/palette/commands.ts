@@ -25,6 +25,7 @@ export interface Command extends Named {
 const parts = [
   { label: 'Examples', href: to.examples, also: 'templates' },
   { label: 'KV data', href: to.stores, also: 'stores keys' },
+  { label: 'Databases', href: to.databases, also: 'd1 sql sqlite tables query' },
   { label: 'Trash', href: to.trash, also: 'restore removed' },
   { label: 'Pools and routes', href: to.pools },
   { label: 'Where prompts go', href: to.privacy, also: 'privacy hosted models' },

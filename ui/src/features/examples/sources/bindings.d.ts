@@ -5,3 +5,14 @@ interface KVNamespace {
   delete(key: string): Promise<void>;
   list(): Promise<{ keys: { name: string }[] }>;
 }
+
+/** The part of D1's API that the examples use. */
+interface D1Database {
+  prepare(sql: string): D1PreparedStatement;
+}
+
+interface D1PreparedStatement {
+  bind(...values: unknown[]): D1PreparedStatement;
+  run(): Promise<unknown>;
+  all(): Promise<{ results: Record<string, unknown>[] }>;
+}

@@ -2,10 +2,10 @@
 <script lang="ts">
   import type { HTMLSelectAttributes } from 'svelte/elements';
   import { api, Live } from '#api';
+  import { OWNER } from '../../../features/capabilities/names';
 
   let { agent = $bindable(), ...rest }: { agent: string | undefined } & HTMLSelectAttributes = $props();
 
-  const OWNER = 'owner';
   const agents = new Live(api.agents);
   const names = $derived(new Set([...(agents.value ?? []).map((view) => view.agent), OWNER, agent ?? OWNER]));
 

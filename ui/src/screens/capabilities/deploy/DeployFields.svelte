@@ -1,10 +1,13 @@
 <script lang="ts">
+  import { api, Live } from '#api';
   import Card from '#components/Card.svelte';
   import Checkbox from '#components/Checkbox.svelte';
   import Field from '#components/Field.svelte';
   import TextField from '#components/TextField.svelte';
   import type { Draft, TextField as Typed } from '../../../features/capabilities/draft';
+  import { localLimits } from '../../../features/capabilities/limits';
   import AgentSelect from './AgentSelect.svelte';
+  import FolderRows from './FolderRows.svelte';
 
   interface Props {
     draft: Draft;
@@ -15,6 +18,10 @@
   }
 
   let { draft = $bindable(), named, invalidField }: Props = $props();
+
+  const config = new Live(api.config);
+  const limits = $derived(config.value && localLimits(config.value));
+  const atMost = (most: string | undefined) => (most ? `, up to ${most}.` : '.');
 
   const types = {
     persistent: 'Keeps its slot the longest.',
@@ -67,12 +74,41 @@
   {@render text(
     'bindings',
     'Bindings',
-    'KV:NOTES, SECRET:KEY@api.example.com',
-    'Each is env.NAME. A secret is sent only to the hosts after its @; without them, the code can read it. A secret or a MODEL:POOL needs a grant.',
+    'D1:DB, KV:NOTES, SECRET:KEY@host',
+    'Each is env.NAME. D1 is a SQL database and KV a store; on this machine they need no grant. A secret is sent only to the hosts after its @; without them, the code can read it. A secret or a MODEL:POOL needs a grant.',
   )}
   {@render text('requires', 'Requires', 'hello, word-count', 'Called as await deps["name"](input).')}
-  {@render text('hosts', 'Private hosts', '127.0.0.1:8080', 'For its fetch. Each needs a grant.')}
-  {@render text('timeout', 'Timeout', 'As in Settings', 'Seconds, or with a unit, as in 500ms.')}
+  <FolderRows invalid={invalidField?.startsWith('folders')} bind:folders={draft.folders} />
+  {#if draft.folders.length > 0}
+    {@render text(
+      'hosts',
+      'Hosts',
+      'api.example.com, 127.0.0.1:8080',
+      'With a folder, its fetch reaches only these, so list public hosts too. Each needs a grant.',
+    )}
+  {:else}
+    {@render text('hosts', 'Private hosts', '127.0.0.1:8080', 'For its fetch. Each needs a grant.')}
+  {/if}
+
+  <h3>Limits</h3>
+  {@render text(
+    'timeout',
+    'Timeout',
+    limits?.timeout ?? 'As in Settings',
+    'Seconds, or with a unit, as in 500ms.',
+  )}
+  {@render text(
+    'cpu_time',
+    'CPU time',
+    limits?.cpu_time ?? 'As in Settings',
+    `Seconds for one call${atMost(limits?.max_cpu_time)}`,
+  )}
+  {@render text(
+    'memory_mb',
+    'Memory',
+    limits?.memory_mb ?? 'As in Settings',
+    `In megabytes${atMost(limits?.max_memory_mb)}`,
+  )}
 
   <h3>Layers</h3>
   {@render text('cache', 'Cache', '{"ttl": 60, "max_stale": 30}', 'Only for calls without effects.')}

@@ -1,16 +1,20 @@
 <script lang="ts">
-  import { tick } from 'svelte';
-  import { Action, api, type Deployed } from '#api';
+  import { onDestroy, tick } from 'svelte';
+  import { useStatus } from '#api';
   import Button from '#components/Button.svelte';
   import Notice from '#components/Notice.svelte';
   import Page from '#components/Page.svelte';
   import Sentence from '#components/Sentence.svelte';
   import Split from '#components/Split.svelte';
   import { confirm } from '#lib/confirm.svelte';
+  import { plural } from '#lib/format';
   import { MOD, shortcut } from '#lib/keys';
   import { navigate, to } from '#lib/router';
+  import { toasts } from '#lib/toasts.svelte';
   import { announce } from '../../../features/capabilities/actions';
-  import { toRequest } from '../../../features/capabilities/draft';
+  import DeployProgress from '../../../features/capabilities/DeployProgress.svelte';
+  import { OWNER } from '../../../features/capabilities/names';
+  import { progressOf } from '../../../features/capabilities/progress';
   import DeployFields from './DeployFields.svelte';
   import { chooseFile } from './open';
   import type { EditSession } from './session.svelte';
@@ -20,20 +24,35 @@
     session: EditSession;
     /** The full name of the capability that is being edited. */
     editing?: string;
-    ondeployed: (deployed: Deployed) => void;
+    /** All that is in the editor has been deployed. */
+    ondeployed: () => void;
   }
 
   const { session, editing, ondeployed }: Props = $props();
-  const action = new Action();
+  const { action, sent } = $derived(session);
+  const status = useStatus();
+  const progress = $derived(action.busy && sent && progressOf(sent, status.value?.deploys ?? []));
   let source = $state<{ reveal: () => void }>();
 
+  let isOpen = true;
+  onDestroy(() => (isOpen = false));
+
   async function deploy() {
-    await action.run(async () => {
-      const deployed = await api.deploy(toRequest(session.draft));
+    // The owner may have left this page by the time of the answer, and its props go with it.
+    const [started, finish] = [session, ondeployed];
+    const deployed = await started.deploy();
+    if (deployed) {
       announce(deployed);
-      navigate(to.capability(deployed.capability));
-      ondeployed(deployed);
-    });
+      if (!started.isAsSent) return;
+      if (isOpen) navigate(to.capability(deployed.capability));
+      finish();
+    } else if (started.action.failure) {
+      if (isOpen) await revealFailure();
+      else toasts.error(started.action.failure.message);
+    }
+  }
+
+  async function revealFailure() {
     await tick();
     source?.reveal();
     document.querySelector<HTMLElement>('input[aria-invalid="true"]')?.focus();
@@ -45,9 +64,7 @@
       consequence: 'They have not been deployed.',
       verb: 'Discard',
     };
-    if (!(await confirm(question))) return;
-    session.revert();
-    action.failure = undefined;
+    if (await confirm(question)) session.revert();
   }
 </script>
 
@@ -62,7 +79,7 @@
   {#snippet actions()}
     <Button variant="quiet" title="Or drop a file on the window" onclick={chooseFile}>Open a file…</Button>
     {#if session.edited}
-      <Button onclick={discard}>Discard</Button>
+      <Button disabled={action.busy} onclick={discard}>Discard</Button>
     {:else if !editing}
       <Button variant="quiet" href={to.examples}>Start from an example</Button>
     {/if}
@@ -72,8 +89,17 @@
   {#if action.failure}<Notice tone="bad" title="Not deployed.">
       <Sentence text={action.failure.message} />
     </Notice>{/if}
+  {#if progress}<DeployProgress {progress} />{/if}
+  {#if session.draft.agent === OWNER && session.draft.folders.length > 0}
+    <Notice tone="neutral">
+      Your own capabilities need no approval, so deploying gives it {plural(
+        session.draft.folders.length,
+        'folder',
+      )}.
+    </Notice>
+  {/if}
   <Split>
-    <SourceEditor bind:draft={session.draft} failure={action.failure} bind:this={source} />
+    <SourceEditor bind:draft={session.draft} {sent} failure={action.failure} bind:this={source} />
     {#snippet side()}
       <DeployFields bind:draft={session.draft} named={!!editing} invalidField={action.failure?.field} />
     {/snippet}

@@ -13,7 +13,7 @@
   const session = new Live(async () => {
     const deployed = fromDetail(await api.definition(name));
     const kept = edits.get(name) ?? new EditSession(deployed);
-    if (!kept.edited) kept.start(deployed);
+    kept.follow(deployed);
     edits.set(name, kept);
     return kept;
   }, [api.definition]);

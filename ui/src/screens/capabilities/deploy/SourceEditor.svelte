@@ -1,18 +1,31 @@
 <script lang="ts">
-  import { untrack } from 'svelte';
+  import CircleHelp from '@lucide/svelte/icons/circle-help';
   import type { Failure } from '#api';
+  import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
   import CodeEditor from '#components/CodeEditor.svelte';
   import Segmented from '#components/Segmented.svelte';
   import type { Draft } from '../../../features/capabilities/draft';
   import { SIGNATURES } from '../../../features/capabilities/names';
+  import HelpDialog from './HelpDialog.svelte';
 
-  let { draft = $bindable(), failure }: { draft: Draft; failure: Failure | undefined } = $props();
+  interface Props {
+    draft: Draft;
+    /** What the failure, and so its line number, is about. */
+    sent: Draft | undefined;
+    failure: Failure | undefined;
+  }
 
-  /** The text that the failure's line number is about. */
-  const submittedSource = $derived(failure && untrack(() => draft[draft.form]));
+  let { draft = $bindable(), sent, failure }: Props = $props();
+
+  const SCHEMA_NOTES = {
+    execute: 'Optional. Checks the input, and fills in defaults',
+    code: 'Optional. Checks the JSON posted to its root',
+  };
+
+  let helping = $state(false);
   const problem = $derived(
-    failure?.code === 'invalid_code' && failure.line && submittedSource === draft[draft.form]
+    failure?.line && failure.field === draft.form && sent?.[draft.form] === draft[draft.form]
       ? { message: failure.message, line: failure.line, column: failure.column }
       : undefined,
   );
@@ -31,6 +44,13 @@
       ]}
       bind:value={draft.form}
     />
+    <Button
+      small
+      variant="quiet"
+      icon={CircleHelp}
+      label="What code can use"
+      onclick={() => (helping = true)}
+    />
   {/snippet}
   <!-- Each form has its own editor, and so its own undo history. -->
   {#key draft.form}
@@ -44,18 +64,18 @@
   {/key}
 </Card>
 
-{#if draft.form === 'execute'}
-  <div class="stack">
-    <Card title="Schema" note="Optional. Checks the input, and fills in defaults" flush fill>
-      <CodeEditor
-        label="Schema"
-        language="json"
-        placeholder={'A JSON Schema, as in {"type": "object", "required": ["name"]}'}
-        bind:value={draft.schema}
-      />
-    </Card>
-  </div>
-{/if}
+<div class="stack">
+  <Card title="Schema" note={SCHEMA_NOTES[draft.form]} flush fill>
+    <CodeEditor
+      label="Schema"
+      language="json"
+      placeholder={'A JSON Schema, as in {"type": "object", "required": ["name"]}'}
+      bind:value={draft.schema}
+    />
+  </Card>
+</div>
+
+{#if helping}<HelpDialog onclose={() => (helping = false)} />{/if}
 
 <style>
   div {

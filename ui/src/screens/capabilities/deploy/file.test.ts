@@ -9,6 +9,18 @@ test.each([
   ['bundle.mjs', 'var a={};export{a as default};', { form: 'code' }],
   ['sum.ts', '// no export default\nreturn 1', { name: 'sum', form: 'execute' }],
   ['a.json', '{"execute": "return 1", "tags": ["x", "y"]}', { name: 'a', execute: 'return 1', tags: 'x, y' }],
+  [
+    'b.json',
+    '{"execute": "", "folders": ["~/a", {"path": "~/b"}], "cpu_time": "5s", "memory_mb": 256}',
+    {
+      folders: [
+        { path: '~/a', write: false },
+        { path: '~/b', write: false },
+      ],
+      cpu_time: '5s',
+      memory_mb: '256',
+    },
+  ],
 ])('%s fills the editor', async (name, content, draft) => {
   expect(await opened(name, content)).toMatchObject(draft);
 });
@@ -19,6 +31,9 @@ test.each<[string, BlobPart, string]>([
   ['package.json', '{"name": "x"}', '`code` or `execute`'],
   ['a.json', '{"execute": "", "tag": []}', 'no field `tag`'],
   ['b.json', '{"execute": 1}', '`execute` must be text'],
+  ['c.json', '{"execute": "", "folders": "~/a"}', '`folders` must be a list'],
+  ['d.json', '{"execute": "", "folders": [{"path": "~/a", "write": "no"}]}', '`folders` must be a list'],
+  ['e.json', '{"execute": "", "folders": [{"path": "~/a", "writes": true}]}', '`folders` must be a list'],
 ])('%s is refused', async (name, content, why) => {
   await expect(opened(name, content)).rejects.toThrow(why);
 });

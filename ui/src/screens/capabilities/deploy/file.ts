@@ -50,6 +50,14 @@ function requestIn(text: string, draft: Draft): DeployRequest {
       throw new Failure(`\`${field}\` must be text.`);
     if (['tags', 'examples', 'requires', 'bindings', 'hosts'].includes(field) && !Array.isArray(value))
       throw new Failure(`\`${field}\` must be a list.`);
+    if (field === 'folders' && !(Array.isArray(value) && value.every(isFolder)))
+      throw new Failure('`folders` must be a list of paths, or of `{"path": …, "write": true}`.');
   }
   return request as DeployRequest;
+}
+
+function isFolder(folder: unknown): boolean {
+  if (typeof folder !== 'object' || folder === null) return typeof folder === 'string';
+  const { path, write = false, ...rest } = folder as Record<string, unknown>;
+  return typeof path === 'string' && typeof write === 'boolean' && Object.keys(rest).length === 0;
 }

@@ -21,6 +21,7 @@ export const openFile = (file: File) =>
     };
     if (session.edited && !(await confirm(question))) return;
     session.draft = edit ? { ...draft, name: edit.draft.name, agent: edit.draft.agent } : draft;
+    session.action.failure = undefined;
     if (!edit) navigate(to.deploy);
     toasts.success(`Opened ${file.name}. Look it over, then press Deploy.`);
   });

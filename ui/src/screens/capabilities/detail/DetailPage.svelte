@@ -1,7 +1,7 @@
 <script lang="ts">
   import SearchX from '@lucide/svelte/icons/search-x';
   import Trash from '@lucide/svelte/icons/trash';
-  import { api, Live } from '#api';
+  import { api, Live, useStatus } from '#api';
   import Button from '#components/Button.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
@@ -11,7 +11,9 @@
   import Tabs from '#components/Tabs.svelte';
   import { to } from '#lib/router';
   import { remove } from '../../../features/capabilities/actions';
+  import DeployProgress from '../../../features/capabilities/DeployProgress.svelte';
   import SlotButton from '../../../features/capabilities/SlotButton.svelte';
+  import GrantName from '../../../features/grants/GrantName.svelte';
   import Dependencies from './Dependencies.svelte';
   import Facts from './Facts.svelte';
   import Logs from './Logs.svelte';
@@ -33,6 +35,8 @@
   const detail = new Live(() => api.inspect(name), [api.inspect]);
   const published = new Live(api.publications);
   const publication = $derived(published.value?.find(({ capability }) => capability === name));
+  const status = useStatus();
+  const progress = $derived(status.value?.deploys.find(({ capability }) => capability === name));
 
   const parts = {
     source: 'Source',
@@ -77,7 +81,9 @@
             tone="warn"
             title="Version {request.version} {request.refused ? 'was refused.' : 'waits for your approval.'}"
           >
-            It asks for {request.needs.map(({ grant }) => grant).join(', ')}.
+            It asks for {#each request.needs as { grant }, index (index)}{index > 0 ? ', ' : ''}<GrantName
+                {grant}
+              />{/each}.
             {#snippet actions()}<Button small href={to.grants}>Review</Button>{/snippet}
           </Notice>
         {/if}
@@ -100,4 +106,5 @@
       {/snippet}
     </Loaded>
   {/if}
+  {#if progress}<DeployProgress {progress} />{/if}
 </Page>

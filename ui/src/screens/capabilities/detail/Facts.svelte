@@ -1,19 +1,30 @@
 <script lang="ts">
-  import type { CapabilityDetail } from '#api';
+  import { api, Live, useStatus, type CapabilityDetail } from '#api';
   import Badge from '#components/Badge.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
   import Card from '#components/Card.svelte';
   import Time from '#components/Time.svelte';
   import TypeMark from '#components/TypeMark.svelte';
-  import { count, duration } from '#lib/format';
+  import { count } from '#lib/format';
+  import { revealed } from '#lib/revealed';
   import { to } from '#lib/router';
   import CapabilityBadge from '../../../features/capabilities/CapabilityBadge.svelte';
-  import { fullName } from '../../../features/capabilities/names';
-  import { cacheText, payloadText } from './settings';
+  import { localLimits } from '../../../features/capabilities/limits';
+  import { fullName, storeName } from '../../../features/capabilities/names';
+  import FolderBadge from '../../../features/grants/FolderBadge.svelte';
+  import { cacheText, megabytes, payloadText, seconds } from './settings';
 
   const { capability }: { capability: CapabilityDetail } = $props();
 
   const MAX_LISTED = 8;
+
+  const status = useStatus();
+  const config = new Live(api.config);
+  const isLocal = $derived(status.value?.backend === 'local');
+  const usual = $derived(isLocal && config.value ? localLimits(config.value) : {});
+  const databases = $derived(
+    isLocal ? capability.bindings.flatMap((binding) => /^D1:(.+)/.exec(binding)?.[1] ?? []) : [],
+  );
 </script>
 
 {#snippet list(label: string, items: string[], look: 'badge' | 'link')}
@@ -39,6 +50,15 @@
   {/if}
 {/snippet}
 
+{#snippet limit(label: string, own: string | undefined, otherwise: string | undefined)}
+  {#if own ?? otherwise}
+    <dt>{label}</dt>
+    <dd>
+      {#if own}{own}{:else}{otherwise} <span class="muted">by default</span>{/if}
+    </dd>
+  {/if}
+{/snippet}
+
 <Card title="About" fill prose>
   {#if capability.description}<p>{capability.description}</p>{/if}
   <dl>
@@ -57,16 +77,15 @@
     {@render time('Deployed', capability.updated_at)}
     {@render time('Created', capability.created_at)}
     {@render time('Expires', capability.expires_at)}
-    {#if capability.timeout}
-      <dt>Timeout</dt>
-      <dd>{duration(capability.timeout * 1000)}</dd>
-    {/if}
+    {@render limit('Timeout', seconds(capability.timeout), usual.timeout)}
+    {@render limit('CPU time', seconds(capability.cpu_time), usual.cpu_time)}
+    {@render limit('Memory', megabytes(capability.memory_mb), megabytes(usual.memory_mb))}
     {#if capability.cache}
       <dt>Cache</dt>
       <dd>{cacheText(capability.cache)}</dd>
     {/if}
     {#if capability.fallback}
-      {const { capability: other, pool, answer, status } = $derived(capability.fallback)}
+      {const { capability: other, pool, answer, status: code } = $derived(capability.fallback)}
       <dt>Fallback</dt>
       <dd class="brief">
         {#if other}
@@ -74,7 +93,7 @@
         {:else if pool}
           The pool {pool}
         {:else}
-          {status ?? 200} <code>{JSON.stringify(answer)}</code>
+          {code ?? 200} <code>{JSON.stringify(answer)}</code>
         {/if}
       </dd>
     {/if}
@@ -82,7 +101,30 @@
       <dt>Payload</dt>
       <dd class="brief">{payloadText(capability.payload)}</dd>
     {/if}
+    {#if capability.packages.length > 0}
+      <dt>Packages</dt>
+      <dd class="lines">
+        {#each capability.packages as label (label)}<code>{label}</code>{/each}
+      </dd>
+    {/if}
+    {#if capability.folders.length > 0}
+      <dt>Folders</dt>
+      <dd class="lines">
+        {#each capability.folders as { path, write } (path)}
+          <span><code>{revealed(path)}</code> <FolderBadge {write} /></span>
+        {/each}
+      </dd>
+    {/if}
     {@render list('Bindings', capability.bindings, 'badge')}
+    {#if databases.length > 0}
+      <dt>Databases</dt>
+      <dd class="lines">
+        {#each databases as database (database)}
+          {const name = $derived(storeName(capability.agent, database))}
+          <a href={to.database(name)}>{name}</a>
+        {/each}
+      </dd>
+    {/if}
     {@render list('Hosts', capability.hosts, 'badge')}
     {@render list('Requires', capability.requires, 'link')}
     {@render list('Required by', capability.required_by, 'link')}
@@ -113,6 +155,17 @@
     -webkit-box-orient: vertical;
     -webkit-line-clamp: 4;
     line-clamp: 4;
+  }
+
+  .lines {
+    display: grid;
+    justify-items: start;
+    gap: 4px;
+    overflow-wrap: anywhere;
+  }
+
+  .lines code {
+    white-space: pre-wrap;
   }
 
   .several {

@@ -17,7 +17,7 @@
 </script>
 
 <Loaded live={source} what="that version">
-  {#snippet children({ code, execute, schema, version: shown })}
+  {#snippet children({ code, execute, schema, packages, version: shown })}
     {const text = $derived(code ?? execute ?? '')}
     <Card title="Version {shown}" note={SIGNATURES[code ? 'code' : 'execute']} flush fill>
       {#snippet actions()}<CopyButton {text} what="the source" />{/snippet}
@@ -26,6 +26,7 @@
           This is not the version that serves. That is <a href={to.capability(name)}>
             version {current.version}
           </a>.
+          {#if packages.length > 0}This one imports {packages.join(', ')}.{/if}
         </Notice>
       {/if}
       <CodeEditor label="Source" language="javascript" readonly value={text} />

@@ -13,7 +13,9 @@
   const { capability }: { capability: CapabilityDetail } = $props();
   const status = useStatus();
 
-  const example = untrack(() => capability.examples?.[0] ?? (capability.code ? undefined : {}));
+  const example = untrack(
+    () => capability.examples?.[0] ?? (capability.code && !capability.schema ? undefined : {}),
+  );
   let method = $state(example === undefined ? 'GET' : 'POST');
   let suffix = $state('');
   let body = $state(example === undefined ? '' : json(example));

@@ -1,8 +1,17 @@
-/** What the layers do for one capability, in words. */
+/** One capability's limits, and what the layers do for it, in words. */
 
 import type { CapabilityDetail } from '#api';
 
 type Setting<Key extends keyof CapabilityDetail> = NonNullable<CapabilityDetail[Key]>;
+
+/** Spelled as Settings spells the defaults, which stand beside it. */
+export function seconds(limit: number | null | undefined): string | undefined {
+  return limit ? `${limit}s` : undefined;
+}
+
+export function megabytes(limit: number | string | null | undefined): string | undefined {
+  return limit ? `${limit} MB` : undefined;
+}
 
 export function cacheText({ ttl, max_stale }: Setting<'cache'>): string {
   return `${String(ttl)}, then stale for ${String(max_stale)}`;

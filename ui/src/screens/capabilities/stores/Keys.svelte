@@ -5,6 +5,7 @@
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Pager from '#components/Pager.svelte';
+  import PickList from '#components/PickList.svelte';
   import Split from '#components/Split.svelte';
   import Time from '#components/Time.svelte';
   import { Pagination } from '#lib/pagination.svelte';
@@ -33,21 +34,15 @@
       {#snippet children(all)}
         {const last = $derived(all.length > PAGE ? all[PAGE - 1] : undefined)}
         {#if all.length > 0}
-          <div role="radiogroup" aria-label="Key">
-            {#each all.slice(0, PAGE) as { key, expires_at } (key)}
-              <label class="row">
-                <input
-                  class="cover"
-                  type="radio"
-                  name="key"
-                  checked={key === chosen}
-                  onchange={() => (picked = key)}
-                />
-                <code class="truncate grow">{key}</code>
-                {#if expires_at}<span class="muted small">Expires <Time at={expires_at} /></span>{/if}
-              </label>
-            {/each}
-          </div>
+          <PickList
+            label="Key"
+            items={all.slice(0, PAGE)}
+            key={({ key }) => key}
+            {chosen}
+            onpick={(key) => (picked = key)}
+          >
+            {#snippet note({ expires_at })}{#if expires_at}Expires <Time at={expires_at} />{/if}{/snippet}
+          </PickList>
         {:else}
           <Empty title={prefix ? 'No key starts with that' : 'No more keys'} />
         {/if}
@@ -63,24 +58,3 @@
     {/if}
   {/snippet}
 </Split>
-
-<style>
-  label {
-    position: relative;
-    height: 32px;
-    padding: 0 14px;
-    border-bottom: 1px solid var(--line);
-  }
-
-  label:hover {
-    background: var(--sunken);
-  }
-
-  label:has(:checked) {
-    background: var(--accent-tint);
-  }
-
-  input {
-    outline-offset: -2px;
-  }
-</style>

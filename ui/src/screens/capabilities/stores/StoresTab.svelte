@@ -1,33 +1,29 @@
 <!-- @component What capabilities keep in KV on this machine. -->
 <script lang="ts">
   import Database from '@lucide/svelte/icons/database';
-  import { api, Live, useStatus } from '#api';
+  import { api, Live } from '#api';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
-  import Notice from '#components/Notice.svelte';
   import SearchBox from '#components/SearchBox.svelte';
   import { Debounced } from '#lib/debounced.svelte';
   import { bytes, plural } from '#lib/format';
+  import LocalOnly from '../../../features/capabilities/LocalOnly.svelte';
+  import { storeName } from '../../../features/capabilities/names';
   import Keys from './Keys.svelte';
 
-  const status = useStatus();
   const stores = new Live(api.kvStores);
 
   let picked = $state<string>();
   let typed = $state('');
   const prefix = new Debounced(() => typed, 120);
 
-  const nameOf = ({ agent, store }: { agent: string; store: string }) => `${agent}/${store}`;
+  const nameOf = ({ agent, store }: { agent: string; store: string }) => storeName(agent, store);
   const shown = $derived(stores.value?.find((store) => nameOf(store) === picked) ?? stores.value?.[0]);
   const name = $derived(shown && nameOf(shown));
 </script>
 
-{#if status.value && status.value.backend !== 'local'}
-  <Notice tone="neutral">
-    These are the stores on this machine. What <code>{status.value.backend}</code> keeps is in Cloudflare’s dashboard.
-  </Notice>
-{/if}
+<LocalOnly what="stores" />
 <Loaded live={stores} what="the stores">
   {#snippet children(all)}
     {#if shown}

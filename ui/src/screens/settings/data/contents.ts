@@ -9,6 +9,7 @@ export function describe(contents: Contents): string {
     [contents.secrets, 'secret'],
     [contents.grants, 'grant'],
     [contents.kv_keys, 'KV key'],
+    [contents.databases, 'database'],
     [contents.certificates, 'certificate'],
     [contents.upstreams, 'upstream'],
   ];

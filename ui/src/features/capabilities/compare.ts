@@ -1,0 +1,42 @@
+/** What differs between two versions of a capability, part by part, as texts to compare. */
+
+import type { CapabilityDetail } from '#api';
+import { fromDetail } from './draft';
+
+export interface Comparison {
+  changes: { part: string; before: string; after: string }[];
+  /** What the changes alone would leave the owner wondering about. */
+  remark?: string;
+}
+
+/** With no `before`, all of it is new. */
+export function compare(before: CapabilityDetail | undefined, after: CapabilityDetail): Comparison {
+  const old = before && texts(before);
+  const changes = Object.entries(texts(after))
+    .map(([part, text]) => ({ part, before: old?.[part] ?? '', after: text }))
+    .filter(({ before, after }) => before !== after);
+
+  const has = (wanted: string) => changes.some(({ part }) => part === wanted);
+  if (has('Source')) return { changes };
+  if (has('Packages'))
+    return {
+      changes,
+      remark: 'The source is the same, but its packages have changed, and so has the code that runs.',
+    };
+  if (changes.length === 0 && after.packages.length > 0)
+    return { changes, remark: 'The packages that its own packages need are not compared, and may differ.' };
+  return { changes };
+}
+
+/** Packages and folders come first, where a long source cannot push them out of sight. */
+function texts(detail: CapabilityDetail): Record<string, string> {
+  const { code, execute, schema, folders, ...rest } = fromDetail(detail);
+  const set = Object.entries(rest).filter(([key, value]) => value && key !== 'name' && key !== 'agent');
+  return {
+    Packages: detail.packages.join('\n'),
+    Folders: folders.map(({ path, write }) => `${write ? 'may write' : 'read only'}: ${path}`).join('\n'),
+    Source: rest.form === 'code' ? code : execute,
+    Schema: schema,
+    Details: set.map(([key, value]) => `${key}: ${String(value)}`).join('\n'),
+  };
+}
