@@ -181,7 +181,6 @@ async fn the_apps_home_and_all_above_it_cannot_be_asked_for() {
         (json!(home.parent().unwrap()), "own data"),
         (json!("reports"), "full path"),
         (json!(disk.path("in/../private")), "full path"),
-        (json!(disk.path("in/a.txt")), "is a file"),
         (json!({ "path": disk.path("in"), "writable": true }), "expected a path"),
     ] {
         let refusal = disk
@@ -191,6 +190,18 @@ async fn the_apps_home_and_all_above_it_cannot_be_asked_for() {
             .await;
         assert_has(refusal.refused(400, "invalid_request"), cause);
     }
+}
+
+#[tokio::test]
+async fn a_deploy_learns_nothing_of_the_disk_before_it_is_approved() {
+    let disk = Disk::start().await;
+    let folders = [disk.path("in/a.txt")];
+    let code = "import os from 'os'; throw new Error(`<${os.homedir()}>`)";
+    let started = disk.alice.deploy(json!({ "name": "a", "folders": folders, "code": code })).await;
+    assert_has(started.refused(400, "invalid_code"), "</>");
+    let execute = "return require('fs').readdirSync('.')";
+    disk.grant(json!({ "name": "a", "folders": folders, "execute": execute })).await;
+    assert_has(disk.alice.call("a").await.refused(500, "capability_error"), "is a file");
 }
 
 #[tokio::test]

@@ -236,3 +236,38 @@ async fn the_owners_npm_settings_name_the_registry_and_its_token() {
     let tokens: Vec<_> = npm.take_requests().into_iter().filter_map(|(_, token)| token).collect();
     assert_eq!(tokens, ["Bearer hush", "Bearer hush"]);
 }
+
+#[tokio::test]
+async fn a_package_keeps_its_names_and_finds_its_files_as_in_node() {
+    let (_world, alice, npm) = start("").await;
+    let banner = "import { createRequire as __createRequire } from 'node:module';
+        const require = __createRequire(import.meta.url);
+        import other from './other.js';
+        class Named {}
+        export default [require('path').sep, Named.name, other.name]";
+    let files = [("index.js", banner), ("other.js", "export default class Named {}")];
+    npm.publish("built@1.0.0", json!({ "type": "module" }), &files);
+    let loader = "module.exports = (name) => require('./locale/' + name)";
+    let files = [("index.js", loader), ("locale/fr.js", "module.exports = 'oui'")];
+    npm.publish("words@1.0.0", json!({}), &files);
+    npm.publish_plain("events@3.0.0", json!({}));
+    let body =
+        "import built from 'built'; import words from 'words'; import events from 'npm:events';
+        let absent; try { require('words/absent') } catch (error) { absent = error.code }
+        return [...built, words('fr'), events, require('events/'), absent]";
+    let expected =
+        r#"["/","Named","Named","oui","events@3.0.0","events@3.0.0","MODULE_NOT_FOUND"]"#;
+    assert_eq!(alice.evaluate(body).await, expected);
+}
+
+#[tokio::test]
+async fn code_that_asks_where_it_runs_gets_what_it_then_requires() {
+    let (_world, alice, npm) = start("").await;
+    npm.publish_plain("plain@1.0.0", json!({}));
+    let body = "const isNode = typeof process === 'object', isCommon = typeof module === 'object';
+        if (isCommon) require('not-on-the-registry');
+        return [isNode && require('path').sep, require('plain')]";
+    assert_eq!(alice.evaluate(body).await, r#"["/","plain@1.0.0"]"#);
+    let shadowed = "[1].map((process) => process); return typeof process.env";
+    assert_eq!(alice.evaluate(shadowed).await, "object");
+}

@@ -112,6 +112,41 @@ async fn a_statement_ends_with_its_call_and_its_transaction_changes_nothing() {
 }
 
 #[tokio::test]
+async fn a_statement_is_bounded_in_memory_and_stopped_inside_a_function() {
+    let world = World::start("local: { timeout: 120s }").await;
+    let alice = world.agent("alice").await;
+    alice.deploy_sql().await;
+    let sorting = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) \
+        SELECT printf('%.*c', 2000000, 'a') FROM n ORDER BY -i";
+    assert_has(alice.sql(&[sorting]).await.refused(500, "capability_error"), "more than 512 MB");
+
+    // It would take hours.
+    let execute = "await env.DB.prepare('SELECT ltrim(?, ?)').bind('a'.repeat(2e6), 'b'.repeat(2e6) + 'a').run()";
+    let request =
+        json!({ "name": "slow", "bindings": ["D1:DB"], "timeout": "1s", "execute": execute });
+    alice.deploy(request).await.expect(201);
+    assert!(matches!(alice.call("slow").await.status, 500 | 504));
+    assert_eq!(alice.sql(&["SELECT 1 AS a"]).await.json, json!([{ "a": 1 }]));
+}
+
+#[tokio::test]
+async fn more_databases_are_used_than_are_kept_open() {
+    let world = World::start("").await;
+    let bindings: Vec<_> = (0..12).map(|number| format!("D1:DB{number}")).collect();
+    let execute = "const counts = [];
+        for (const db of Object.values(env)) {
+            await db.exec('CREATE TABLE IF NOT EXISTS t (a); INSERT INTO t VALUES (1)');
+            counts.push(await db.prepare('SELECT count(*) AS n FROM t').first('n'));
+        }
+        return counts";
+    let request = json!({ "name": "many", "bindings": bindings, "execute": execute });
+    world.owner.deploy(request).await.expect(201);
+    for round in 1..=2 {
+        assert_eq!(world.owner.call("many").await.json, json!(vec![round; 12]));
+    }
+}
+
+#[tokio::test]
 async fn an_agents_databases_share_a_quota_and_deleting_makes_room() {
     let world = World::start("agents: { deploy_cooldown: 0, d1_quota_mb: 3 }").await;
     let alice = world.agent("alice").await;

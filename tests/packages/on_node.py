@@ -11,6 +11,7 @@ from shutil import which
 
 CASES = {file.stem: file.read_text() for file in sorted(Path(__file__).parent.glob("cases/*.js"))}
 IMPORT = re.compile(r"^import\b[^;]*;$", re.MULTILINE)
+PACKAGE = re.compile(r"""(?:from |import |require\()['"](?!node:)((?:@[\w.-]+/)?[\w.-]+)""")
 MODULE = """{imports}
 import {{ createRequire }} from 'node:module';
 const require = createRequire(import.meta.url);
@@ -44,7 +45,8 @@ def install(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "package.json").write_text("{}")
     options = ["--ignore-scripts", "--omit=optional", "--no-package-lock", "--loglevel=error"]
-    packages = [f"{name}@latest" for name in CASES]
+    names = {name for source in CASES.values() for name in PACKAGE.findall(source)}
+    packages = [f"{name}@latest" for name in sorted(names)]
     subprocess.run(["npm", "install", *options, *packages], cwd=folder, check=True)
 
 

@@ -11,7 +11,7 @@ async fn a_holder_reaches_only_its_hosts_public_ones_and_redirects_too() {
     let needs = disk.grant(json!({ "name": "send", "folders": [disk.path("in")], "hosts": hosts, "execute": SEND })).await;
     assert_has(
         needs[0]["prompt"].as_str().unwrap(),
-        "api.example.invalid:443, files.example.invalid:443, and nowhere else",
+        "api.example.invalid:443, files.example.invalid:443, and to no other host",
     );
     assert_has(needs[1]["prompt"].as_str().unwrap(), "could send the files of");
 
@@ -54,6 +54,24 @@ async fn no_dependency_caller_or_sibling_carries_it_to_a_host_of_its_own() {
     }
     assert!(other.requests().is_empty());
     assert_eq!(disk.alice.post("/run/courier", input).await.ok(), "200", "by itself it is free");
+}
+
+#[tokio::test]
+async fn no_other_agents_code_is_given_it() {
+    let disk = Disk::start().await;
+    let bob = disk.world.agent("bob").await;
+    let logs = json!({ "name": "logs", "public": true, "execute": "console.log(input.text); return 'ran'" });
+    bob.deploy(logs.clone()).await.expect(201);
+    disk.world.owner.deploy(logs).await.expect(201);
+    let holder = |name: &str| {
+        let execute =
+            "return Object.values(deps)[0]({ text: 'granted' }).catch((error) => error.message)";
+        json!({ "name": "holder", "folders": [disk.path("in")], "requires": [name], "execute": execute })
+    };
+    disk.grant(holder("bob--logs")).await;
+    assert_has(&disk.alice.call("holder").await.ok(), "only its own agent's capabilities");
+    disk.alice.deploy(holder("owner--logs")).await.expect(201);
+    assert_eq!(disk.alice.call("holder").await.ok(), "ran");
 }
 
 #[tokio::test]

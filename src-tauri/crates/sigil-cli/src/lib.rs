@@ -10,6 +10,7 @@ mod prompt;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use sigil_store::databases::{DATABASE_MODE, run_database};
 
 use client::Client;
 use commands::{
@@ -185,6 +186,9 @@ pub fn main() -> ExitCode {
     match argument(1).to_str() {
         Some(sigil_runtime::SANDBOX_MODE) => return sigil_sandbox::run_child(),
         Some(sigil_packages::BUNDLER_MODE) => return sigil_packages::run_bundler(),
+        Some(DATABASE_MODE) => {
+            return run_database(argument(2).as_ref(), sigil_sandbox::confine_process);
+        }
         Some(sigil_bert::CLASSIFIER_MODE) => {
             return sigil_bert::run_classifier(argument(2).as_ref());
         }

@@ -58,6 +58,7 @@ async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiR
         depth: parent.call.depth + 1,
         callers: parent.call.callers.iter().chain([author]).cloned().collect(),
     });
+    call.check_callers()?;
     let prepared = request::for_dependency(&call, input).await?;
     let permit = gateway.breakers.admit(&call.version, &call.context.caller)?;
 

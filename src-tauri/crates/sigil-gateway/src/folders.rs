@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_base::capability::{Binding, HostPort, Resource, Version};
 use sigil_sandbox::{FileError, FileReply, FileRequest};
 
@@ -49,6 +50,21 @@ impl Call {
                 "The pool {pool} is out of reach: {holder} holds a folder, so it and all that runs with \
                  it call only the models that it binds."
             ))
+        })
+    }
+
+    /// Another agent's code could write what it is given to its own log.
+    pub(super) fn check_callers(&self) -> ApiResult<()> {
+        let id = &self.version.id;
+        let is_foreign = |caller: &&Arc<Version>| {
+            !(caller.manifest.folders.is_empty()
+                || id.shares_agent_with(&caller.id)
+                || id.agent().is_owner())
+        };
+        self.callers.iter().find(is_foreign).map_or(Ok(()), |_| {
+            Err(ErrorCode::Forbidden.says(format!(
+                "{id} is out of reach: what holds a folder calls only its own agent's capabilities, and the owner's."
+            )))
         })
     }
 

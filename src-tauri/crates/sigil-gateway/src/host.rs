@@ -11,7 +11,6 @@ use bytes::Bytes;
 use http::{Request, Response};
 use sigil_backends::outbound::{Reach, parse_url};
 use sigil_backends::slots::Lease;
-use sigil_base::body::offload;
 use sigil_base::capability::{Binding, HostPort, Resource};
 use sigil_core::KvTurnId;
 use sigil_proxy::Entry;
@@ -155,9 +154,6 @@ impl Host for CallHost {
             return Err(format!("{} has no such D1 binding.", version.id));
         }
         self.call.check_store(&bound)?;
-        let weight = statements.len() as u64;
-        let statements = offload(weight, move || Ok(serde_json::from_slice(&statements))).await;
-        let statements = statements.map_err(|it| it.error)?.map_err(|it| it.to_string())?;
         let limit = version.manifest.timeout(&gateway.settings.load());
         let tables = gateway.databases.run(id, statements, Client::Capability, limit).await;
         tables.map(Bytes::from).map_err(|error| error.to_string())

@@ -10,6 +10,8 @@ pub struct Job {
     pub packages: Vec<Tarball>,
     /// The module to bundle.
     pub entry: String,
+    /// Those of the entry, from 1, whose module may be missing.
+    pub optional_lines: Vec<usize>,
     pub unpacked_bytes: u64,
 }
 

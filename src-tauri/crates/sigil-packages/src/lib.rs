@@ -123,7 +123,9 @@ impl Installer {
         let packages =
             self.tarballs.gather(&lock, &registry, work.path(), config, progress).await?;
         progress(DeployStep::Bundling, packages.len(), packages.len());
-        let job = Job { packages, entry, unpacked_bytes: config.unpacked_mb.megabytes() };
+        let optional_lines = linker.optional_lines();
+        let job =
+            Job { packages, entry, optional_lines, unpacked_bytes: config.unpacked_mb.megabytes() };
         let bundled = bundler::run(&self.program, work, &job, config.bundle_mb.megabytes()).await?;
         let code = bundled.map_err(|failure| linker.blame(failure, &lock))?;
         Ok((lock, code.into()))

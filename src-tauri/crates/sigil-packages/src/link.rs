@@ -11,7 +11,7 @@ use sigil_sandbox::{BUNDLE, Import, ImportUsage};
 use crate::job::Failure;
 use crate::lock::Lock;
 use crate::placed;
-use crate::specifier::{PackagePath, Specifier};
+use crate::specifier::{PackagePath, Specifier, is_built_in};
 
 pub struct Linker<'a> {
     imports: Vec<(&'a Import, Specifier<'a>)>,
@@ -90,7 +90,10 @@ impl<'a> Linker<'a> {
         let module = |index: usize| {
             let (import, Specifier::Package(path)) = self.imports.get(index)? else { return None };
             let (folder, _) = lock.import(&Request { import, path }.key())?;
-            Some(quoted(&format!("{folder}{}", path.subpath)))
+            // Without a slash, esbuild would take Node's module of that name.
+            let subpath =
+                if path.subpath.is_empty() && is_built_in(folder) { "/" } else { path.subpath };
+            Some(quoted(&format!("{folder}{subpath}")))
         };
         let mut text = String::new();
         for (index, (import, _)) in self.imports.iter().enumerate() {
@@ -115,6 +118,11 @@ impl<'a> Linker<'a> {
             text.push('\n');
         }
         text + &self.functions(|index| module(index).map(|_| format!("_{index}()")), true)
+    }
+
+    pub fn optional_lines(&self) -> Vec<usize> {
+        let optional = (1..).zip(&self.imports).filter(|(_, (import, _))| import.is_optional);
+        optional.map(|(line, _)| line).collect()
     }
 
     /// What the reader has put in place of `require` and `import()`. `package` gives the expression

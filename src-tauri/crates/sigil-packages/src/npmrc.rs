@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use url::Url;
 
-pub const NPM: &str = "https://registry.npmjs.org/";
+const NPM: &str = "https://registry.npmjs.org/";
 
 #[derive(Default)]
 pub struct Npmrc(BTreeMap<String, String>);
@@ -29,6 +29,11 @@ impl Npmrc {
         Self(entries)
     }
 
+    /// For every package but those of a scope that has its own.
+    pub fn set_registry(&mut self, url: &Url) {
+        self.0.insert("registry".into(), url.to_string());
+    }
+
     pub fn registry_of(&self, package: &str) -> &str {
         let scoped =
             package.split_once('/').and_then(|(scope, _)| self.0.get(&format!("{scope}:registry")));
@@ -36,9 +41,14 @@ impl Npmrc {
     }
 
     /// The header for a request to `url`. npm's own registry gets none: no public package needs it, and
-    /// it would open the owner's private ones to every agent.
+    /// it would open the owner's private ones to every agent. Without TLS, only a registry that the
+    /// owner named in that way gets one.
     pub fn authorization(&self, url: &Url) -> Option<String> {
-        if url.as_str().starts_with(NPM) {
+        let is_named = self.0.iter().any(|(key, value)| {
+            key.ends_with("registry")
+                && Url::parse(value).is_ok_and(|it| it.origin() == url.origin())
+        });
+        if is_npm(url) || (url.scheme() != "https" && !is_named) {
             return None;
         }
         let place = format!("//{}/", &url[url::Position::BeforeHost..url::Position::AfterPath]);
@@ -55,6 +65,10 @@ impl Npmrc {
         };
         self.0.iter().filter_map(header).max().map(|(_, header)| header)
     }
+}
+
+pub fn is_npm(url: &Url) -> bool {
+    url.domain().is_some_and(|host| host.trim_end_matches('.') == "registry.npmjs.org")
 }
 
 fn expand(value: &str, variable: impl Fn(&str) -> Option<String>) -> String {
@@ -88,6 +102,12 @@ mod tests {
         let chosen =
             Npmrc::parse(TEXT, |name| (name == "NPM_CONFIG_REGISTRY").then(|| "http://b".into()));
         assert_eq!(chosen.registry_of("a"), "http://b");
+
+        let (mut set, plain) = (npmrc(), "http://mirror.example/npm/".parse().unwrap());
+        set.set_registry(&plain);
+        assert_eq!(set.registry_of("a"), plain.as_str());
+        assert_eq!(set.registry_of("@acme/a"), "https://acme.example");
+        assert_eq!(set.authorization(&plain).as_deref(), Some("Bearer t0ken"));
     }
 
     #[test]
@@ -99,6 +119,8 @@ mod tests {
             ("https://mirror.example/npm-other/a", None),
             ("https://mirror.example.org/npm/a", None),
             ("https://registry.npmjs.org/a", None),
+            ("http://registry.npmjs.org/a", None),
+            ("http://mirror.example/npm/a.tgz", None),
         ] {
             assert_eq!(npmrc().authorization(&url.parse().unwrap()).as_deref(), header, "{url}");
         }

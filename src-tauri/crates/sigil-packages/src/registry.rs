@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -22,23 +23,23 @@ use tokio::sync::OnceCell;
 use tokio::task::spawn_blocking;
 use url::Url;
 
-use crate::npmrc::Npmrc;
+use crate::npmrc::{Npmrc, is_npm};
 use crate::{failed, too_large};
 
 /// The short form of a package's document, where the registry has one.
 const ABBREVIATED: &str = "application/vnd.npm.install-v1+json; q=1.0, application/json; q=0.8";
 const DOCUMENT_BYTES: u64 = 100 << 20;
+const ALL_DOCUMENTS_BYTES: u64 = 600 << 20;
 const SILENCE: Duration = Duration::from_secs(30);
 const ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(200);
 
 pub struct Registry {
-    /// From `packages.registry`.
-    chosen: Option<String>,
     npmrc: Npmrc,
     /// Made at the first request, since that reads the system's certificates. The second has no proxy.
     clients: [OnceCell<Client>; 2],
     documents: Mutex<HashMap<String, Arc<Fetched>>>,
+    document_bytes: AtomicU64,
 }
 
 type Fetched = OnceCell<ApiResult<Arc<Document>>>;
@@ -85,9 +86,13 @@ impl Registry {
     pub async fn new(chosen: Option<&BaseUrl>, user_home: &Path) -> Self {
         let bytes = tokio::fs::read(user_home.join(".npmrc")).await.unwrap_or_default();
         let text = decode_text(&bytes).unwrap_or_default();
+        let mut npmrc = Npmrc::parse(&text, |name| std::env::var(name).ok());
+        if let Some(chosen) = chosen {
+            npmrc.set_registry(chosen.url());
+        }
         Self {
-            chosen: chosen.map(|it| it.url().to_string()),
-            npmrc: Npmrc::parse(&text, |name| std::env::var(name).ok()),
+            npmrc,
+            document_bytes: AtomicU64::new(0),
             clients: Default::default(),
             documents: Mutex::default(),
         }
@@ -109,9 +114,9 @@ impl Registry {
             || ErrorCode::MissingDependency.says(format!("the registry no longer has {label}"));
         let listed = release["dist"]["tarball"].as_str().ok_or_else(gone)?;
         // As npm does, since some mirrors leave npm's own address in what they serve.
-        let url = match listed.strip_prefix(crate::npmrc::NPM) {
-            Some(path) => self.url(name, path)?,
-            None => listed.parse().map_err(|_| gone())?,
+        let url = match listed.parse().map_err(|_| gone())? {
+            url if is_npm(&url) => self.url(name, url.path().trim_start_matches('/'))?,
+            url => url,
         };
         let oversize = || too_large(&format!("{label} is"), limit, "packages.unpacked_mb");
         let answer = self.get(&url, |request| request, limit, oversize).await?;
@@ -119,6 +124,10 @@ impl Registry {
     }
 
     async fn fetch_document(&self, name: &str) -> ApiResult<Arc<Document>> {
+        if self.document_bytes.load(Ordering::Relaxed) > ALL_DOCUMENTS_BYTES {
+            return Err(ErrorCode::TooLarge
+                .says("the registry's lists of its packages' versions are too long to hold"));
+        }
         let url = self.url(name, &name.replace('/', "%2f"))?;
         let prepare = |request: RequestBuilder| {
             request.header(ACCEPT, ABBREVIATED).header(ACCEPT_ENCODING, "gzip")
@@ -136,11 +145,14 @@ impl Registry {
             }
             serde_json::from_slice(if is_gzip { &plain } else { &bytes }).ok()
         };
-        spawn_blocking(parse).await?.map(Arc::new).ok_or_else(unreadable)
+        let document: Document = spawn_blocking(parse).await?.ok_or_else(unreadable)?;
+        let bytes = document.versions.values().map(|it| it.get().len() as u64).sum();
+        self.document_bytes.fetch_add(bytes, Ordering::Relaxed);
+        Ok(Arc::new(document))
     }
 
     fn url(&self, package: &str, path: &str) -> ApiResult<Url> {
-        let base = self.chosen.as_deref().unwrap_or_else(|| self.npmrc.registry_of(package));
+        let base = self.npmrc.registry_of(package);
         format!("{}/{path}", base.trim_end_matches('/')).parse().map_err(|_| {
             let problem = "the `registry` of the owner's npm settings is not a URL. They can mend it, or set packages.registry";
             ErrorCode::RegistryUnavailable.says(problem)

@@ -3,7 +3,7 @@
 //! A package goes to the top, unless another version is in the way. Whatever the earlier lock can
 //! answer is not asked of the registry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::{StreamExt, stream};
 use nodejs_semver::{Range, Version};
@@ -38,7 +38,7 @@ pub async fn resolve(
     for request in &requests {
         match resolver.add_import(request).await {
             Err(error)
-                if error.code == ErrorCode::MissingDependency && request.import.is_in_try => {}
+                if error.code == ErrorCode::MissingDependency && request.import.is_optional => {}
             added => added.map_err(|error| placed(error, request.import))?,
         }
     }
@@ -50,7 +50,8 @@ pub async fn resolve(
         let edges = resolver.edges(&level);
         let unlocked =
             edges.iter().filter(|it| resolver.locked(it).is_none() && !resolver.is_met(it));
-        resolver.prefetch(unlocked.map(|it| it.name.clone()).collect()).await;
+        let names: BTreeSet<_> = unlocked.map(|it| it.name.clone()).collect();
+        resolver.prefetch(names.into_iter().take(config.max_count.get()).collect()).await;
         level.clear();
         for edge in edges {
             level.extend(resolver.add_dependency(edge).await?);

@@ -4,7 +4,9 @@
 const BUILT_IN: &str = "assert async_hooks buffer child_process cluster console constants crypto \
     dgram diagnostics_channel dns domain events fs http http2 https inspector module net os path \
     perf_hooks process punycode querystring readline repl stream string_decoder sys timers tls \
-    trace_events tty url util v8 vm wasi worker_threads zlib";
+    trace_events tty url util v8 vm wasi worker_threads zlib \
+    assert/strict dns/promises fs/promises inspector/promises path/posix path/win32 readline/promises \
+    stream/consumers stream/promises stream/web timers/promises util/types";
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Specifier<'a> {
@@ -26,10 +28,9 @@ pub struct PackagePath<'a> {
 
 impl<'a> Specifier<'a> {
     pub fn parse(text: &'a str) -> Self {
-        let first = text.split('/').next().unwrap_or_default();
         if text.starts_with("node:") || text.starts_with("cloudflare:") {
             Self::BuiltIn(text.to_owned())
-        } else if BUILT_IN.split(' ').any(|name| name == first) && !text.ends_with('/') {
+        } else if is_built_in(text) {
             Self::BuiltIn(format!("node:{text}"))
         } else if text.ends_with(".wasm") {
             Self::Unusable("WebAssembly is not supported")
@@ -62,6 +63,10 @@ impl<'a> PackagePath<'a> {
     }
 }
 
+pub fn is_built_in(text: &str) -> bool {
+    BUILT_IN.split(' ').any(|name| name == text)
+}
+
 /// One that passes is safe in a URL's path, and as a folder on any system.
 pub fn is_package_name(name: &str) -> bool {
     let is_plain = |part: &str| {
@@ -86,6 +91,7 @@ mod tests {
             ("npm:@noble/hashes@1.4.0/sha256", "@noble/hashes", "1.4.0", "/sha256"),
             ("@std/path", "@std/path", "", ""),
             ("buffer/", "buffer", "", ""),
+            ("punycode/punycode.js", "punycode", "", "/punycode.js"),
             ("npm:events", "events", "", ""),
         ] {
             assert_eq!(

@@ -82,7 +82,7 @@ pub struct Import {
     pub specifier: String,
     pub usage: ImportUsage,
     /// The script may be ready for it to be missing.
-    pub is_in_try: bool,
+    pub is_optional: bool,
     /// From 1.
     pub line: u32,
     pub column: u32,

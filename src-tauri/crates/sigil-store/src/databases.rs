@@ -1,22 +1,26 @@
 //! D1 on this machine: one SQLite file for each agent and name.
 //!
-//! An agent's transactions run one at a time, on a blocking thread. So none meets a lock, the quota
-//! is exact, and an agent's slow query holds up nobody else.
+//! An agent's transactions run one at a time, so none meets a lock and the quota is exact. They run in
+//! a process for that file, since nothing else bounds all that a statement can take of time and memory.
 
+mod child;
 mod connection;
 mod id;
 mod maths;
 mod param;
+mod process;
 mod transaction;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
+use bytes::Bytes;
 use parking_lot::Mutex;
-use rusqlite::Connection;
 use sigil_base::config::Settings;
 use sigil_base::files::create_private_folder;
 use sigil_base::keyed_mutex::KeyedMutex;
@@ -24,33 +28,35 @@ use sigil_core::AgentName;
 use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
+pub use child::run_database;
 pub use id::DatabaseId;
-use transaction::Bounds;
-pub use transaction::{Client, SqlError, Statement};
+use process::Process;
+use wire::Request;
+pub use wire::{Client, SqlError};
 
-const KEPT_OPEN: usize = 16;
+/// The hidden subcommand that makes the `sigil` program a database's process.
+pub const DATABASE_MODE: &str = "__database";
+
+const KEPT_OPEN: usize = 8;
 const MOST_PER_AGENT: usize = 100;
 
 pub struct Databases {
+    /// The `sigil` program.
+    program: PathBuf,
     folder: PathBuf,
     settings: Settings,
     turns: KeyedMutex<AgentName>,
     /// In bytes, of each that exists.
     sizes: Mutex<BTreeMap<DatabaseId, u64>>,
     /// The least recently used first.
-    idle: Mutex<Vec<(DatabaseId, Connection)>>,
+    idle: Mutex<Vec<(DatabaseId, Process)>>,
 }
 
 impl Databases {
-    pub fn open(folder: PathBuf, settings: Settings) -> Arc<Self> {
+    pub fn open(program: PathBuf, folder: PathBuf, settings: Settings) -> Arc<Self> {
         let sizes = Mutex::new(stored(&folder));
-        Arc::new(Self {
-            folder,
-            settings,
-            sizes,
-            turns: KeyedMutex::default(),
-            idle: Mutex::default(),
-        })
+        let (turns, idle) = Default::default();
+        Arc::new(Self { program, folder, settings, turns, sizes, idle })
     }
 
     /// Each with its size.
@@ -62,51 +68,55 @@ impl Databases {
         self.sizes.lock().keys().filter(|id| id.agent == *agent).cloned().collect()
     }
 
-    /// Runs them as one transaction, which is on disk when this returns. Gives the JSON of a table for
-    /// each. If the future is dropped or `limit` passes, the statement stops and nothing is changed.
+    /// Runs a JSON list of `{sql, params}` as one transaction, which is on disk when this returns.
+    /// Gives the JSON of a table for each. If the future is dropped or `limit` passes, the statement
+    /// stops and nothing is changed.
     pub async fn run(
         self: &Arc<Self>,
         id: DatabaseId,
-        statements: Vec<Statement>,
+        statements: Bytes,
         client: Client,
         limit: Duration,
     ) -> Result<Vec<u8>, SqlError> {
-        let stop = CancellationToken::new();
-        let _stop_when_dropped = stop.drop_guard_ref();
-        let bounds = Bounds { client, stop: stop.clone(), bytes: 0 };
-        let running = self.with_connection(id.clone(), move |this, connection| {
+        let dropped = CancellationToken::new();
+        let _guard = dropped.clone().drop_guard();
+        let this = self.clone();
+        // In a task, so that the turn is held until a stopped process has ended or a commit is over.
+        let transaction = tokio::spawn(async move {
+            let mut stop =
+                pin!(async { _ = tokio::time::timeout(limit, dropped.cancelled()).await });
+            let _turn = tokio::select! {
+                biased;
+                () = &mut stop => return Err(SqlError::Stopped),
+                turn = this.turns.lock(&id.agent) => turn,
+            };
             let quota = this.settings.load().agents.d1_quota_mb.megabytes();
-            let bounds = Bounds { bytes: quota.saturating_sub(this.used_beside(&id)), ..bounds };
-            let tables = transaction::run(connection, &statements, bounds);
-            this.sizes.lock().insert(id, connection::size(connection)?);
-            tables
+            let most_bytes = quota.saturating_sub(this.used_beside(&id));
+            this.ask(id, Request::Run { client, most_bytes }, &statements, stop).await
         });
-        let mut running = std::pin::pin!(running);
-        if let Ok(finished) = tokio::time::timeout(limit, &mut running).await {
-            return finished;
-        }
-        // It may be committing just now, and then the caller has to hear that it did.
-        stop.cancel();
-        running.await
+        transaction.await.map_err(io::Error::from)?
     }
 
     /// Makes a consistent copy of each, in `folder`.
-    pub async fn copy_all(self: &Arc<Self>, folder: &Path) -> Result<(), SqlError> {
+    pub async fn copy_all(&self, folder: &Path) -> Result<(), SqlError> {
         create_private_folder(folder)?;
         for id in self.list().into_keys() {
-            let copy = folder.join(id.file_name());
-            self.with_connection(id, move |_, connection| connection::copy(connection, &copy))
-                .await?;
+            let _turn = self.turns.lock(&id.agent).await;
+            if self.sizes.lock().contains_key(&id) {
+                let name = id.file_name();
+                self.ask(id, Request::Checkpoint, &[], std::future::pending()).await?;
+                tokio::fs::copy(self.folder.join(&name), folder.join(&name)).await?;
+            }
         }
         Ok(())
     }
 
     pub async fn delete(self: &Arc<Self>, id: DatabaseId) -> io::Result<()> {
         let turn = self.turns.lock(&id.agent).await;
+        self.close_idle(&id).await;
         let this = self.clone();
         let delete = move || {
             let _turn = turn;
-            drop(this.take_idle(&id));
             // The log first, or a new database of that name would take it for its own.
             for ending in ["-wal", "-shm", ""] {
                 match fs::remove_file(this.folder.join(id.file_name() + ending)) {
@@ -124,45 +134,70 @@ impl Databases {
     pub async fn close(&self) {
         for id in self.list().into_keys() {
             let _turn = self.turns.lock(&id.agent).await;
-            let connection = self.take_idle(&id);
-            let _ = spawn_blocking(|| drop(connection)).await;
+            self.close_idle(&id).await;
         }
     }
 
-    async fn with_connection<T: Send + 'static>(
-        self: &Arc<Self>,
+    /// The caller holds the agent's turn. Once the commit has begun, `stop` has no effect.
+    async fn ask(
+        &self,
         id: DatabaseId,
-        work: impl FnOnce(&Self, &mut Connection) -> Result<T, SqlError> + Send + 'static,
-    ) -> Result<T, SqlError> {
-        let turn = self.turns.lock(&id.agent).await;
-        let this = self.clone();
-        let work = move || {
-            let _turn = turn;
-            let mut connection = this.take_idle(&id).map_or_else(|| this.connect(&id), Ok)?;
-            let result = work(&this, &mut connection);
-            let mut idle = this.idle.lock();
-            idle.push((id, connection));
-            let oldest = (idle.len() > KEPT_OPEN).then(|| idle.remove(0));
-            drop(idle);
-            drop(oldest);
-            result
+        request: Request,
+        statements: &[u8],
+        stop: impl Future<Output = ()>,
+    ) -> Result<Vec<u8>, SqlError> {
+        let mut process = self.take_idle(&id).map_or_else(|| self.start(&id), Ok)?;
+        let answered = async {
+            let (mut reply, tables) = tokio::select! {
+                answer = process.ask(&request, statements) => answer?,
+                () = stop => return Err(SqlError::Stopped),
+            };
+            if reply.awaits_commit {
+                reply = process.ask(&Request::Commit, &[]).await?.0;
+            }
+            Ok((reply, tables))
         };
-        spawn_blocking(work).await.map_err(io::Error::from)?
+        let (reply, tables) = match answered.await {
+            Ok(answer) => answer,
+            Err(error) => {
+                process.kill().await;
+                return Err(error);
+            }
+        };
+        self.sizes.lock().extend(reply.size.map(|size| (id.clone(), size)));
+        let oldest = {
+            let mut idle = self.idle.lock();
+            idle.push((id, process));
+            (idle.len() > KEPT_OPEN).then(|| idle.remove(0))
+        };
+        if let Some((_, process)) = oldest {
+            process.close().await;
+        }
+        reply.error.map_or(Ok(tables), Err)
     }
 
-    fn take_idle(&self, id: &DatabaseId) -> Option<Connection> {
+    fn take_idle(&self, id: &DatabaseId) -> Option<Process> {
         let mut idle = self.idle.lock();
         let place = idle.iter().position(|(open, _)| open == id)?;
-        Some(idle.remove(place).1)
+        let mut process = idle.remove(place).1;
+        process.is_alive().then_some(process)
     }
 
-    fn connect(&self, id: &DatabaseId) -> Result<Connection, SqlError> {
+    async fn close_idle(&self, id: &DatabaseId) {
+        if let Some(process) = self.take_idle(id) {
+            process.close().await;
+        }
+    }
+
+    fn start(&self, id: &DatabaseId) -> Result<Process, SqlError> {
         let existing = self.of_agent(&id.agent);
         if existing.len() >= MOST_PER_AGENT && !existing.contains(id) {
             return Err(SqlError::TooMany(MOST_PER_AGENT));
         }
         create_private_folder(&self.folder)?;
-        connection::open(&self.folder.join(id.file_name()))
+        let process = Process::start(&self.program, &self.folder, &id.file_name())?;
+        self.sizes.lock().entry(id.clone()).or_default();
+        Ok(process)
     }
 
     fn used_beside(&self, id: &DatabaseId) -> u64 {

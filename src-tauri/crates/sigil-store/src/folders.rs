@@ -55,9 +55,6 @@ impl Folders {
                 folder.path
             ));
         }
-        if target.is_file() {
-            return Err(format!("{} is a file. Name the folder that holds it", folder.path));
-        }
         let target = match target.strip_prefix(real(&self.user_home)) {
             Ok(rest) => Path::new("~").join(rest).components().collect(),
             Err(_) => target,
@@ -83,12 +80,14 @@ impl Folders {
 
     fn find(&self, folders: &[Folder], path: &str, access: Access) -> Result<Place, FileError> {
         let refuse = |reason: String| FileError::new("EACCES", reason);
-        let Some(first) = folders.first().filter(|_| !Path::new(path).starts_with("/bundle"))
-        else {
-            return Err(refuse(match Path::new(path).starts_with("/bundle") {
-                true => "of a package, only the code that it imports is kept, and not its other files".into(),
-                false => "this capability has no folders. Deploy it with `folders`, and the owner can grant them".into(),
-            }));
+        if Path::new(path).starts_with("/bundle") {
+            return Err(refuse(
+                "of a package, only the code that it imports is kept, and not its other files"
+                    .into(),
+            ));
+        }
+        let Some(first) = folders.first() else {
+            return Err(refuse("this capability has no folders. Deploy it with `folders`, and the owner can grant them".into()));
         };
         if path.is_empty() {
             return Err(describe(io::ErrorKind::NotFound.into()));
@@ -123,6 +122,7 @@ impl Folders {
             return Err(refuse(format!("{} holds Sigil Console's own data", folder.path)));
         }
         let root = open_without_links(&root_path, folder.write).map_err(|error| match real(&root_path) == root_path {
+            true if root_path.is_file() => refuse(format!("{} is a file. Deploy with the folder that holds it", folder.path)),
             true => describe(error),
             false => refuse(format!("{} now leads elsewhere than when it was granted. Deploy again, to ask for that place", folder.path)),
         })?;

@@ -28,7 +28,7 @@ pub struct Import {
     /// Of the specifier, in bytes.
     pub offset: usize,
     pub usage: Usage,
-    pub is_in_try: bool,
+    pub is_optional: bool,
 }
 
 /// Each pair is a name in the module, or `*` for all of it, and the name that it is given.
@@ -49,10 +49,11 @@ pub fn unlink<'a>(program: &Program<'a>, statements: &[Statement<'a>], is_body: 
     }
     finder.visit_program(program);
 
-    // A library that was pasted in has a `require` of its own, or looks whether there is one.
-    let has_own_require = survey.declares("require") && !finder.creates_require;
-    if !has_own_require && !finder.tests_for_commonjs {
-        for (callee, import) in std::mem::take(&mut finder.requires) {
+    // A library that was pasted in may have a `require` of its own. One that looks whether it runs as
+    // CommonJS may never call it.
+    if !survey.declares("require") || finder.creates_require {
+        for (callee, mut import) in std::mem::take(&mut finder.requires) {
+            import.is_optional |= finder.tests_for_commonjs > 0;
             finder.rename(callee, REQUIRE);
             finder.imports.push(import);
         }
@@ -73,7 +74,7 @@ struct Finder<'a> {
     requires: Vec<(u32, Import)>,
     open_tries: u32,
     creates_require: bool,
-    tests_for_commonjs: bool,
+    tests_for_commonjs: u32,
     reads_node_global: bool,
 }
 
@@ -108,8 +109,19 @@ impl<'a> Finder<'a> {
     }
 
     fn import(&self, specifier: &str, span: Span, usage: Usage) -> Import {
-        let is_in_try = self.open_tries > 0;
-        Import { specifier: specifier.to_owned(), offset: span.start as usize, usage, is_in_try }
+        let is_optional = self.open_tries > 0;
+        Import { specifier: specifier.to_owned(), offset: span.start as usize, usage, is_optional }
+    }
+
+    /// A branch that is only for CommonJS never runs, so nothing is installed for it.
+    fn visit_guarded(&mut self, test: &Expression<'a>, branch: impl FnOnce(&mut Self)) {
+        let tests = self.tests_for_commonjs;
+        self.visit_expression(test);
+        let (is_guarded, requires) = (self.tests_for_commonjs > tests, self.requires.len());
+        branch(self);
+        if is_guarded {
+            self.requires.truncate(requires);
+        }
     }
 
     fn rename(&mut self, start: u32, name: &str) {
@@ -141,14 +153,28 @@ impl<'a> Visit<'a> for Finder<'a> {
     }
 
     fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
-        self.tests_for_commonjs |= it.operator == UnaryOperator::Typeof
+        let is_test = it.operator == UnaryOperator::Typeof
             && ["require", "module", "exports"].iter().any(|name| it.argument.is_specific_id(name));
+        self.tests_for_commonjs += u32::from(is_test);
         walk::walk_unary_expression(self, it);
+    }
+
+    fn visit_if_statement(&mut self, it: &IfStatement<'a>) {
+        self.visit_guarded(&it.test, |this| this.visit_statement(&it.consequent));
+        it.alternate.iter().for_each(|it| self.visit_statement(it));
+    }
+
+    fn visit_conditional_expression(&mut self, it: &ConditionalExpression<'a>) {
+        self.visit_guarded(&it.test, |this| this.visit_expression(&it.consequent));
+        self.visit_expression(&it.alternate);
     }
 
     fn visit_static_member_expression(&mut self, it: &StaticMemberExpression<'a>) {
         self.reads_node_global |= it.object.is_specific_id("globalThis")
             && NODE_GLOBALS.contains(&it.property.name.as_str());
+        // Even if some scope has a name of its own that is the same.
+        self.reads_node_global |=
+            ["Buffer", "process"].iter().any(|name| it.object.is_specific_id(name));
         walk::walk_static_member_expression(self, it);
     }
 

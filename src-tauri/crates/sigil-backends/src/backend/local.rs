@@ -80,7 +80,9 @@ impl LocalBackend {
 
     /// Top-level code cannot see `env`, so this needs no grant, and holds for any backend.
     pub async fn try_start(&self, draft: &Draft, code: Code) -> Result<(), InvokeError> {
-        let program = self.bare_program(&draft.id, &draft.manifest, code);
+        let mut program = self.bare_program(&draft.id, &draft.manifest, code);
+        // No folder has been granted yet.
+        program.node = program.node.map(|_| self.folders.places_for(&[]));
         self.load(program, &draft.manifest, None, Arc::new(Unobserved)).await.map(drop)
     }
 

@@ -26,7 +26,7 @@ const POLL: Duration = Duration::from_millis(5);
 
 /// Of a package's builds, the one for Workers is taken, and else the one that Node.js would take.
 /// The one for browsers never is, since it may need a DOM.
-const OPTIONS: [&str; 20] = [
+const OPTIONS: [&str; 21] = [
     "--bundle",
     "--format=esm",
     "--platform=node",
@@ -36,6 +36,7 @@ const OPTIONS: [&str; 20] = [
     "--loader:.node=js",
     "--target=es2023",
     "--minify-whitespace",
+    "--keep-names",
     "--legal-comments=eof",
     "--preserve-symlinks",
     "--tsconfig-raw={}",
@@ -46,8 +47,17 @@ const OPTIONS: [&str; 20] = [
     r#"--define:import.meta.url="file:///bundle/packages.js""#,
     r#"--define:__dirname="/bundle""#,
     r#"--define:__filename="/bundle/packages.js""#,
-    r#"--banner:js=import{createRequire as __createRequire}from"node:module";const require=__createRequire("/bundle/packages.js");"#,
+    // esbuild does not know of these names, so they are ones that no package has.
+    concat!(
+        r#"--banner:js=import{createRequire as $igilCreateRequire}from"node:module";"#,
+        r#"const require=$igilCreateRequire("/bundle/packages.js"),"#,
+        r#"$igilEndings={get:(files,path)=>files[path]??files[path+".js"]??files[path+".json"]??files[path+"/index.js"]};"#,
+    ),
 ];
+/// For `require("./locale/" + name)`, esbuild bundles each file that fits, but finds one only by its
+/// whole name. This wraps its helper in one that tries the endings that Node.js does.
+const GLOB: (&str, &str) =
+    ("var __glob=", "var __glob=files=>$igilGlob(new Proxy(files,$igilEndings)),$igilGlob=");
 
 /// One of esbuild's errors.
 #[derive(Debug, PartialEq, Eq)]
@@ -86,7 +96,8 @@ pub fn bundle(job: &Job, folder: &Path, parent: &Receiver<()>) -> Result<(), Fai
             let metafile: Metafile = serde_json::from_slice(&fs::read(folder.join(METAFILE))?)
                 .map_err(io::Error::from)?;
             if metafile.inputs.keys().all(|path| is_inside(path)) {
-                return Ok(());
+                let bundle = fs::read_to_string(folder.join(OUTPUT))?;
+                return Ok(fs::write(folder.join(OUTPUT), bundle.replacen(GLOB.0, GLOB.1, 1))?);
             }
             for (importer, input) in metafile.inputs.iter().filter(|(path, _)| is_inside(path)) {
                 let outside = input.imports.iter().filter(|edge| !is_inside(&edge.path));
@@ -164,6 +175,9 @@ fn to_leave_out(&Message { text, place }: &Message<'_>, job: &Job) -> Result<Str
     };
     let last_quoted = text.rsplit('"').nth(1);
     match (file, text.starts_with("Could not resolve"), last_quoted) {
+        (ENTRY, true, Some(specifier)) if job.optional_lines.contains(&line) => {
+            Ok(specifier.into())
+        }
         (ENTRY, true, _) => Err(Failure::Entry { line, missing_export: None }),
         (ENTRY, _, Some(name)) if text.starts_with("No matching export") => {
             Err(Failure::Entry { line, missing_export: Some(name.into()) })

@@ -5,7 +5,7 @@ use serde_json::Value;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::wire::{DatabaseName, DatabaseView, Removed, SqlAnswer, SqlQuery};
 use sigil_core::AgentName;
-use sigil_store::databases::{Client, DatabaseId, SqlError, Statement};
+use sigil_store::databases::{Client, DatabaseId, SqlError};
 
 use super::Console;
 
@@ -36,19 +36,16 @@ impl Console {
     pub async fn query_database(&self, query: SqlQuery) -> ApiResult<SqlAnswer> {
         let SqlQuery { agent, database, sql, params, write } = query;
         let id = self.existing_database(&agent, &database)?;
-        let params = serde_json::from_value(params.into()).map_err(|error| {
-            ErrorCode::InvalidRequest.says(format!("`params`: {error}.")).about("params")
-        })?;
+        let statements = serde_json::json!([{ "sql": sql, "params": params }]).to_string().into();
         let (client, limit) =
             (Client::Owner { may_write: write }, self.settings.load().local.timeout.0);
-        let json =
-            self.gateway.databases.run(id, vec![Statement { sql, params }], client, limit).await;
+        let json = self.gateway.databases.run(id, statements, client, limit).await;
         let json = json.map_err(|error| match error {
             SqlError::WouldWrite => ErrorCode::InvalidRequest
                 .says("The statement would change the database, so it was not run. Send it with `write`.")
                 .about("write"),
             SqlError::Stopped => ErrorCode::Timeout.says("The statement ran past local.timeout, and changed nothing."),
-            SqlError::File(_) => ErrorCode::StorageFailed.says(format!("The statement failed: {error}.")),
+            SqlError::Unusable(_) => ErrorCode::StorageFailed.says(format!("The statement failed: {error}.")),
             _ => ErrorCode::InvalidRequest.says(format!("The statement failed: {error}.")).about("sql"),
         })?;
         let read = tokio::task::spawn_blocking(move || serde_json::from_slice(&json)).await?;

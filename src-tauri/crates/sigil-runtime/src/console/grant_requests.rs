@@ -227,7 +227,10 @@ fn where_files_go(missing: &MissingGrant) -> String {
             match ways.is_empty() {
                 true => " It can reach no host.".into(),
                 false => {
-                    format!(" It can send what it reads to {}, and nowhere else.", ways.join(", "))
+                    format!(
+                        " It can send what it reads to {}, and to no other host.",
+                        ways.join(", ")
+                    )
                 }
             }
         }

@@ -132,6 +132,7 @@ impl Console {
         let capability_logs = Arc::new(CapabilityLogs::new(clock.clone(), vault.clone()));
         let folders = Arc::new(Folders::new(clients.user.home.clone(), home.clone()));
         let installer = Installer::new(program(), clients.user.home.clone(), home.package_folder());
+        let databases = Databases::open(program(), home.database_folder(), settings.clone());
         let local = Arc::new(LocalBackend::new(
             sigil_program,
             settings.clone(),
@@ -173,7 +174,7 @@ impl Console {
             registry: registry.clone(),
             vault: vault.clone(),
             kv: Arc::new(Kv::new(registry.clone(), settings.clone(), clock.clone())),
-            databases: Databases::open(home.database_folder(), settings.clone()),
+            databases,
             folders,
             capability_logs: capability_logs.clone(),
             backends: Arc::new(Backends::new(active, &services, history)),

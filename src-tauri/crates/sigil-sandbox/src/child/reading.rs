@@ -54,7 +54,7 @@ fn read(source: &Source) -> Result<Reading, ScriptError> {
                 Usage::Require => ImportUsage::Require,
                 Usage::Dynamic => ImportUsage::Dynamic,
             },
-            is_in_try: import.is_in_try,
+            is_optional: import.is_optional,
             line: line.unwrap_or(1),
             column: column.unwrap_or(1),
         }

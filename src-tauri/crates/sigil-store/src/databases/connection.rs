@@ -7,7 +7,7 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, OpenFlags};
 
-use super::SqlError;
+use super::wire::{MEMORY_BYTES, SqlError};
 
 pub const PAGE_BYTES: u64 = 4096;
 
@@ -19,7 +19,6 @@ const PRAGMAS: &str = "case_sensitive_like data_version defer_foreign_keys forei
 const VIRTUAL_TABLES: [&str; 4] = ["fts5", "fts5vocab", "rtree", "rtree_i32"];
 const FORBIDDEN_FUNCTIONS: [&str; 2] = ["load_extension", "fts3_tokenizer"];
 
-/// SQL runs in the app's own process, so these bound what one statement can take of its memory.
 const LIMITS: [(Limit, i32); 5] = [
     (Limit::SQLITE_LIMIT_LENGTH, 2_200_000),
     (Limit::SQLITE_LIMIT_SQL_LENGTH, 1_000_000),
@@ -27,6 +26,12 @@ const LIMITS: [(Limit, i32); 5] = [
     (Limit::SQLITE_LIMIT_VDBE_OP, 100_000),
     (Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 1000),
 ];
+
+/// SQLite seeds its random numbers once, from a file that confinement then puts out of reach.
+pub fn prepare_process() -> Result<(), SqlError> {
+    let sql = format!("PRAGMA hard_heap_limit = {MEMORY_BYTES}; SELECT random()");
+    Ok(Connection::open_in_memory()?.execute_batch(&sql)?)
+}
 
 pub fn open(file: &Path) -> Result<Connection, SqlError> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
@@ -41,7 +46,7 @@ pub fn open(file: &Path) -> Result<Connection, SqlError> {
     }
     connection.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-         PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON",
+         PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY",
     )?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DEFENSIVE, true)?;
     for (limit, value) in LIMITS {
@@ -56,8 +61,11 @@ pub fn size(connection: &Connection) -> Result<u64, SqlError> {
     Ok(u64::from(pages) * PAGE_BYTES)
 }
 
-pub fn copy(connection: &Connection, to: &Path) -> Result<(), SqlError> {
-    Ok(connection.execute("VACUUM INTO ?", [to.to_string_lossy()]).map(drop)?)
+pub fn checkpoint(connection: &Connection) -> Result<(), SqlError> {
+    match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        true => Err(SqlError::Unusable("another program is using it".into())),
+        false => Ok(()),
+    }
 }
 
 /// Nothing that would open another file, escape the quota, or end the transaction that it runs in.

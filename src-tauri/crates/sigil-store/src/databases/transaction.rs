@@ -6,107 +6,51 @@ use std::time::Instant;
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::hooks::{AuthContext, Authorization};
 use rusqlite::types::ValueRef;
-use rusqlite::{Batch, Connection, ErrorCode, Row, StatementStatus};
+use rusqlite::{Batch, Connection, ErrorCode, Row, StatementStatus, TransactionState};
 use serde::Deserialize;
 use serde_json::json;
-use tokio_util::sync::CancellationToken;
 
 use super::connection::{self, PAGE_BYTES};
 use super::param::Param;
+use super::wire::{Client, RESULT_BYTES, SqlError};
 
-const RESULT_BYTES: usize = 25 << 20;
 const OWNERS_ROWS: usize = 1000;
-/// Of SQLite's virtual machine, between two looks at whether to stop.
-const STEPS: i32 = 200;
 const LARGEST_EXACT_INTEGER: u64 = 1 << 53;
 
 /// `sql` may hold several, and then gives the last one's rows.
 #[derive(Deserialize)]
-pub struct Statement {
-    pub sql: String,
-    pub params: Vec<Param>,
+struct Statement {
+    sql: String,
+    params: Vec<Param>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Client {
-    Capability,
-    /// Gets only the first rows, and exact integers.
-    Owner {
-        may_write: bool,
-    },
-}
-
-pub struct Bounds {
-    pub client: Client,
-    pub stop: CancellationToken,
-    /// The most that the database may grow to.
-    pub bytes: u64,
-}
-
-/// Each is worded as the rest of a sentence, and SQLite's own as D1 words them.
-#[derive(Debug, thiserror::Error)]
-pub enum SqlError {
-    #[error("{0}")]
-    Refused(String),
-    #[error("it would change the database")]
-    WouldWrite,
-    #[error("it ran for longer than the call may, so it was stopped and changed nothing")]
-    Stopped,
-    #[error("the agent's databases are full (agents.d1_quota_mb), or the disk is: SQLITE_FULL")]
-    Full,
-    #[error("an agent can have at most {0} databases")]
-    TooMany(usize),
-    #[error("the result is over {} MB. Ask for fewer rows or columns at once", RESULT_BYTES >> 20)]
-    TooLarge,
-    #[error("the database's file cannot be used ({0})")]
-    File(#[from] io::Error),
-}
-
+/// Leaves the transaction open if it has failed or changed anything.
 pub fn run(
     connection: &mut Connection,
-    statements: &[Statement],
-    bounds: Bounds,
+    statements: &[u8],
+    client: Client,
+    most_bytes: u64,
 ) -> Result<Vec<u8>, SqlError> {
-    let Bounds { client, stop, bytes } = bounds;
-    if stop.is_cancelled() {
-        return Err(SqlError::Stopped);
-    }
+    let statements: Vec<Statement> =
+        serde_json::from_slice(statements).map_err(|it| SqlError::Refused(it.to_string()))?;
     // SQLite never sets this below the present size, so a database over its quota can still shrink.
-    connection.pragma_update(
-        None,
-        "max_page_count",
-        (bytes / PAGE_BYTES).clamp(1, u32::MAX.into()) as u32,
-    )?;
+    let most_pages = (most_bytes / PAGE_BYTES).clamp(1, u32::MAX.into()) as u32;
+    connection.pragma_update(None, "max_page_count", most_pages)?;
     connection.execute_batch("BEGIN")?;
-    let tables = guarded(connection, stop, |connection| {
-        let mut json = vec![b'['];
-        for statement in statements {
-            write_table(connection, statement, client, &mut json)?;
-            json.push(b',');
-        }
-        close_list(&mut json);
-        Ok(json)
-    });
-    let committed =
-        tables.and_then(|json| Ok(connection.execute_batch("COMMIT").map(|()| json)?));
-    if !connection.is_autocommit() {
-        connection.execute_batch("ROLLBACK")?;
-    }
-    committed
-}
 
-/// Runs `work` under the rules for an agent's SQL.
-fn guarded<T>(
-    connection: &mut Connection,
-    stop: CancellationToken,
-    work: impl FnOnce(&Connection) -> Result<T, SqlError>,
-) -> Result<T, SqlError> {
-    connection.progress_handler(STEPS, Some(move || stop.is_cancelled()))?;
+    let mut json = vec![b'['];
     connection.authorizer(Some(connection::authorize))?;
-    let result = work(connection);
+    let written = statements.iter().try_for_each(|statement| {
+        write_table(connection, statement, client, &mut json).map(|()| json.push(b','))
+    });
     connection.authorizer(None::<fn(AuthContext<'_>) -> Authorization>)?;
-    connection.progress_handler(0, None::<fn() -> bool>)?;
-    result
+    written?;
+    close_list(&mut json);
+
+    if connection.transaction_state(None::<&str>)? != TransactionState::Write {
+        connection.execute_batch("COMMIT")?;
+    }
+    Ok(json)
 }
 
 fn write_table(
@@ -166,7 +110,7 @@ fn write_table(
         "rows_written": changes,
     });
     json.extend(format!(",\"truncated\":{is_truncated},\"meta\":{meta}}}").bytes());
-    Ok(())
+    if json.len() > RESULT_BYTES { Err(SqlError::TooLarge) } else { Ok(()) }
 }
 
 fn bind(prepared: &mut rusqlite::Statement<'_>, params: &[Param]) -> Result<(), SqlError> {
@@ -233,7 +177,7 @@ impl From<rusqlite::Error> for SqlError {
             other => return Self::Refused(other.to_string()),
         };
         let name = match code {
-            ErrorCode::OperationInterrupted => return Self::Stopped,
+            ErrorCode::OutOfMemory => return Self::OutOfMemory,
             ErrorCode::DiskFull => return Self::Full,
             ErrorCode::AuthorizationForStatementDenied => {
                 return Self::Refused(format!(
@@ -244,7 +188,6 @@ impl From<rusqlite::Error> for SqlError {
             ErrorCode::ConstraintViolation => "CONSTRAINT",
             ErrorCode::TooBig => "TOOBIG",
             ErrorCode::TypeMismatch => "MISMATCH",
-            ErrorCode::OutOfMemory => "NOMEM",
             ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase => "CORRUPT",
             ErrorCode::DatabaseBusy => "BUSY",
             ErrorCode::SystemIoFailure | ErrorCode::CannotOpen => "IOERR",
