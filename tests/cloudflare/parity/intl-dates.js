@@ -45,6 +45,8 @@ const range = (locale, options, time, span) =>
   new Intl.DateTimeFormat(locale, options).formatRange(time, time + span);
 
 export default {
+  indianYearBelowOne: () =>
+    new Date('0000-01-01T00:00Z').toLocaleDateString('en-US-u-ca-indian', { timeZone: 'UTC' }),
   everyday: all([undefined, ...MAJOR, ...OTHERS], (locale) => {
     const date = new Date('2024-03-09T17:05:09Z');
     return [date.toLocaleString(locale), date.toLocaleDateString(locale), date.toLocaleTimeString(locale)];

@@ -91,6 +91,15 @@ export default {
         return [href, origin, host, pathname];
       },
     ),
+  paramsIgnoreASubclass() {
+    class Loud extends URLSearchParams {
+      append = () => null.append;
+      entries = () => null.entries;
+    }
+    const params = new Loud('a=1');
+    params.set('b', '2');
+    return [[...params], [...params.keys()], [...params.values()]];
+  },
   spaceEndingAnOpaquePath: differs('The `url` crate leaves it unescaped.', 'a:b #c', () => new URL('a:b #c')),
   driveLetterWithABar: differs('The `url` crate keeps the bar.', 'C|', () => new URL('file:///C|/a')),
   invalidPunycode: differs('The `url` crate refuses it.', 'TypeError', () => new URL('https://xn--a.test')),

@@ -59,8 +59,11 @@ interface Groups {
   url: import('./url/index.ts').Group;
 }
 
-/** What the group provides, running it first if it has not run in this instance. */
-declare function load<Name extends keyof Groups>(name: Name): Groups[Name];
+/**
+ * What the group provides, running it first if it has not run in this instance. Inferring from the
+ * result would take the type of every group, the caller's own included.
+ */
+declare function load<Name extends keyof Groups>(name: Name): NoInfer<Groups[Name]>;
 
 declare function provide(group: object): void;
 

@@ -89,7 +89,9 @@ export function dayIn(calendar: string, year: number, month: number, day: number
 
   const date = native.calendarDate(calendar === 'ethioaa' ? 'ethiopic' : calendar, year, month, day) ?? [];
   const [count = 0, ordinal = 0, dayOfMonth = 0, months] = date;
-  if (count < 1) unsupported(`The year ${year} in the calendar "${calendar}"`);
+  // The Indian calendar counts on below one, and Temporal's polyfill tries that as it loads.
+  if (months === undefined || (count < 1 && calendar !== 'indian'))
+    unsupported(`The year ${year} in the calendar "${calendar}"`);
   [month, day] = [ordinal, dayOfMonth];
   if (calendar === 'ethioaa') return inEra(0, count + 5500);
   if (calendar !== 'hebrew') return inEra(calendar === 'coptic' || calendar === 'ethiopic' ? 1 : 0, count);

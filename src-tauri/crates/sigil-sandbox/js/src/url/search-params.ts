@@ -59,7 +59,8 @@ export class URLSearchParams {
       first[1] = toUnicode(value);
       this.#keep((pair) => pair === first || !matches(pair));
     } else {
-      this.append(name, value);
+      this.#pairs.push([toUnicode(name), toUnicode(value)]);
+      this.#changed();
     }
   }
 
@@ -74,27 +75,38 @@ export class URLSearchParams {
   }
 
   forEach(callback: (value: string, name: string, params: this) => void, thisArg?: unknown): void {
-    for (const [name, value] of this.entries()) callback.call(thisArg, value, name, this);
+    for (const [name, value] of this.#entries()) callback.call(thisArg, value, name, this);
   }
 
-  /** Sees changes that are made while it runs, as the standard has it. */
-  *entries(): Generator<Pair, void> {
-    for (let index = 0, pair; (pair = this.#pairs[index]); index++) yield [pair[0], pair[1]];
+  entries(): Generator<Pair, void> {
+    return this.#entries();
   }
 
   keys(): IteratorObject<string> {
-    return this.entries().map(([name]) => name);
+    return this.#entries().map(([name]) => name);
   }
 
   values(): IteratorObject<string> {
-    return this.entries().map(([, value]) => value);
+    return this.#entries().map(([, value]) => value);
   }
 
   [Symbol.iterator](): Generator<Pair, void> {
-    return this.entries();
+    return this.#entries();
   }
 
   toString(): string {
+    return this.#text();
+  }
+
+  /**
+   * Sees changes that are made while it runs, as the standard has it. The public methods do not call
+   * one another, since a subclass may replace any of them.
+   */
+  *#entries(): Generator<Pair, void> {
+    for (let index = 0, pair; (pair = this.#pairs[index]); index++) yield [pair[0], pair[1]];
+  }
+
+  #text(): string {
     return this.#pairs.map(([name, value]) => `${native.escape(name)}=${native.escape(value)}`).join('&');
   }
 
@@ -104,7 +116,7 @@ export class URLSearchParams {
   }
 
   #changed(): void {
-    this.#onChange?.(this.toString());
+    this.#onChange?.(this.#text());
   }
 }
 

@@ -88,6 +88,18 @@ async fn the_end_of_one_call_does_not_write_the_file_of_another() {
 }
 
 #[tokio::test]
+async fn work_that_goes_on_by_immediates_is_finished_after_the_answer() {
+    let (rig, folder) = rig("const out = fs.createWriteStream('out.txt');
+         const step = (left) => left ? out.write(`${left}`, () => setImmediate(step, left - 1)) : out.end();
+         step(3);
+         return new Response();")
+    .await;
+    rig.text("/").await;
+    rig.seen.ended.next().await;
+    assert_eq!((content(&folder).as_str(), rig.logs()), ("321", vec![]));
+}
+
+#[tokio::test]
 async fn a_pipeline_that_breaks_off_leaves_the_file_alone() {
     let (rig, folder) = rig("const { pipeline } = await import('node:stream/promises');
          async function* source() { yield 'half'; await sleep(1); throw new Error('broke'); }

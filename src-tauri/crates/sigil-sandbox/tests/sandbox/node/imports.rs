@@ -79,7 +79,7 @@ async fn what_is_not_there_is_refused_by_name() {
         ("await import('sqlite')", "string literal"),
         ("process.getBuiltinModule('module').createRequire('/')('yaml')", "string literal"),
         ("(await import('child_process')).execSync('ls')", "child_process.execSync is not"),
-        ("new (await import('node:net')).Socket()", "net.Socket is not supported"),
+        ("new (await import('node:net')).Socket().connect(1)", "net.Socket is not supported"),
         ("(await import('http')).createServer()", "export a fetch handler"),
         ("await (await import('fs/promises')).symlink('a', 'b')", "fs.symlink is not supported"),
         ("process.exit(1)", "process.exit is not supported"),
@@ -150,6 +150,21 @@ async fn a_package_reads_call_sites_and_gets_no_function() {
         ].join()";
     let expected = format!("sites {NAME}:2,sites {NAME}:2,false,string");
     assert_eq!(run(with_bundle(body, bundle)).await.unwrap(), expected);
+}
+
+#[tokio::test]
+async fn a_package_reads_the_last_match() {
+    let bundle =
+        "export const year = (text) => /(\\d+)-/.test(text) && [RegExp.$1, RegExp.rightContext];";
+    let answer = run(with_bundle("return packages.year('in 2024-03')", bundle)).await;
+    assert_eq!(answer.unwrap(), r#"["2024","03"]"#);
+}
+
+#[tokio::test]
+async fn a_package_that_looks_for_its_own_files_is_told_why_there_are_none() {
+    let bundle = "import fs from 'fs'; fs.readFileSync('/bundle/font.afm');";
+    let error = script_error(run(with_bundle("", bundle)).await);
+    assert!(error.message.contains("deployed without its data files"), "{error:?}");
 }
 
 #[tokio::test]

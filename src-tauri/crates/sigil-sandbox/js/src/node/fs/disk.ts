@@ -34,6 +34,7 @@ interface Replies {
 type Answer<Reply = object> = Reply | { code: string; reason: string };
 
 declare const native: {
+  currentCall(): number;
   act<Action extends keyof Replies>(path: string, action: Action): Answer<Replies[Action]>;
   /** It gives a few megabytes at most. */
   read(path: string, offset: number, length: number): Answer<Facts & { data: Uint8Array }>;
@@ -41,6 +42,9 @@ declare const native: {
   copy(path: string, to: string, mode: WriteMode): Answer;
   rename(path: string, to: string): Answer;
 };
+
+const START = 0;
+const NO_DATA_FILES = 'a package is deployed without its data files, so use one that needs none';
 
 export function fileError(
   code: string,
@@ -60,9 +64,16 @@ export function fileError(
   );
 }
 
+/** A package that opens a file as it loads, or beside itself, is looking for one that it came with. */
+function isPackagesOwn(path: string): boolean {
+  const isInBundle = String(new Error().stack).includes('(./packages.js:');
+  return isInBundle && (native.currentCall() === START || path.startsWith('/bundle/'));
+}
+
 function expect<Reply extends object>(answer: Answer<Reply>, syscall: string, path: string, dest?: string) {
-  if ('code' in answer) throw fileError(answer.code, answer.reason, syscall, path, dest);
-  return answer;
+  if (!('code' in answer)) return answer;
+  const reason = answer.code === 'EACCES' && isPackagesOwn(path) ? NO_DATA_FILES : answer.reason;
+  throw fileError(answer.code, reason, syscall, path, dest);
 }
 
 export function act<Action extends keyof Replies>(action: Action, syscall: string, path: string) {

@@ -132,7 +132,7 @@ export function cp(source: unknown, destination: unknown, options?: unknown): vo
   if (`${resolve(to)}/`.startsWith(`${resolve(from)}/`)) {
     throw coded('ERR_FS_CP_EINVAL', `Cannot copy ${from} to itself or into itself`);
   }
-  disk.act('statLink', 'lstat', from);
-  if (!disk.find('stat', 'stat', dirname(to))) disk.act('makeFolders', 'mkdir', dirname(to));
+  const isFile = disk.act('stat', 'lstat', from).kind !== 'folder';
+  if (isFile && !disk.find('stat', 'stat', dirname(to))) disk.act('makeFolders', 'mkdir', dirname(to));
   copy(from, to);
 }

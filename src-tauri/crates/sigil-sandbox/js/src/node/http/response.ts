@@ -39,6 +39,8 @@ export class IncomingMessage extends load('node/stream').stream.Readable {
     message.statusCode = response.status;
     message.statusMessage = response.statusText;
     for (const [name, value] of response.headers) {
+      // A client that saw this would look for the last chunk on the socket.
+      if (name === 'transfer-encoding') continue;
       message.rawHeaders.push(name, value);
       Reflect.set(message.headers, name, name === 'set-cookie' ? response.headers.getSetCookie() : value);
     }

@@ -88,7 +88,7 @@ function createRequire(): typeof require {
 
 const { Module = Object, ...hooks } = refusals(
   'module',
-  'Module SourceMap register registerHooks syncBuiltinESMExports',
+  'Module SourceMap register syncBuiltinESMExports',
   'Modules are linked at the deploy',
 );
 Object.assign(Module, hooks, {

@@ -8,7 +8,7 @@ import { refusals } from '../shared/errors.ts';
 
 const { process, home } = load('node/process');
 
-const os = {
+const os: object = {
   EOL: '\n',
   devNull: '/dev/null',
   constants: { dlopen, errno, priority, signals },

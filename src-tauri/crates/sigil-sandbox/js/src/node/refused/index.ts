@@ -2,10 +2,11 @@
 // its usual names, and fails by name when it is used.
 
 import { refusals } from '../shared/errors.ts';
+import { deferred } from '../shared/functions.ts';
 import { addresses } from './addresses.ts';
+import { socketClass, SOCKETS } from './sockets.ts';
 
 const PROCESSES = 'A capability cannot start a process';
-const SOCKETS = 'Use fetch(), or node:http and node:https as clients';
 const THREADS = 'Do the work in the call itself';
 const ENGINE = 'Do without it';
 const TESTS = 'Use node:assert';
@@ -14,6 +15,11 @@ const DNS = `Resolver getDefaultResultOrder getServers lookup lookupService reso
   resolveCaa resolveCname resolveMx resolveNaptr resolveNs resolvePtr resolveSoa resolveSrv resolveTxt reverse
   setDefaultResultOrder setServers`;
 const INSPECTOR = 'Session close open url waitForDebugger';
+
+function socket(name: string): object {
+  let made: object | undefined;
+  return deferred(() => (made ??= socketClass(name)));
+}
 
 /** The functions and classes, the advice, and any members that are true or harmless as they are. */
 const MODULES: Record<string, [names: string, advice: string, members?: () => object] | undefined> = {
@@ -40,10 +46,10 @@ const MODULES: Record<string, [names: string, advice: string, members?: () => ob
   inspector: [INSPECTOR, ENGINE],
   'inspector/promises': [INSPECTOR, ENGINE],
   net: [
-    `BlockList Server Socket SocketAddress Stream connect createConnection createServer getDefaultAutoSelectFamily
+    `BlockList Server SocketAddress connect createConnection createServer getDefaultAutoSelectFamily
       setDefaultAutoSelectFamily`,
     SOCKETS,
-    () => addresses,
+    () => ({ ...addresses, Socket: socket('net.Socket'), Stream: socket('net.Stream') }),
   ],
   repl: ['REPLServer Recoverable start', 'There is no terminal'],
   sea: ['getAsset getAssetAsBlob getRawAsset', ENGINE, () => ({ isSea: () => false })],
@@ -51,10 +57,15 @@ const MODULES: Record<string, [names: string, advice: string, members?: () => ob
   test: ['after afterEach before beforeEach describe it mock run suite test', TESTS],
   'test/reporters': ['dot junit lcov spec tap', TESTS],
   tls: [
-    `SecureContext Server TLSSocket checkServerIdentity connect createSecureContext createServer getCACertificates
+    `SecureContext Server checkServerIdentity connect createSecureContext createServer
       getCiphers`,
     SOCKETS,
-    () => ({ DEFAULT_MAX_VERSION: 'TLSv1.3', DEFAULT_MIN_VERSION: 'TLSv1.2', rootCertificates: [] }),
+    () => ({
+      DEFAULT_MAX_VERSION: 'TLSv1.3',
+      DEFAULT_MIN_VERSION: 'TLSv1.2',
+      rootCertificates: [],
+      TLSSocket: socket('tls.TLSSocket'),
+    }),
   ],
   trace_events: ['createTracing getEnabledCategories', ENGINE],
   v8: [

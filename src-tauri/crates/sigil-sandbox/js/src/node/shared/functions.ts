@@ -58,7 +58,7 @@ export function deferred<Target extends object>(find: () => Target): Target {
   const real = find as () => AnyFunction;
   // eslint-disable-next-line @typescript-eslint/no-empty-function -- it only makes the proxy callable
   const proxy: object = new Proxy(function () {}, {
-    apply: (_, self, args) => Reflect.apply(real(), self, args) as unknown,
+    apply: (_, self, args) => real().apply(self, args),
     construct: (_, args, target) =>
       Reflect.construct(real(), args, target === proxy ? real() : target) as object,
     get: (_, key) => Reflect.get(real(), key) as unknown,

@@ -23,6 +23,7 @@ const consumers = {
   arrayBuffer: async (source: Source) => (await buffer(source)).buffer,
   blob: async (source: Source) => new (load('blobs').Blob)([await buffer(source)]),
   buffer,
+  bytes: async (source: Source) => new Uint8Array((await buffer(source)).buffer),
   json: async (source: Source) => JSON.parse(await text(source)) as unknown,
   text,
 };

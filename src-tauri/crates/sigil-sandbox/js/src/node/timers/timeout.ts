@@ -4,6 +4,8 @@ declare const native: {
   set(callback: () => void, milliseconds: number, repeats: boolean): number | undefined;
   /** For a timer that is dropped without a word when its call ends. */
   setDeadline(callback: () => void, milliseconds: number): number | undefined;
+  /** For one that its call waits for, even after its answer. */
+  setImmediate(callback: () => void): number | undefined;
   clear(timer: number): void;
 };
 
@@ -24,6 +26,7 @@ export class Timeout {
   #hasRef = true;
   #isClosed = false;
 
+  /** With no delay at all, it is an immediate. */
   constructor(callback: (this: Timeout) => void, delay: number, repeats: boolean) {
     this.#callback = callback;
     this.#delay = delay;
@@ -77,13 +80,15 @@ export class Timeout {
   #arm(delay: number): void {
     this.#disarm();
     this.#due = performance.now() + delay;
-    // An interval is set as one only so that its call does not linger for it.
     const fire = () => {
       if (this.#repeats) this.#arm(this.#delay);
       else this.#timer = undefined;
       this.#callback();
     };
-    this.#timer = this.#hasRef ? native.set(fire, delay, this.#repeats) : native.setDeadline(fire, delay);
+    if (!this.#hasRef) this.#timer = native.setDeadline(fire, delay);
+    else if (this.#delay === 0) this.#timer = native.setImmediate(fire);
+    // An interval is set as one so that its call does not linger for it.
+    else this.#timer = native.set(fire, delay, this.#repeats);
     if (this.#timer === undefined) {
       throw new DOMException('The call has as many timers as it may.', 'QuotaExceededError');
     }

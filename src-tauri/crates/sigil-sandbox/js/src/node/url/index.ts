@@ -4,6 +4,8 @@ import punycode from 'unenv/node/punycode';
 import querystring from 'unenv/node/querystring';
 import { fileURLToPath, format, pathToFileURL, Url, urlToHttpOptions } from 'unenv/node/url';
 
+import { deferred } from '../shared/functions.ts';
+
 const { URL, URLSearchParams } = load('url');
 
 /** unenv's own function logs a warning, which an author can do nothing about when a package calls it. */
@@ -31,6 +33,7 @@ const url = {
       .resolveObject(parse(to, false, true))
       .format(),
   urlToHttpOptions,
+  URLPattern: deferred(() => load('patterns').URLPattern),
 };
 
 const group = { fileURLToPath, punycode, querystring, url };

@@ -77,7 +77,6 @@ const util = {
   types,
   ...refusals('util', 'MIMEParams MIMEType', 'Import a package such as content-type'),
   ...refusals('util', 'parseEnv', 'Import the package dotenv'),
-  ...refusals('util', 'getCallSites getSystemErrorMap', 'Do without it'),
 };
 
 const consoleModule = () => Object.assign(load('console').console, { Console });

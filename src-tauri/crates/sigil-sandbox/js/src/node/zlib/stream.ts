@@ -142,7 +142,12 @@ export function streamClass(name: string, format: Format, compresses: boolean) {
     prepare(zlib, format, compresses, options ?? {});
     // Of the options that the two have in common, `flush` means something else to a Transform.
     initialiseAs(Transform, zlib, { ...options, flush: undefined, encoding: undefined, objectMode: false });
-    Object.assign(zlib, { _writeState: zlib._handle.writeState, _hadError: false });
+    Object.assign(zlib, {
+      _writeState: zlib._handle.writeState,
+      _hadError: false,
+      _outBuffer: Buffer.alloc(zlib._chunkSize),
+      _outOffset: 0,
+    });
     zlib._handle.onerror = (error) => {
       zlib._hadError = true;
       zlib.emit('error', error);

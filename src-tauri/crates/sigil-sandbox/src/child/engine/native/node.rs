@@ -5,6 +5,7 @@ pub mod crypto;
 pub mod files;
 pub mod zlib;
 
+use memchr::memmem;
 use rquickjs::convert::List;
 use rquickjs::{Ctx, Error, Result, Value, qjs};
 
@@ -55,6 +56,16 @@ pub fn define_process<'js>(natives: &Natives<'js>) -> Result<()> {
     natives.add_with("requestTicks", |shared| {
         move |run: Callback| drop(shared.ticks.replace(Some(run)))
     })
+}
+
+pub fn define_packages(natives: &Natives<'_>) -> Result<()> {
+    const CLASS: &str = "RegExp.";
+    let bundle = natives.shared.bundle.get().ok_or(Error::Unknown)?;
+    let reads_last_match = memmem::find_iter(bundle.as_bytes(), CLASS).any(|at| {
+        let member = &bundle[at + CLASS.len()..];
+        ["$", "input", "last", "left", "right"].iter().any(|start| member.starts_with(start))
+    });
+    natives.object.set("readsLastMatch", reads_last_match)
 }
 
 pub fn define_util<'js>(natives: &Natives<'js>) -> Result<()> {

@@ -27,6 +27,15 @@ pub fn define(natives: &Natives<'_>) -> Result<()> {
         .add_with("clear", |shared| move |timer: Id| shared.state.borrow_mut().clear_timer(timer))
 }
 
+pub fn define_for_node(natives: &Natives<'_>) -> Result<()> {
+    define(natives)?;
+    natives.add_with("setImmediate", |shared| {
+        move |callback: Callback| {
+            shared.state.borrow_mut().set_timer(callback, Duration::ZERO, TimerKind::Immediate)
+        }
+    })
+}
+
 fn delay(milliseconds: f64) -> Duration {
     // The cast takes NaN to zero.
     Duration::from_millis(milliseconds.clamp(0.0, MAX_DELAY_MS) as u64)

@@ -26,6 +26,8 @@ const KEEP_LAST_BELOW: usize = 3;
 pub enum TimerKind {
     Timeout,
     Interval,
+    /// Node's `setImmediate`. It is the next step of some work, and so is finished as a request is.
+    Immediate,
     /// That of `AbortSignal.timeout`, which a script cannot clear and does not miss.
     Deadline,
 }
@@ -67,8 +69,8 @@ impl State {
         kind: TimerKind,
     ) -> Option<Id> {
         let call = self.calls.get(&self.current).filter(|call| call.timers < MAX_TIMERS)?;
-        let is_background =
-            kind == TimerKind::Timeout && !call.is_open() && call.lingers_until.is_some();
+        let is_background = kind == TimerKind::Immediate
+            || kind == TimerKind::Timeout && !call.is_open() && call.lingers_until.is_some();
         let now = Instant::now();
         let rank = *self.turn_time.get_or_insert(now) + delay;
         let due = now + delay;
@@ -168,7 +170,11 @@ impl State {
 }
 
 fn dropped_notice(kind: TimerKind, delay: Duration, count: usize) -> String {
-    let function = if kind == TimerKind::Interval { "setInterval" } else { "setTimeout" };
+    let function = match kind {
+        TimerKind::Interval => "setInterval",
+        TimerKind::Immediate => "setImmediate",
+        TimerKind::Timeout | TimerKind::Deadline => "setTimeout",
+    };
     let others = if count > 1 { format!(", as were {} more", count - 1) } else { String::new() };
     format!(
         "A timer ({function}, {} ms) was dropped when its call ended{others}. Await the work before \

@@ -100,6 +100,13 @@ export default {
     await once(gunzip, 'readable');
     return [gunzip.readableLength < 1 << 20, (await buffer(gunzip)).length];
   },
+  lendsItsHandle() {
+    const inflate = zlib.createInflate();
+    const { _handle: handle, _outBuffer: output, _outOffset: offset } = inflate;
+    const input = zlib.deflateSync('hello');
+    handle.writeSync(zlib.constants.Z_FINISH, input, 0, input.length, output, offset, 9);
+    return [inflate._writeState, output.subarray(0, 5)];
+  },
   compressesNoBrotli: differs('Only the decoder is built in.', 'ERR_NOT_SUPPORTED', () =>
     zlib.brotliCompressSync('a'),
   ),
