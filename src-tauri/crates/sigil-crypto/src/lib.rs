@@ -5,7 +5,7 @@
 //!
 //! Work that is not bounded by the size of its input takes a [`Halted`] and asks it as it goes. The
 //! tests are the `crypto-*` subjects of `tests/cloudflare/parity`, which compare with workerd, and
-//! those of `tests/node`, which compare with Node.js.
+//! the `crypto` subject of `sigil-sandbox`'s comparison with Node.js.
 
 pub mod aes;
 mod curve25519;

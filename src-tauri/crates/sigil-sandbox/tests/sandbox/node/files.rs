@@ -110,6 +110,17 @@ async fn a_pipeline_that_breaks_off_leaves_the_file_alone() {
 }
 
 #[tokio::test]
+async fn a_stream_that_is_destroyed_says_that_it_wrote_nothing() {
+    let (rig, folder) = rig("const out = fs.createWriteStream('out.txt');
+         out.write('half', () => out.destroy());
+         return new Response();")
+    .await;
+    rig.text("/").await;
+    assert!(rig.next_log().await.contains("out.txt was not written"));
+    assert_eq!(content(&folder), "old");
+}
+
+#[tokio::test]
 async fn what_is_too_large_for_the_parent_is_refused_before_it_is_sent() {
     let (rig, folder) = rig("const large = Buffer.alloc(31 << 20);
          const fd = fs.openSync('out.txt', 'r+');

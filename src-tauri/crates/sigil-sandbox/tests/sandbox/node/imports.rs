@@ -161,10 +161,35 @@ async fn a_package_reads_the_last_match() {
 }
 
 #[tokio::test]
+async fn a_package_uses_punctuation_in_a_pattern_with_set_notation() {
+    let bundle =
+        r#"export const pattern = new RegExp("(?<sign>-)?::[\\d--[0-4]]{1,2}(?=/)","gv");"#;
+    let body = "return [...'::1/ -::78/'.match(packages.pattern), /a/.constructor === RegExp]";
+    assert_eq!(run(with_bundle(body, bundle)).await.unwrap(), r#"["-::78",true]"#);
+}
+
+#[tokio::test]
 async fn a_package_that_looks_for_its_own_files_is_told_why_there_are_none() {
     let bundle = "import fs from 'fs'; fs.readFileSync('/bundle/font.afm');";
     let error = script_error(run(with_bundle("", bundle)).await);
     assert!(error.message.contains("deployed without its data files"), "{error:?}");
+}
+
+#[tokio::test]
+async fn a_request_that_the_parent_fails_keeps_its_words_and_gains_a_code() {
+    let body = "const { get } = await import('node:https');
+        const error = await new Promise((done) => get('https://api.test').on('error', done));
+        return `${error.code} ${error.message}`";
+    let rig = Rig::load(&sandbox(), execute(body), LIMITS).await.unwrap();
+    for (code, message) in [
+        ("EACCES", "fetch to api.test is refused: it is a private address."),
+        ("ECONNREFUSED", "fetch to api.test failed: Connection refused (os error 111)"),
+        ("ENOTFOUND", "fetch to api.test failed: failed to lookup address information"),
+    ] {
+        let call = rig.begin("/");
+        rig.seen.fetches.next().await.refuse(message);
+        assert_eq!(text(call).await, format!("{code} {message}"));
+    }
 }
 
 #[tokio::test]

@@ -139,6 +139,12 @@ class Writing extends Writable {
 
   /** A stream that breaks off leaves the file as it was. */
   override _destroy(error: unknown, done: Done): void {
+    const file = this.fd === null ? undefined : files.find(this.fd);
+    if (!error && file?.isUnsaved) {
+      load('console').console.warn(
+        `${file.path} was not written, since its stream was destroyed. Call end().`,
+      );
+    }
     release(this, files.discard);
     done(error);
   }

@@ -18,6 +18,10 @@ const files = new Map<number, OpenFile>();
 const writers = new Map<number, number>();
 let lastDescriptor = 2;
 
+export function find(fd: number): OpenFile | undefined {
+  return files.get(fd);
+}
+
 export function fileOf(fd: unknown, syscall: string): OpenFile {
   const file = files.get(toInteger(fd, 'fd'));
   if (!file) throw badDescriptor(syscall);

@@ -5,7 +5,19 @@ import * as constants from 'unenv/node/internal/fs/constants';
 import { promised } from '../../shared/webidl.ts';
 import { refusals, toFunction } from '../shared/errors.ts';
 import { deferred, PROMISIFIED, withCallback } from '../shared/functions.ts';
-import { close, discard, fstat, fsync, ftruncate, open, read, readv, write, writev } from './descriptors.ts';
+import {
+  close,
+  discard,
+  find,
+  fstat,
+  fsync,
+  ftruncate,
+  open,
+  read,
+  readv,
+  write,
+  writev,
+} from './descriptors.ts';
 import { toOptions, toPath } from './disk.ts';
 import * as files from './files.ts';
 import * as folders from './folders.ts';
@@ -97,7 +109,7 @@ Object.assign(
   },
 );
 
-const group = { fs, promises, close, discard, fsync, open, read, toOptions, toPath, write };
+const group = { fs, promises, close, discard, find, fsync, open, read, toOptions, toPath, write };
 
 export type Group = typeof group;
 provide(group);

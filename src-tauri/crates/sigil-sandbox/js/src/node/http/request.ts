@@ -33,10 +33,11 @@ const NOT_SENT = ['connection', 'content-length', 'expect', 'host', 'keep-alive'
 
 /** The parent tells of a failure in words, and clients decide whether to retry by a code. */
 const CODES: [RegExp, string][] = [
-  [/connection refused/i, 'ECONNREFUSED'],
-  [/dns|lookup|resolve/i, 'ENOTFOUND'],
-  [/timed out/i, 'ETIMEDOUT'],
-  [/reset|closed/i, 'ECONNRESET'],
+  [/ is refused: /, 'EACCES'],
+  [/ failed: .*refused/i, 'ECONNREFUSED'],
+  [/ failed: .*(lookup|no such host)/i, 'ENOTFOUND'],
+  [/ failed: .*timed out/i, 'ETIMEDOUT'],
+  [/ failed: .*(reset|closed)/i, 'ECONNRESET'],
 ];
 
 function toNodeError({ message }: Error): Error {

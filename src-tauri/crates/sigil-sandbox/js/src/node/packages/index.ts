@@ -2,9 +2,11 @@
 
 import { installCallSites } from './call-sites.ts';
 import { rememberMatches } from './last-match.ts';
+import { mendSetNotation } from './set-notation.ts';
 
 declare const native: {
   readsLastMatch: boolean;
+  usesSetNotation: boolean;
 };
 
 const { directEval } = load('core');
@@ -13,6 +15,7 @@ const { directEval } = load('core');
 Error.stackTraceLimit = 64;
 installCallSites();
 if (native.readsLastMatch) rememberMatches();
+if (native.usesSetNotation) mendSetNotation();
 Reflect.defineProperty(globalThis, 'eval', { value: directEval });
 
 export type Group = object;

@@ -58,6 +58,7 @@ pub fn define_process<'js>(natives: &Natives<'js>) -> Result<()> {
     })
 }
 
+/// Which of the mends that slow every pattern down the bundle needs.
 pub fn define_packages(natives: &Natives<'_>) -> Result<()> {
     const CLASS: &str = "RegExp.";
     let bundle = natives.shared.bundle.get().ok_or(Error::Unknown)?;
@@ -65,7 +66,11 @@ pub fn define_packages(natives: &Natives<'_>) -> Result<()> {
         let member = &bundle[at + CLASS.len()..];
         ["$", "input", "last", "left", "right"].iter().any(|start| member.starts_with(start))
     });
-    natives.object.set("readsLastMatch", reads_last_match)
+    // The last argument of a call, if it is a string of a pattern's flags that ends with `v`.
+    let uses_set_notation = memmem::find_iter(bundle.as_bytes(), "v\")")
+        .any(|at| bundle[..at].trim_end_matches(['d', 'g', 'i', 'm', 's']).ends_with(",\""));
+    natives.object.set("readsLastMatch", reads_last_match)?;
+    natives.object.set("usesSetNotation", uses_set_notation)
 }
 
 pub fn define_util<'js>(natives: &Natives<'js>) -> Result<()> {
