@@ -96,9 +96,7 @@ async fn javascript_keeps_its_meaning() {
     let comparison = "const [a, b, c] = [1, 2, 0], out = a < b > (c)";
     let own_name = "const [a, string] = [1, 2], out = a < string > (0)";
     let constant = "const [a, MAX] = [1, 2], out = [a < MAX > (0), a < Infinity > (0)]";
-    for code in
-        [comparison, own_name, constant, "import a from 'a'", "const b = ;", "x ? (y) : z => z"]
-    {
+    for code in [comparison, own_name, constant, "const b = ;", "x ? (y) : z => z"] {
         assert_eq!(read(code).await.unwrap().javascript, None, "{code}");
     }
     check_results(&[
@@ -140,11 +138,6 @@ async fn an_execute_body_may_be_typescript() {
 async fn an_execute_body_that_was_written_as_something_else_is_told_so() {
     let read = async |body: &str| sandbox().read(Source::Execute(format!("\n{body}").into())).await;
     for (body, sentence) in [
-        (
-            "import { createHash } from 'crypto'\nreturn createHash('md5')",
-            "Cannot import \"crypto\"",
-        ),
-        ("const a = 1; import _ from 'lodash'; return _", "Cannot import \"lodash\""),
         ("export default { fetch() {} }", "send the module as `code`"),
         ("async function execute(input) { return 1 }", "function's body"),
         ("type A = 1; async (input: A): Promise<A> => input;", "function's body"),
@@ -218,14 +211,10 @@ async fn a_missing_api_is_named_unless_the_code_checks_for_it() {
 }
 
 #[tokio::test]
-async fn other_handlers_and_built_in_modules_are_refused_by_name() {
+async fn other_handlers_and_common_js_are_refused_by_name() {
     for (code, name) in [
         ("export default { fetch() {}, scheduled() {} }", "`scheduled` handler"),
         ("export default { async queue() {} }", "`queue` handler"),
-        ("import { type A, env } from 'cloudflare:workers'; env", "`cloudflare:` modules"),
-        ("import a from './a.wasm'", "WebAssembly"),
-        ("import { readFile } from 'node:fs/promises'", "Keep data in a KV: binding"),
-        ("import axios from 'axios'", "Use fetch()"),
         ("module.exports = { fetch() {} }", "Write `export default { fetch }`"),
     ] {
         let error = script_error(load(code).await);

@@ -75,6 +75,7 @@ async fn what_is_not_there_is_refused_by_name() {
         ("await import('sigil:node/fs')", "Cannot import \"sigil:node/fs\""),
         ("await import('./packages.js')", "a capability is one file"),
         ("await import('cloudflare:sockets')", "`cloudflare:` modules"),
+        ("await import('./a.wasm')", "WebAssembly is not supported"),
         ("await import('node:nothing')", "no such module"),
         ("await import('sqlite')", "string literal"),
         ("process.getBuiltinModule('module').createRequire('/')('yaml')", "string literal"),
