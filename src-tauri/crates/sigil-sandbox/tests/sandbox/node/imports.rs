@@ -75,11 +75,12 @@ async fn what_is_not_there_is_refused_by_name() {
         ("await import('sigil:node/fs')", "Cannot import \"sigil:node/fs\""),
         ("await import('./packages.js')", "a capability is one file"),
         ("await import('cloudflare:sockets')", "`cloudflare:` modules"),
+        ("await import('./a.wasm')", "WebAssembly is not supported"),
         ("await import('node:nothing')", "no such module"),
         ("await import('sqlite')", "string literal"),
         ("process.getBuiltinModule('module').createRequire('/')('yaml')", "string literal"),
         ("(await import('child_process')).execSync('ls')", "child_process.execSync is not"),
-        ("new (await import('node:net')).Socket()", "net.Socket is not supported"),
+        ("new (await import('node:net')).Socket().connect(1)", "net.Socket is not supported"),
         ("(await import('http')).createServer()", "export a fetch handler"),
         ("await (await import('fs/promises')).symlink('a', 'b')", "fs.symlink is not supported"),
         ("process.exit(1)", "process.exit is not supported"),
@@ -150,6 +151,46 @@ async fn a_package_reads_call_sites_and_gets_no_function() {
         ].join()";
     let expected = format!("sites {NAME}:2,sites {NAME}:2,false,string");
     assert_eq!(run(with_bundle(body, bundle)).await.unwrap(), expected);
+}
+
+#[tokio::test]
+async fn a_package_reads_the_last_match() {
+    let bundle =
+        "export const year = (text) => /(\\d+)-/.test(text) && [RegExp.$1, RegExp.rightContext];";
+    let answer = run(with_bundle("return packages.year('in 2024-03')", bundle)).await;
+    assert_eq!(answer.unwrap(), r#"["2024","03"]"#);
+}
+
+#[tokio::test]
+async fn a_package_uses_punctuation_in_a_pattern_with_set_notation() {
+    let bundle =
+        r#"export const pattern = new RegExp("(?<sign>-)?::[\\d--[0-4]]{1,2}(?=/)","gv");"#;
+    let body = "return [...'::1/ -::78/'.match(packages.pattern), /a/.constructor === RegExp]";
+    assert_eq!(run(with_bundle(body, bundle)).await.unwrap(), r#"["-::78",true]"#);
+}
+
+#[tokio::test]
+async fn a_package_that_looks_for_its_own_files_is_told_why_there_are_none() {
+    let bundle = "import fs from 'fs'; fs.readFileSync('/bundle/font.afm');";
+    let error = script_error(run(with_bundle("", bundle)).await);
+    assert!(error.message.contains("deployed without its data files"), "{error:?}");
+}
+
+#[tokio::test]
+async fn a_request_that_the_parent_fails_keeps_its_words_and_gains_a_code() {
+    let body = "const { get } = await import('node:https');
+        const error = await new Promise((done) => get('https://api.test').on('error', done));
+        return `${error.code} ${error.message}`";
+    let rig = Rig::load(&sandbox(), execute(body), LIMITS).await.unwrap();
+    for (code, message) in [
+        ("EACCES", "fetch to api.test is refused: it is a private address."),
+        ("ECONNREFUSED", "fetch to api.test failed: Connection refused (os error 111)"),
+        ("ENOTFOUND", "fetch to api.test failed: failed to lookup address information"),
+    ] {
+        let call = rig.begin("/");
+        rig.seen.fetches.next().await.refuse(message);
+        assert_eq!(text(call).await, format!("{code} {message}"));
+    }
 }
 
 #[tokio::test]
