@@ -106,6 +106,15 @@ test('an agent’s deploy shows while it waits for its packages', async ({ page,
   await deploying;
   await expect(progress(page, 'ada--slow')).toBeHidden();
   await shows(page.getByRole('grid'), 'ada--slow');
+
+  npm.publish('other', '1.0.0', 'export default 43');
+  const releaseNext = npm.holdDownloads();
+  await link(page, 'ada--slow').click();
+  const next = sigil.deploy({ agent: 'ada', name: 'slow', execute: 'return require("other")' });
+  await shows(progress(page, 'ada--slow'), 'Downloading packages');
+  releaseNext();
+  await next;
+  await shows(card(page, 'About'), 'Packages other@1.0.0');
 });
 
 test('a request for a readable secret shows that only the packages have changed', async ({

@@ -11,7 +11,7 @@
 <div class="progress stack" role="status" aria-label="Deploy of {progress.capability}">
   <p class="row">
     <Package size={15} />
-    <strong class="truncate grow">Deploying {progress.capability}</strong>
+    <strong class="truncate">Deploying {progress.capability}</strong>
     <span class="muted">{stepText(progress)}</span>
   </p>
   <Meter label="Progress" value={Math.round(share(progress) * 100)} max={100} />
@@ -31,6 +31,7 @@
   }
 
   span {
+    flex: none;
     font-variant-numeric: tabular-nums;
   }
 </style>

@@ -1,8 +1,8 @@
 /**
  * The statements that browse a database.
  *
- * They run again after each call, and its agent's own SQL waits for them. So each is bounded: a page reads only the
- * start of a long value, and a count stops early.
+ * They run again after each call, and its agent's own SQL waits for them. So a page reads only the start of
+ * a long value, and a count stops early. A view still costs whatever its own query does.
  */
 
 import type { SqlAnswer } from '#api';

@@ -1,7 +1,7 @@
 <script lang="ts">
   import SearchX from '@lucide/svelte/icons/search-x';
   import Trash from '@lucide/svelte/icons/trash';
-  import { api, Live, useStatus } from '#api';
+  import { api, Live } from '#api';
   import Button from '#components/Button.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
@@ -11,7 +11,6 @@
   import Tabs from '#components/Tabs.svelte';
   import { to } from '#lib/router';
   import { remove } from '../../../features/capabilities/actions';
-  import DeployProgress from '../../../features/capabilities/DeployProgress.svelte';
   import SlotButton from '../../../features/capabilities/SlotButton.svelte';
   import GrantName from '../../../features/grants/GrantName.svelte';
   import Dependencies from './Dependencies.svelte';
@@ -35,8 +34,6 @@
   const detail = new Live(() => api.inspect(name), [api.inspect]);
   const published = new Live(api.publications);
   const publication = $derived(published.value?.find(({ capability }) => capability === name));
-  const status = useStatus();
-  const progress = $derived(status.value?.deploys.find(({ capability }) => capability === name));
 
   const parts = {
     source: 'Source',
@@ -106,5 +103,4 @@
       {/snippet}
     </Loaded>
   {/if}
-  {#if progress}<DeployProgress {progress} />{/if}
 </Page>
