@@ -151,7 +151,7 @@ async fn a_package_that_only_mentions_what_is_unsupported_deploys_and_fails_by_n
         ("fork", "fork"),
         ("gone", "gone"),
         ("addon", "addon@1.0.0 needs a native addon"),
-        ("data", "not its other files"),
+        ("data", "without its data files"),
     ] {
         assert_has(
             alice.call(&format!("tool?use={used}")).await.refused(500, "capability_error"),
@@ -270,4 +270,15 @@ async fn code_that_asks_where_it_runs_gets_what_it_then_requires() {
     assert_eq!(alice.evaluate(body).await, r#"["/","plain@1.0.0"]"#);
     let shadowed = "[1].map((process) => process); return typeof process.env";
     assert_eq!(alice.evaluate(shadowed).await, "object");
+}
+
+#[tokio::test]
+async fn a_default_import_that_is_used_as_a_namespace_needs_no_default_export() {
+    let (_world, alice, npm) = start("").await;
+    let module = json!({ "type": "module" });
+    npm.publish("named@1.0.0", module.clone(), &[("index.js", "export const a = 'named'")]);
+    let both = "export const a = 'named'; export default { a: 'default' }";
+    npm.publish("both@1.0.0", module, &[("index.js", both)]);
+    let body = "import named from 'named'; import both from 'both'; return [named.a, both.a]";
+    assert_eq!(alice.evaluate(body).await, r#"["named","default"]"#);
 }

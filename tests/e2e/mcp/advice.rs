@@ -294,7 +294,6 @@ async fn a_deploy_names_the_pools_and_their_models() {
         server.url
     ))
     .await;
-    world.owner.get("/_api/models").await.expect(200);
     let alice = world.agent("alice").await;
     let (wrong, _) =
         try_out(&alice, json!({ "execute": "return 1", "bindings": ["MODEL:chat"] })).await;

@@ -13,6 +13,9 @@ use crate::lock::Lock;
 use crate::placed;
 use crate::specifier::{PackagePath, Specifier, is_built_in};
 
+/// As in [`ImportUsage`].
+const DEFAULT_OR_ALL: &str = "default|*";
+
 pub struct Linker<'a> {
     imports: Vec<(&'a Import, Specifier<'a>)>,
 }
@@ -102,11 +105,7 @@ impl<'a> Linker<'a> {
                 (Some(module), Some([])) => write!(text, "import {module};"),
                 (Some(module), Some(names)) => {
                     names.iter().enumerate().try_for_each(|(place, (name, _))| {
-                        write!(
-                            text,
-                            "export {} from {module};",
-                            clause(name, &format!("_{index}_{place}"))
-                        )
+                        text.write_str(&reexport(name, &format!("_{index}_{place}"), &module))
                     })
                 }
                 (Some(module), None) => {
@@ -221,9 +220,19 @@ fn names(import: &Import) -> Option<&[(String, String)]> {
     }
 }
 
+fn reexport(name: &str, given: &str, module: &str) -> String {
+    match name {
+        DEFAULT_OR_ALL => format!(
+            "import * as all{given} from {module}; export const {given} = all{given}.default ?? all{given};"
+        ),
+        name => format!("export {} from {module};", clause(name, given)),
+    }
+}
+
 fn clause(name: &str, given: &str) -> String {
     match name {
         "*" => format!("* as {given}"),
+        DEFAULT_OR_ALL => clause("default", given),
         name => format!("{{ {} as {given} }}", quoted(name)),
     }
 }

@@ -24,6 +24,13 @@ struct PoolPath<'a> {
 }
 
 impl Proxy {
+    /// Returns once each upstream that has never given its list of models has been asked for it.
+    pub async fn ask_for_missing_model_lists(&self) {
+        let table = self.table.load_full();
+        let unknown = table.upstreams.values().filter(|it| it.models.latest().is_none());
+        join_all(unknown.map(|it| it.recheck_models(&table.config))).await;
+    }
+
     /// Each pool, with the models that its upstreams were last known to have and that `agent` may use.
     pub fn models_by_pool(&self, agent: &AgentName) -> BTreeMap<String, BTreeSet<String>> {
         let table = self.table.load();

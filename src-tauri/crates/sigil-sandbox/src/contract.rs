@@ -88,7 +88,8 @@ pub struct Import {
     pub column: u32,
 }
 
-/// Each pair is a name in the module, or `*` for all of it, and the name that it is given.
+/// Each pair is a name in the module and the name that it is given. `*` is all of the module, and
+/// `default|*` is all of it unless it has a default export.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ImportUsage {
     Import(Vec<(String, String)>),

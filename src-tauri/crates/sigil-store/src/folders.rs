@@ -80,12 +80,6 @@ impl Folders {
 
     fn find(&self, folders: &[Folder], path: &str, access: Access) -> Result<Place, FileError> {
         let refuse = |reason: String| FileError::new("EACCES", reason);
-        if Path::new(path).starts_with("/bundle") {
-            return Err(refuse(
-                "of a package, only the code that it imports is kept, and not its other files"
-                    .into(),
-            ));
-        }
         let Some(first) = folders.first() else {
             return Err(refuse("this capability has no folders. Deploy it with `folders`, and the owner can grant them".into()));
         };

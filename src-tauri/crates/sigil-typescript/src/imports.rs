@@ -31,7 +31,8 @@ pub struct Import {
     pub is_optional: bool,
 }
 
-/// Each pair is a name in the module, or `*` for all of it, and the name that it is given.
+/// Each pair is a name in the module and the name that it is given. `*` is all of the module, and
+/// `default|*` is all of it unless it has a default export.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Usage {
     Import(Vec<(String, String)>),
@@ -85,7 +86,7 @@ impl<'a> Finder<'a> {
                 let listed = it.specifiers.as_deref().map_or(&[][..], |it| it);
                 // As in TypeScript, a name that is never used as a value is taken for a type.
                 let used = listed.iter().filter(|it| survey.uses(it.local().name.as_str()));
-                let names: Vec<_> = used.filter_map(imported_name).collect();
+                let names: Vec<_> = used.filter_map(|it| imported_name(it, survey)).collect();
                 if names.is_empty() && !listed.is_empty() {
                     return self.page.remove(it.span);
                 }
@@ -185,10 +186,19 @@ impl<'a> Visit<'a> for Finder<'a> {
     }
 }
 
-fn imported_name(specifier: &ImportDeclarationSpecifier<'_>) -> Option<(String, String)> {
+fn imported_name(
+    specifier: &ImportDeclarationSpecifier<'_>,
+    survey: &Survey<'_>,
+) -> Option<(String, String)> {
     let imported = match specifier {
         ImportDeclarationSpecifier::ImportSpecifier(it) if it.import_kind.is_type() => return None,
         ImportDeclarationSpecifier::ImportSpecifier(it) => it.imported.name().as_str(),
+        // Many packages have dropped their default export since a model learnt to write `yaml.load()`.
+        ImportDeclarationSpecifier::ImportDefaultSpecifier(it)
+            if survey.uses_only_properties_of(&it.local.name) =>
+        {
+            "default|*"
+        }
         ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => "default",
         ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => "*",
     };

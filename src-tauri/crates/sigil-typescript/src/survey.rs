@@ -19,6 +19,8 @@ pub struct Survey<'a> {
     declared: HashSet<&'a str>,
     /// As a value, outside any type.
     used: HashSet<&'a str>,
+    /// How often each name is used other than for one of its properties.
+    whole_uses: HashMap<&'a str, i32>,
     /// The first use of each name outside a `try`.
     relied_on: HashMap<&'a str, u32>,
     /// Under `typeof`, as a property or as a string: the ways to ask whether a global exists.
@@ -43,6 +45,10 @@ impl<'a> Survey<'a> {
 
     pub fn uses(&self, name: &str) -> bool {
         self.used.contains(name)
+    }
+
+    pub fn uses_only_properties_of(&self, name: &str) -> bool {
+        self.whole_uses.get(name) == Some(&0)
     }
 
     pub fn unguarded(&self, names: &[&str]) -> Option<(String, usize)> {
@@ -87,9 +93,17 @@ impl<'a> Visit<'a> for Survey<'a> {
 
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
         self.used.insert(it.name.as_str());
+        *self.whole_uses.entry(it.name.as_str()).or_default() += 1;
         if self.open_tries == 0 {
             self.relied_on.entry(it.name.as_str()).or_insert(it.span.start);
         }
+    }
+
+    fn visit_static_member_expression(&mut self, it: &StaticMemberExpression<'a>) {
+        if let Expression::Identifier(object) = &it.object {
+            *self.whole_uses.entry(object.name.as_str()).or_default() -= 1;
+        }
+        walk::walk_static_member_expression(self, it);
     }
 
     fn visit_identifier_name(&mut self, it: &IdentifierName<'a>) {

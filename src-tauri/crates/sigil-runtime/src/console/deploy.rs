@@ -150,7 +150,7 @@ impl Console {
             (None, retry_error, _) => retry_error,
         };
         let latest = capability.versions().last();
-        let missing_pools = latest.and_then(|version| self.missing_pools(version));
+        let missing_pools = self.missing_pools(latest).await;
         let message =
             [missing_pools, message].into_iter().flatten().reduce(|a, b| format!("{a} {b}"));
         Deployed {

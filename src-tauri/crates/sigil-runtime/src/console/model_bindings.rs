@@ -1,6 +1,8 @@
 //! Tells the author of a `MODEL:` binding which pools and models there are, since it has no other way to learn.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
 
 use sigil_api::text::shorten;
 use sigil_base::capability::Version;
@@ -8,11 +10,14 @@ use sigil_base::capability::Version;
 use super::Console;
 
 const MODELS_NAMED: usize = 12;
+/// For a server to list its models.
+const PATIENCE: Duration = Duration::from_secs(3);
 
 impl Console {
     /// If it binds a pool that does not exist. The owner may yet add one, so that is no refusal.
-    pub(super) fn missing_pools(&self, version: &Version) -> Option<String> {
-        version.manifest.pools().next()?;
+    pub(super) async fn missing_pools(&self, version: Option<&Arc<Version>>) -> Option<String> {
+        let version = version.filter(|it| it.manifest.pools().next().is_some())?;
+        let _ = tokio::time::timeout(PATIENCE, self.proxy.ask_for_missing_model_lists()).await;
         let pools = self.proxy.models_by_pool(&version.id.agent());
         let missing: Vec<_> =
             version.manifest.pools().filter(|it| !pools.contains_key(*it)).collect();
