@@ -282,3 +282,22 @@ async fn a_default_import_that_is_used_as_a_namespace_needs_no_default_export() 
     let body = "import named from 'named'; import both from 'both'; return [named.a, both.a]";
     assert_eq!(alice.evaluate(body).await, r#"["named","default"]"#);
 }
+
+#[tokio::test]
+async fn a_package_gets_the_files_that_it_names_beside_its_code_and_no_others() {
+    let (_world, alice, npm) = start("").await;
+    npm.publish_plain("plain@1.0.0", json!({}));
+    let code = "import { readFileSync } from 'fs'; import { createRequire } from 'module';
+        const load = createRequire(import.meta.url);
+        let outside; try { readFileSync(new URL('../../plain/index.js', import.meta.url)) } catch (error) { outside = error.code }
+        export default [readFileSync(new URL('../data/é.txt', import.meta.url), 'utf8'), load('./n.json'), load('plain'), outside]";
+    let manifest =
+        json!({ "type": "module", "main": "lib/index.js", "dependencies": { "plain": "1" } });
+    npm.publish(
+        "fonts@1.0.0",
+        manifest,
+        &[("lib/index.js", code), ("lib/n.json", "7"), ("data/é.txt", "é")],
+    );
+    let answer = alice.evaluate("import fonts from 'fonts'; return fonts").await;
+    assert_eq!(answer, r#"["é",7,"plain@1.0.0","EACCES"]"#);
+}

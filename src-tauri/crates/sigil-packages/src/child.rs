@@ -1,6 +1,7 @@
 //! The bundler's process. It is confined to its working folder, has no network, and runs no package's code.
 
 mod esbuild;
+mod rewrite;
 mod unpack;
 
 use std::io::{self, Write};

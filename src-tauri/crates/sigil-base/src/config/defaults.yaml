@@ -51,8 +51,8 @@ sigil:
     registry:                 # a registry's URL. Empty is the one in your npm settings, or else npm's own
     timeout: 2m               # for finding, downloading and bundling one deploy's packages
     max_count: 500            # packages that one deploy may need, with their dependencies
-    unpacked_mb: 500          # for those packages, unpacked
-    bundle_mb: 16             # for the code that one deploy takes from them
+    unpacked_mb: 500          # for one deploy's packages, unpacked
+    bundle_mb: 16             # for the code that one deploy takes from its packages
     cache_mb: 300             # for the downloads that are kept for later deploys
 
   worker_pool:                # the backend with one Cloudflare Worker for each resident

@@ -26,7 +26,7 @@ const POLL: Duration = Duration::from_millis(5);
 
 /// Of a package's builds, the one for Workers is taken, and else the one that Node.js would take.
 /// The one for browsers never is, since it may need a DOM.
-const OPTIONS: [&str; 21] = [
+const OPTIONS: [&str; 20] = [
     "--bundle",
     "--format=esm",
     "--platform=node",
@@ -47,13 +47,13 @@ const OPTIONS: [&str; 21] = [
     r#"--define:import.meta.url="file:///bundle/packages.js""#,
     r#"--define:__dirname="/bundle""#,
     r#"--define:__filename="/bundle/packages.js""#,
-    // esbuild does not know of these names, so they are ones that no package has.
-    concat!(
-        r#"--banner:js=import{createRequire as $igilCreateRequire}from"node:module";"#,
-        r#"const require=$igilCreateRequire("/bundle/packages.js"),"#,
-        r#"$igilEndings={get:(files,path)=>files[path]??files[path+".js"]??files[path+".json"]??files[path+"/index.js"]};"#,
-    ),
 ];
+/// esbuild does not know of these names, so they are ones that no package has.
+const BANNER: &str = concat!(
+    r#"import{createRequire as $igilCreateRequire}from"node:module";"#,
+    r#"const require=$igilCreateRequire("/bundle/packages.js"),"#,
+    r#"$igilEndings={get:(files,path)=>files[path]??files[path+".js"]??files[path+".json"]??files[path+"/index.js"]};"#,
+);
 /// For `require("./locale/" + name)`, esbuild bundles each file that fits, but finds one only by its
 /// whole name. This wraps its helper in one that tries the endings that Node.js does.
 const GLOB: (&str, &str) =
@@ -137,6 +137,7 @@ fn run(
     command
         .arg(ENTRY)
         .args(OPTIONS)
+        .arg(format!("--banner:js={BANNER}{}", super::rewrite::HELPER))
         .args([format!("--outfile={OUTPUT}"), format!("--metafile={METAFILE}")]);
     command.args(left_out.iter().map(|it| format!("--external:{it}")));
     let mut child = command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log).spawn()?;

@@ -1,5 +1,6 @@
 //! Lays out the code in the tarballs as a `node_modules` folder, of plain files and nothing else.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::Path;
@@ -8,9 +9,13 @@ use flate2::bufread::GzDecoder;
 use sigil_api::text::shorten;
 use tar::Archive;
 
+use super::rewrite;
 use crate::job::{Failure, Job, Tarball};
 
 const CODE: [&str; 4] = [".js", ".mjs", ".cjs", ".json"];
+/// No other file that is larger goes into the code that reads it.
+const DATA_BYTES: u64 = 1 << 20;
+const DATA_BYTES_OF_A_PACKAGE: usize = 8 << 20;
 /// What a file is taken to cost beside its bytes, so that the limit also bounds their number.
 const FILE_BYTES: u64 = 4 << 10;
 
@@ -41,7 +46,7 @@ fn unpack(
     let damaged = |error: io::Error| {
         Failure::Other(format!("the tarball of {label} cannot be unpacked ({error})"))
     };
-    let mut files = 0;
+    let (mut files, mut data, mut readers) = (0, HashMap::new(), Vec::new());
     for entry in archive.entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
@@ -59,22 +64,64 @@ fn unpack(
         if package.is_imported && (is_addon || steps == ["binding.gyp"]) {
             return Err(Failure::Native { path: package.path.clone() });
         }
-        if !(is_addon || CODE.iter().any(|it| name.ends_with(it))) || path.contains(':') {
+        let is_code = is_addon || CODE.iter().any(|it| name.ends_with(it));
+        let is_small = entry.size() <= DATA_BYTES;
+        if !(is_code || is_small) || path.contains(':') {
             continue;
         }
-        let file = steps.iter().fold(to.to_owned(), |path, step| path.join(step));
-        fs::create_dir_all(file.parent().unwrap_or(to)).map_err(damaged)?;
-        let written = match is_addon {
-            true => fs::write(file, refusal(label)),
-            false => File::create(file).and_then(|mut it| io::copy(&mut entry, &mut it)).map(drop),
-        };
-        written.map_err(damaged)?;
-        files += 1;
+        let mut bytes = Vec::new();
+        entry.read_to_end(&mut bytes).map_err(damaged)?;
+        if is_code {
+            let file = to.join(steps.join("/"));
+            fs::create_dir_all(file.parent().unwrap_or(to)).map_err(damaged)?;
+            if is_addon {
+                bytes = refusal(label).into_bytes();
+            }
+            fs::write(file, &bytes).map_err(damaged)?;
+            if !name.ends_with(".json") && str::from_utf8(&bytes).is_ok_and(rewrite::may_apply) {
+                readers.push(steps.join("/"));
+            }
+        }
+        if is_small {
+            data.insert(steps.join("/"), bytes);
+        }
+        files += u64::from(is_code);
         if files > most {
             break;
         }
     }
+    rewrite_all(&readers, &data, to).map_err(damaged)?;
     Ok(files)
+}
+
+/// The paths are from the package's folder, `to`.
+fn rewrite_all(readers: &[String], data: &HashMap<String, Vec<u8>>, to: &Path) -> io::Result<()> {
+    let mut room = DATA_BYTES_OF_A_PACKAGE;
+    for reader in readers {
+        let mut beside = |path: &str| {
+            let bytes = data.get(&follow(reader, path)?)?;
+            room = room.checked_sub(bytes.len())?;
+            Some(bytes.clone())
+        };
+        let file = to.join(reader);
+        if let Some(text) = rewrite::rewrite(&fs::read_to_string(&file)?, &mut beside) {
+            fs::write(file, text)?;
+        }
+    }
+    Ok(())
+}
+
+/// Where `path` leads from the folder of `file`, unless that is out of the package.
+fn follow(file: &str, path: &str) -> Option<String> {
+    let mut steps: Vec<_> = file.split('/').collect();
+    for step in [".."].into_iter().chain(path.split('/')) {
+        match step {
+            "" | "." => {}
+            ".." => _ = steps.pop()?,
+            step => steps.push(step),
+        }
+    }
+    Some(steps.join("/"))
 }
 
 /// Its steps after the first, which is usually `package`. `None` if on any system it could lead out.

@@ -48,6 +48,13 @@ impl Console {
             (_, BackendKind::Local) => self.cloud.store_names().await?,
             _ => Vec::new(),
         };
+        let databases = self.gateway.databases.list().len();
+        if from == BackendKind::Local && to != from && databases > 0 {
+            notes.push(format!(
+                "The SQL databases on this machine ({databases}) stay here, and are used again after a switch back. \
+                 On Cloudflare, a D1: binding names a database of your account."
+            ));
+        }
         if (from == BackendKind::Local) != (to == BackendKind::Local) {
             notes.push(
                 "KV data stays with its backend: this machine has its own, and Cloudflare has its own. \
