@@ -76,7 +76,8 @@ fn handle<'js>(ctx: Ctx<'js>, shared: Rc<Shared>, digester: Digester) -> Result<
             }
             Some(false) => Binary(digester.borrow().digest()).into_js(&ctx),
             None => {
-                argument.get::<Data>()?.with(|it| digester.borrow_mut().update(it)).into_js(&ctx)
+                argument.get::<Data>()?.with(|it| digester.borrow_mut().update(it));
+                Ok(Value::new_undefined(ctx))
             }
         }
     })
