@@ -204,6 +204,26 @@ async fn a_deploy_learns_nothing_of_the_disk_before_it_is_approved() {
     assert_has(disk.alice.call("a").await.refused(500, "capability_error"), "is a file");
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn a_private_mode_is_kept_and_files_have_their_own_numbers() {
+    use std::os::unix::fs::MetadataExt;
+    let disk = Disk::start().await;
+    let execute = "import fs from 'fs';
+        fs.writeFileSync('key', 'k', { mode: 0o600 });
+        fs.mkdirSync('keys', { mode: 0o700 });
+        await new Promise((done) => fs.createWriteStream('streamed', { mode: 0o600 }).end('k', done));
+        return fs.statSync('key').ino";
+    let folders = json!([{ "path": disk.path("out"), "write": true }]);
+    disk.grant(json!({ "name": "a", "folders": folders, "execute": execute })).await;
+    let inode = disk.alice.call("a").await.json;
+    let made =
+        ["out/key", "out/keys", "out/streamed"].map(|it| fs::metadata(disk.path(it)).unwrap());
+    assert_eq!(inode, made[0].ino());
+    assert_eq!(made.map(|it| it.mode() & 0o777), [0o600, 0o700, 0o600]);
+    assert_eq!(fs::read_to_string(disk.path("out/streamed")).unwrap(), "k");
+}
+
 #[tokio::test]
 async fn a_tilde_is_the_owners_home_and_a_folder_for_writing_is_made_when_it_is_first_used() {
     let (user, mut sigil) = (tempfile::tempdir().unwrap(), Program::new(""));

@@ -90,6 +90,8 @@ async fn a_statement_ends_with_its_call_and_its_transaction_changes_nothing() {
     alice.deploy(json!({ "name": "brief", "bindings": ["D1:DB"], "timeout": "300ms", "execute": execute })).await.expect(201);
     assert!(matches!(alice.call("brief").await.status, 500 | 504));
     assert_eq!(alice.sql(&["SELECT * FROM t"]).await.json, json!([]));
+    alice.sql(&["PRAGMA case_sensitive_like = 1"]).await.expect(200);
+    assert_eq!(alice.sql(&["SELECT 'A' LIKE 'a' AS same"]).await.json, json!([{ "same": 1 }]));
 
     // With minutes to spare, so that only the hang-up can end it.
     let mock = Mock::start().await;
@@ -127,6 +129,15 @@ async fn a_statement_is_bounded_in_memory_and_stopped_inside_a_function() {
     alice.deploy(request).await.expect(201);
     assert!(matches!(alice.call("slow").await.status, 500 | 504));
     assert_eq!(alice.sql(&["SELECT 1 AS a"]).await.json, json!([{ "a": 1 }]));
+}
+
+#[tokio::test]
+async fn half_an_emoji_is_stored_as_a_replacement_character() {
+    let world = World::start("").await;
+    let execute = "return env.DB.prepare('SELECT ? AS a').bind('a😀'.slice(0, 2)).first('a')";
+    let request = json!({ "name": "cut", "bindings": ["D1:DB"], "execute": execute });
+    world.owner.deploy(request).await.expect(201);
+    assert_eq!(world.owner.call("cut").await.ok(), "a\u{fffd}");
 }
 
 #[tokio::test]

@@ -176,3 +176,11 @@ async fn each_limit_is_named() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_package_that_fails_as_it_loads_is_named() {
+    let (_world, alice, npm) = start("").await;
+    npm.publish("sloppy@1.0.0", json!({}), &[("index.js", "undeclared = 1")]);
+    let reply = alice.refusal("import a from 'sloppy'", 400, "invalid_code").await;
+    assert_has(&reply.text, "undeclared is not defined (inside sloppy/index.js)");
+}

@@ -38,7 +38,9 @@ pub fn scrypt(
     (log_cost, block_size, parallel): (u8, u32, u32),
     output: &mut [u8],
 ) -> Option<()> {
-    let work = (u64::from(block_size) * u64::from(parallel)).checked_mul(1 << log_cost.min(63))?;
+    // Each block of the output hashes all of its memory, and each block of that hashes the salt.
+    let rounds = (1 << log_cost.min(63)) + (output.len() + 4 * salt.len()) as u64 / 256;
+    let work = (u64::from(block_size) * u64::from(parallel)).checked_mul(rounds)?;
     let params = scrypt::Params::new(log_cost, block_size, parallel).ok()?;
     (work <= 1 << 22).then(|| scrypt::scrypt(password, salt, &params, output).ok())?
 }

@@ -40,6 +40,8 @@ pub enum FileAction {
     MakeFolder {
         recursive: bool,
     },
+    /// Takes away the permissions of all but its owner.
+    MakePrivate,
     Remove(Removal),
     Rename {
         to: String,
@@ -94,6 +96,8 @@ pub enum FileKind {
 pub struct FileStat {
     pub kind: FileKind,
     pub size: u64,
+    /// 0 on a system that does not tell.
+    pub inode: u64,
     pub is_read_only: bool,
     pub accessed: f64,
     pub modified: f64,

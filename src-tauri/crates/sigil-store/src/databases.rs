@@ -161,6 +161,11 @@ impl Databases {
             Ok(answer) => answer,
             Err(error) => {
                 process.kill().await;
+                // The log may have grown large, and no quota counts it.
+                if let Ok(mut next) = self.start(&id) {
+                    let _ = next.ask(&Request::Checkpoint, &[]).await;
+                    next.close().await;
+                }
                 return Err(error);
             }
         };
@@ -210,12 +215,12 @@ impl Databases {
     }
 }
 
-/// The databases in a folder, with their sizes. After a crash, a log counts until its database is used.
+/// The databases in a folder, with their sizes. After a crash, one may be larger once it is used.
 pub fn stored(folder: &Path) -> BTreeMap<DatabaseId, u64> {
-    let size = |name: String| fs::metadata(folder.join(name)).map_or(0, |it| it.len());
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let ids = entries.filter_map(|entry| DatabaseId::from_file_name(entry.file_name().to_str()?));
-    ids.map(|id| (size(id.file_name()) + size(id.file_name() + "-wal"), id))
-        .map(|(size, id)| (id, size))
-        .collect()
+    let describe = |entry: fs::DirEntry| {
+        let id = DatabaseId::from_file_name(entry.file_name().to_str()?)?;
+        Some((id, entry.metadata().map_or(0, |it| it.len())))
+    };
+    entries.filter_map(describe).collect()
 }

@@ -49,7 +49,7 @@ fn act(folder: &Path, FileRequest { path: name, action }: FileRequest) -> io::Re
         }
         FileAction::Write { data, mode } => write(&path, &data, mode)?,
         FileAction::Copy { to, mode } => write(&within(&to)?, &fs::read(path)?, mode)?,
-        FileAction::Access { .. } => fs::metadata(path).map(drop)?,
+        FileAction::Access { .. } | FileAction::MakePrivate => fs::metadata(path).map(drop)?,
         FileAction::MakeFolder { recursive: true } => fs::create_dir_all(path)?,
         FileAction::MakeFolder { recursive: false } => fs::create_dir(path)?,
         FileAction::Remove(Removal::Tree) if path.is_dir() => fs::remove_dir_all(path)?,
@@ -75,6 +75,7 @@ fn stat(metadata: &Metadata) -> FileStat {
     FileStat {
         kind: if metadata.is_dir() { FileKind::Folder } else { FileKind::File },
         size: metadata.len(),
+        inode: 0,
         is_read_only: metadata.permissions().readonly(),
         accessed: time(metadata.accessed()),
         modified: time(metadata.modified()),

@@ -16,6 +16,9 @@ const PRAGMAS: &str = "case_sensitive_like data_version defer_foreign_keys forei
     foreign_key_list foreign_keys ignore_check_constraints index_info index_list index_xinfo \
     legacy_alter_table optimize quick_check recursive_triggers reverse_unordered_selects table_info \
     table_list table_xinfo";
+/// Set before each transaction, so that no call's PRAGMA reaches another.
+pub const USUAL_FLAGS: &str = "PRAGMA case_sensitive_like = 0; PRAGMA ignore_check_constraints = 0; \
+    PRAGMA legacy_alter_table = 0; PRAGMA recursive_triggers = 0; PRAGMA reverse_unordered_selects = 0";
 const VIRTUAL_TABLES: [&str; 4] = ["fts5", "fts5vocab", "rtree", "rtree_i32"];
 const FORBIDDEN_FUNCTIONS: [&str; 2] = ["load_extension", "fts3_tokenizer"];
 

@@ -36,6 +36,7 @@ pub fn run(
     // SQLite never sets this below the present size, so a database over its quota can still shrink.
     let most_pages = (most_bytes / PAGE_BYTES).clamp(1, u32::MAX.into()) as u32;
     connection.pragma_update(None, "max_page_count", most_pages)?;
+    connection.execute_batch(connection::USUAL_FLAGS)?;
     connection.execute_batch("BEGIN")?;
 
     let mut json = vec![b'['];

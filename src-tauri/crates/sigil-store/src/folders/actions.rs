@@ -46,6 +46,7 @@ impl Folders {
                 Ok(FileReply::Done)
             }
             FileAction::MakeFolder { recursive } => writing(&path)?.make_folder(recursive),
+            FileAction::MakePrivate => writing(&path)?.below_root()?.make_private().map(done),
             FileAction::Remove(removal) => writing(&path)?.below_root()?.remove(removal).map(done),
             FileAction::Rename { to } => {
                 let (from, to) = (writing(&path)?.below_root()?, writing(&to)?.below_root()?);
@@ -176,6 +177,19 @@ impl Place {
         Ok(first.unwrap_or(FileReply::Done))
     }
 
+    #[cfg(unix)]
+    fn make_private(&self) -> io::Result<()> {
+        use cap_std::fs::{Permissions, PermissionsExt};
+        let mode = self.metadata(true)?.permissions().mode() & 0o700;
+        self.root.set_permissions(&self.path, Permissions::from_mode(mode))
+    }
+
+    /// As in Node.js, a mode means nothing there.
+    #[cfg(not(unix))]
+    fn make_private(&self) -> io::Result<()> {
+        Ok(())
+    }
+
     fn remove(&self, removal: Removal) -> io::Result<()> {
         match removal {
             Removal::EmptyFolder => self.root.remove_dir(&self.path),
@@ -220,6 +234,10 @@ fn stat(metadata: &Metadata) -> FileStat {
     FileStat {
         kind: kind(metadata.file_type()),
         size: metadata.len(),
+        #[cfg(unix)]
+        inode: cap_std::fs::MetadataExt::ino(metadata),
+        #[cfg(not(unix))]
+        inode: 0,
         is_read_only: metadata.permissions().readonly(),
         accessed: millis(metadata.accessed()).unwrap_or(modified),
         modified,

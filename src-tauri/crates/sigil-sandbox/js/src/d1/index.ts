@@ -42,7 +42,7 @@ function run(database: string, statements: Statement[], kind = 'D1_ERROR'): Prom
 
 function toValue(value: unknown): Value {
   if (value === null || typeof value === 'number') return value;
-  if (typeof value === 'string') return toText(value);
+  if (typeof value === 'string') return value.toWellFormed();
   if (typeof value === 'boolean') return Number(value);
   if (value instanceof ArrayBuffer) return Array.from(new Uint8Array(value));
   if (ArrayBuffer.isView(value)) return Array.from(value as Uint8Array);

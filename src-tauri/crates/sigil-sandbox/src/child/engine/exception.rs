@@ -3,8 +3,8 @@
 use rquickjs::{Coerced, Ctx, Error, Exception, Result, Value};
 
 use super::values::Text;
-use crate::ScriptError;
 use crate::child::unsupported::explain;
+use crate::{BUNDLE, ScriptError};
 
 /// For the message, and again for the stack. As with logs, it is more than the product keeps.
 const MAX_TEXT: usize = 20 << 10;
@@ -83,11 +83,22 @@ pub fn describe<'js>(
         _ => show(ctx, &thrown).unwrap_or_else(|| "a value that cannot be shown".to_owned()),
     };
     // The message, with which the stack begins, may quote another stack.
-    let trace = property("stack")
-        .and_then(|stack| source_map?.trace(stack.strip_prefix(&message).unwrap_or(&stack)));
-    let (stack, position) = trace.unzip();
+    let whole = property("stack").unwrap_or_default();
+    let frames = whole.strip_prefix(&message).unwrap_or(&whole);
+    let (stack, position) = source_map.and_then(|it| it.trace(frames)).unzip();
     let (line, column) = position.unzip();
-    ScriptError { message: explain(shorten(message)), line, column, stack }
+    let origin = in_package(&message, frames).unwrap_or_default();
+    ScriptError { message: explain(shorten(message)) + &origin, line, column, stack }
+}
+
+/// The engine's own errors say nothing of where they arose, and the author's line would mislead.
+fn in_package(message: &str, frames: &str) -> Option<String> {
+    let is_vague = ["TypeError", "ReferenceError"].iter().any(|name| message.starts_with(name));
+    frames.trim_start().lines().next().filter(|first| is_vague && first.contains(BUNDLE))?;
+    // The function that loads a file is named after it.
+    let file =
+        frames.lines().find_map(|frame| frame.rsplit_once("node_modules/")?.1.split(' ').next());
+    Some(format!(" (inside {})", file.filter(|it| it.len() < 200).unwrap_or("one of its packages")))
 }
 
 pub fn log_line(prefix: &str, ScriptError { message, stack, .. }: &ScriptError) -> String {

@@ -51,6 +51,40 @@ async fn a_file_left_open_is_written_before_the_answer_goes() {
 }
 
 #[tokio::test]
+async fn a_stream_that_is_abandoned_overwrites_nothing() {
+    let again = "await new Promise((done) => fs.createWriteStream('out.txt').end('new', done))";
+    for (body, kept) in [
+        (format!("fs.createWriteStream('out.txt'); {again}"), "new"),
+        (
+            format!("fs.createWriteStream('out.txt').write('a fragment'); await sleep(1); {again}"),
+            "new",
+        ),
+        ("fs.openSync('out.txt', 'w'); fs.writeFileSync('out.txt', 'new')".into(), "new"),
+        ("fs.createWriteStream('out.txt')".into(), "old"),
+    ] {
+        let (rig, folder) = rig(&format!("{body}; return new Response();")).await;
+        rig.text("/").await;
+        rig.seen.ended.next().await;
+        assert_eq!(content(&folder), kept, "{body}");
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_throws_does_not_take_back_what_another_wrote() {
+    let (rig, folder) = rig("fs.writeSync((globalThis.fd ??= fs.openSync('out.txt', 'w')), path);
+         if (path === '/b') throw 1;
+         await fetch('http://api.test/');
+         return new Response();")
+    .await;
+    let slow = rig.begin("/a");
+    let pause = rig.seen.fetches.next().await;
+    script_error(rig.get("/b").await);
+    pause.answer(ok(""));
+    text(slow).await;
+    assert_eq!(content(&folder), "/a/b");
+}
+
+#[tokio::test]
 async fn a_file_left_open_by_a_call_that_throws_is_left_alone() {
     let (rig, folder) = rig("fs.writeSync(fs.openSync('out.txt', 'w'), 'half'); throw 1;").await;
     script_error(rig.get("/").await);

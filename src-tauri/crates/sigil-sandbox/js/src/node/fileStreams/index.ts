@@ -32,6 +32,7 @@ function prepare(stream: FileStream, path: unknown, options: Record<string, unkn
   stream.fd = typeof fd === 'object' ? (fd?.fd ?? null) : (fd ?? null);
   if (stream.fd === null) stream.path = files.toPath(path);
   stream.flags = options.flags ?? flags;
+  stream.mode = options.mode;
   stream.autoClose = options.autoClose !== false;
   stream.start = stream.pos = start === undefined ? start : toInteger(start, 'start');
 }
@@ -41,7 +42,7 @@ function open(stream: FileStream, done: Done): void {
     done();
     return;
   }
-  attempt(done, () => (stream.fd = files.open(stream.path, stream.flags)));
+  attempt(done, () => (stream.fd = files.open(stream.path, stream.flags, stream.mode)));
   if (stream.pending) return;
   stream.emit('open', stream.fd);
   stream.emit('ready');
@@ -59,6 +60,7 @@ class Reading extends Readable {
   declare fd: number | null;
   declare path?: string;
   declare flags: unknown;
+  declare mode: unknown;
   declare autoClose: boolean;
   declare start?: number;
   declare pos?: number;
@@ -110,6 +112,7 @@ class Writing extends Writable {
   declare fd: number | null;
   declare path?: string;
   declare flags: unknown;
+  declare mode: unknown;
   declare autoClose: boolean;
   declare start?: number;
   declare pos?: number;
@@ -139,13 +142,11 @@ class Writing extends Writable {
 
   /** A stream that breaks off leaves the file as it was. */
   override _destroy(error: unknown, done: Done): void {
-    const file = this.fd === null ? undefined : files.find(this.fd);
-    if (!error && file?.isUnsaved) {
-      load('console').console.warn(
-        `${file.path} was not written, since its stream was destroyed. Call end().`,
-      );
-    }
-    release(this, files.discard);
+    release(this, (fd) => {
+      const lost = files.discard(fd);
+      if (error || lost === undefined) return;
+      load('console').console.warn(`${lost} was not written, since its stream was destroyed. Call end().`);
+    });
     done(error);
   }
 

@@ -1,8 +1,10 @@
 // The functions that take a file descriptor, and what becomes of one that a script leaves open.
 
 import { toInteger } from '../shared/errors.ts';
+import { badDescriptor, Descriptor, toFlags } from './descriptor.ts';
+import * as disk from './disk.ts';
 import { toOptions, toPath } from './disk.ts';
-import { badDescriptor, OpenFile, toFlags } from './open-file.ts';
+import type { OpenFile } from './open-file.ts';
 import { Stats } from './stats.ts';
 
 declare const native: {
@@ -13,61 +15,76 @@ declare const native: {
 
 const { toBuffer } = load('node/buffer');
 
-const files = new Map<number, OpenFile>();
-/** For each descriptor that may have unsaved content, the call that last changed it. */
-const writers = new Map<number, number>();
+const descriptors = new Map<number, Descriptor>();
+/** For each file that may be unsaved, the calls that have changed it, and the descriptor that did so last. */
+const changes = new Map<OpenFile, { calls: Set<number>; fd: number }>();
 let lastDescriptor = 2;
 
-export function find(fd: number): OpenFile | undefined {
-  return files.get(fd);
-}
-
-export function fileOf(fd: unknown, syscall: string): OpenFile {
-  const file = files.get(toInteger(fd, 'fd'));
-  if (!file) throw badDescriptor(syscall);
-  return file;
+export function descriptorOf(fd: unknown, syscall: string): Descriptor {
+  const descriptor = descriptors.get(toInteger(fd, 'fd'));
+  if (!descriptor) throw badDescriptor(syscall);
+  return descriptor;
 }
 
 function noteChange(fd: number): void {
-  if (!files.get(fd)?.isUnsaved) return;
-  writers.set(fd, native.currentCall());
+  const { file, isWritable } = descriptorOf(fd, 'write');
+  if (!isWritable || !file.isUnsaved) return;
+  const calls = changes.get(file)?.calls ?? new Set();
+  changes.set(file, { calls: calls.add(native.currentCall()), fd });
   native.atCallEnd(settleUnsaved);
 }
 
 /** Node would have written them by now. But what a failed call leaves is likely to be half a file. */
 function settleUnsaved(hasFailed = false): void {
   const { console } = load('console');
-  for (const [fd, call] of writers) {
-    const file = files.get(fd);
-    if (call !== native.currentCall() || !writers.delete(fd) || !file?.isUnsaved) continue;
+  for (const [file, { calls }] of changes) {
+    if (!calls.delete(native.currentCall())) continue;
+    if (calls.size === 0) changes.delete(file);
+    if (!file.isUnsaved || (hasFailed && calls.size > 0)) continue;
     try {
       if (hasFailed) throw new Error('its call did not finish');
+      if (file.facts().size === 0 && disk.find('stat', 'stat', file.path)?.size) {
+        if (calls.size > 0) continue;
+        throw new Error('that would only have emptied it');
+      }
       file.save();
       console.warn(`${file.path} was still open when its call ended, and was written then. Close it.`);
     } catch (error) {
-      discard(fd);
+      file.revert();
+      for (const [fd, other] of descriptors) if (other.file === file && other.isWritable) release(fd);
       console.error(`${file.path} was left open, and was not written: ${(error as Error).message}.`);
     }
   }
 }
 
-/** Closes it, and leaves the file as it was when it was last saved. */
-export function discard(fd: number): void {
-  files.delete(fd);
-  writers.delete(fd);
+function release(fd: number): void {
+  descriptors.get(fd)?.file.release();
+  descriptors.delete(fd);
 }
 
-export function open(path: unknown, flags?: unknown): number {
-  const file = new OpenFile(toPath(path), toFlags(flags ?? 'r'));
-  files.set(++lastDescriptor, file);
+/** Closes it. If it was the last to change its file, that is left as it was saved, and its path is given. */
+export function discard(fd: number): string | undefined {
+  const file = descriptors.get(fd)?.file;
+  release(fd);
+  if (!file?.isUnsaved || changes.get(file)?.fd !== fd) return undefined;
+  file.revert();
+  return file.path;
+}
+
+export function open(path: unknown, flags?: unknown, permissions?: unknown): number {
+  const descriptor = new Descriptor(toPath(path), toFlags(flags ?? 'r'), permissions);
+  descriptors.set(++lastDescriptor, descriptor);
   noteChange(lastDescriptor);
   return lastDescriptor;
 }
 
 export function close(fd: unknown): void {
-  const file = fileOf(fd, 'close');
-  discard(fd as number);
-  file.save();
+  const { file, isWritable } = descriptorOf(fd, 'close');
+  try {
+    if (isWritable) file.save();
+  } finally {
+    discard(fd as number);
+  }
 }
 
 function toPosition(value: unknown): number | undefined {
@@ -88,7 +105,7 @@ function locate(buffer: unknown, args: unknown[]): [Uint8Array, number | undefin
 
 export function read(fd: unknown, buffer: unknown, ...args: unknown[]): number {
   if (fd === 0) return 0;
-  const file = fileOf(fd, 'read');
+  const file = descriptorOf(fd, 'read');
   const [room, position] = locate(buffer, args);
   let count = 0;
   while (count < room.length) {
@@ -108,7 +125,7 @@ export function write(fd: unknown, data: unknown, ...args: unknown[]): number {
     load('node/process').process[fd === 1 ? 'stdout' : 'stderr'].write(bytes);
     return bytes.length;
   }
-  const file = fileOf(fd, 'write');
+  const file = descriptorOf(fd, 'write');
   file.write(bytes, position ?? file.position);
   if (position === undefined) file.position += bytes.length;
   noteChange(fd as number);
@@ -128,14 +145,14 @@ export const readv = inTurn(read);
 export const writev = inTurn(write);
 
 export function fstat(fd: unknown, options?: unknown): Stats {
-  return new Stats(fileOf(fd, 'fstat').facts(), toOptions(options).bigint);
+  return new Stats(descriptorOf(fd, 'fstat').facts(), toOptions(options).bigint);
 }
 
 export function fsync(fd: unknown): void {
-  fileOf(fd, 'fsync').save();
+  descriptorOf(fd, 'fsync').file.save();
 }
 
 export function ftruncate(fd: unknown, length: unknown = 0): void {
-  fileOf(fd, 'ftruncate').truncate(toInteger(length, 'len'));
+  descriptorOf(fd, 'ftruncate').truncate(toInteger(length, 'len'));
   noteChange(fd as number);
 }

@@ -11,6 +11,7 @@ export type WriteMode = 'replace' | 'append' | 'create';
 export interface Facts {
   kind: Kind;
   size: number;
+  inode: number;
   isReadOnly: boolean;
   accessed: number;
   modified: number;
@@ -25,6 +26,7 @@ interface Replies {
   list: { entries: [name: string, kind: Kind][] };
   makeFolder: object;
   makeFolders: { path?: string };
+  makePrivate: object;
   removeFile: object;
   removeFolder: object;
   removeTree: object;
@@ -143,4 +145,8 @@ export function toPath(value: unknown, name = 'path'): string {
 export function toOptions(value: unknown): Record<string, unknown> {
   if (typeof value === 'string') return { encoding: value };
   return typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {};
+}
+
+export function forAppending(options: unknown): Record<string, unknown> {
+  return { ...toOptions(options), flag: toOptions(options).flag ?? 'a' };
 }

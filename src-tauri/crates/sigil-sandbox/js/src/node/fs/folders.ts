@@ -5,6 +5,7 @@ import { coded, unsupported } from '../shared/errors.ts';
 import { withCallback } from '../shared/functions.ts';
 import * as disk from './disk.ts';
 import { toOptions, toPath } from './disk.ts';
+import * as paths from './paths.ts';
 import { Dirent } from './stats.ts';
 
 function join(folder: string, name: string): string {
@@ -84,33 +85,45 @@ function later(work: () => unknown, callback: unknown): unknown {
 }
 
 export function mkdir(path: unknown, options?: unknown): string | undefined {
-  if (toOptions(options).recursive) return disk.act('makeFolders', 'mkdir', toPath(path)).path;
-  disk.act('makeFolder', 'mkdir', toPath(path));
-  return undefined;
+  const { mode = options, recursive } = toOptions(options);
+  const first = recursive ? disk.act('makeFolders', 'mkdir', toPath(path)).path : undefined;
+  if (!recursive) disk.act('makeFolder', 'mkdir', toPath(path));
+  if ((first !== undefined || !recursive) && paths.isPrivate(mode))
+    disk.act('makePrivate', 'mkdir', toPath(path));
+  return first;
 }
 
 export function mkdtemp(prefix: unknown): string {
   const path = toPath(prefix, 'prefix') + load('crypto').crypto.randomUUID().slice(0, 6);
-  disk.act('makeFolder', 'mkdtemp', path);
+  mkdir(path, 0o700);
   return path;
 }
 
 export function rmdir(path: unknown, options?: unknown): void {
   const isTree =
     toOptions(options).recursive && disk.act('statLink', 'lstat', toPath(path)).kind === 'folder';
-  disk.act(isTree ? 'removeTree' : 'removeFolder', 'rmdir', toPath(path));
+  paths.remove(isTree ? 'removeTree' : 'removeFolder', 'rmdir', toPath(path));
 }
 
 export function rm(target: unknown, options?: unknown): void {
   const path = toPath(target);
   const { force, recursive } = toOptions(options);
-  const facts = (force ? disk.find : disk.act)('statLink', 'lstat', path);
+  const facts = (force ? paths.find : paths.stat)('statLink', 'lstat', path);
   if (facts?.kind === 'folder' && !recursive) throw coded('ERR_FS_EISDIR', `Path is a directory: ${path}`);
-  if (facts) disk.act(recursive ? 'removeTree' : 'removeFile', 'rm', path);
+  if (facts) paths.remove(recursive ? 'removeTree' : 'removeFile', 'rm', path);
 }
 
 export function cp(source: unknown, destination: unknown, options?: unknown): void {
-  const { dereference, errorOnExist, filter, force = true, recursive } = toOptions(options);
+  const {
+    dereference,
+    errorOnExist,
+    filter,
+    force = true,
+    preserveTimestamps,
+    recursive,
+  } = toOptions(options);
+  if (preserveTimestamps)
+    throw unsupported('`preserveTimestamps` for fs.cp', "A capability cannot set a file's times");
   const copy = (from: string, to: string) => {
     const isWanted: unknown =
       typeof filter === 'function' ? Reflect.apply(filter, undefined, [from, to]) : true;
@@ -123,7 +136,7 @@ export function cp(source: unknown, destination: unknown, options?: unknown): vo
       const { entries } = disk.act('list', 'opendir', from);
       disk.act('makeFolders', 'mkdir', to);
       for (const [name] of entries) copy(join(from, name), join(to, name));
-    } else if (force || !disk.find('statLink', 'lstat', to)) disk.copy(from, to, 'replace');
+    } else if (force || !disk.find('statLink', 'lstat', to)) paths.copy(from, to, 'replace');
     else if (errorOnExist) throw coded('ERR_FS_CP_EEXIST', `${to} already exists`);
   };
 

@@ -2,10 +2,10 @@
 
 import { promised } from '../../shared/webidl.ts';
 import { refusals } from '../shared/errors.ts';
+import { badDescriptor } from './descriptor.ts';
 import * as descriptors from './descriptors.ts';
 import { toOptions } from './disk.ts';
 import { readFile, writeFile } from './files.ts';
-import { badDescriptor } from './open-file.ts';
 
 const DEFAULT_READ = 16 << 10;
 

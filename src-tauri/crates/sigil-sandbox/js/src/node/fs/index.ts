@@ -5,20 +5,8 @@ import * as constants from 'unenv/node/internal/fs/constants';
 import { promised } from '../../shared/webidl.ts';
 import { refusals, toFunction } from '../shared/errors.ts';
 import { deferred, PROMISIFIED, withCallback } from '../shared/functions.ts';
-import {
-  close,
-  discard,
-  find,
-  fstat,
-  fsync,
-  ftruncate,
-  open,
-  read,
-  readv,
-  write,
-  writev,
-} from './descriptors.ts';
-import { toOptions, toPath } from './disk.ts';
+import { close, discard, fstat, fsync, ftruncate, open, read, readv, write, writev } from './descriptors.ts';
+import { forAppending, toOptions, toPath } from './disk.ts';
 import * as files from './files.ts';
 import * as folders from './folders.ts';
 import { FileHandle, NO_METADATA, readArguments, writePieces } from './handle.ts';
@@ -73,10 +61,10 @@ Object.assign(files.realpath, { native: files.realpath });
 
 Object.assign(promises, watching, {
   constants: { ...constants },
-  open: (path: unknown, flags?: unknown) => promised(() => new FileHandle(open(path, flags))),
+  open: (...args: Parameters<typeof open>) => promised(() => new FileHandle(open(...args))),
   writeFile: writePieces,
   appendFile: (file: unknown, data: unknown, options?: unknown) =>
-    writePieces(file, data, { flag: 'a', ...toOptions(options) }),
+    writePieces(file, data, forAppending(options)),
 });
 
 function existsLater(path: unknown, callback: unknown): void {
@@ -109,7 +97,7 @@ Object.assign(
   },
 );
 
-const group = { fs, promises, close, discard, find, fsync, open, read, toOptions, toPath, write };
+const group = { fs, promises, close, discard, fsync, open, read, toOptions, toPath, write };
 
 export type Group = typeof group;
 provide(group);

@@ -1,133 +1,127 @@
-// A file that a script has opened. The parent keeps nothing open, and replaces a file whole or not at
-// all, so what is written to one is gathered here until it is saved. Appending needs none of that.
+// A file that a script has open, through however many descriptors. The parent keeps nothing open, and
+// replaces a file whole or not at all, so what is written to one is gathered here until it is saved.
 
-import * as constants from 'unenv/node/internal/fs/constants';
-
-import { wrongValue } from '../shared/errors.ts';
 import * as disk from './disk.ts';
 
 declare const native: {
+  home: string;
   maxWrite: number;
 };
 
-const { O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY } = constants;
-const NOTHING = new Uint8Array();
+export const NOTHING = new Uint8Array();
 
-export function toFlags(flags: unknown): number {
-  if (typeof flags === 'number') return flags;
-  if (typeof flags !== 'string' || !/^(rs?|sr|[wa]x?|x[wa]|as|sa)\+?$/.test(flags)) {
-    throw wrongValue('flags', `is invalid. Received ${String(flags)}`);
-  }
-  const has = (letter: string, bits: number) => (flags.includes(letter) ? bits : 0);
-  const access = has('+', O_RDWR) || has('w', O_WRONLY) || has('a', O_WRONLY);
-  return access | has('w', O_CREAT | O_TRUNC) | has('a', O_CREAT | O_APPEND) | has('x', O_EXCL);
+/** By their full paths. */
+const files = new Map<string, OpenFile>();
+
+function fullPath(path: string): string {
+  const expanded = path.replace(/^~(?=\/|$)/, () => native.home);
+  return load('node/path').posix.resolve(expanded.replaceAll('\\', '/'));
+}
+
+export function openAt(path: string): OpenFile | undefined {
+  return files.size > 0 ? files.get(fullPath(path)) : undefined;
+}
+
+/** Those at a path or below it, each with the rest of its own path. */
+export function openWithin(path: string): [OpenFile, string][] {
+  const top = files.size > 0 ? fullPath(path) : '';
+  const within = [...files].filter(([full]) => `${full}/`.startsWith(`${top}/`));
+  return within.map(([full, file]) => [file, full.slice(top.length)]);
 }
 
 export class OpenFile {
-  position = 0;
   /** It has content that the file on disk does not. */
   isUnsaved = false;
-  readonly #flags: number;
-  #mode: disk.WriteMode = 'replace';
-  /** The first `#size` bytes are the file's, once it has been written to. */
+  /** It has been removed, or another file has taken its name. */
+  isGone = false;
+  #descriptors = 0;
+  /** The first `#size` bytes are the file's. */
   #content: Uint8Array | undefined;
   #size = 0;
-  #lastRead: disk.Facts | undefined;
 
-  constructor(
-    readonly path: string,
-    flags: number,
-  ) {
-    this.#flags = flags;
-    const found = flags & O_CREAT ? disk.find('stat', 'open', path) : disk.act('stat', 'open', path);
-    if (found && flags & O_EXCL) throw disk.fileError('EEXIST', 'file already exists', 'open', path);
-    if (!this.#isWritable()) return;
-    if (found?.kind === 'folder')
-      throw disk.fileError('EISDIR', 'illegal operation on a directory', 'open', path);
-    if (found) disk.act('mayWrite', 'open', path);
-    else if (flags & O_APPEND) disk.write(path, NOTHING, flags & O_EXCL ? 'create' : 'append');
-    else this.#checkFolder();
-    if (flags & O_APPEND || (found && !(flags & O_TRUNC))) return;
-    if (flags & O_EXCL) this.#mode = 'create';
-    this.#content = NOTHING;
-    this.isUnsaved = true;
+  private constructor(public path: string) {
+    files.set(fullPath(path), this);
   }
 
-  /** Gives fewer bytes only at the file's end, or past a few megabytes. */
-  read(offset: number, length: number): Uint8Array {
-    if (this.#flags & O_WRONLY) throw badDescriptor('read');
-    if (this.#content) return this.#content.slice(offset, Math.min(offset + length, this.#size));
-    const { data, ...facts } = disk.read(this.path, offset, length);
-    if (offset > 0 && this.#lastRead && !disk.isSameFile(this.#lastRead, facts)) {
-      throw disk.fileError('ESTALE', 'the file was replaced while it was being read', 'read', this.path);
-    }
-    this.#lastRead = facts;
-    return data;
+  static acquire(path: string): OpenFile {
+    const file = openAt(path) ?? new OpenFile(path);
+    file.#descriptors++;
+    return file;
+  }
+
+  release(): void {
+    if (--this.#descriptors === 0 && !this.isGone) files.delete(fullPath(this.path));
+  }
+
+  /** Nothing unless it is in memory. */
+  content(): Uint8Array | undefined {
+    return this.#content?.subarray(0, this.#size);
   }
 
   write(bytes: Uint8Array, offset: number): void {
-    if (!this.#isWritable()) throw badDescriptor('write');
-    if (this.#flags & O_APPEND) disk.write(this.path, bytes, 'append');
-    else this.#change((size) => Math.max(size, offset + bytes.length)).set(bytes, offset);
+    this.#change((size) => Math.max(size, offset + bytes.length)).set(bytes, offset);
   }
 
   truncate(length: number): void {
-    if (!this.#isWritable()) throw badDescriptor('ftruncate');
     if (length === 0) this.#content = NOTHING;
     this.#change(() => length).fill(0, length);
-    if (!(this.#flags & O_APPEND)) return;
-    this.save();
-    this.#content = undefined;
   }
 
   facts(): disk.Facts {
-    if (!this.isUnsaved) return disk.act('stat', 'fstat', this.path);
+    if (!this.isUnsaved && !this.isGone) return disk.act('stat', 'fstat', this.path);
     const now = Date.now();
-    return { kind: 'file', size: this.#size, isReadOnly: false, accessed: now, modified: now, created: now };
+    const times = { accessed: now, modified: now, created: now };
+    return { kind: 'file', size: this.#size, inode: 0, isReadOnly: false, ...times };
   }
 
   save(): void {
-    if (!this.isUnsaved || !this.#content) return;
-    disk.write(this.path, this.#content.subarray(0, this.#size), this.#mode);
+    if (this.isUnsaved) disk.write(this.path, this.content() ?? NOTHING, 'replace');
     this.isUnsaved = false;
-    this.#mode = 'replace';
   }
 
-  #isWritable(): boolean {
-    return (this.#flags & (O_WRONLY | O_RDWR)) !== 0;
+  /** From now on its content is what the disk has. */
+  revert(): void {
+    if (!this.isGone) this.#content = undefined;
+    this.isUnsaved = false;
   }
 
-  /** So that a file which cannot be made fails when it is opened, and not once it is written. */
-  #checkFolder(): void {
-    try {
-      disk.act('mayWrite', 'open', load('node/path').posix.dirname(this.path.replaceAll('\\', '/')));
-    } catch (error) {
-      const { code, message } = error as Error & { code: string };
-      const reason = message.slice(code.length + 2, message.lastIndexOf(", open '"));
-      throw disk.fileError(code, reason, 'open', this.path);
-    }
+  /** So that it can still be read once it is gone. */
+  keep(): void {
+    const facts = this.#content ? undefined : disk.find('stat', 'stat', this.path);
+    if (facts?.kind === 'file' && facts.size <= native.maxWrite) this.#load();
+  }
+
+  /** To nowhere, if it is gone. */
+  move(path?: string): void {
+    files.delete(fullPath(this.path));
+    this.isGone = path === undefined;
+    if (path !== undefined) files.set(fullPath((this.path = path)), this);
+  }
+
+  #load(): Uint8Array {
+    if (this.isGone) throw stale(this.path);
+    this.#content = disk.readWhole(this.path);
+    this.#size = this.#content.length;
+    return this.#content;
   }
 
   #change(sizeFor: (size: number) => number): Uint8Array {
-    if (!this.#content) {
-      this.#content = disk.readWhole(this.path);
-      this.#size = this.#content.length;
-    }
+    let content = this.#content ?? this.#load();
     const size = sizeFor(this.#size);
     if (size > native.maxWrite) {
       throw disk.fileError('EFBIG', `a write takes at most ${native.maxWrite >> 20} MB`, 'write', this.path);
     }
-    if (size > this.#content.length) {
-      const larger = new Uint8Array(Math.min(Math.max(size, 2 * this.#content.length), native.maxWrite));
-      larger.set(this.#content);
-      this.#content = larger;
+    if (size > content.length) {
+      const larger = new Uint8Array(Math.min(Math.max(size, 2 * content.length), native.maxWrite));
+      larger.set(content);
+      content = this.#content = larger;
     }
     this.#size = size;
-    this.isUnsaved = true;
-    return this.#content;
+    this.isUnsaved = !this.isGone;
+    return content;
   }
 }
 
-export function badDescriptor(syscall: string): Error {
-  return disk.fileError('EBADF', 'bad file descriptor', syscall);
+export function stale(path: string): Error {
+  return disk.fileError('ESTALE', 'the file was replaced while it was being read', 'read', path);
 }

@@ -32,10 +32,10 @@ for (const name of ['isBlockDevice', 'isCharacterDevice', 'isFIFO', 'isSocket'])
 }
 
 export class Stats extends Entry {
-  constructor({ kind, size, isReadOnly, accessed, modified, created }: Facts, asBigInt?: unknown) {
+  constructor({ kind, size, inode, isReadOnly, accessed, modified, created }: Facts, asBigInt?: unknown) {
     super(kind);
     const mode = isReadOnly ? MODES[kind] & ~0o222 : MODES[kind];
-    const numbers = { dev: 0, ino: 0, mode, nlink: 1, uid: 0, gid: 0, rdev: 0, size, blksize: 4096 };
+    const numbers = { dev: 0, ino: inode, mode, nlink: 1, uid: 0, gid: 0, rdev: 0, size, blksize: 4096 };
     const set = (name: string, value: number) => {
       Reflect.set(this, name, asBigInt ? BigInt(Math.trunc(value)) : value);
     };

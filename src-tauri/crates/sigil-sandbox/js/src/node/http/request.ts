@@ -122,6 +122,10 @@ export class ClientRequest extends OutgoingMessage {
   }
 
   override _final(done: Done): void {
+    // Clients offer Zstandard if `zlib` has its functions, and here those only refuse.
+    const accepted = this.getHeader('accept-encoding');
+    if (typeof accepted === 'string')
+      this.setHeader('Accept-Encoding', accepted.replace(/,\s*zstd\b[^,]*|^zstd\b[^,]*,\s*/, ''));
     this.headersSent = true;
     const headers = Object.entries(this.getHeaders())
       .filter(([name]) => !NOT_SENT.includes(name))

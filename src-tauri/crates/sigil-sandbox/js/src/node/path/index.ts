@@ -2,7 +2,7 @@
 
 import browserify, { type Parts } from 'path-browserify';
 
-import { wrongType } from '../shared/errors.ts';
+import { refusals, wrongType } from '../shared/errors.ts';
 import { win32 } from './win32.ts';
 
 /** The package is older than Node's error codes. */
@@ -36,6 +36,7 @@ const posix = {
   format: (parts: Partial<Parts>) =>
     browserify.format({ ...parts, ext: parts.ext?.replace(/^(?=[^.])/, '.') }),
   toNamespacedPath: (path: unknown) => path,
+  ...refusals('path', 'matchesGlob', 'Use a package such as picomatch'),
 };
 
 const group = { posix, win32 };

@@ -25,7 +25,6 @@ const KINDS: [name: string, format: Format, compresses: boolean][] = [
   ['BrotliDecompress', 'brotli', false],
 ];
 
-// Zstandard's functions are absent, and not refused, since clients offer that encoding if they find them.
 const zlib: Record<string, unknown> = {
   ...Object.fromEntries(Object.entries(constants).filter(([name]) => name.startsWith('Z_'))),
   codes,
@@ -33,6 +32,8 @@ const zlib: Record<string, unknown> = {
   crc32: (data: unknown, initial: unknown = 0) =>
     native.crc32(toBuffer(data, 'data'), toInteger(initial, 'value', 0, 0xffffffff)),
   ...refusals('zlib', 'BrotliCompress brotliCompress brotliCompressSync createBrotliCompress', 'Use gzip'),
+  ...refusals('zlib', 'createZstdCompress zstdCompress zstdCompressSync', 'Use gzip'),
+  ...refusals('zlib', 'createZstdDecompress zstdDecompress zstdDecompressSync', 'Use gzip'),
 };
 
 for (const [name, format, compresses] of KINDS) {

@@ -159,8 +159,8 @@ export default {
       return [
         texts,
         opens,
-        jwk,
-        openJwk,
+        // The order of their members differs between versions of Node.js.
+        [jwk, openJwk].map((it) => Object.entries(it.key).sort()),
         [...texts, jwk].map((it) => crypto.createPrivateKey(it).equals(key)),
         [...opens, ...texts, openJwk].map((it) => crypto.createPublicKey(it).equals(open)),
       ];

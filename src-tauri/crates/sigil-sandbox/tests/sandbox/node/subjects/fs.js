@@ -25,6 +25,46 @@ export default {
     fs.writeFileSync('empty', '');
     return [fs.readFileSync('f'), read('f'), fs.readFileSync('f', { encoding: 'base64' }), read('empty')];
   },
+  aWriteByPathMeetsAnOpenFile() {
+    const fds = ['replaced', 'appended', 'copied'].map((path) => fs.openSync(path, 'w'));
+    fs.writeFileSync('replaced', 'whole');
+    fs.writeSync(fds[1], 'head ');
+    const seen = [read('appended'), fs.statSync('appended').size, fs.existsSync('copied')];
+    fs.appendFileSync('appended', 'row', { flag: undefined });
+    fs.copyFileSync('appended', 'copied');
+    fs.writeSync(fds[0], 'W');
+    fds.forEach((fd) => fs.closeSync(fd));
+    return [seen, listing().map(read)];
+  },
+  descriptorsOfOneFileShareIt() {
+    fs.writeFileSync('f', 'abc');
+    const fds = [fs.openSync('f', 'r+'), fs.openSync('./f', 'r+')];
+    fds.forEach((fd, place) => fs.writeSync(fd, '-', place));
+    fds.forEach((fd) => fs.closeSync(fd));
+    return read('f');
+  },
+  aDescriptorFollowsItsFile() {
+    fs.mkdirSync('a');
+    for (const path of ['f', 'draft', 'a/log', 'gone']) fs.writeFileSync(path, `old ${path}`);
+    const [reader, writer, log, gone] = [['f'], ['draft', 'w'], ['a/log', 'a'], ['gone', 'r+']].map((it) =>
+      fs.openSync(...it),
+    );
+    fs.writeSync(writer, 'new');
+    fs.renameSync('draft', 'f');
+    fs.renameSync('a', 'b');
+    fs.unlinkSync('gone');
+    for (const fd of [writer, log, gone]) fs.writeSync(fd, '!');
+    const kept = [reader, gone].map((fd) => fs.readFileSync(fd, 'utf8'));
+    for (const fd of [reader, writer, log, gone]) fs.closeSync(fd);
+    return [kept, listing(), read('f'), read('b/log')];
+  },
+  async aLockFileExcludes() {
+    const fd = fs.openSync('lock', 'wx');
+    const [listed, second] = [listing(), await all(() => fs.openSync('lock', 'wx'))];
+    fs.unlinkSync('lock');
+    fs.closeSync(fd);
+    return [listed, second, listing()];
+  },
   readsMoreThanOnePart() {
     const data = Buffer.alloc(9 << 20, 'abcdefg');
     fs.writeFileSync('f', data);
@@ -203,7 +243,7 @@ export default {
   },
   newFileAppearsAtClose: differs('A file is made whole or not at all.', 'false', () => {
     fs.openSync('f', 'w');
-    return fs.existsSync('f');
+    return listing().includes('f');
   }),
   changesNoMode: differs('It is refused.', 'ERR_NOT_SUPPORTED', () => fs.chmodSync('.', 0o700)),
 };

@@ -94,6 +94,11 @@ export default {
       http.STATUS_CODES[404],
     ];
   },
+  offersNoZstandard: differs('It could not be unpacked.', 'gzip, br', async ({ url }) => {
+    const request = http.get(url, { headers: { 'accept-encoding': 'gzip, zstd, br' } });
+    (await answerTo(request)).resume();
+    return request.getHeader('accept-encoding');
+  }),
   rawHeaders: differs('Names are in lower case, and sorted.', 'false', async ({ url }) =>
     (await answerTo(http.get(url))).resume().rawHeaders.includes('Date'),
   ),

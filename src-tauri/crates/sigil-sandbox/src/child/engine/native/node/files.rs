@@ -67,6 +67,7 @@ fn plain_action(name: &str) -> Option<FileAction> {
         "list" => FileAction::List,
         "makeFolder" => FileAction::MakeFolder { recursive: false },
         "makeFolders" => FileAction::MakeFolder { recursive: true },
+        "makePrivate" => FileAction::MakePrivate,
         "removeFile" => FileAction::Remove(Removal::File),
         "removeFolder" => FileAction::Remove(Removal::EmptyFolder),
         "removeTree" => FileAction::Remove(Removal::Tree),
@@ -128,6 +129,7 @@ fn answer<'js>(
 fn describe(object: &Object<'_>, stat: FileStat) -> Result<()> {
     object.set("kind", kind_name(stat.kind))?;
     object.set("size", stat.size as f64)?;
+    object.set("inode", stat.inode as f64)?;
     object.set("isReadOnly", stat.is_read_only)?;
     object.set("accessed", stat.accessed)?;
     object.set("modified", stat.modified)?;
