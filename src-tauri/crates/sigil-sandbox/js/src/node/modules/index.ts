@@ -82,8 +82,13 @@ function require(name: unknown): unknown {
   return made.get(key);
 }
 
+/** Packages note where a file of theirs is as they load, often for a worker that they never start. */
+function locate(name: unknown): string {
+  return typeof name === 'string' && name.startsWith('./') ? `/bundle/${name.slice(2)}` : resolve(name);
+}
+
 function createRequire(): typeof require {
-  return Object.assign((name: unknown) => require(name), { resolve, cache: {}, extensions: {} });
+  return Object.assign((name: unknown) => require(name), { resolve: locate, cache: {}, extensions: {} });
 }
 
 const { Module = Object, ...hooks } = refusals(

@@ -96,6 +96,8 @@ const MODULES: Record<string, [names: string, advice: string, members?: () => ob
       };
       return {
         ...thread,
+        // It only guards against sending an object to another thread.
+        markAsUncloneable: () => undefined,
         MessageChannel,
         MessagePort,
         SHARE_ENV: Symbol.for('nodejs.worker_threads.SHARE_ENV'),
