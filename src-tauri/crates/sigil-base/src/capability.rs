@@ -194,8 +194,7 @@ impl Capability {
     /// What `version` uses without leave. `exposed` says that other agents' calls can reach it.
     pub fn ungranted(&self, version: &Version, exposed: bool) -> Vec<Resource> {
         let is_granted = |resource: &Resource| {
-            let grant = self.grants.get(resource);
-            grant.is_some_and(|grant| (grant.public || !exposed) && grant.covers(version))
+            self.grant(resource, exposed).is_some_and(|grant| grant.covers(version))
         };
         version.manifest.resources().filter(|resource| !is_granted(resource)).collect()
     }
@@ -207,7 +206,11 @@ impl Capability {
     }
 
     pub fn holds(&self, resource: &Resource, exposed: bool) -> bool {
-        self.grants.get(resource).is_some_and(|grant| grant.public || !exposed)
+        self.grant(resource, exposed).is_some()
+    }
+
+    fn grant(&self, resource: &Resource, exposed: bool) -> Option<&Grant> {
+        self.grants.get(resource).filter(|grant| grant.public || !exposed)
     }
 
     /// Where there are folders, folders, hosts and pools count only as the owner saw them together. So

@@ -156,7 +156,7 @@ impl Host for CallHost {
         self.call.check_store(&bound)?;
         let limit = version.manifest.timeout(&gateway.settings.load());
         let tables = gateway.databases.run(id, statements, Client::Capability, limit).await;
-        tables.map(Bytes::from).map_err(|error| error.to_string())
+        tables.map_err(|error| error.to_string())
     }
 
     async fn file(&self, request: FileRequest) -> Result<FileReply, FileError> {

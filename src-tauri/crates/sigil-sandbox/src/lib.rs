@@ -15,6 +15,7 @@ pub use child::{confine_process, limit_memory, read_groups_from, run_child};
 pub use contract::*;
 pub use files::*;
 pub use parent::{Instance, Sandbox, detach};
+pub use wire::frame;
 
 /// The hidden subcommand that makes the `sigil` program the sandbox.
 pub const SANDBOX_MODE: &str = "__sandbox";

@@ -31,8 +31,8 @@ use tokio_util::sync::CancellationToken;
 pub use child::run_database;
 pub use id::DatabaseId;
 use process::Process;
-use wire::Request;
 pub use wire::{Client, SqlError};
+use wire::{Reply, Request};
 
 /// The hidden subcommand that makes the `sigil` program a database's process.
 pub const DATABASE_MODE: &str = "__database";
@@ -77,7 +77,7 @@ impl Databases {
         statements: Bytes,
         client: Client,
         limit: Duration,
-    ) -> Result<Vec<u8>, SqlError> {
+    ) -> Result<Bytes, SqlError> {
         let dropped = CancellationToken::new();
         let _guard = dropped.clone().drop_guard();
         let this = self.clone();
@@ -92,7 +92,7 @@ impl Databases {
             };
             let quota = this.settings.load().agents.d1_quota_mb.megabytes();
             let most_bytes = quota.saturating_sub(this.used_beside(&id));
-            this.ask(id, Request::Run { client, most_bytes }, &statements, stop).await
+            this.ask(id, Request::Run { client, most_bytes, statements }, stop).await
         });
         transaction.await.map_err(io::Error::from)?
     }
@@ -104,7 +104,7 @@ impl Databases {
             let _turn = self.turns.lock(&id.agent).await;
             if self.sizes.lock().contains_key(&id) {
                 let name = id.file_name();
-                self.ask(id, Request::Checkpoint, &[], std::future::pending()).await?;
+                self.ask(id, Request::Checkpoint, std::future::pending()).await?;
                 tokio::fs::copy(self.folder.join(&name), folder.join(&name)).await?;
             }
         }
@@ -143,27 +143,27 @@ impl Databases {
         &self,
         id: DatabaseId,
         request: Request,
-        statements: &[u8],
         stop: impl Future<Output = ()>,
-    ) -> Result<Vec<u8>, SqlError> {
+    ) -> Result<Bytes, SqlError> {
         let mut process = self.take_idle(&id).map_or_else(|| self.start(&id), Ok)?;
         let answered = async {
-            let (mut reply, tables) = tokio::select! {
-                answer = process.ask(&request, statements) => answer?,
+            let reply = tokio::select! {
+                reply = process.ask(&request) => reply?,
                 () = stop => return Err(SqlError::Stopped),
             };
-            if reply.awaits_commit {
-                reply = process.ask(&Request::Commit, &[]).await?.0;
+            if !reply.awaits_commit {
+                return Ok(reply);
             }
-            Ok((reply, tables))
+            let commit = process.ask(&Request::Commit).await?;
+            Ok(Reply { tables: commit.tables.and(reply.tables), ..commit })
         };
-        let (reply, tables) = match answered.await {
-            Ok(answer) => answer,
+        let reply = match answered.await {
+            Ok(reply) => reply,
             Err(error) => {
                 process.kill().await;
                 // The log may have grown large, and no quota counts it.
                 if let Ok(mut next) = self.start(&id) {
-                    let _ = next.ask(&Request::Checkpoint, &[]).await;
+                    let _ = next.ask(&Request::Checkpoint).await;
                     next.close().await;
                 }
                 return Err(error);
@@ -178,7 +178,7 @@ impl Databases {
         if let Some((_, process)) = oldest {
             process.close().await;
         }
-        reply.error.map_or(Ok(tables), Err)
+        reply.tables
     }
 
     fn take_idle(&self, id: &DatabaseId) -> Option<Process> {

@@ -7,9 +7,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
+use bytes::{Bytes, BytesMut};
 use rusqlite::Connection;
+use sigil_sandbox::frame;
 
-use super::wire::{self, Reply, Request, SqlError};
+use super::wire::{CHUNK, Reply, Request, SqlError};
 use super::{connection, transaction};
 
 /// Keeps the process to a folder.
@@ -27,7 +29,7 @@ fn serve(file: &Path, confine: Confine) -> Result<(), SqlError> {
     confine(Some(&std::env::current_dir()?));
     let (sender, requests) = mpsc::channel();
     thread::spawn(move || {
-        while pass_on_request(&sender).is_ok() {}
+        let _ = pass_on_requests(&sender);
         // The app has gone, and the next one must not wait for a statement that nobody wants.
         if IS_BUSY.load(Ordering::SeqCst) {
             std::process::exit(1);
@@ -35,18 +37,17 @@ fn serve(file: &Path, confine: Confine) -> Result<(), SqlError> {
     });
 
     let mut open = None;
-    for (request, statements) in requests {
-        let answer = answer(file, &mut open, request, &statements);
-        let (tables, error) = answer.map_or_else(|it| (Vec::new(), Some(it)), |it| (it, None));
+    for request in requests {
+        let tables = answer(file, &mut open, request).map(Bytes::from);
         let reply = Reply {
-            awaits_commit: error.is_none() && open.as_ref().is_some_and(|it| !it.is_autocommit()),
+            awaits_commit: tables.is_ok() && open.as_ref().is_some_and(|it| !it.is_autocommit()),
             size: open.as_ref().and_then(|it| connection::size(it).ok()),
-            error,
+            tables,
         };
         IS_BUSY.store(false, Ordering::SeqCst);
-        let mut output = io::stdout().lock();
-        output.write_all(&wire::head(&reply, &tables)?)?;
-        output.write_all(&tables).and_then(|()| output.flush())?;
+        let mut encoded = Vec::new();
+        frame::encode(&reply, &mut encoded).map_err(io::Error::other)?;
+        io::stdout().write_all(&encoded).and_then(|()| io::stdout().flush())?;
     }
     Ok(())
 }
@@ -55,15 +56,14 @@ fn answer(
     file: &Path,
     open: &mut Option<Connection>,
     request: Request,
-    statements: &[u8],
 ) -> Result<Vec<u8>, SqlError> {
     let connection = match open {
         Some(connection) => connection,
         None => open.insert(connection::open(file)?),
     };
     let answer = match request {
-        Request::Run { client, most_bytes } => {
-            transaction::run(connection, statements, client, most_bytes)
+        Request::Run { client, most_bytes, statements } => {
+            transaction::run(connection, &statements, client, most_bytes)
         }
         Request::Commit => {
             connection.execute_batch("COMMIT").map(|()| Vec::new()).map_err(Into::into)
@@ -79,15 +79,17 @@ fn answer(
     answer
 }
 
-fn pass_on_request(requests: &Sender<(Request, Vec<u8>)>) -> io::Result<()> {
-    let request = (serde_json::from_slice(&read_frame()?)?, read_frame()?);
-    IS_BUSY.store(true, Ordering::SeqCst);
-    requests.send(request).map_err(io::Error::other)
-}
-
-fn read_frame() -> io::Result<Vec<u8>> {
-    let mut length = [0; 8];
-    io::stdin().read_exact(&mut length)?;
-    let mut frame = vec![0; u64::from_be_bytes(length) as usize];
-    io::stdin().read_exact(&mut frame).map(|()| frame)
+/// Returns once the app has closed the pipe.
+fn pass_on_requests(requests: &Sender<Request>) -> io::Result<()> {
+    let (mut buffer, mut chunk) = (BytesMut::new(), vec![0; CHUNK]);
+    loop {
+        while let Some(request) = frame::decode(&mut buffer).map_err(io::Error::other)? {
+            IS_BUSY.store(true, Ordering::SeqCst);
+            requests.send(request).map_err(io::Error::other)?;
+        }
+        match io::stdin().read(&mut chunk)? {
+            0 => return Ok(()),
+            count => buffer.extend_from_slice(&chunk[..count]),
+        }
+    }
 }

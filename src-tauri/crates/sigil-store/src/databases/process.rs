@@ -4,17 +4,19 @@ use std::io;
 use std::path::Path;
 use std::process::Stdio;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use bytes::BytesMut;
+use sigil_sandbox::frame;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 use super::DATABASE_MODE;
-use super::wire::{self, RESULT_BYTES, Reply, Request};
+use super::wire::{CHUNK, Reply, Request};
 
 /// Dropping it closes the child's input, at which it ends.
 pub struct Process {
     child: Child,
     input: ChildStdin,
-    output: BufReader<ChildStdout>,
+    output: ChildStdout,
 }
 
 impl Process {
@@ -26,27 +28,23 @@ impl Process {
         let mut child = command.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take());
         let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { child, input, output: BufReader::new(output) })
+        Ok(Self { child, input, output })
     }
 
-    pub async fn ask(
-        &mut self,
-        request: &Request,
-        statements: &[u8],
-    ) -> io::Result<(Reply, Vec<u8>)> {
-        self.input.write_all(&wire::head(request, statements)?).await?;
-        self.input.write_all(statements).await?;
-        let reply = serde_json::from_slice(&self.read_frame().await?)?;
-        Ok((reply, self.read_frame().await?))
-    }
-
-    async fn read_frame(&mut self) -> io::Result<Vec<u8>> {
-        let length = self.output.read_u64().await?;
-        if length > 2 * RESULT_BYTES as u64 {
-            return Err(io::ErrorKind::InvalidData.into());
+    pub async fn ask(&mut self, request: &Request) -> io::Result<Reply> {
+        let mut encoded = Vec::new();
+        frame::encode(request, &mut encoded).map_err(io::Error::other)?;
+        self.input.write_all(&encoded).await?;
+        let mut buffer = BytesMut::new();
+        loop {
+            if let Some(reply) = frame::decode(&mut buffer).map_err(io::Error::other)? {
+                return Ok(reply);
+            }
+            buffer.reserve(CHUNK);
+            if self.output.read_buf(&mut buffer).await? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
         }
-        let mut frame = vec![0; length as usize];
-        self.output.read_exact(&mut frame).await.map(|_| frame)
     }
 
     pub fn is_alive(&mut self) -> bool {

@@ -1,12 +1,12 @@
-//! What the app and a database's process say to each other.
-//!
-//! A message is two frames, each after its length: the JSON of a [`Request`] and the statements, or
-//! that of a [`Reply`] and the tables.
+//! What the app and a database's process say to each other, in the same frames as the sandbox.
 
 use std::io;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+/// Of one read from a pipe.
+pub const CHUNK: usize = 64 << 10;
 pub const RESULT_BYTES: usize = 25 << 20;
 /// All that SQLite may allocate, with what it sorts and what it may have to undo.
 pub const MEMORY_BYTES: usize = 512 << 20;
@@ -16,6 +16,7 @@ pub enum Request {
     Run {
         client: Client,
         most_bytes: u64,
+        statements: Bytes,
     },
     Commit,
     /// Moves all of the log into the file, which can then be copied.
@@ -24,7 +25,8 @@ pub enum Request {
 
 #[derive(Serialize, Deserialize)]
 pub struct Reply {
-    pub error: Option<SqlError>,
+    /// As JSON.
+    pub tables: Result<Bytes, SqlError>,
     /// The statements have changed something. Until the app says so, ending the process undoes that.
     pub awaits_commit: bool,
     pub size: Option<u64>,
@@ -64,11 +66,4 @@ impl From<io::Error> for SqlError {
     fn from(error: io::Error) -> Self {
         Self::Unusable(error.to_string())
     }
-}
-
-/// All of a message but its second frame's content.
-pub fn head(header: &impl Serialize, content: &[u8]) -> io::Result<Vec<u8>> {
-    let length = |frame: &[u8]| (frame.len() as u64).to_be_bytes();
-    let header = serde_json::to_vec(header)?;
-    Ok([&length(&header)[..], &header, &length(content)].concat())
 }
