@@ -1,4 +1,4 @@
-//! Shows the runtime's alerts on the desktop.
+//! Shows the runtime's alerts, and what arrives in the inbox, on the desktop.
 
 use futures_util::StreamExt;
 use notify_rust::Notification;
@@ -14,23 +14,30 @@ pub async fn follow(app: AppHandle) {
     let mut alerts = app.state::<Service>().follow(Link::notifications);
     while let Some(next) = alerts.next().await {
         if let Some(alert) = next {
-            show(alert.message).await;
+            // The sender comes first, so that no capability can pass for the app or for another.
+            let title =
+                alert.subject.zip(alert.title).map(|(sender, title)| format!("{sender}: {title}"));
+            show_under(title.unwrap_or(TITLE.into()), alert.message).await;
         }
     }
 }
 
 pub async fn show(message: String) {
-    if let Ok(Err(error)) = tokio::task::spawn_blocking(move || send(&message)).await {
+    show_under(TITLE.into(), message).await;
+}
+
+async fn show_under(title: String, message: String) {
+    if let Ok(Err(error)) = tokio::task::spawn_blocking(move || send(&title, &message)).await {
         tracing::warn!(%error, "A notification could not be shown on the desktop.");
     }
 }
 
-fn send(message: &str) -> notify_rust::error::Result<()> {
+fn send(title: &str, message: &str) -> notify_rust::error::Result<()> {
     let body = as_text(message, takes_markup()?);
     Notification::new()
         .appname(TITLE)
         .icon("sigil-console")
-        .summary(TITLE)
+        .summary(&as_text(title, false))
         .body(&body)
         .show()
         .map(drop)

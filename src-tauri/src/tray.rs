@@ -32,6 +32,7 @@ struct Tray {
     slots: MenuItem<Wry>,
     breakers: MenuItem<Wry>,
     requests: MenuItem<Wry>,
+    inbox: MenuItem<Wry>,
     copy: MenuItem<Wry>,
     quit: MenuItem<Wry>,
     drawn: Mutex<Summary>,
@@ -74,15 +75,16 @@ fn build(app: &AppHandle) -> tauri::Result<Tray> {
         slots: item("slots", &summary.slots)?,
         breakers: item("breakers", &summary.breakers)?,
         requests: item("requests", &summary.requests)?,
+        inbox: item("inbox", &summary.inbox)?,
         copy: item("copy", "Copy the address")?,
         quit: item("quit", summary.quit)?,
         drawn: Mutex::new(summary),
         clipboard: Mutex::new(None),
     };
-    let Tray { serving, slots, breakers, requests, copy, quit, .. } = &tray;
+    let Tray { serving, slots, breakers, requests, inbox, copy, quit, .. } = &tray;
     let open = item("open", "Open Sigil Console")?;
     let settings = item("settings", "Settings")?;
-    let menu = Menu::with_items(app, &[serving, slots, breakers, requests, &line()?])?;
+    let menu = Menu::with_items(app, &[serving, slots, breakers, requests, inbox, &line()?])?;
     menu.append_items(&[&open, copy, &settings, &line()?, quit])?;
     copy.set_enabled(false)?;
 
@@ -113,6 +115,7 @@ fn on_choice(app: &AppHandle, event: MenuEvent) {
         "serving" | "slots" => window::show(app, Some("#/")),
         "breakers" => window::show(app, Some("#/breakers/targets")),
         "requests" => window::show(app, Some("#/grants")),
+        "inbox" => window::show(app, Some("#/inbox")),
         "settings" => window::show(app, Some("#/settings/general")),
         "copy" => drop(spawn(copy_address(app.clone()))),
         "quit" => drop(spawn(lifecycle::quit(app.clone()))),
@@ -138,8 +141,8 @@ async fn keep_true(app: AppHandle) {
     let service = app.state::<Service>();
     let changed = stale.clone();
     spawn(service.follow(Link::events).for_each(move |event| {
-        // Under load these two never pause, and what they could change has events of its own.
-        if !matches!(event, Some(Event::Activity { .. } | Event::Audit { .. })) {
+        // Under load these never pause, and what they could change has events of its own.
+        if !matches!(event, Some(Event::Activity { .. } | Event::Audit { .. } | Event::Schedules)) {
             changed.notify_one();
         }
         std::future::ready(())
@@ -165,6 +168,13 @@ fn draw(app: &AppHandle, summary: Summary) -> tauri::Result<()> {
     tray.slots.set_text(&summary.slots)?;
     tray.breakers.set_text(&summary.breakers)?;
     tray.requests.set_text(&summary.requests)?;
+    tray.inbox.set_text(&summary.inbox)?;
+    // Beside the icon, on the desktops that show it.
+    icon.set_title(Some(if summary.unread > 0 {
+        summary.unread.to_string()
+    } else {
+        String::new()
+    }))?;
     tray.quit.set_text(summary.quit)?;
     tray.copy.set_enabled(summary.url.is_some())?;
     icon.set_tooltip(Some(format!("Sigil Console\n{}", summary.serving)))?;

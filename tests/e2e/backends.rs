@@ -10,6 +10,7 @@ mod ordinary_code;
 mod placement;
 mod pool;
 mod publishing;
+mod schedules;
 mod secrets;
 mod site;
 mod stores;

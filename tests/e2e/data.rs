@@ -283,3 +283,32 @@ async fn databases_and_bundles_travel_in_an_export() {
         Path::new(imported["backup"].as_str().unwrap()).join("databases/owner--DB.3.db").is_file()
     );
 }
+
+#[tokio::test]
+async fn schedules_hooks_the_inbox_and_history_move_too_and_no_run_is_repeated() {
+    let old = World::start("").await;
+    let execute = "console.log('ran'); await env.NOTIFY.send({ title: 'Digest' }); return 'sent'";
+    let request =
+        json!({ "name": "job", "execute": execute, "bindings": ["NOTIFY"], "schedule": "@hourly" });
+    old.owner.deploy(request).await.expect(201);
+    let hook = old.owner.post("/_api/hooks", json!({ "capability": "job" })).await.expect(201);
+    old.pass(hours(1));
+    old.owner.until_runs("job", 1).await;
+    let file = old.export().await;
+
+    let mut new = World::start("").await;
+    new.clock.suspend_for(seconds(9000));
+    let staged = new.take_over(&file, json!({})).await;
+    assert_has(&staged["notes"].to_string(), "pause them there");
+    let runs = new.owner.runs("job").await;
+    assert_eq!(
+        json!([column(&runs, "output"), runs["next_at"]]),
+        json!([["sent"], (DAWN + hours(3)).0])
+    );
+    assert_eq!(new.owner.log("job").await, "ran\n");
+    assert_eq!(
+        Caller::new(&new.owner.url, "").get(hook["path"].as_str().unwrap()).await.ok(),
+        "sent"
+    );
+    assert_eq!(new.owner.get("/_api/inbox").await.json["unread"], 2);
+}

@@ -225,7 +225,7 @@ async fn what_is_unsupported_is_refused_at_deploy_by_name() {
     let world = World::start("").await;
     for (code, name) in [
         ("export default { fetch: (it) => WebAssembly.compile(it.body) }", "`WebAssembly`"),
-        ("export default { fetch() {}, scheduled() {} }", "`scheduled`"),
+        ("export default { fetch() {}, queue() {} }", "`queue`"),
         ("import { env } from 'cloudflare:workers'; env.A", "cloudflare:workers"),
         ("require('child_process').execSync('ls')", "child_process"),
         ("export default { fetch: () => caches.default.match('/') }", "KV: binding"),

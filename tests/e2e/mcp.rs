@@ -2,6 +2,7 @@
 
 mod advice;
 mod bridge;
+mod lasting;
 mod launch;
 mod official;
 mod protocol;

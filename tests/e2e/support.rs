@@ -27,7 +27,7 @@ pub use python::python;
 pub use reqwest::Method;
 pub use rig::{Rig, find};
 pub use serde_json::{Value, json};
-pub use world::World;
+pub use world::{DAWN, World};
 
 pub const SIGIL: &str = env!("CARGO_BIN_EXE_sigil-under-test");
 
@@ -36,6 +36,10 @@ pub const USER: &str = "user";
 
 pub fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)
+}
+
+pub fn hours(count: u64) -> Duration {
+    seconds(count * 3600)
 }
 
 pub fn millis(count: u64) -> Duration {

@@ -26,10 +26,13 @@ class Agent:
             raise Refusal(result["content"][0]["text"])
         return list(result["content"])
 
-    def deploy(self, name: str, execute: str, **fields: object) -> str:
+    def owner(self) -> Line:
+        return Line(self.server.port, self.owners_token)
+
+    def deploy(self, name: str, execute: str | None, **fields: object) -> str:
         """Returns what it is told."""
-        told = self.use("deploy", name=name, description=name, execute=execute, **fields)
-        owner = Line(self.server.port, self.owners_token)
+        told = self.use("deploy", name=name, execute=execute, **{"description": name, **fields})
+        owner = self.owner()
         for request in owner.send("GET", "/_api/grants").json()["requests"]:
             secrets = {it["new_secret"]: SECRET for it in request["needs"] if "new_secret" in it}
             approval = {key: request[key] for key in ["capability", "version"]}

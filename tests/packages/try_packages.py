@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import lasting  # noqa: F401 (it adds its tools)
 import servers
 from mcp_agent import Agent, Refusal
 from on_node import CASES, Echo, serve

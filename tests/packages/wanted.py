@@ -17,6 +17,8 @@ from mcp_agent import SECRET, Agent, Refusal
 
 ROWS = 20_000
 DOCUMENTS = [{"path": "~/Documents"}]
+FEED = """<rss version="2.0"><channel><title>Town</title>
+<item><title>Rain</title></item><item><title>Fair</title></item></channel></rss>"""
 PDF = b"""%PDF-1.4
 1 0 obj <</Type /Catalog /Pages 2 0 R>> endobj
 2 0 obj <</Type /Pages /Kids [3 0 R] /Count 1>> endobj
@@ -29,12 +31,16 @@ trailer <</Root 1 0 R>>"""
 
 
 class Site(BaseHTTPRequestHandler):
-    """A web page, and a model server."""
+    """Two web pages, a feed and a model server."""
+
+    price = 10
 
     def answer(self) -> None:
         self.rfile.read(int(self.headers["content-length"] or 0))
         choice = {"message": {"role": "assistant", "content": "Paris."}, "finish_reason": "stop"}
         kind, text = {
+            "/price": ("text/html", f"<p>{self.price}</p>"),
+            "/feed.xml": ("application/rss+xml", FEED),
             "/v1/models": ("application/json", json.dumps({"data": [{"id": "llama3.2"}]})),
             "/v1/chat/completions": ("application/json", json.dumps({"choices": [choice]})),
         }.get(self.path, ("text/html", "<h1>News</h1><p>See <a href='/a'>this</a>.</p>"))

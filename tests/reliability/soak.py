@@ -5,6 +5,7 @@ import collections
 import itertools
 import random
 import re
+import sqlite3
 import statistics
 import sys
 import tempfile
@@ -12,7 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from harness import Client, model_server, model_settings, require, serving, write_config
@@ -21,14 +22,16 @@ from servers import Server
 # Small, so that every bounded store is full in the first half even of a short run.
 SETTINGS: dict[str, object] = {
     "local": {"slots": 12},
-    "history": {"versions": 3, "trash": "20s", "audit_entries": 100},
+    "history": {"versions": 3, "trash": "20s", "audit_entries": 100, "size_mb": 1},
+    "schedules": {"min_interval": "1s"},
+    "inbox": {"items": 50},
     "traffic": {"calls": 100, "record_bodies": True},
     "cache": {"memory_mb": 1},
     "resume": {"keep_for": "5s"},
     "ephemeral": {"max_per_agent": 1000},
     "scheduler": {"save_every": "1s"},
 }
-TOOLS, WORKERS, SAMPLES = 30, 4, 80
+TOOLS, SCHEDULES, WORKERS, SAMPLES = 30, 10, 4, 80
 MB = 1 << 20
 # How far the last quarter's median may lie above the third's: a share of it, and an amount.
 ALLOWED_GROWTH = {
@@ -39,7 +42,7 @@ ALLOWED_GROWTH = {
     "files": (0, 0.0),
 }
 # These rise and fall by design.
-CEILINGS = {"WAL MB": 17.0, "logs MB": 26.0}
+CEILINGS = {"WAL MB": 17.0, "logs MB": 26.0, "history MB": 1.0}
 STREAM = """export default { fetch() { let sent = 0; return new Response(new ReadableStream({
   async pull(stream) {
     await new Promise(resolve => setTimeout(resolve, 3));
@@ -61,10 +64,17 @@ class Load:
         self.alice.deploy("cached", "return input.key.repeat(2000)", cache={"ttl": 5})
         self.alice.deploy("parent", "return deps['tool-0'](input)", requires=["tool-0"])
         self.alice.ask("POST", "/_api/deploy", {"name": "stream", "code": STREAM})
+        job = """console.log('x'.repeat(2000));
+            await env.NOTIFY.send({ title: 'Ran' }).catch(() => {});
+            if (Math.random() < 0.2) throw new Error('no'); return 'y'.repeat(5000)"""
+        for index in range(SCHEDULES):
+            owner.deploy(f"job-{index}", job, bindings=["NOTIFY"], schedule="* * * * * *")
+        self.hook = owner.ask("POST", "/_api/hooks", {"capability": "alice--chatty"})["path"]
 
     def actions(self) -> dict[Callable[[random.Random], None], int]:
         """With their weights."""
         calls = {self.call: 36, self.store: 6, self.cached: 6, self.batch: 3, self.mcp: 6}
+        calls[self.webhook] = 2
         changes = {self.redeploy: 4, self.come_and_go: 4, self.ephemeral: 3, self.reload: 1}
         return calls | changes | {self.search: 6, self.stream: 8, self.model: 14, self.watch: 3}
 
@@ -79,6 +89,9 @@ class Load:
         hot = f"tool-{int(dice.random() ** 3 * TOOLS)}"
         name = dice.choices([hot, "parent", "chatty"], [8, 1, 1])[0]
         require(self.alice.ask("POST", f"/run/{name}", {"n": 0}) == 1, f"{name} is wrong")
+
+    def webhook(self, dice: random.Random) -> None:
+        require(self.alice.ask("POST", self.hook, {}) == 1, "the hook is wrong")
 
     def store(self, dice: random.Random) -> None:
         size = dice.randrange(1, 8000)
@@ -143,8 +156,16 @@ class Load:
 
     def watch(self, dice: random.Random) -> None:
         pages = ["events", "status", "slots", "breakers", "traffic", "layers", "trash"]
+        pages += ["schedules", "runs/job-0", "inbox"]
         with self.owner.open("GET", f"/_api/{dice.choice(pages)}") as response:
             require(response.status == 200 and response.read(1), "a screen would be empty")
+
+
+def history_bytes(home: Path) -> int:
+    columns = {"logs": "entry", "failed_calls": "call", "runs": "run"}
+    with closing(sqlite3.connect(f"file:{home / 'sigil.db'}?mode=ro", uri=True)) as database:
+        sizes = (f"SELECT total(length(CAST({it} AS BLOB))) FROM {of}" for of, it in columns.items())
+        return sum(int(database.execute(size).fetchone()[0]) for size in sizes)
 
 
 def sample(server: Server, home: Path) -> dict[str, float]:
@@ -157,6 +178,7 @@ def sample(server: Server, home: Path) -> dict[str, float]:
         "descriptors": sum(len(list((it / "fd").iterdir())) for it in family),
         "threads": sum(len(list((it / "task").iterdir())) for it in family),
         "database MB": (home / "sigil.db").stat().st_size / MB,
+        "history MB": history_bytes(home) / MB,
         "files": len(files),
         "WAL MB": (home / "sigil.db-wal").stat().st_size / MB,
         "logs MB": sum(it.stat().st_size for it in (home / "logs").iterdir()) / MB,

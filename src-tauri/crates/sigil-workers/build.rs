@@ -5,10 +5,11 @@ mod npm;
 
 use std::process::ExitCode;
 
-/// The guard shares the sandbox's `console`, so the copy keeps the two packages side by side.
-const SOURCES: [&str; 3] = [
+/// The guard shares the sandbox's `console` and its way to `scheduled`, so the copy keeps the two packages side by side.
+const SOURCES: [&str; 4] = [
     "sigil-workers/js/src",
     "sigil-sandbox/js/src/console",
+    "sigil-sandbox/js/src/shared/scheduled.ts",
     "sigil-sandbox/js/src/shared/webidl.ts",
 ];
 

@@ -17,7 +17,7 @@ pub async fn read(link: &Link) -> Reading {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     None,
-    /// A breaker is open, a request waits, or there is an alert.
+    /// A breaker is open, a request waits, something is unread, or there is an alert.
     Attention,
     /// Agents cannot connect.
     Down,
@@ -29,6 +29,8 @@ pub struct Summary {
     pub slots: String,
     pub breakers: String,
     pub requests: String,
+    pub inbox: String,
+    pub unread: u64,
     pub quit: &'static str,
     pub url: Option<String>,
     pub mark: Mark,
@@ -53,10 +55,11 @@ impl Summary {
             None => "No slots in use".to_owned(),
         };
         let (open, waiting) = status.map_or((0, 0), |it| (it.open_breakers, it.grant_requests));
+        let unread = status.map_or(0, |it| it.unread);
         let has_trouble = |it: &Status| !it.alerts.is_empty() || it.config_problem.is_some();
         let mark = if reading.is_some() && url.is_none() {
             Mark::Down
-        } else if open + waiting > 0 || status.is_some_and(has_trouble) {
+        } else if open + waiting > 0 || unread > 0 || status.is_some_and(has_trouble) {
             Mark::Attention
         } else {
             Mark::None
@@ -67,7 +70,8 @@ impl Summary {
         };
         let breakers = count(open, "open breaker");
         let requests = count(waiting, "grant request");
-        Self { serving, slots, breakers, requests, quit, url, mark }
+        let inbox = count(unread as usize, "unread message");
+        Self { serving, slots, breakers, requests, inbox, unread, quit, url, mark }
     }
 }
 

@@ -15,6 +15,8 @@ export interface Script {
   foreign: boolean;
   enabled: boolean;
   uploads: number;
+  /** Its Cron Triggers. */
+  crons: string[];
   createdOn: string;
   modifiedOn: string;
   /** Requests that will not see the latest change yet, and until when none does. */
@@ -72,6 +74,7 @@ export class Account {
     const script: Script = {
       foreign: false,
       enabled: false,
+      crons: [],
       createdOn: now,
       apiLag: this.settings.api_lag,
       ...before,

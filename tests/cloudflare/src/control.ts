@@ -6,6 +6,7 @@ import { json as readJson } from 'node:stream/consumers';
 import { z } from 'zod';
 
 import type { Scripts } from './account.ts';
+import { firing } from './api/schedules.ts';
 import { Metadata, newUpload } from './api/upload.ts';
 import type { Double } from './double.ts';
 import { json, send } from './http.ts';
@@ -48,6 +49,15 @@ const COMMANDS: Record<string, ((double: Double, body: unknown) => unknown) | un
     if (!script?.previous) throw new Error(`${name} has no earlier version.`);
     script.lag.requests = times;
   },
+  /** The double has no clock of its own. Gives how each Cron Trigger of that minute ended. */
+  async tick({ account, runner }, body) {
+    const time = Date.parse(z.object({ time: z.iso.datetime() }).parse(body).time);
+    const outcomes = [];
+    for (const script of account.scripts.values()) {
+      for (const cron of firing(script, time)) outcomes.push(await runner.trigger(script.upload, cron, time));
+    }
+    return outcomes;
+  },
   inject: ({ interference }, body) => interference.injections.push(Injection.parse(body)),
   hold: ({ interference }, body) => ({ id: interference.holds.push(new Hold(Selector.parse(body))) - 1 }),
   reached: (double, body) => holdOf(double, body).reached(),
@@ -77,11 +87,12 @@ const COMMANDS: Record<string, ((double: Double, body: unknown) => unknown) | un
 
 function describe(scripts: Scripts) {
   const sorted = [...scripts.values()].sort((first, second) => (first.name < second.name ? -1 : 1));
-  return sorted.map(({ name, foreign, enabled, uploads, upload: { tags, etag, bindings, modules } }) => ({
+  return sorted.map(({ name, foreign, enabled, crons, uploads, upload: { tags, etag, bindings, modules } }) => ({
     name,
     tags,
     foreign,
     enabled,
+    crons,
     uploads,
     etag,
     bindings,

@@ -10,6 +10,7 @@ const API_STEPS = [
   'list',
   'upload',
   'enable',
+  'schedules',
   'delete',
   'secret_list',
   'secret_delete',

@@ -10,6 +10,11 @@ interface Env {
   UPLOADS: Fetcher;
 }
 
+/** A service binding has this under the flag `service_binding_extra_handlers`. */
+interface Triggered {
+  scheduled(event: object): Promise<{ outcome: string }>;
+}
+
 function take(headers: Headers, name: string): string {
   const value = headers.get(name) ?? '';
   headers.delete(name);
@@ -29,6 +34,11 @@ export default {
       const script =
         (task === 'check' ? env.CHECK : env.SCRIPT) ??
         env.LOADER.get(upload, code).getEntrypoint(task === 'check' ? 'DoubleCheck' : undefined);
+      if (task === 'trigger') {
+        const { cron, time } = Object.fromEntries(new URL(url).searchParams);
+        const event = { cron, scheduledTime: new Date(Number(time)) };
+        return new Response((await (script as unknown as Triggered).scheduled(event)).outcome);
+      }
       headers.set('host', new URL(url).host);
       return await script.fetch(url, {
         method: request.method,

@@ -84,6 +84,29 @@ impl Caller {
             .collect()
     }
 
+    pub async fn runs(&self, name: &str) -> Value {
+        self.get(&format!("/_api/runs/{name}")).await.expect(200)
+    }
+
+    /// Until so many have ended and none is running. Returns them, the oldest first.
+    pub async fn until_runs(&self, name: &str, count: usize) -> Vec<Value> {
+        let mut items = Vec::new();
+        super::eventually(&format!("{name} has run {count} times"), async || {
+            let runs = self.runs(name).await;
+            items = runs["items"].as_array().unwrap().iter().rev().cloned().collect();
+            items.len() >= count && runs["schedule"]["running"] != true
+        })
+        .await;
+        assert_eq!(items.len(), count, "{items:?}");
+        items
+    }
+
+    /// As the owner.
+    pub async fn pause(&self, name: &str, paused: bool) -> Value {
+        let path = format!("/_api/schedules/{name}");
+        self.send(Method::PATCH, &path, json!({ "paused": paused })).await.expect(200)
+    }
+
     /// As the owner.
     pub async fn add_agent(&self, name: &str) -> Caller {
         let added = self.post("/_api/agents", json!({ "name": name })).await.expect(201);

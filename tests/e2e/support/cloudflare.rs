@@ -77,6 +77,11 @@ impl Double {
         Hold { client: self.client.clone(), id: command(&self.client, "hold", selector).await }
     }
 
+    /// Fires the Cron Triggers of this minute, as in `2027-01-18T07:00`, and gives their outcomes.
+    pub async fn tick(&self, minute: &str) -> Value {
+        command(&self.client, "tick", json!({ "time": format!("{minute}:00Z") })).await
+    }
+
     pub async fn state(&self) -> Value {
         command(&self.client, "state", json!({})).await
     }

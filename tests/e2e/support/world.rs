@@ -7,8 +7,8 @@ use tempfile::TempDir;
 
 use super::{Caller, Method, SIGIL, USER, config_text, eventually};
 
-/// 2027-01-15T08:00:00Z.
-const DAWN: Timestamp = Timestamp(1_800_000_000_000);
+/// 2027-01-15T08:00:00Z, a Friday.
+pub const DAWN: Timestamp = Timestamp(1_800_000_000_000);
 
 /// The app in this process, in a temporary home, on a clock that stands still until it is moved.
 pub struct World {
@@ -43,6 +43,24 @@ impl World {
     pub async fn restart(self) -> Self {
         self.app.shutdown().await;
         Self::open(self.home, self.clock).await
+    }
+
+    /// As after a SIGKILL at this moment: another app, on a copy of the database's files as they are.
+    pub async fn after_a_crash(&self) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        for name in ["config.yaml", "sigil.db", "sigil.db-wal"] {
+            std::fs::copy(self.home.path().join(name), home.path().join(name)).unwrap();
+        }
+        Self::open(home, ManualClock::starting_at(self.clock.clock().wall())).await
+    }
+
+    /// Whether any of the database's files has this text in it.
+    pub fn has_on_disk(&self, text: &str) -> bool {
+        let read = |name| std::fs::read(self.home.path().join(name)).unwrap_or_default();
+        ["sigil.db", "sigil.db-wal"]
+            .map(read)
+            .iter()
+            .any(|it| String::from_utf8_lossy(it).contains(text))
     }
 
     pub async fn agent(&self, name: &str) -> Caller {

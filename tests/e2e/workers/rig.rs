@@ -83,7 +83,7 @@ impl Rig {
 
     pub fn program(&self, units: Vec<Unit>) -> Program {
         let public_key = self.key.public_key().as_ref().try_into().unwrap();
-        Program { public_key, units, published_key_hash: None }
+        Program { public_key, units, published_key_hash: None, schedule: None }
     }
 
     /// `path` follows the account's.

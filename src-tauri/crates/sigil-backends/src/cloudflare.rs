@@ -25,6 +25,7 @@ mod rest;
 mod scripts;
 mod stores;
 
+mod triggers;
 mod upkeep;
 
 use std::collections::{HashMap, HashSet};

@@ -6,7 +6,9 @@ mod draft;
 mod folder;
 mod grant;
 mod input;
+mod labels;
 mod resource;
+mod schedule;
 mod undeclared;
 
 use std::collections::BTreeMap;
@@ -20,17 +22,19 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use sigil_api::error::ApiResult;
 use sigil_api::error::ErrorCode;
-use sigil_api::wire::{BackendKind, CacheSettings, FallbackSettings, PayloadRule};
+use sigil_api::wire::{BackendKind, CacheSettings, FallbackSettings, PayloadRule, Schedule};
 use sigil_core::{CapabilityId, CapabilityType, Heat, Profile, Timestamp};
 
 use crate::config::Config;
 use crate::fallback::Fallback;
 pub use code::{Bundle, Code, Packages};
-pub use draft::Draft;
+pub use draft::{Draft, Origin};
 pub use folder::Folder;
 pub use grant::Grant;
 pub use input::{InputSchema, Strictness};
+pub use labels::Labels;
 pub use resource::{Binding, HostPort, Resource, SecretHost, check_binding_name};
+pub use schedule::{check_interval, timetable_of};
 
 /// A snapshot. A change makes a new one, and calls in flight keep the old.
 #[derive(Clone, Debug)]
@@ -44,8 +48,18 @@ pub struct Capability {
     pub pending: Option<Pending>,
     pub expires_at: Option<Timestamp>,
     pub grants: BTreeMap<Resource, Grant>,
+    /// The owner has paused its schedule. That holds for any later one too.
+    pub is_paused: bool,
+    pub hook: Option<Box<Hook>>,
     /// Shared between snapshots.
     pub usage: Arc<Mutex<Usage>>,
+}
+
+/// The key in the URL that calls it with no token.
+#[derive(Clone, Debug)]
+pub struct Hook {
+    pub key_hash: [u8; 32],
+    pub created_at: Timestamp,
 }
 
 #[derive(Clone, Debug)]
@@ -115,6 +129,8 @@ pub struct Manifest {
     pub node: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub packages: Option<Box<Packages>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Box<Schedule>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,6 +170,8 @@ impl Capability {
             pending: None,
             expires_at: None,
             grants: BTreeMap::new(),
+            is_paused: false,
+            hook: None,
             usage: Arc::new(Mutex::new(Usage { last_access: now, ..Usage::default() })),
         }
     }
@@ -199,6 +217,12 @@ impl Capability {
         version.manifest.resources().filter(|resource| !is_granted(resource)).collect()
     }
 
+    /// The grant that `version` lacks to run by itself. Calls to it do without that.
+    pub fn ungranted_schedule(&self, version: &Version) -> Option<Resource> {
+        let schedule = version.manifest.schedule.as_ref()?;
+        Some(Resource::Schedule(schedule.cron.clone())).filter(|it| !self.holds(it, false))
+    }
+
     /// Whether it holds what `version` needs on Cloudflare, apart from readable secrets.
     pub fn may_run_remotely(&self, version: &Version, exposed: bool) -> bool {
         let mut databases = version.manifest.remote_resources();
@@ -214,8 +238,11 @@ impl Capability {
     }
 
     /// Where there are folders, folders, hosts and pools count only as the owner saw them together. So
-    /// none is kept for a later version that would join it to another.
+    /// none is kept for a later version that would join it to another. Nor is the grant of a schedule that
+    /// has been replaced.
     pub fn drop_grants_unused_by(&mut self, version: &Version) {
+        let cron = version.manifest.schedule.as_ref().map(|it| &it.cron);
+        self.grants.retain(|it, _| !matches!(it, Resource::Schedule(old) if Some(old) != cron));
         let is_folder = |resource: &Resource| matches!(resource, Resource::Folder { .. });
         if self.grants.keys().any(is_folder) || !version.manifest.folders.is_empty() {
             let used: Vec<_> = version.manifest.resources().collect();
@@ -381,7 +408,7 @@ impl Manifest {
         })
     }
 
-    /// What it needs a grant for, on any backend.
+    /// What its calls need a grant for, on any backend.
     pub fn resources(&self) -> impl Iterator<Item = Resource> {
         let secrets = self.bindings.iter().flat_map(Binding::secret_grants);
         let fallback = self.fallback.as_ref().and_then(|fallback| fallback.pool.as_deref());

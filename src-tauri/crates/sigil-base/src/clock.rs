@@ -5,7 +5,7 @@ mod steady;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use sigil_core::Timestamp;
+use sigil_core::{TimeZone, Timestamp};
 use tokio::sync::watch;
 
 pub use steady::Heartbeat;
@@ -21,12 +21,19 @@ pub struct Clock(Source);
 #[derive(Clone, Debug)]
 enum Source {
     System(Arc<Steady>),
-    Manual(Arc<watch::Sender<(Instant, Timestamp)>>),
+    Manual(Arc<watch::Sender<Reading>>),
 }
 
 /// Moves a [`Clock`] that otherwise stands still.
 #[derive(Clone, Debug)]
-pub struct ManualClock(Arc<watch::Sender<(Instant, Timestamp)>>);
+pub struct ManualClock(Arc<watch::Sender<Reading>>);
+
+#[derive(Debug)]
+struct Reading {
+    steady: Instant,
+    wall: Timestamp,
+    zone: TimeZone,
+}
 
 impl Default for Clock {
     fn default() -> Self {
@@ -39,7 +46,7 @@ impl Clock {
     pub fn now(&self) -> Instant {
         match &self.0 {
             Source::System(steady) => steady.read(Instant::now()),
-            Source::Manual(manual) => manual.borrow().0,
+            Source::Manual(manual) => manual.borrow().steady,
         }
     }
 
@@ -48,7 +55,15 @@ impl Clock {
             Source::System(_) => {
                 Timestamp(0) + SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
             }
-            Source::Manual(manual) => manual.borrow().1,
+            Source::Manual(manual) => manual.borrow().wall,
+        }
+    }
+
+    /// The owner's. A change to the system's shows within five minutes.
+    pub fn time_zone(&self) -> TimeZone {
+        match &self.0 {
+            Source::System(_) => TimeZone::try_system().unwrap_or(TimeZone::UTC),
+            Source::Manual(manual) => manual.borrow().zone.clone(),
         }
     }
 
@@ -75,7 +90,7 @@ impl Clock {
             },
             // The wait cannot fail, since `self` keeps the sender.
             Source::Manual(manual) => {
-                drop(manual.subscribe().wait_for(|(now, _)| *now >= deadline).await)
+                drop(manual.subscribe().wait_for(|it| it.steady >= deadline).await)
             }
         }
     }
@@ -96,7 +111,11 @@ impl Clock {
 
 impl ManualClock {
     pub fn starting_at(wall: Timestamp) -> Self {
-        Self(Arc::new(watch::Sender::new((Instant::now(), wall))))
+        Self(Arc::new(watch::Sender::new(Reading {
+            steady: Instant::now(),
+            wall,
+            zone: TimeZone::UTC,
+        })))
     }
 
     pub fn clock(&self) -> Clock {
@@ -104,12 +123,20 @@ impl ManualClock {
     }
 
     pub fn advance(&self, span: Duration) {
-        self.0.send_modify(|(now, wall)| (*now, *wall) = (*now + span, *wall + span));
+        self.0.send_modify(|it| (it.steady, it.wall) = (it.steady + span, it.wall + span));
     }
 
     /// As when the laptop sleeps: only the wall clock goes on.
     pub fn suspend_for(&self, span: Duration) {
-        self.0.send_modify(|(_, wall)| *wall = *wall + span);
+        self.0.send_modify(|it| it.wall = it.wall + span);
+    }
+
+    pub fn set_back(&self, span: Duration) {
+        self.0.send_modify(|it| it.wall = it.wall - span);
+    }
+
+    pub fn travel_to(&self, zone: TimeZone) {
+        self.0.send_modify(|it| it.zone = zone);
     }
 }
 

@@ -92,6 +92,7 @@ const TEMPLATE: &str = include_str!("config/defaults.yaml");
 section!(Config {
     backend: BackendKind = BackendKind::Local,
     listen: ListenAddress = ListenAddress((Ipv4Addr::LOCALHOST, 7445).into()),
+    allowed_hosts: Vec<MachineName> = vec![MachineName("host.docker.internal".into())],
     drain_timeout: Span<0> = Span::seconds(30),
     connection: ConnectionConfig = Default::default(),
     sharing: SharingConfig = Default::default(),
@@ -105,6 +106,8 @@ section!(Config {
     prewarm: PrewarmConfig = Default::default(),
     agents: AgentsConfig = Default::default(),
     ephemeral: EphemeralConfig = Default::default(),
+    schedules: SchedulesConfig = Default::default(),
+    inbox: InboxConfig = Default::default(),
     search: SearchConfig = Default::default(),
     mcp: McpConfig = Default::default(),
     breaker: BreakerConfig = Default::default(),
@@ -202,6 +205,15 @@ section!(EphemeralConfig {
     max_ttl: Span<1000> = Span::seconds(86_400),
 });
 
+section!(SchedulesConfig {
+    min_interval: Span<1000> = Span::seconds(60),
+    max_running: Count<1, 1000> = Count(16),
+    wake_delay: Span<0> = Span::seconds(10),
+    alert_after: Count = Count(3),
+});
+
+section!(InboxConfig { per_minute: Count<1, 1000> = Count(10), items: Count<10, 10_000> = Count(1000) });
+
 section!(BreakerConfig {
     consecutive_failures: Count = Count(5),
     failure_percent: Count<1, 100> = Count(50),
@@ -251,7 +263,25 @@ section!(HistoryConfig {
     versions: Count = Count(20),
     audit_entries: Count<100, 100_000> = Count(5000),
     trash: Span<0> = Span::seconds(7 * 86_400),
+    keep: Span<60_000> = Span::seconds(7 * 86_400),
+    size_mb: Count<1, 256> = Count(32),
+    runs: Count<1, 1000> = Count(50),
 });
+
+impl HistoryConfig {
+    /// Logs, failed calls and runs each have a share of the room, so that none pushes out another.
+    pub fn log_bytes(&self) -> u64 {
+        self.size_mb.megabytes() / 2
+    }
+
+    pub fn call_bytes(&self) -> u64 {
+        self.size_mb.megabytes() / 4
+    }
+
+    pub fn run_bytes(&self) -> u64 {
+        self.size_mb.megabytes() / 4
+    }
+}
 
 section!(TrafficConfig {
     calls: Count<10, 5000> = Count(1000),

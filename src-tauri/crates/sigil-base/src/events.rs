@@ -84,7 +84,13 @@ impl Events {
             }
             (None, Some(message)) => {
                 tracing::warn!("{message}");
-                let alert = Alert { code, subject: subject.map(str::to_owned), message, at: now.0 };
+                let alert = Alert {
+                    code,
+                    subject: subject.map(str::to_owned),
+                    title: None,
+                    message,
+                    at: now.0,
+                };
                 alerts.push(alert.clone());
                 self.publish(Event::Alert { alert });
             }

@@ -13,6 +13,7 @@ pub mod events;
 pub mod fallback;
 pub mod files;
 pub mod headers;
+pub mod history;
 pub mod holds;
 pub mod home;
 pub mod http_client;

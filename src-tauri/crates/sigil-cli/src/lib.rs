@@ -85,6 +85,8 @@ enum Remote {
     Open(status::Open),
     /// Deploy a capability, or a new version of one
     Deploy(Box<deploy::Deploy>),
+    /// Change a capability's description, tags or visibility, without its code
+    Change(commands::change::Change),
     /// Call a capability and print its answer
     Invoke(invoke::Invoke),
     /// List capabilities, or search them
@@ -107,6 +109,15 @@ enum Remote {
     Trash,
     /// Show a capability's console output and exceptions
     Logs(logs::Logs),
+    /// See, set, run and pause the capabilities that run by themselves
+    Schedule {
+        #[command(subcommand)]
+        command: Option<commands::schedule::Schedule>,
+    },
+    /// Show what capabilities have told you
+    Inbox(commands::inbox::Inbox),
+    /// Give a capability a URL for webhooks, which needs no token; or list those that have one
+    Hook(commands::hook::Hook),
     /// Put a capability on the internet behind a key, where it answers while the app is stopped
     Publish(commands::publish::Publish),
     /// Take a published capability off the internet
@@ -277,6 +288,10 @@ impl Remote {
             Self::Restore(restore) => restore.run(client, output).await,
             Self::Trash => capability::trash(client, output).await,
             Self::Logs(logs) => logs.run(client, output).await,
+            Self::Change(change) => change.run(client, output).await,
+            Self::Schedule { command } => command.unwrap_or_default().run(client, output).await,
+            Self::Inbox(inbox) => inbox.run(client, output).await,
+            Self::Hook(hook) => hook.run(client, output).await,
             Self::Publish(publish) => publish.run(client, output).await,
             Self::Unpublish(unpublish) => unpublish.run(client, output).await,
             Self::Backend { command } => command.unwrap_or_default().run(client, output).await,

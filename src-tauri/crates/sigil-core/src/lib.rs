@@ -1,8 +1,9 @@
-//! The decisions of Sigil Console: names, the scheduler, breakers and quotas.
+//! The decisions of Sigil Console: names, the scheduler, breakers, quotas and when schedules run.
 //!
 //! Nothing here does I/O or reads a clock. Each type is told the time and returns a decision, and
 //! a driver in another crate acts on it.
 
+mod agenda;
 mod breaker;
 mod connection;
 mod cooldown;
@@ -15,8 +16,10 @@ mod names;
 mod scheduler;
 mod thrash;
 mod time;
+mod timetable;
 mod words;
 
+pub use agenda::{Agenda, AgendaPolicy, Missed, Progress, Start, Tick};
 pub use breaker::{
     Breaker, BreakerFigures, BreakerPermit, BreakerPolicy, BreakerState, OpenReason, Outcome,
     Rejected,
@@ -41,4 +44,5 @@ pub use scheduler::{
 };
 pub use thrash::{ThrashDetector, ThrashPolicy, Thrashing};
 pub use time::Timestamp;
+pub use timetable::{TimeZone, Timetable, TimetableError};
 pub use words::{WordList, WordSearch};

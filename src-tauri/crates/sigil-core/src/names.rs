@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 const SEPARATOR: &str = "--";
 const OWNER: &str = "owner";
+const HOOK: &str = "@hook";
 const AGENT_LIMIT: usize = 20;
 const NAME_LIMIT: usize = 40;
 
@@ -26,6 +27,16 @@ impl AgentName {
     /// The owner's own namespace.
     pub fn owner() -> Self {
         Self(OWNER.into())
+    }
+
+    /// Stands for whoever calls through a hook, where breakers are kept apart. No agent can have it.
+    pub fn hook() -> Self {
+        Self(HOOK.into())
+    }
+
+    /// Reads the name of a breaker's caller.
+    pub fn parse_caller(text: &str) -> Result<Self, NameError> {
+        if text == HOOK { Ok(Self::hook()) } else { Self::parse(text) }
     }
 
     pub fn is_owner(&self) -> bool {

@@ -60,7 +60,7 @@ async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiR
     });
     call.check_callers()?;
     let prepared = request::for_dependency(&call, input).await?;
-    let permit = gateway.breakers.admit(&call.version, &call.context.caller)?;
+    let permit = gateway.breakers.admit(&call.version, call.context.sender())?;
 
     let answer = call.execute(&parent.lease, prepared, permit).await?;
     let (head, body) = answer.response.into_parts();

@@ -159,6 +159,14 @@ impl Host for CallHost {
         tables.map_err(|error| error.to_string())
     }
 
+    async fn notify(&self, title: String, body: String) -> Result<(), String> {
+        let Call { gateway, version, log_writer, .. } = &*self.call;
+        if !version.manifest.bindings.contains(&Binding::Notify) {
+            return Err(format!("{} has no NOTIFY binding.", version.id));
+        }
+        gateway.inbox.send(&version.id, &log_writer.mask(title), &log_writer.mask(body)).await
+    }
+
     async fn file(&self, request: FileRequest) -> Result<FileReply, FileError> {
         self.call.file(request).await
     }

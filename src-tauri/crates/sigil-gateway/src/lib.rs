@@ -41,6 +41,7 @@ use sigil_store::capability_log::{CapabilityLogs, LogWriter};
 use sigil_store::catalog::Catalog;
 use sigil_store::databases::Databases;
 use sigil_store::folders::Folders;
+use sigil_store::inbox::Inbox;
 use sigil_store::kv::Kv;
 use sigil_store::registry::Registry;
 use sigil_store::secrets::Vault;
@@ -51,8 +52,8 @@ use deferred::Deferral;
 pub use deferred::Deferred;
 pub use failure::{FAILURE_PREFIXES, advice_on_limit};
 use host::CallHost;
-pub use request::Redirectable;
 use request::{Prepared, Sent};
+pub use request::{Redirectable, Scheduled};
 pub use resolve::{describe_chain, missing};
 use source::CapabilitySource;
 
@@ -64,6 +65,7 @@ pub struct Gateway {
     pub registry: Registry,
     pub vault: Arc<Vault>,
     pub kv: Arc<Kv>,
+    pub inbox: Inbox,
     pub databases: Arc<Databases>,
     pub folders: Arc<Folders>,
     pub capability_logs: Arc<CapabilityLogs>,
@@ -172,8 +174,8 @@ impl Call {
         let Gateway { catalog, clock, breakers, .. } = &*self.gateway;
         let now = catalog.get(&self.version.id, clock.wall());
         match now.and_then(|now| Some(now.serving.as_ref()?.number)) == Some(self.version.number) {
-            true => breakers.admit(&self.version, &self.context.caller),
-            false => breakers.admit_outdated(&self.version, &self.context.caller),
+            true => breakers.admit(&self.version, self.context.sender()),
+            false => breakers.admit_outdated(&self.version, self.context.sender()),
         }
     }
 

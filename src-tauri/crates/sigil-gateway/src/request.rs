@@ -12,12 +12,13 @@ use http_body_util::BodyExt;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::json;
 use sigil_api::media::BodyKind;
-use sigil_api::wire::AuditSubject;
+use sigil_api::wire::{AuditSubject, Trigger};
 use sigil_backends::backend::{CallBody, Redirect};
 use sigil_base::body::{BodyLimit, offload};
 use sigil_base::capability::{Form, Manifest, Strictness};
 use sigil_base::headers::{REQUEST_ID_HEADER, drop_credentials, drop_reserved_headers};
 use sigil_layers::payload::{self, FromInput, Inspection};
+use sigil_sandbox::SCHEDULED_HEADER;
 
 use super::Call;
 
@@ -36,6 +37,10 @@ pub(super) type BodyFault = Arc<OnceLock<ApiError>>;
 /// Marks a request whose sender could follow a redirect to a Worker.
 #[derive(Clone)]
 pub struct Redirectable;
+
+/// Marks a run of the schedule, with the value of [`SCHEDULED_HEADER`].
+#[derive(Clone)]
+pub struct Scheduled(pub HeaderValue);
 
 /// A request's body, which a call with a fallback has read before it is prepared.
 pub(super) enum Sent {
@@ -66,8 +71,12 @@ pub(super) async fn prepare(
     let is_watched = manifest.cache.is_some() || manifest.fallback.is_some();
     let is_redirectable =
         head.extensions.get::<Redirectable>().is_some() && !is_deferred && !is_watched;
-    head.extensions.clear();
-    let credentials = drop_credentials(&mut head.headers);
+    let scheduled = std::mem::take(&mut head.extensions).remove::<Scheduled>();
+    // A hook takes no token, so its sender's `Authorization` is for the code.
+    let credentials = match call.context.trigger() {
+        Some(Trigger::Hook) => Vec::new(),
+        _ => drop_credentials(&mut head.headers),
+    };
     let status = match head.method {
         Method::GET | Method::HEAD => StatusCode::FOUND,
         _ => StatusCode::TEMPORARY_REDIRECT,
@@ -75,6 +84,9 @@ pub(super) async fn prepare(
     let redirect = (is_redirectable && !is_checked).then_some(Redirect { status, credentials });
     drop_reserved_headers(&mut head.headers);
     add_caller_headers(call, &mut head.headers);
+    if let Some(Scheduled(due)) = scheduled.filter(|_| call.depth == 0) {
+        head.headers.insert(SCHEDULED_HEADER, due);
+    }
 
     if body.is_small()
         || is_deferred
@@ -108,7 +120,11 @@ pub(super) async fn hold(
 ) -> ApiResult<Request<Bytes>> {
     let (mut head, body) = request.into_parts();
     head.uri = inner_uri(path, head.uri.query())?;
-    if let Some(mark) = std::mem::take(&mut head.extensions).remove::<FromInput>() {
+    let mut marks = std::mem::take(&mut head.extensions);
+    if let Some(mark) = marks.remove::<FromInput>() {
+        head.extensions.insert(mark);
+    }
+    if let Some(mark) = marks.remove::<Scheduled>() {
         head.extensions.insert(mark);
     }
     Ok(Request::from_parts(head, body.read(call, body_limit(call, is_deferred)).await?))
@@ -248,7 +264,7 @@ fn inner_uri(path: &str, query: Option<&str>) -> ApiResult<Uri> {
 fn add_caller_headers(call: &Call, headers: &mut HeaderMap) {
     headers.insert(header::HOST, HeaderValue::from_static(HOST));
     for (name, text) in [
-        (CALLER_HEADER, call.context.caller.as_str()),
+        (CALLER_HEADER, call.context.sender().as_str()),
         (REQUEST_ID_HEADER, &call.context.request_id),
     ] {
         if let Ok(value) = HeaderValue::from_str(text) {

@@ -71,7 +71,9 @@ impl Source for CapabilitySource {
 
     async fn cache_query(&self) -> ApiResult<Option<CacheQuery>> {
         let Call { gateway, context, version, .. } = &*self.call;
-        let Some(settings) = version.manifest.cache else { return Ok(None) };
+        // A run or a webhook is made for what it does, which a kept answer would not do.
+        let settings = version.manifest.cache.filter(|_| context.trigger().is_none());
+        let Some(settings) = settings else { return Ok(None) };
         let Some((key, body, control)) = self.cache_key() else { return Ok(None) };
         Ok(Some(CacheQuery {
             key: key.finish(body).await?,

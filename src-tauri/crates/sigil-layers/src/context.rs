@@ -1,11 +1,11 @@
 //! What the parts of one call share, be it to a capability or to a model.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use http::Method;
 use sigil_api::error::{ApiError, ApiResult};
-use sigil_api::wire::CallKind;
+use sigil_api::wire::{CallKind, Trigger};
 use sigil_base::work::WorkToken;
 use sigil_core::AgentName;
 
@@ -19,6 +19,7 @@ pub struct CallContext {
     pub caller: AgentName,
     pub request_id: Arc<str>,
     pub trace: Tracer,
+    trigger: OnceLock<Trigger>,
     /// The save of token counts that has to finish before the answer ends, or 0.
     pub pending_save: AtomicU64,
     /// Shared with the cache, if the answer is on its way there.
@@ -42,6 +43,23 @@ impl CallContext {
     /// Refuses a new call while the app is quitting.
     pub fn admit(&self) -> ApiResult<()> {
         self.layers.work.check_open().inspect_err(|error| self.trace.refused(error))
+    }
+
+    /// The call is made in its agent's name, but not by that agent.
+    pub fn set_trigger(&self, trigger: Trigger) {
+        self.trigger.get_or_init(|| trigger);
+        self.trace.edit(|trace| trace.trigger = Some(trigger));
+    }
+
+    pub fn trigger(&self) -> Option<Trigger> {
+        self.trigger.get().copied()
+    }
+
+    /// Who is calling, for capabilities and their breakers. What strangers send to a hook must not
+    /// shut its author out.
+    pub fn sender(&self) -> &AgentName {
+        static HOOK: LazyLock<AgentName> = LazyLock::new(AgentName::hook);
+        if self.trigger() == Some(Trigger::Hook) { &HOOK } else { &self.caller }
     }
 
     /// For work that goes on after the caller has its answer, and is no part of its trace.
@@ -72,6 +90,7 @@ impl CallContext {
             caller,
             request_id,
             trace,
+            trigger: OnceLock::new(),
             pending_save: AtomicU64::new(0),
             is_broken: OnceLock::new(),
             _work: layers.work.token(),

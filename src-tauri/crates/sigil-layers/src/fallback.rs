@@ -20,7 +20,7 @@ use sigil_core::BreakerState;
 use crate::stack::Source;
 use crate::traffic::Tracer;
 
-pub(crate) const DEGRADED_HEADER: HeaderName = HeaderName::from_static("x-sigil-degraded");
+pub const DEGRADED_HEADER: HeaderName = HeaderName::from_static("x-sigil-degraded");
 /// Of the source's own answer, which is held in case the fallback fails too.
 const FAILURE_BYTES: usize = 1 << 20;
 /// For the rest of it.

@@ -5,6 +5,7 @@
 
 mod bodies;
 mod masking;
+mod saving;
 mod series;
 mod step;
 mod trace;
@@ -58,6 +59,9 @@ struct State {
     last_id: u64,
     totals: Totals,
     series: Series,
+    /// Counts the changes. What has a later one than `saved_revision` is not yet in the database.
+    revision: u64,
+    saved_revision: u64,
 }
 
 /// The latest of the calls that fit a question.
@@ -74,10 +78,12 @@ impl Traffic {
         let state = State {
             by_category: Default::default(),
             category_length: 0,
-            // Ids start from the time, so that a link from before a restart finds no other call.
+            // Ids start from the time, so that a link from before a crash finds no other call.
             last_id: now.0.unsigned_abs() * 1000,
             totals: Totals::default(),
             series: Series::new(now),
+            revision: 0,
+            saved_revision: 0,
         };
         let traffic = Self {
             latencies: std::array::from_fn(|_| Histogram::new(LATENCY_BOUNDS)),
@@ -119,6 +125,10 @@ impl Traffic {
         self.state.lock().totals
     }
 
+    pub fn counted_since(&self) -> Timestamp {
+        self.state.lock().series.started_at()
+    }
+
     pub fn select(&self, limit: usize, fits: impl Fn(&Trace) -> bool) -> Selection {
         let state = self.state.lock();
         let mut total = 0;
@@ -147,8 +157,10 @@ impl Traffic {
 
     /// Forgets the calls. The totals and the series stay.
     pub fn clear(&self) {
-        let forgotten = std::mem::take(&mut self.state.lock().by_category);
-        drop(forgotten);
+        let mut state = self.state.lock();
+        state.revision += 1;
+        let forgotten = std::mem::take(&mut state.by_category);
+        drop((state, forgotten));
         self.notify();
     }
 
@@ -168,6 +180,7 @@ impl Traffic {
             self.latencies[trace.kind as usize].observe(trace.took.as_secs_f64());
         }
         let mut state = self.state.lock();
+        state.revision += 1;
         state.last_id += 1;
         let id = state.last_id;
         trace.id = id;
@@ -181,6 +194,8 @@ impl Traffic {
     /// Replaces a call that went on after it was filed, as `before`.
     fn refile(&self, trace: Trace, before: CallOutcome) {
         let mut state = self.state.lock();
+        state.revision += 1;
+        let revision = state.revision;
         let was_kept = state.by_category.iter_mut().any(|category| {
             let place = category.binary_search_by_key(&trace.id, |it| it.id);
             place.is_ok_and(|place| category.remove(place).is_some())
@@ -188,7 +203,7 @@ impl Traffic {
         let has_failed = trace.outcome() == CallOutcome::Failed && before != CallOutcome::Failed;
         if has_failed {
             state.count_failure(&trace);
-            state.series.count_late_failure(&trace, before);
+            state.series.count_late_failure(&trace, before, revision);
         }
         if was_kept || has_failed {
             self.insert(&mut state, trace);
@@ -200,6 +215,7 @@ impl Traffic {
     /// Returns the call that made room.
     fn insert(&self, state: &mut State, mut trace: Trace) -> Option<Trace> {
         trace.bodies.take_if(|_| self.body_bytes.load(Ordering::Relaxed) == 0);
+        trace.revision = state.revision;
         let category = &mut state.by_category[trace.category() as usize];
         let displaced =
             if category.len() >= state.category_length { category.pop_front() } else { None };
@@ -215,7 +231,7 @@ impl Traffic {
 
 impl State {
     fn count(&mut self, trace: &Trace) {
-        self.series.count(trace, trace.category() != Category::TurnedAway);
+        self.series.count(trace, trace.category() != Category::TurnedAway, self.revision);
         if trace.outcome() == CallOutcome::Failed {
             self.count_failure(trace);
         }

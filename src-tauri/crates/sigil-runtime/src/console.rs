@@ -19,6 +19,8 @@ mod discovery;
 mod fallback;
 mod grant_requests;
 mod grants;
+mod history;
+mod hooks;
 mod housekeeping;
 mod layers;
 mod lifecycle;
@@ -30,9 +32,12 @@ mod paging;
 mod pools;
 mod preview;
 mod publishing;
+mod relabel;
 mod removal;
 mod requires;
 mod revocation;
+mod runs;
+mod schedules;
 mod secret_readers;
 mod secrets;
 mod settings;
@@ -86,6 +91,8 @@ use crate::desktop::login_item::LoginItem;
 use crate::toxicity::Toxicity;
 use crate::transport::mcp::Replies;
 use crate::transport::resume::Resumes;
+pub(crate) use discovery::Others;
+pub(crate) use hooks::HOOK_KEY_PREFIX;
 pub(crate) use local_servers::usual_addresses;
 
 pub(crate) struct Console {
@@ -111,6 +118,9 @@ pub(crate) struct Console {
     deploys: code::Deploys,
     pub breakers: Arc<Breakers>,
     holds: Holds,
+    schedules: schedules::Schedules,
+    /// Held across a save of the history, so that an earlier one cannot land after a later one.
+    saving_history: tokio::sync::Mutex<()>,
 
     pub resumes: Resumes,
     pub capability_logs: Arc<CapabilityLogs>,
@@ -187,6 +197,7 @@ impl Console {
 
     fn announce(&self, id: &CapabilityId, change: CapabilityChange) {
         tracing::info!(capability = %id, ?change, "capability changed");
+        self.review_schedule(id);
         self.events.publish(Event::Capability { capability: id.to_string(), change });
     }
 }

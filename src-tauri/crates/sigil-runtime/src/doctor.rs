@@ -1,5 +1,6 @@
 //! What can be told of a home from its files, whether or not the app is running. Nothing is changed.
 
+mod schedules;
 mod spending;
 
 use serde::Serialize;
@@ -69,6 +70,9 @@ pub async fn diagnose(options: &Options, answers: bool) -> Vec<Finding> {
         let url = running.map(|it| it.url).or_else(|| config.as_ref()?.listen.fixed_url());
         findings.extend(clients(options, agents, url.as_deref()));
         findings.extend(config.iter().flat_map(|config| spending::spending(config, agents)));
+        if let Some(config) = &config {
+            findings.extend(schedules::schedules(options, config, answers).await);
+        }
     }
     findings.extend(proxy_variables());
     for backup in backups::all(home) {

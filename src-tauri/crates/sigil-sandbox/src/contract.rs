@@ -54,12 +54,16 @@ pub struct Imports {
     pub bundle: Option<Arc<str>>,
 }
 
+/// Marks a call as a run of the schedule, for a module's `scheduled` handler. It holds the due time in
+/// milliseconds, a space, and the cron expression.
+pub const SCHEDULED_HEADER: &str = "x-sigil-scheduled";
+
 /// The name by which [`Imports::statements`] import [`Imports::bundle`].
 pub const BUNDLE: &str = "./packages.js";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Source {
-    /// An ES module whose default export has a `fetch` method.
+    /// An ES module whose default export has a `fetch` or a `scheduled` method.
     Module(Arc<str>),
     /// The body of `async (input, deps, env)`. The request's body is the input, as JSON.
     Execute(Arc<str>),
@@ -108,6 +112,10 @@ pub enum Binding {
         name: String,
     },
     Database {
+        name: String,
+    },
+    /// Its `send` goes to [`Host::notify`].
+    Notifier {
         name: String,
     },
     /// Its `fetch` goes to `origin`, whatever host the script names.
@@ -254,6 +262,10 @@ pub trait Host: Send + Sync + 'static {
     /// Runs statements on a [`Binding::Database`]. They and their results are JSON.
     async fn sql(&self, _binding: String, _statements: Bytes) -> Result<Bytes, String> {
         Err("This code has no database.".into())
+    }
+
+    async fn notify(&self, _title: String, _body: String) -> Result<(), String> {
+        Err("This code cannot notify.".into())
     }
 
     /// The script waits for the answer, and its instance with it.

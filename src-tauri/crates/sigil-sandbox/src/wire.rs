@@ -177,6 +177,7 @@ pub enum Op {
     Kv { binding: String, request: KvRequest },
     Dependency { name: String, input: Bytes },
     Sql { binding: String, statements: Bytes },
+    Notify { title: String, body: String },
 }
 
 impl Op {
@@ -189,6 +190,7 @@ impl Op {
                 method.len() + url.len() + headers.len() + body
             }
             Self::Dependency { name, input } => name.len() + input.len(),
+            Self::Notify { title, body } => title.len() + body.len(),
             Self::Sql { binding, statements } => binding.len() + statements.len(),
             Self::Kv { binding, request } => {
                 let request = match request {
@@ -210,6 +212,7 @@ pub enum Reply {
     Kv(KvReply),
     /// Of a dependency, or of SQL.
     Returned(Returned),
+    Done,
 }
 
 impl Reply {
@@ -223,7 +226,7 @@ impl Reply {
             }
             Self::Returned(Returned::Json(bytes) | Returned::Bytes(bytes)) => bytes.len(),
             Self::Returned(Returned::Text(text)) => text.len(),
-            Self::Kv(_) | Self::Fetch(..) => 0,
+            Self::Kv(_) | Self::Fetch(..) | Self::Done => 0,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Each capability's log: its `console` output, its exceptions, and what we have to tell its author.
 //!
-//! It lives in memory, so that logging never costs a call a disk write, and ends with the app.
+//! It lives in memory, so that logging never costs a call a disk write. The database has a copy,
+//! which follows in the background.
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
@@ -10,31 +11,45 @@ use sigil_api::text::shorten;
 use sigil_api::wire::{BackendKind, LogEntry, LogLevel, LogPage, LogQuery};
 use sigil_base::capability::Version;
 use sigil_base::clock::Clock;
-use sigil_core::CapabilityId;
+use sigil_base::config::Settings;
+use sigil_core::{CapabilityId, Timestamp};
 use sigil_sandbox::LogLevel as ScriptLevel;
 use tokio::sync::Notify;
 use tokio::sync::futures::Notified;
 
+use crate::registry::{Registry, RegistryError};
 use crate::secrets::Vault;
 
 const MESSAGE_BYTES: usize = 8 << 10;
 const LOG_BYTES: usize = 256 << 10;
-const TOTAL_BYTES: usize = 16 << 20;
 /// What an entry costs beyond its message.
 const ENTRY_OVERHEAD: usize = 200;
 const DEFAULT_PAGE: usize = 200;
 
 pub struct CapabilityLogs {
     clock: Clock,
+    settings: Settings,
     vault: Arc<Vault>,
     logs: Mutex<Logs>,
     written: Notify,
 }
 
+#[derive(Default)]
 struct Logs {
     by_capability: HashMap<CapabilityId, Log>,
     bytes: usize,
+    /// Each change takes an id, whether or not it is a new entry.
     last_id: u64,
+    /// The logs that differ from their copies, each with the id of its latest change.
+    unsaved: HashMap<CapabilityId, u64>,
+    saved_id: u64,
+}
+
+/// How one log differs from its copy.
+pub struct LogChange {
+    pub id: CapabilityId,
+    pub oldest_kept: u64,
+    pub added: Vec<LogEntry>,
 }
 
 #[derive(Default)]
@@ -56,11 +71,24 @@ pub struct LogWriter {
 }
 
 impl CapabilityLogs {
-    pub fn new(clock: Clock, vault: Arc<Vault>) -> Self {
-        // Ids start from the time, so that a cursor from before a restart still lies in the past.
-        let last_id = clock.wall().0.unsigned_abs() * 1000;
-        let logs = Logs { by_capability: HashMap::new(), bytes: 0, last_id };
-        Self { clock, vault, logs: Mutex::new(logs), written: Notify::new() }
+    pub async fn open(
+        registry: &Registry,
+        clock: Clock,
+        settings: Settings,
+        vault: Arc<Vault>,
+    ) -> Result<Self, RegistryError> {
+        let mut logs = Logs::default();
+        let mut newest = 0;
+        let restore = |id, entry: LogEntry| {
+            newest = entry.id;
+            logs.bytes += cost(&entry);
+            logs.by_capability.entry(id).or_default().push(entry);
+        };
+        registry.read_logs(restore).await?;
+        // Ids start from the time, so that a cursor from before a crash still lies in the past.
+        logs.last_id = newest.max(clock.wall().0.unsigned_abs() * 1000);
+        logs.saved_id = logs.last_id;
+        Ok(Self { clock, settings, vault, logs: Mutex::new(logs), written: Notify::new() })
     }
 
     pub fn read(&self, id: &CapabilityId, query: &LogQuery) -> LogPage {
@@ -82,46 +110,99 @@ impl CapabilityLogs {
     }
 
     pub fn forget(&self, id: &CapabilityId) {
-        self.logs.lock().remove(id);
+        self.logs.lock().delete(id);
+    }
+
+    pub fn forget_before(&self, horizon: Timestamp) {
+        let mut logs = self.logs.lock();
+        let is_old = |entry: &LogEntry| entry.at < horizon.0;
+        let aged =
+            logs.by_capability.iter().filter(|(_, log)| log.entries.front().is_some_and(is_old));
+        for id in aged.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+            logs.change(&id, |log| log.drop_oldest_while(|_, oldest| is_old(oldest)));
+        }
+    }
+
+    /// Also returns what to tell [`CapabilityLogs::mark_saved`].
+    pub fn unsaved(&self) -> (Vec<LogChange>, u64) {
+        let logs = self.logs.lock();
+        let change = |id: &CapabilityId| {
+            let mut entries =
+                logs.by_capability.get(id).into_iter().flat_map(|it| &it.entries).peekable();
+            LogChange {
+                id: id.clone(),
+                oldest_kept: entries.peek().map_or(logs.last_id + 1, |oldest| oldest.id),
+                added: entries.filter(|entry| entry.id > logs.saved_id).cloned().collect(),
+            }
+        };
+        (logs.unsaved.keys().map(change).collect(), logs.last_id)
+    }
+
+    pub fn mark_saved(&self, up_to: u64) {
+        let mut logs = self.logs.lock();
+        logs.saved_id = up_to;
+        logs.unsaved.retain(|_, changed| *changed > up_to);
     }
 
     fn append(&self, id: &CapabilityId, mut entry: LogEntry) {
         let mut logs = self.logs.lock();
-        logs.last_id += 1;
-        entry.id = logs.last_id;
-        let mut log = logs.remove(id).unwrap_or_default();
-        log.bytes += cost(&entry);
-        log.entries.push_back(entry);
-        while log.bytes > LOG_BYTES
-            && let Some(oldest) = log.entries.pop_front()
-        {
-            log.bytes -= cost(&oldest);
-        }
-        logs.bytes += log.bytes;
-        logs.by_capability.insert(id.clone(), log);
-        if logs.bytes > TOTAL_BYTES {
-            logs.drop_quietest();
+        entry.id = logs.last_id + 1;
+        logs.change(id, |log| {
+            log.push(entry);
+            log.drop_oldest_while(|bytes, _| bytes > LOG_BYTES);
+        });
+        let limit = self.settings.load().history.log_bytes() as usize;
+        if logs.bytes > limit {
+            logs.drop_quietest(limit);
         }
         self.written.notify_waiters();
     }
 }
 
+impl Log {
+    fn push(&mut self, entry: LogEntry) {
+        self.bytes += cost(&entry);
+        self.entries.push_back(entry);
+    }
+
+    /// `goes` is told the size of the whole log.
+    fn drop_oldest_while(&mut self, goes: impl Fn(usize, &LogEntry) -> bool) {
+        while let Some(oldest) = self.entries.pop_front_if(|oldest| goes(self.bytes, oldest)) {
+            self.bytes -= cost(&oldest);
+        }
+    }
+}
+
 impl Logs {
-    fn remove(&mut self, id: &CapabilityId) -> Option<Log> {
-        self.by_capability.remove(id).inspect(|log| self.bytes -= log.bytes)
+    fn change(&mut self, id: &CapabilityId, change: impl FnOnce(&mut Log)) {
+        let mut log = self.by_capability.remove(id).unwrap_or_default();
+        self.bytes -= log.bytes;
+        change(&mut log);
+        self.bytes += log.bytes;
+        if !log.entries.is_empty() {
+            self.by_capability.insert(id.clone(), log);
+        }
+        self.last_id += 1;
+        self.unsaved.insert(id.clone(), self.last_id);
+    }
+
+    fn delete(&mut self, id: &CapabilityId) {
+        if self.by_capability.contains_key(id) {
+            self.change(id, |log| *log = Log::default());
+        }
     }
 
     /// Frees a quarter at a time, so that the scan is rare.
-    fn drop_quietest(&mut self) {
+    fn drop_quietest(&mut self, limit: usize) {
         let last_written =
             |(id, log): (&CapabilityId, &Log)| (log.entries.back().map(|it| it.id), id.clone());
         let mut order: Vec<_> = self.by_capability.iter().map(last_written).collect();
         order.sort_unstable();
         for (_, id) in order {
-            if self.bytes <= TOTAL_BYTES / 4 * 3 {
+            if self.bytes <= limit / 4 * 3 {
                 break;
             }
-            self.remove(&id);
+            self.delete(&id);
         }
     }
 }

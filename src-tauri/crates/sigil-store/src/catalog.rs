@@ -26,6 +26,9 @@ struct Index {
     all: HashMap<CapabilityId, Arc<Capability>>,
     expiring: BTreeSet<CapabilityId>,
     pending: BTreeSet<CapabilityId>,
+    scheduled: BTreeSet<CapabilityId>,
+    /// By the hash of the key.
+    hooks: HashMap<[u8; 32], CapabilityId>,
     /// Who names each capability in `requires`, in a version that serves or waits.
     dependents: HashMap<CapabilityId, BTreeSet<CapabilityId>>,
 }
@@ -62,6 +65,22 @@ impl Catalog {
         index.live(index.pending.iter(), now)
     }
 
+    /// Those with a schedule in a version that serves or waits.
+    pub fn scheduled(&self, now: Timestamp) -> Vec<Arc<Capability>> {
+        let index = self.index.read();
+        index.live(index.scheduled.iter(), now)
+    }
+
+    pub fn hooked(&self, now: Timestamp) -> Vec<Arc<Capability>> {
+        let index = self.index.read();
+        index.live(index.hooks.values(), now)
+    }
+
+    pub fn by_hook(&self, key_hash: &[u8; 32], now: Timestamp) -> Option<Arc<Capability>> {
+        let index = self.index.read();
+        index.live(index.hooks.get(key_hash).into_iter(), now).pop()
+    }
+
     pub fn dependents(&self, id: &CapabilityId, now: Timestamp) -> Vec<Arc<Capability>> {
         let index = self.index.read();
         index.live(index.dependents.get(id).into_iter().flatten(), now)
@@ -78,6 +97,10 @@ impl Catalog {
         if capability.pending.is_some() {
             index.pending.insert(id.clone());
         }
+        if capability.versions().any(|version| version.manifest.schedule.is_some()) {
+            index.scheduled.insert(id.clone());
+        }
+        index.hooks.extend(capability.hook.as_ref().map(|hook| (hook.key_hash, id.clone())));
         for required in required(&capability) {
             index.dependents.entry(required.clone()).or_default().insert(id.clone());
         }
@@ -141,6 +164,10 @@ impl Index {
         let capability = self.all.remove(id)?;
         self.expiring.remove(id);
         self.pending.remove(id);
+        self.scheduled.remove(id);
+        if let Some(hook) = &capability.hook {
+            self.hooks.remove(&hook.key_hash);
+        }
         for required in required(&capability) {
             if let Some(dependents) = self.dependents.get_mut(required) {
                 dependents.remove(id);

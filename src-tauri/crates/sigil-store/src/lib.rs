@@ -7,6 +7,7 @@ pub mod capability_log;
 pub mod catalog;
 pub mod databases;
 pub mod folders;
+pub mod inbox;
 pub mod kv;
 pub mod registry;
 pub mod secrets;

@@ -74,6 +74,7 @@ fn day(time: Timestamp) -> String {
 }
 
 /// Makes sure that an unpacked export would start, and brings its database up to this version.
+/// Its schedules will go on from the time of the import.
 pub async fn check(unpacked: &Home) -> Result<(Config, Contents), String> {
     let text = read_if_present(&unpacked.config_file()).map_err(|error| error.to_string())?;
     let config = match text {
@@ -92,6 +93,8 @@ pub async fn check(unpacked: &Home) -> Result<(Config, Contents), String> {
         registry.statistics().await?;
         registry.audit_entries().await?;
         registry.scripts().await?;
+        registry.schedules().await?;
+        registry.suspend_schedules().await?;
         registry.contents().await
     };
     let contents = read.await;

@@ -1,4 +1,4 @@
-// Bundles the guard, the dispatcher and the gateway into the folder given as the argument.
+// Bundles the guard, the dispatcher, the gateway and the timetable into the folder given as the argument.
 
 import { argv } from 'node:process';
 
@@ -21,5 +21,5 @@ const options = {
 await build({ ...options, entryPoints: { guard: 'src/guard/index.ts' }, inject: ['src/guard/native.ts'] });
 await build({
   ...options,
-  entryPoints: { dispatcher: 'src/dispatcher.ts', gateway: 'src/gateway/index.ts' },
+  entryPoints: { dispatcher: 'src/dispatcher.ts', gateway: 'src/gateway/index.ts', timetable: 'src/timetable.ts' },
 });

@@ -6,5 +6,5 @@ mod script;
 #[cfg(test)]
 mod tests;
 
-pub use program::{Binding, Imports, Package, Program, Source, Unit, Unsupported};
+pub use program::{Binding, Imports, Package, Program, Schedule, Source, Unit, Unsupported};
 pub use script::{MODULE_TYPE, Module, Script};

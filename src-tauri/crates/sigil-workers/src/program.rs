@@ -19,6 +19,20 @@ pub struct Program {
     pub units: Vec<Unit>,
     /// The SHA-256, in hex, of the key that lets anybody call it.
     pub published_key_hash: Option<String>,
+    pub schedule: Option<Schedule>,
+}
+
+/// When a published Worker runs by itself.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Schedule {
+    /// As its author wrote it.
+    pub cron: String,
+    /// The same in five fields.
+    pub minutes: String,
+    pub timezone: String,
+    pub input: Option<Value>,
+    /// In UTC. It covers every due time, and the guard passes over the others.
+    pub trigger: String,
 }
 
 #[derive(Clone)]
@@ -95,11 +109,11 @@ impl Program {
                 json!({ "type": "r2_bucket", "name": slot, "bucket_name": bucket })
             }
         });
-        Script::new(
-            self.modules().chain([Module::guard()]).collect(),
-            bindings.collect(),
-            self.needs_node(),
-        )
+        let timetable = self.schedule.as_ref().map(|_| Module::timetable());
+        let modules = self.modules().chain([Module::guard()]).chain(timetable);
+        let mut script = Script::new(modules.collect(), bindings.collect(), self.needs_node());
+        script.trigger = self.schedule.as_ref().map(|it| it.trigger.clone());
+        script
     }
 
     /// For the gateway, which adds the guard.
@@ -151,7 +165,15 @@ impl Program {
             .map(|(index, unit)| format!("import * as unit{index} from './{}.js';\n", unit.name))
             .collect();
         let exports: Vec<_> = units.clone().map(|(index, _)| format!("unit{index}")).collect();
+        let schedule = self.schedule.as_ref().map(|it| {
+            json!({ "cron": it.cron, "minutes": it.minutes, "timezone": it.timezone, "input": it.input, "trigger": it.trigger })
+        });
+        let (timetable, is_due) = match schedule {
+            Some(_) => ("import { isDue } from './timetable.js';\n", ", isDue"),
+            None => ("", ""),
+        };
         let manifest = json!({
+            "schedule": schedule,
             "publicKey": hex::encode(self.public_key),
             "keyHash": self.published_key_hash,
             "units": units.map(|(index, unit)| unit.describe(index)).collect::<Vec<_>>(),
@@ -159,7 +181,7 @@ impl Program {
         // As text, since in an object literal a schema's `__proto__` would not be a property.
         let manifest = Value::String(manifest.to_string());
         format!(
-            "import {{ guard }} from './guard.js';\n{imports}export default guard({manifest}, [{}]);\n",
+            "import {{ guard }} from './guard.js';\n{timetable}{imports}export default guard({manifest}, [{}]{is_due});\n",
             exports.join(", ")
         )
     }

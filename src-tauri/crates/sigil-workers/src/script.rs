@@ -11,6 +11,7 @@ pub const MODULE_TYPE: &str = "application/javascript+module";
 
 pub(crate) const MAIN: &str = "main.js";
 const GUARD: &str = include_str!(concat!(env!("OUT_DIR"), "/bundles/guard.js"));
+const TIMETABLE: &str = include_str!(concat!(env!("OUT_DIR"), "/bundles/timetable.js"));
 const DISPATCHER: &str = include_str!(concat!(env!("OUT_DIR"), "/bundles/dispatcher.js"));
 const GATEWAY: &str = include_str!(concat!(env!("OUT_DIR"), "/bundles/gateway.js"));
 
@@ -29,6 +30,8 @@ pub struct Script {
     /// A hash of everything in the upload. The script runs only calls that are signed for it.
     pub build: String,
     pub modules: Vec<Module>,
+    /// Its Cron Trigger, which is set apart from the upload.
+    pub trigger: Option<String>,
     bindings: Vec<Value>,
     has_node: bool,
 }
@@ -46,6 +49,10 @@ impl Module {
 
     pub(crate) fn guard() -> Self {
         Self::new("guard.js", GUARD)
+    }
+
+    pub(crate) fn timetable() -> Self {
+        Self::new("timetable.js", TIMETABLE)
     }
 }
 
@@ -103,7 +110,7 @@ impl Script {
         let texts = modules.iter().flat_map(|module| [&*module.name, &*module.text]);
         let build = digest(texts.chain([&*rest]));
         bindings.push(json!({ "type": "plain_text", "name": "BUILD", "text": build }));
-        Self { build, modules, bindings, has_node }
+        Self { build, modules, trigger: None, bindings, has_node }
     }
 }
 

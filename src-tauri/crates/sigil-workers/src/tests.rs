@@ -23,7 +23,7 @@ fn secret(value: &str) -> Binding {
 fn program() -> Program {
     let units =
         vec![unit("a--top", vec![secret("hush-1")]), unit("a--dep", vec![secret("hush-2")])];
-    Program { public_key: [7; 32], units, published_key_hash: None }
+    Program { public_key: [7; 32], units, published_key_hash: None, schedule: None }
 }
 
 #[test]

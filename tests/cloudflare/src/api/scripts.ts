@@ -5,6 +5,7 @@ import { z } from 'zod';
 import { idFor, type Script, type Scripts } from '../account.ts';
 import { fail, success } from './envelope.ts';
 import { bodyOf, type Call, type Route } from './route.ts';
+import { scheduleRoutes } from './schedules.ts';
 import { secretRoutes } from './secrets.ts';
 import { receiveUpload } from './upload.ts';
 
@@ -86,4 +87,5 @@ export const scriptRoutes: Route[] = [
   ],
   [`DELETE ${SCRIPT}/subdomain`, 'enable', (call) => setEnabled(call, false)],
   ...secretRoutes(SCRIPT, existing),
+  ...scheduleRoutes(SCRIPT, existing),
 ];

@@ -100,7 +100,8 @@ export function writeConfig(folder: string, doubleAddress: string, upload: Uploa
   services.set(
     'host',
     `worker = (modules = [(name = "host.js", esModule = ${ours('host.js')})],
-      bindings = [${hostBindings}], compatibilityDate = "${HOST_DATE}")`,
+      bindings = [${hostBindings}], compatibilityDate = "${HOST_DATE}",
+      compatibilityFlags = ["service_binding_extra_handlers"])`,
   );
 
   const path = join(folder, 'config.capnp');

@@ -2,6 +2,7 @@
 // anything but text gets a process, so that its bindings are workerd's own and not imitations.
 
 import type { IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import { text } from 'node:stream/consumers';
 
 import type { Upload } from '../api/upload.ts';
 import { header } from '../http.ts';
@@ -33,6 +34,13 @@ export class Runner {
   /** Gives the script's answer, or the message of its exception. */
   run(upload: Upload, url: string, request: IncomingMessage): Promise<IncomingMessage | string> {
     return this.#send(upload, { 'x-double-task': 'run', 'x-double-url': url }, request);
+  }
+
+  /** Gives the outcome, as in `ok` or `exception`. */
+  async trigger(upload: Upload, cron: string, time: number): Promise<string> {
+    const url = `http://trigger/?${new URLSearchParams({ cron, time: String(time) }).toString()}`;
+    const answer = await this.#send(upload, { 'x-double-task': 'trigger', 'x-double-url': url });
+    return typeof answer === 'string' ? answer : text(answer);
   }
 
   wanted(id: string): Upload | undefined {

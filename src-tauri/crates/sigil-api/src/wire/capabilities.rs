@@ -117,6 +117,12 @@ pub struct CapabilityDetail {
     pub fallback: Option<super::FallbackSettings>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub payload: Option<super::PayloadRule>,
+    /// Only its agent and the owner see this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<super::Schedule>,
+    /// Without its URL. Only its agent and the owner see this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hook: Option<super::Hook>,
     /// What it has asked the owner for and not been given. Only its agent and the owner see this.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub grant_request: Option<GrantRequest>,

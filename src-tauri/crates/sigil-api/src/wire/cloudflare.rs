@@ -156,6 +156,9 @@ pub struct PublishRequest {
 /// What publishing a capability now would put on the internet.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct PublishPlan {
+    /// In words, the schedule that would run on Cloudflare, and no longer here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
     pub capability: String,
     pub version: u32,
     /// The capabilities that go into its Worker with it.

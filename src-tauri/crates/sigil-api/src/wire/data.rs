@@ -21,6 +21,8 @@ pub struct Contents {
     #[schema(required)]
     pub certificates: u64,
     #[schema(required)]
+    pub schedules: u64,
+    #[schema(required)]
     pub upstreams: u64,
 }
 

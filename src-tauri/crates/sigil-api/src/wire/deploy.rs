@@ -3,10 +3,11 @@ use serde_json::Value;
 use sigil_core::CapabilityType;
 use utoipa::ToSchema;
 
-use super::Need;
+use super::{Need, ScheduleRequest};
 use crate::values::{Count, Span};
 
 /// A capability to deploy. Give `code` or `execute`. Either may import npm packages and `node:` modules.
+/// With neither, only `public`, `description`, `tags` and `schedule` may be given, and the rest stays.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeployRequest {
@@ -27,7 +28,7 @@ pub struct DeployRequest {
     pub execute: Option<String>,
     /// Capabilities that it calls, as `await deps["name"](input)`.
     pub requires: Option<Vec<String>>,
-    /// `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`.
+    /// `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`; or `NOTIFY`.
     pub bindings: Option<Vec<String>>,
     /// The private `host:port` pairs that its `fetch` needs; with `folders`, the public ones too.
     pub hosts: Option<Vec<String>>,
@@ -48,6 +49,12 @@ pub struct DeployRequest {
     pub cache: Option<super::CacheSettings>,
     pub fallback: Option<super::FallbackSettings>,
     pub payload: Option<super::PayloadRule>,
+    #[serde(
+        default,
+        deserialize_with = "ScheduleRequest::given",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub schedule: Option<ScheduleRequest>,
 }
 
 /// A full path, or one from `~`. Alone, it is only for reading.

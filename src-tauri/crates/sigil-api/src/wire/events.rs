@@ -35,6 +35,14 @@ pub enum Event {
     Backend,
     Config,
     Grants,
+    Hooks,
+    /// With `added`, a capability has sent something. Without it, items were read or deleted.
+    Inbox {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        added: Option<super::InboxItem>,
+    },
+    /// A schedule changed its state, or runs began or ended.
+    Schedules,
     /// The search model changed state, or its download or its index went forward.
     Search,
     Secrets,

@@ -50,7 +50,7 @@ pub struct Need {
     /// Who would hold the grant: the capability itself, a dependency that it makes public, or one
     /// whose secret its code could see.
     pub capability: String,
-    /// `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER` or `WRITE:FOLDER`.
+    /// `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER`, `WRITE:FOLDER` or `SCHEDULE:CRON`.
     pub grant: String,
     /// Other agents' calls would use it too.
     pub public: bool,

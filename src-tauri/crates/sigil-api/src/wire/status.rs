@@ -32,7 +32,12 @@ pub struct Status {
     pub grant_requests: usize,
     /// Deploys whose packages are being prepared.
     pub deploys: Vec<super::DeployProgress>,
+    pub schedules: usize,
+    /// Items in the inbox that the owner has not read.
+    pub unread: u64,
     pub totals: Totals,
+    /// When the totals began to be counted.
+    pub totals_since: i64,
     /// Absent until something runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sandbox_pid: Option<u32>,
@@ -57,7 +62,7 @@ pub struct ListenerStatus {
     pub suggestion: Option<String>,
 }
 
-/// Counted since the app started.
+/// They go on across restarts. They are stored as this JSON.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Totals {
     /// Calls to capabilities, refused ones included.
@@ -78,9 +83,12 @@ pub struct Totals {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Alert {
     pub code: AlertCode,
-    /// The upstream or agent that it is about.
+    /// The upstream, agent or capability that it is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
+    /// Only for the code `inbox`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
     pub message: String,
     pub at: i64,
 }
@@ -118,4 +126,8 @@ pub enum AlertCode {
     Sharing,
     /// The last alert could not be posted to `alerts.webhook`.
     WebhookFailed,
+    /// The subject's scheduled runs keep failing.
+    ScheduleFailing,
+    /// The subject has sent the owner something. It is only ever a desktop notification.
+    Inbox,
 }

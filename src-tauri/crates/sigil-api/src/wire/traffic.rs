@@ -25,6 +25,14 @@ pub enum CallOutcome {
     Cancelled,
 }
 
+/// What made a call, where that was not its agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    Schedule,
+    Hook,
+}
+
 /// A decision on a call's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -65,6 +73,8 @@ pub struct TrafficCall {
     /// Absent if its token was not accepted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trigger: Option<Trigger>,
     pub method: String,
     /// Without the query. For a capability, what follows its name.
     pub path: String,
@@ -197,6 +207,9 @@ pub enum SeriesRange {
     /// In steps of 10 minutes.
     #[serde(rename = "24h")]
     Day,
+    /// In steps of an hour.
+    #[serde(rename = "7d")]
+    Week,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -217,7 +230,7 @@ pub struct TrafficSeries {
     /// The present.
     pub to: i64,
     pub step_ms: i64,
-    /// Oldest first, and none from before the app started. The last is still filling.
+    /// Oldest first, and none from before the first start. The last is still filling.
     pub points: Vec<SeriesPoint>,
     /// The whole range as one point.
     pub total: SeriesPoint,

@@ -33,7 +33,13 @@ impl Obstacle {
                         format!("Cloudflare cannot reach the pool of {binding}. Only `local` can");
                     return refuse("bindings", problem);
                 }
-                Binding::Kv(_)
+                Binding::Notify if is_remote => {
+                    let problem =
+                        "Cloudflare cannot reach this desktop for NOTIFY. Only `local` can";
+                    return refuse("bindings", problem.into());
+                }
+                Binding::Notify
+                | Binding::Kv(_)
                 | Binding::Secret(_)
                 | Binding::SealedSecret(..)
                 | Binding::Model(_) => continue,

@@ -9,7 +9,7 @@ use sigil_base::capability::{Binding, Code, Form, Version};
 use sigil_base::config::Config;
 use sigil_core::CapabilityId;
 use sigil_sandbox::BUNDLE;
-use sigil_workers::{Imports, Program, Source, Unit};
+use sigil_workers::{Imports, Program, Schedule, Source, Unit};
 
 use super::{Cloud, CloudError, Session};
 use crate::backend::Obstacle;
@@ -24,6 +24,8 @@ pub struct BundleSpec {
     unavailable: Vec<(CapabilityId, String)>,
     /// Of the secrets, and of the KV namespaces.
     revisions: (u64, u64),
+    /// Only a published Worker runs by itself.
+    schedule: Option<Schedule>,
     config: Arc<Config>,
 }
 
@@ -50,6 +52,7 @@ impl PartialEq for BundleSpec {
         ours.map(|it| (&it.id, it.number, &it.digest))
             .eq(theirs.map(|it| (&it.id, it.number, &it.digest)))
             && (&self.unavailable, self.revisions) == (&other.unavailable, other.revisions)
+            && self.schedule == other.schedule
             && (Arc::ptr_eq(&self.config, &other.config)
                 || self.config.cloudflare == other.config.cloudflare)
     }
@@ -69,7 +72,8 @@ impl Cloud {
     ) -> ApiResult<BundleSpec> {
         // It is an ordinary script, as the pool's are.
         let backend = BackendKind::WorkerPool;
-        self.disclosable(self.gather(id, backend, Some(pins))?, backend)
+        let spec = self.disclosable(self.gather(id, backend, Some(pins))?, backend)?;
+        Ok(BundleSpec { schedule: self.schedule_to_upload(&spec.root), ..spec })
     }
 
     /// What its Worker would hold, the capability first, once the readable grants are given.
@@ -118,7 +122,14 @@ impl Cloud {
         let root = self.runnable(id, pins)?;
         let mut frontier = vec![root.clone()];
         let (dependencies, unavailable) = Default::default();
-        let mut spec = BundleSpec { root, dependencies, unavailable, revisions: (0, 0), config };
+        let mut spec = BundleSpec {
+            root,
+            dependencies,
+            unavailable,
+            revisions: (0, 0),
+            schedule: None,
+            config,
+        };
         while let Some(version) = frontier.pop() {
             Obstacle::find(&version.id, &version.manifest, backend, &spec.config)
                 .map_err(Obstacle::at_call)?;
@@ -209,7 +220,12 @@ impl Session {
             bindings: Vec::new(),
             requires: Vec::new(),
         }));
-        Ok(Program { public_key: self.public_key(), units, published_key_hash: None })
+        Ok(Program {
+            public_key: self.public_key(),
+            units,
+            published_key_hash: None,
+            schedule: spec.schedule.clone(),
+        })
     }
 
     async fn unit(&self, version: &Version, config: &Config) -> Result<Unit, CloudError> {
@@ -230,7 +246,7 @@ impl Session {
                 Binding::Secret(_) | Binding::SealedSecret(..) => {
                     Some(Bound::Secret { value: self.cloud.vault.reveal(&name).await?, name })
                 }
-                Binding::Model(_) => None,
+                Binding::Model(_) | Binding::Notify => None,
                 Binding::D1(_) => (config.cloudflare.d1.get(&name).cloned())
                     .map(|database_id| Bound::D1 { name, database_id }),
                 Binding::R2(_) => config

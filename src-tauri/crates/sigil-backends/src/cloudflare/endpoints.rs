@@ -126,6 +126,13 @@ impl Api {
         self.json::<Value>(Method::POST, &path, body).await.map(drop)
     }
 
+    /// Replaces all of the script's Cron Triggers.
+    pub async fn set_trigger(&self, name: &str, cron: Option<&str>) -> Result<(), CloudError> {
+        let path = format!("{}/{name}/schedules", self.scripts_path(None));
+        let body = cron.iter().map(|cron| json!({ "cron": cron })).collect();
+        self.json::<Value>(Method::PUT, &path, body).await.map(drop)
+    }
+
     /// One that is not there is as good as deleted.
     pub async fn delete_script(&self, place: Namespace<'_>, name: &str) -> Result<(), CloudError> {
         let result = self.delete(&format!("{}/{name}", self.scripts_path(place))).await;

@@ -55,6 +55,12 @@ impl CloudError {
             STORE_IN_USE => "A script still uses this KV namespace. It can go once that script has.".into(),
             10054 => "A secret is over 5 kB, the most that a Worker can hold. Use a shorter one, or `local`.".into(),
             10055 => "It has more secrets, with those of its dependencies, than a Worker can hold. Bind fewer.".into(),
+            10072 => {
+                "This Cloudflare account has all the Cron Triggers that it may have: 5 on the Free \
+                 plan, and 250 on a paid one. Unpublish or pause another schedule, or leave this one \
+                 to run here."
+                    .into()
+            }
             10085 => "Cloudflare has no such R2 bucket. The owner can mend its name under cloudflare.r2.".into(),
             10181 => "Cloudflare has no such D1 database. The owner can mend its id under cloudflare.d1.".into(),
             NO_SUBDOMAIN => {

@@ -177,7 +177,7 @@ impl Session {
         let record = Record { build: None, ..record };
         self.note(key, record.clone()).await?;
         self.api.delete_script(self.place(key), &record.name).await?;
-        let noted = self.note(key, Record { held: false, ..record }).await;
+        let noted = self.note(key, Record { held: false, trigger: None, ..record }).await;
         self.account.vacated.notify_waiters();
         self.cloud.recounted.notify_one();
         noted
@@ -255,8 +255,9 @@ impl Session {
     ) -> Result<(), CloudError> {
         let before = &self.delete_dropped_secrets(key, script, before).await?;
         let unsure_until = system_time() + LATE_LANDING;
+        let trigger = script.trigger.clone().or_else(|| before.trigger.clone());
         let mut record =
-            Record { name: before.name.clone(), held: true, build: None, unsure_until };
+            Record { name: before.name.clone(), held: true, build: None, unsure_until, trigger };
         self.note(key, record.clone()).await?;
 
         let unanswered = self.api.unanswered();
@@ -271,6 +272,11 @@ impl Session {
         let is_repeat = before.build.as_ref() == Some(&script.build);
         if result.is_ok() && key.role != Role::Member && (before.build.is_none() || is_repeat) {
             result = self.enable(&record.name).await;
+        }
+        if result.is_ok() {
+            result = self.set_trigger(&script.trigger, before, &mut record).await;
+        } else if before.trigger.is_none() {
+            record.trigger = None;
         }
         if result.is_ok() || is_repeat {
             record.build = Some(script.build.clone());

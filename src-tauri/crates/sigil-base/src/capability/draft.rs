@@ -12,14 +12,12 @@ use sigil_core::{AgentName, CapabilityId, CapabilityType};
 use sigil_sandbox::{Mistake, ScriptError};
 
 use super::input::InputSchema;
-use super::{Binding, Code, Folder, Form, Manifest, Requirement};
+use super::{Binding, Code, Folder, Form, Labels, Manifest, Requirement};
 use crate::config::Config;
 use crate::fallback::Fallback;
 
 /// The manifest of every capability stays in memory, so each part of it has a bound.
 const LIST_LIMIT: usize = 32;
-const DESCRIPTION_BYTES: usize = 4 << 10;
-const TAGS_BYTES: usize = 2 << 10;
 const EXAMPLES_BYTES: usize = 32 << 10;
 const SCHEMA_BYTES: usize = 128 << 10;
 
@@ -34,12 +32,21 @@ pub struct Draft {
     pub lock: Option<String>,
     /// Where it relies on an API that Cloudflare has and the sandbox does not.
     pub lack: Option<ScriptError>,
-    /// If its name is in the trash, it is that capability again, not a new one.
-    pub is_restored: bool,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    New,
+    /// An earlier version. If its name is in the trash, it is that capability again, not a new one.
+    Restored,
+    /// A present version with other [`Labels`]. All else stays, its pins and its expiry too.
+    Relabelled,
 }
 
 impl Draft {
-    pub fn new(id: CapabilityId, request: DeployRequest, config: &Config) -> ApiResult<Self> {
+    pub fn new(id: CapabilityId, mut request: DeployRequest, config: &Config) -> ApiResult<Self> {
+        let labels = Labels::take(&mut request)?;
         let (form, source) = match (request.code, request.execute) {
             (Some(code), None) => (Form::Module, code),
             (None, Some(body)) => (Form::Execute, body),
@@ -49,7 +56,9 @@ impl Draft {
             (None, None) => {
                 return Err(invalid(
                     "code",
-                    "it is missing; give an ES module there, or a function body as `execute`",
+                    "it is missing; give an ES module there, or a function body as `execute`. Without \
+                     either, a deploy can change only `public`, `description`, `tags` and `schedule` \
+                     (\"off\" removes that)",
                 ));
             }
         };
@@ -59,7 +68,7 @@ impl Draft {
             true => request.hosts,
             false => request.hosts.map(|hosts| hosts.into_iter().map(with_port).collect()),
         };
-        let manifest = Manifest {
+        let mut manifest = Manifest {
             kind: request.kind.unwrap_or_default(),
             ttl_seconds: request.ttl.map(|ttl| ttl.0),
             form,
@@ -68,13 +77,6 @@ impl Draft {
             bindings: parse_each("bindings", request.bindings)?,
             hosts: parse_each("hosts", hosts)?,
             timeout_ms: request.timeout.map(|timeout| timeout.0.as_millis() as u64),
-            public: request.public.unwrap_or(false),
-            description: within(
-                "description",
-                request.description.unwrap_or_default(),
-                DESCRIPTION_BYTES,
-            )?,
-            tags: within("tags", request.tags.unwrap_or_default(), TAGS_BYTES)?,
             examples: within("examples", request.examples.unwrap_or_default(), EXAMPLES_BYTES)?,
             cache: request.cache,
             fallback: request.fallback.map(Box::new),
@@ -82,8 +84,7 @@ impl Draft {
             folders,
             cpu_time_ms: request.cpu_time.map(|limit| limit.0.as_millis() as u64),
             memory_mb: request.memory_mb.map(|limit| limit.0),
-            node: false,
-            packages: None,
+            ..Manifest::default()
         };
         check_limits(&manifest, config)?;
         check_times(&manifest, config)?;
@@ -96,9 +97,10 @@ impl Draft {
             return Err(invalid(&format!("payload.{key}"), problem));
         }
         InputSchema::compile(manifest.schema.as_ref())?;
+        labels.apply(&mut manifest, config)?;
         let source: Arc<str> = source.into();
         let code = Code { javascript: source.clone(), imports: None };
-        Ok(Self { id, manifest, source, code, lock: None, lack: None, is_restored: false })
+        Ok(Self { id, manifest, source, code, lock: None, lack: None, origin: Origin::New })
     }
 
     /// What to do, if a syntax error comes of mistaking a body, a function and a module for each
@@ -118,7 +120,7 @@ impl Draft {
     }
 }
 
-fn invalid(field: &str, problem: impl std::fmt::Display) -> ApiError {
+pub(super) fn invalid(field: &str, problem: impl std::fmt::Display) -> ApiError {
     ErrorCode::InvalidRequest.says(format!("`{field}`: {problem}.")).about(field)
 }
 
@@ -242,7 +244,7 @@ where
     Ok(items)
 }
 
-fn within<T: Serialize>(field: &str, value: T, limit: usize) -> ApiResult<T> {
+pub(super) fn within<T: Serialize>(field: &str, value: T, limit: usize) -> ApiResult<T> {
     if serde_json::to_vec(&value).is_ok_and(|json| json.len() <= limit) {
         return Ok(value);
     }

@@ -10,6 +10,7 @@ use url::{Host, Url};
 use crate::config::check_name;
 
 const HOSTS_PER_SECRET: usize = 8;
+const NOTIFY: &str = "NOTIFY";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -23,6 +24,8 @@ pub enum Binding {
     SealedSecret(String, Box<[SecretHost]>),
     /// By the name of its pool.
     Model(String),
+    /// Tells the owner.
+    Notify,
 }
 
 /// In the form that the URL parser gives it, so that two spellings of one address are equal.
@@ -54,6 +57,8 @@ pub enum Resource {
     /// One at Cloudflare. That on this machine needs no grant.
     D1(String),
     R2(String),
+    /// To run by itself, at the times of this cron expression.
+    Schedule(String),
 }
 
 pub fn check_binding_name(name: &str) -> Result<(), String> {
@@ -70,13 +75,15 @@ pub fn check_binding_name(name: &str) -> Result<(), String> {
 
 impl Binding {
     pub fn name(&self) -> &str {
-        let (Self::D1(name)
-        | Self::R2(name)
-        | Self::Kv(name)
-        | Self::Secret(name)
-        | Self::SealedSecret(name, _)
-        | Self::Model(name)) = self;
-        name
+        match self {
+            Self::D1(name)
+            | Self::R2(name)
+            | Self::Kv(name)
+            | Self::Secret(name)
+            | Self::SealedSecret(name, _)
+            | Self::Model(name) => name,
+            Self::Notify => NOTIFY,
+        }
     }
 
     /// A sealed secret is granted host by host.
@@ -106,6 +113,9 @@ impl FromStr for Binding {
         let binding = match text.split_once(':') {
             Some(("D1", name)) => Self::D1(name.to_owned()),
             Some(("R2", name)) => Self::R2(name.to_owned()),
+            None if text == NOTIFY => Self::Notify,
+            // By analogy with the others, which all have a name.
+            Some((NOTIFY, NOTIFY)) => Self::Notify,
             Some(("KV", name)) => Self::Kv(name.to_owned()),
             Some(("SECRET", secret)) => match secret.split_once('@') {
                 Some((name, hosts)) => {
@@ -119,7 +129,7 @@ impl FromStr for Binding {
             }
             _ => {
                 return Err(format!(
-                    "{shown:?} is not a binding: write KV:NAME, SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, D1:NAME or R2:NAME"
+                    "{shown:?} is not a binding: write KV:NAME, SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, D1:NAME, R2:NAME or NOTIFY"
                 ));
             }
         };
@@ -224,9 +234,10 @@ impl FromStr for Resource {
             Some((access @ ("READ" | "WRITE"), path)) => {
                 Ok(Self::Folder { path: path.to_owned(), write: access == "WRITE" })
             }
+            Some(("SCHEDULE", cron)) => Ok(Self::Schedule(cron.to_owned())),
             Some(("HOST", host)) => host.parse().map(Self::Host),
             _ => Err(format!(
-                "{:?} is not a grant: write SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, HOST:host:port, READ:FOLDER or WRITE:FOLDER",
+                "{:?} is not a grant: write SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, HOST:host:port, READ:FOLDER, WRITE:FOLDER or SCHEDULE:CRON",
                 shorten(text, 70)
             )),
         }
@@ -239,6 +250,7 @@ impl fmt::Display for Binding {
             Self::D1(name) => write!(f, "D1:{name}"),
             Self::R2(name) => write!(f, "R2:{name}"),
             Self::Kv(name) => write!(f, "KV:{name}"),
+            Self::Notify => f.write_str(NOTIFY),
             Self::Secret(name) => write!(f, "SECRET:{name}"),
             Self::SealedSecret(name, hosts) => {
                 write!(f, "SECRET:{name}@{}", SecretHost::join(hosts))
@@ -271,6 +283,7 @@ impl fmt::Display for Resource {
             Self::Secret(name) => write!(f, "SECRET:{name}"),
             Self::SealedSecret(name, host) => write!(f, "SECRET:{name}@{host}"),
             Self::Model(pool) => write!(f, "MODEL:{pool}"),
+            Self::Schedule(cron) => write!(f, "SCHEDULE:{cron}"),
             Self::Host(host) => write!(f, "HOST:{host}"),
             Self::Folder { path, write: false } => write!(f, "READ:{path}"),
             Self::Folder { path, write: true } => write!(f, "WRITE:{path}"),

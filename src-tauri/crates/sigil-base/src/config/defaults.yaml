@@ -3,6 +3,7 @@
 sigil:
   backend: local              # where capabilities run: local, or on Cloudflare worker-pool, platform or dynamic
   listen: 127.0.0.1:7445      # the loopback address and port that agents call
+  allowed_hosts: [host.docker.internal]   # names, beside localhost, by which agents may reach that port
   drain_timeout: 30s          # how long running calls get when the app quits
 
   connection:                 # who may connect, how many at once, and how fast
@@ -115,6 +116,16 @@ sigil:
     default_ttl: 3600         # the life of one that is deployed without a `ttl`
     max_ttl: 86400            # the longest `ttl` that a deploy may ask for
 
+  schedules:                  # capabilities that run by themselves
+    min_interval: 1m          # the least time between two runs that a schedule may ask for
+    max_running: 16           # runs at once; the others wait their turn
+    wake_delay: 10s           # how long a missed run waits for the network, after a sleep or a start
+    alert_after: 3            # failed runs in a row that raise an alert
+
+  inbox:                      # what capabilities tell you with NOTIFY
+    per_minute: 10            # how many one capability may send in a minute
+    items: 1000               # how many are kept; the capability with the most loses its oldest
+
   search:                     # how agents find capabilities; search by words always works
     meaning: false            # also search by meaning, with a model of 90 MB that is downloaded and run here
     model: sentence-transformers/all-MiniLM-L6-v2 # a BERT sentence model, by its name on the hub
@@ -126,6 +137,7 @@ sigil:
   mcp:                        # the tools that agents use through MCP
     wait: 45s                 # a call that takes longer is answered with an id, and goes on
     result_kb: 20             # a longer result is cut, and read in parts
+    others_kb: 6              # for the list of other capabilities that follows a search's matches; 0 leaves it out
 
   breaker:                    # when a capability or an upstream is cut off, and for how long
     consecutive_failures: 5   # failures in a row that open a breaker
@@ -167,8 +179,11 @@ sigil:
     versions: 20              # versions that are kept of each capability
     trash: 7d                 # how long a removed capability can be restored
     audit_entries: 5000       # entries that the audit log keeps
+    keep: 7d                  # how long logs, failed calls and scheduled runs are kept
+    size_mb: 32               # the room for those: half for logs, and a quarter for each of the others
+    runs: 50                  # runs that are kept of each schedule
 
-  traffic:                    # the recent calls, which are kept in memory only
+  traffic:                    # the recent calls; only those that went wrong outlast a restart
     calls: 1000               # how many are kept of each sort: good calls, refusals and failures
     record_bodies: false      # keep the beginning of each body, with secrets and credentials masked
     body_kb: 4                # how much of each body is kept then

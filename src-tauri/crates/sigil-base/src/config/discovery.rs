@@ -16,4 +16,4 @@ section!(SearchConfig {
     timeout: Span = Span::seconds(1),
 });
 
-section!(McpConfig { wait: Span = Span::seconds(45), result_kb: Count<1, 1024> = Count(20) });
+section!(McpConfig { wait: Span = Span::seconds(45), result_kb: Count<1, 1024> = Count(20), others_kb: Count<0, 64> = Count(6) });

@@ -141,6 +141,15 @@ impl Inspect {
                 ("Cache", detail.cache.map(cache_in_words).unwrap_or_default()),
                 ("Fallback", detail.fallback.as_ref().map(as_json).unwrap_or_default()),
                 ("Payload", detail.payload.as_ref().map(as_json).unwrap_or_default()),
+                ("Schedule", detail.schedule.as_ref().map(as_json).unwrap_or_default()),
+                (
+                    "Hook",
+                    detail
+                        .hook
+                        .as_ref()
+                        .map(|it| format!("made {}", relative(it.created_at)))
+                        .unwrap_or_default(),
+                ),
                 ("Lacks", needs.map(|need| need.grant.as_str()).collect::<Vec<_>>().join(", ")),
                 ("Schema", item.schema.as_ref().map(ToString::to_string).unwrap_or_default()),
             ]);

@@ -7,6 +7,7 @@ use serde_json::Value;
 use sigil_core::CapabilityType;
 use sigil_runtime::wire::{
     DeployRequest, DeployStatus, Deployed, FolderAccess, FolderRequest, RestoreRequest,
+    ScheduleRequest,
 };
 use sigil_runtime::{Count, Span};
 
@@ -63,7 +64,7 @@ pub struct Deploy {
     /// A capability that it calls; may be repeated
     #[arg(long, value_name = "CAPABILITY")]
     requires: Vec<String>,
-    /// KV:NAME, D1:NAME, SECRET:NAME@HOST, SECRET:NAME or MODEL:POOL; may be repeated
+    /// KV:NAME, D1:NAME, SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL or NOTIFY; may be repeated
     #[arg(long = "binding", value_name = "BINDING")]
     bindings: Vec<String>,
     /// A private address that its fetch needs; may be repeated
@@ -75,6 +76,9 @@ pub struct Deploy {
     /// A folder that it may read and write; may be repeated
     #[arg(long = "write", value_name = "FOLDER")]
     writable: Vec<PathBuf>,
+    /// When it runs by itself, as in '0 8 * * *'; `sigil schedule set` has more choices
+    #[arg(long, value_name = "CRON")]
+    schedule: Option<String>,
     #[command(flatten)]
     layers: layers::LayerFlags,
 }
@@ -130,6 +134,7 @@ impl Deploy {
             public: self.public.then_some(true),
             description: self.description,
             tags: given(self.tags),
+            schedule: self.schedule.map(ScheduleRequest::Cron),
             ..DeployRequest::default()
         };
         if let Value::Object(flags) = serde_json::json!(flags) {

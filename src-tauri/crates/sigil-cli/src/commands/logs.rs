@@ -34,8 +34,7 @@ impl Logs {
             let page: LogPage =
                 receive(client.api(Method::GET, &["logs", &self.capability]).query(&query)).await?;
             if !self.follow && (output.json || page.items.is_empty()) {
-                return output
-                    .print(&page, |_| "Nothing has been logged since the app started.".to_owned());
+                return output.print(&page, |_| "Nothing has been logged lately.".to_owned());
             }
             page.items.iter().try_for_each(|entry| output.print_next(entry, line))?;
             if !self.follow {

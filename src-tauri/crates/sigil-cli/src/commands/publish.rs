@@ -81,6 +81,9 @@ impl Unpublish {
 async fn review(client: &Client, capability: &str, yes: bool) -> Result<String, Failure> {
     let plan: PublishPlan = client.get(&["publish", "plan", capability]).await?;
     show_changes(client, &plan.changes).await?;
+    if let Some(words) = &plan.schedule {
+        tell(&format!("Its schedule will run on Cloudflare, and no longer here: {words}."));
+    }
     if !plan.needs.is_empty() {
         tell(&format!("Publishing also grants this:{}", list_needs(&plan.needs)));
     }

@@ -43,6 +43,8 @@ pub async fn status(client: &Client, output: Output) -> Result<(), Failure> {
             ("Backend", status.health.backend.clone()),
             ("Slots", slots(&status.health)),
             ("Capabilities", status.capabilities.to_string()),
+            ("Schedules", status.schedules.to_string()),
+            ("Inbox", format!("{} unread", status.unread)),
             ("Agents", status.health.agents.to_string()),
             (
                 "Calls",

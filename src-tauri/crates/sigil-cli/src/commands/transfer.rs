@@ -127,6 +127,7 @@ fn describe(contents: &Contents) -> String {
         (contents.agents, "agent", "agents"),
         (contents.secrets, "secret", "secrets"),
         (contents.grants, "grant", "grants"),
+        (contents.schedules, "schedule", "schedules"),
         (contents.kv_keys, "KV key", "KV keys"),
         (contents.databases, "database", "databases"),
         (contents.certificates, "certificate", "certificates"),

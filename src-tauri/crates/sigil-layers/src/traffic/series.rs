@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use sigil_api::wire::{CallKind, CallOutcome, SeriesPoint, SeriesRange, TrafficSeries};
+use sigil_base::history::SavedBucket;
 use sigil_core::Timestamp;
 
 use super::trace::Trace;
@@ -13,8 +15,8 @@ const FINE_BITS: u32 = 3;
 const BINS: usize = ((33 - FINE_BITS) << FINE_BITS) as usize;
 
 pub(super) struct Series {
-    minutes: Track,
-    day: Track,
+    /// By [`SeriesRange`].
+    tracks: [Track; 3],
 }
 
 /// A ring of buckets, each at the place that its number gives it. A clock that is set back or has
@@ -26,41 +28,71 @@ pub(super) struct Track {
     buckets: Vec<Option<Box<Bucket>>>,
 }
 
-#[derive(Clone)]
+/// It is stored as this JSON.
+#[derive(Clone, Serialize, Deserialize)]
 struct Bucket {
     number: i64,
+    #[serde(skip)]
+    revision: u64,
     by_kind: [Tally; 2],
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Tally {
     /// By [`CallOutcome`].
     outcomes: [u64; 5],
     hits: u64,
     cold_starts: u64,
     cached: u64,
+    #[serde(with = "sparse")]
     latencies: [u32; BINS],
 }
 
 impl Series {
     pub fn new(started_at: Timestamp) -> Self {
         let track = |step_ms, length| Track { started_at, step_ms, buckets: vec![None; length] };
-        Self { minutes: track(5_000, 180), day: track(600_000, 144) }
+        Self { tracks: [track(5_000, 180), track(600_000, 144), track(3_600_000, 168)] }
     }
 
     pub fn track(&self, range: SeriesRange) -> &Track {
-        match range {
-            SeriesRange::Minutes => &self.minutes,
-            SeriesRange::Day => &self.day,
+        &self.tracks[range as usize]
+    }
+
+    pub fn started_at(&self) -> Timestamp {
+        self.tracks[0].started_at
+    }
+
+    pub fn restore(&mut self, started_at: Timestamp, saved: &[SavedBucket]) {
+        for track in &mut self.tracks {
+            track.started_at = started_at;
+            for bucket in saved.iter().filter(|it| it.step_ms == track.step_ms) {
+                if let Some(place) = track.buckets.get_mut(bucket.place as usize) {
+                    *place = serde_json::from_str(&bucket.json).ok();
+                }
+            }
         }
     }
 
-    pub fn count(&mut self, trace: &Trace, is_timed: bool) {
+    pub fn changed_since(&self, revision: u64) -> Vec<SavedBucket> {
+        let mut changed = Vec::new();
+        for Track { step_ms, buckets, .. } in &self.tracks {
+            for (place, bucket) in (0..).zip(buckets) {
+                let bucket = bucket.as_ref().filter(|it| it.revision > revision);
+                let json = bucket.and_then(|it| serde_json::to_string(it).ok());
+                changed.extend(json.map(|json| SavedBucket { step_ms: *step_ms, place, json }));
+            }
+        }
+        changed
+    }
+
+    pub fn count(&mut self, trace: &Trace, is_timed: bool, revision: u64) {
         let outcome = trace.outcome();
         let is_cached = trace.is_cached();
         let bin = bin_of(trace.took);
-        for track in [&mut self.minutes, &mut self.day] {
-            let tally = &mut track.open(trace.at).by_kind[trace.kind as usize];
+        for track in &mut self.tracks {
+            let bucket = track.open(trace.at);
+            bucket.revision = revision;
+            let tally = &mut bucket.by_kind[trace.kind as usize];
             tally.outcomes[outcome as usize] += 1;
             tally.hits += u64::from(trace.cold == Some(false));
             tally.cold_starts += u64::from(trace.cold == Some(true));
@@ -70,11 +102,12 @@ impl Series {
     }
 
     /// A call that was counted as `before` has broken off.
-    pub fn count_late_failure(&mut self, trace: &Trace, before: CallOutcome) {
-        for track in [&mut self.minutes, &mut self.day] {
+    pub fn count_late_failure(&mut self, trace: &Trace, before: CallOutcome, revision: u64) {
+        for track in &mut self.tracks {
             let number = trace.at.0.div_euclid(track.step_ms);
             let place = track.place_of(number);
             if let Some(bucket) = track.buckets[place].as_mut().filter(|it| it.number == number) {
+                bucket.revision = revision;
                 let outcomes = &mut bucket.by_kind[trace.kind as usize].outcomes;
                 outcomes[before as usize] = outcomes[before as usize].saturating_sub(1);
                 outcomes[CallOutcome::Failed as usize] += 1;
@@ -113,8 +146,9 @@ impl Track {
         let number = at.0.div_euclid(self.step_ms);
         let place = self.place_of(number);
         self.buckets[place].take_if(|bucket| bucket.number != number);
-        self.buckets[place]
-            .get_or_insert_with(|| Box::new(Bucket { number, by_kind: [Tally::EMPTY; 2] }))
+        self.buckets[place].get_or_insert_with(|| {
+            Box::new(Bucket { number, revision: 0, by_kind: [Tally::EMPTY; 2] })
+        })
     }
 }
 
@@ -171,4 +205,23 @@ fn middle_of(bin: usize) -> u64 {
     let shift = (bin as u64 >> FINE_BITS).saturating_sub(1);
     let leading = bin as u64 - (shift << FINE_BITS);
     (leading << shift) + (1 << shift) / 2
+}
+
+/// Most bins are empty, so only the others are stored.
+mod sparse {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::BINS;
+
+    pub fn serialize<S: Serializer>(bins: &[u32; BINS], to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(bins.iter().enumerate().filter(|(_, count)| **count > 0))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<[u32; BINS], D::Error> {
+        let mut bins = [0; BINS];
+        for (bin, count) in Vec::<(usize, u32)>::deserialize(from)? {
+            bins[bin.min(BINS - 1)] = count;
+        }
+        Ok(bins)
+    }
 }

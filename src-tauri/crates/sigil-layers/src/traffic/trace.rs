@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::{Method, StatusCode};
 use sigil_api::error::{ApiError, ErrorCode};
-use sigil_api::wire::{CallKind, CallOutcome, StepKind, TrafficCall, TrafficQuery};
+use sigil_api::wire::{CallKind, CallOutcome, StepKind, TrafficCall, TrafficQuery, Trigger};
 use sigil_base::clock::milliseconds;
 use sigil_core::{AgentName, CapabilityId, Timestamp};
 
@@ -19,10 +19,15 @@ const CANCELLED: u16 = 499;
 #[derive(Clone)]
 pub struct Trace {
     pub id: u64,
+    /// That of the traffic when it was last filed.
+    pub(super) revision: u64,
+    /// It is from before a restart, and what its caller wrote in it has been masked for the owner.
+    pub is_restored: bool,
     pub request_id: Arc<str>,
     pub at: Timestamp,
     pub kind: CallKind,
     pub agent: Option<AgentName>,
+    pub trigger: Option<Trigger>,
     pub method: Method,
     pub path: Option<Arc<str>>,
     pub capability: Option<CapabilityId>,
@@ -64,10 +69,13 @@ impl Trace {
     pub(super) fn new(kind: CallKind, request_id: Arc<str>, method: Method) -> Self {
         Self {
             id: 0,
+            revision: 0,
+            is_restored: false,
             request_id,
             at: Timestamp(0),
             kind,
             agent: None,
+            trigger: None,
             method,
             path: None,
             capability: None,
@@ -175,6 +183,7 @@ impl Trace {
             at: self.at.0,
             kind: self.kind,
             agent: self.agent.as_ref().map(ToString::to_string),
+            trigger: self.trigger,
             method: self.method.to_string(),
             path: self.path.as_deref().map(|path| mask.url_path(path)).unwrap_or_default(),
             capability: self.capability.as_ref().map(ToString::to_string),

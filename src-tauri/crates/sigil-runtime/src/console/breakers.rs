@@ -79,8 +79,8 @@ impl Console {
     }
 
     fn named_caller(&self, target: &BreakerTarget) -> ApiResult<Option<AgentName>> {
-        let known = |name: &str| match AgentName::parse(name)? {
-            owner if owner.is_owner() => Ok(owner),
+        let known = |name: &str| match AgentName::parse_caller(name)? {
+            caller if caller.is_owner() || caller == AgentName::hook() => Ok(caller),
             _ => self.agent(name).map(|agent| agent.name),
         };
         target.caller.as_deref().map(known).transpose()

@@ -7,7 +7,7 @@ use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::{DeployProgress, Event};
 use sigil_backends::backend::InvokeError;
-use sigil_base::capability::{Draft, Form};
+use sigil_base::capability::{Draft, Form, Origin};
 use sigil_core::CapabilityId;
 use sigil_gateway::advice_on_limit;
 use sigil_sandbox::{Failure, Import};
@@ -65,7 +65,7 @@ impl Console {
             Ok(reading) => {
                 draft.lack = reading.lack;
                 // An earlier version comes back with the code that was made of it then.
-                if !draft.is_restored {
+                if draft.origin == Origin::New {
                     draft.manifest.node = reading.uses_node_globals || !reading.imports.is_empty();
                     draft.code.javascript =
                         reading.javascript.unwrap_or_else(|| draft.source.clone());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sigil_api::error::{ApiResult, ErrorCode, whole_seconds};
 use sigil_api::wire::{CapabilityChange, DeployStatus, Event};
 use sigil_base::access::Caller;
-use sigil_base::capability::{Capability, Draft, Pending, Version};
+use sigil_base::capability::{Capability, Draft, Origin, Pending, Version};
 use sigil_core::Cooldown;
 use sigil_sandbox::LogLevel;
 use sigil_store::capability_log::LogWriter;
@@ -27,15 +27,20 @@ impl Console {
             self.agent(draft.id.agent().as_str())?;
         }
         self.sweep_expired().await?;
-        self.pin_requirements(&draft.id, &mut draft.manifest)?;
-        self.check_requirements(&draft.id, &draft.manifest).await?;
-        self.check_fallback(&draft.id, &draft.manifest)?;
+        let is_relabelled = draft.origin == Origin::Relabelled;
+        if !is_relabelled {
+            self.pin_requirements(&draft.id, &mut draft.manifest)?;
+            self.check_requirements(&draft.id, &draft.manifest).await?;
+            self.check_fallback(&draft.id, &draft.manifest)?;
+        }
 
         let now = self.clock.wall();
         let earlier = self.catalog.get(&draft.id, now);
         let number = self.registry.next_version_number(&draft.id).await?;
         let existing = match earlier.as_deref() {
-            None if draft.is_restored => self.registry.trashed_capability(&draft.id).await?,
+            None if draft.origin == Origin::Restored => {
+                self.registry.trashed_capability(&draft.id).await?
+            }
             earlier => earlier.cloned(),
         };
         let mut capability =
@@ -79,7 +84,9 @@ impl Console {
         if is_waiting {
             self.hold(&mut capability, &version)?;
         } else {
+            let expires_at = capability.expires_at.filter(|_| is_relabelled);
             self.promote(&mut capability, &version)?;
+            capability.expires_at = expires_at.or(capability.expires_at);
         }
         let new = is_new.then(|| NewVersion {
             version: &version,

@@ -7,7 +7,7 @@ use sigil_api::wire::{DeployRequest, DeployStatus, Deployed, Layer, RestoreReque
 use sigil_backends::backend::InvokeError;
 use sigil_backends::outbound::is_local_port;
 use sigil_base::access::Caller;
-use sigil_base::capability::{Capability, Draft};
+use sigil_base::capability::{Capability, Draft, Labels, Origin, Version};
 use sigil_base::clock::rfc3339;
 use sigil_core::{AgentName, CapabilityId, PageInCause};
 
@@ -21,6 +21,9 @@ impl Console {
     pub async fn deploy(&self, caller: &Caller, request: DeployRequest) -> ApiResult<Deployed> {
         caller.require_full_token()?;
         let id = self.name_for(caller, &request)?;
+        if let Some(labels) = Labels::alone_in(&request)? {
+            return self.relabel(caller, &id, labels).await;
+        }
         let config = self.settings.load_full();
         let draft = tokio::task::spawn_blocking(move || Draft::new(id, request, &config)).await??;
         self.submit(caller, draft).await
@@ -42,16 +45,17 @@ impl Console {
             }
         };
         let version = self.stored_version(&id, number).await?;
-        let source = self.source_of(&version).await?.into();
-        let code =
-            self.registry.code(&version).await?.ok_or_else(|| no_such_version(&id, number))?;
-        let lock = self.registry.bundle(&version.manifest).await?.map(|bundle| bundle.lock);
-        let manifest = version.manifest;
-        self.submit(
-            caller,
-            Draft { id, manifest, source, code, lock, lack: None, is_restored: true },
-        )
-        .await
+        self.submit(caller, self.draft_of(&version, Origin::Restored).await?).await
+    }
+
+    /// With the code that was made of it then.
+    pub(super) async fn draft_of(&self, version: &Version, origin: Origin) -> ApiResult<Draft> {
+        let (id, manifest) = (version.id.clone(), version.manifest.clone());
+        let source = self.source_of(version).await?.into();
+        let code = self.registry.code(version).await?;
+        let code = code.ok_or_else(|| no_such_version(&id, version.number))?;
+        let lock = self.registry.bundle(&manifest).await?.map(|bundle| bundle.lock);
+        Ok(Draft { id, manifest, source, code, lock, lack: None, origin })
     }
 
     fn name_for(&self, caller: &Caller, request: &DeployRequest) -> ApiResult<CapabilityId> {
@@ -139,6 +143,8 @@ impl Console {
         capability: &Capability,
         status: DeployStatus,
     ) -> Deployed {
+        // So that a schedule counts from now, even after a crash. A failure is tried again.
+        let _ = self.save_progress(&[]).await;
         let (evicted, retry_error) = match status {
             DeployStatus::Deployed => self.page_in_deployed(capability).await,
             DeployStatus::Unchanged | DeployStatus::Waiting => (None, None),
@@ -151,8 +157,10 @@ impl Console {
         };
         let latest = capability.versions().last();
         let missing_pools = self.missing_pools(latest).await;
-        let message =
-            [missing_pools, message].into_iter().flatten().reduce(|a, b| format!("{a} {b}"));
+        let message = [missing_pools, message, self.schedule_in_words(capability)]
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| format!("{a} {b}"));
         Deployed {
             packages: latest.map(|it| it.manifest.package_versions().to_vec()).unwrap_or_default(),
             capability: capability.id.to_string(),

@@ -5,6 +5,7 @@ use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::{Alert, Event, LoginItemView};
 
 use super::Console;
+use crate::desktop::alerts::{arrivals, worth_notifying};
 
 const IN_A_DEMO: &str = "A demo is not kept, so it cannot start at login. Open the app itself.";
 
@@ -33,14 +34,11 @@ impl Console {
         Ok(self.login_item_view())
     }
 
-    /// The alerts to show on a desktop: each once, and none while `alerts.desktop` is off.
+    /// The alerts, and what arrives in the inbox, to show on a desktop: each once, and none while `alerts.desktop` is off.
     pub fn notifications(self: &Arc<Self>) -> impl Stream<Item = Alert> + Send + use<> {
         let settings = self.settings.clone();
-        crate::desktop::alerts::worth_notifying(
-            &self.events,
-            self.settings.clone(),
-            self.clock.clone(),
-        )
-        .filter(move |_| std::future::ready(settings.load().alerts.desktop))
+        let alerts = worth_notifying(&self.events, self.settings.clone(), self.clock.clone());
+        futures_util::stream::select(alerts, arrivals(&self.events, self.clock.clone()))
+            .filter(move |_| std::future::ready(settings.load().alerts.desktop))
     }
 }

@@ -16,15 +16,31 @@ const EXPLORE_PAGE: usize = 20;
 const LIST_PAGE: usize = 100;
 const LARGEST_PAGE: usize = 500;
 
+#[derive(Default)]
+pub(crate) struct Others {
+    /// The best first.
+    pub matches: Vec<Arc<Capability>>,
+    pub rest: Vec<Arc<Capability>>,
+}
+
 impl Console {
     pub async fn query(self: &Arc<Self>, caller: &Caller, query: Query) -> ApiResult<QueryPage> {
+        Ok(self.query_with_others(caller, query).await?.0)
+    }
+
+    /// With words to look for, also gives the candidates that are not on the page.
+    pub async fn query_with_others(
+        self: &Arc<Self>,
+        caller: &Caller,
+        query: Query,
+    ) -> ApiResult<(QueryPage, Others)> {
         let this = self.clone();
         let caller = caller.clone();
         // It visits every capability, which must not hold up the calls on this worker thread.
         let work = async move {
             match query.q.as_deref().map(str::trim).filter(|words| !words.is_empty()) {
                 Some(words) => this.find(&caller, words, &query).await,
-                None => this.list_newest(&caller, &query),
+                None => Ok((this.list_newest(&caller, &query)?, Others::default())),
             }
         };
         self.work.background.spawn(work).await?
@@ -59,7 +75,12 @@ impl Console {
         })
     }
 
-    async fn find(&self, caller: &Caller, words: &str, query: &Query) -> ApiResult<QueryPage> {
+    async fn find(
+        &self,
+        caller: &Caller,
+        words: &str,
+        query: &Query,
+    ) -> ApiResult<(QueryPage, Others)> {
         let start: usize =
             query.cursor.as_deref().map_or(Ok(0), str::parse).map_err(|_| foreign_cursor())?;
         let shown = |capabilities: &[Arc<Capability>]| -> Vec<Arc<Version>> {
@@ -84,12 +105,17 @@ impl Console {
         };
         let total = ranking.hits.len();
         let end = start.saturating_add(size);
-        Ok(QueryPage {
+        let page = QueryPage {
             total,
             items: ranking.hits.iter().skip(start).take(size).map(item).collect(),
             next_cursor: (end < total).then(|| end.to_string()),
             by_meaning: Some(ranking.by_meaning),
-        })
+        };
+        let mut left: Vec<_> = capabilities.into_iter().map(Some).collect();
+        let hits: Vec<_> =
+            ranking.hits.iter().filter_map(|hit| left[hit.candidate].take()).collect();
+        let matches = hits.into_iter().skip(end).collect();
+        Ok((page, Others { matches, rest: left.into_iter().flatten().collect() }))
     }
 
     fn passes_filters(&self, capability: &Capability, query: &Query) -> bool {

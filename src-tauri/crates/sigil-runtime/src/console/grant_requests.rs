@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
 use sigil_api::wire::{CodeChange, GrantRequest, Need, SecretAccess};
-use sigil_base::capability::{Capability, Resource, Version};
+use sigil_base::capability::{Capability, Resource, Version, timetable_of};
+use sigil_base::clock::Clock;
 
 use super::Console;
 use super::missing_grants::MissingGrant;
@@ -62,7 +63,7 @@ impl Console {
             public: missing.public,
             new_secret: self.new_secret(&missing.resource),
             secret_access: access_of(&missing.resource),
-            prompt: prompt(missing),
+            prompt: prompt(missing, &self.clock),
         };
         missing_grants.iter().map(need).collect()
     }
@@ -138,7 +139,7 @@ pub(super) fn access_of(resource: &Resource) -> Option<SecretAccess> {
     }
 }
 
-fn prompt(missing: &MissingGrant) -> String {
+fn prompt(missing: &MissingGrant, clock: &Clock) -> String {
     let holder = &missing.holder;
     let agent = missing.holder.agent();
     let mut prompt = match &missing.resource {
@@ -166,6 +167,18 @@ fn prompt(missing: &MissingGrant) -> String {
             "{holder} may call the models of the pool {pool}. Its tokens count as {agent}'s, and a \
              hosted upstream charges you for them."
         ),
+        Resource::Schedule(cron) => {
+            let manifest = &missing.version.manifest;
+            let timetable = manifest.schedule.as_ref().and_then(|it| timetable_of(it, clock).ok());
+            let words = timetable.map_or_else(|| cron.clone(), |it| it.words());
+            let cost = match manifest.pools().next() {
+                Some(_) => " Its runs can call models, which may cost money.",
+                None => "",
+            };
+            format!(
+                "{holder} may run by itself, with all its grants, in this version and in later ones: {words}.{cost}"
+            )
+        }
         Resource::Host(host) => {
             format!("{holder} may send any request to {host}, and read the answers.")
         }

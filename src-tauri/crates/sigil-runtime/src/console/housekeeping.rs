@@ -96,6 +96,7 @@ impl Console {
         }
         let result =
             self.save_paging().await.and(self.save_usage().await).and(self.save_audit().await);
+        let result = result.and(self.save_history().await).and(self.save_schedules().await);
         let message = result.err().map(|error| {
             format!(
                 "Call counts and history cannot be saved in the database: {error}. {}",
@@ -136,6 +137,7 @@ impl Console {
         self.sweep_expired().await?;
         if also_prune {
             self.breakers.forget_strays(|id| self.catalog.get(id, self.clock.wall()).is_some());
+            self.trim_runs().await?;
             self.registry.empty_trash(self.trash_horizon()).await?;
             self.registry.kv_delete_expired(self.clock.wall()).await?;
         }

@@ -29,6 +29,7 @@ use sigil_store::capability_log::CapabilityLogs;
 use sigil_store::catalog::Catalog;
 use sigil_store::databases::Databases;
 use sigil_store::folders::Folders;
+use sigil_store::inbox::Inbox;
 use sigil_store::kv::Kv;
 use sigil_store::registry::{Registry, RegistryError};
 use sigil_store::secrets::{KeyStore, Vault};
@@ -36,6 +37,7 @@ use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
 use super::Console;
+use super::schedules::Schedules;
 use crate::desktop::clients::Clients;
 use crate::desktop::login_item::LoginItem;
 use crate::toxicity::Toxicity;
@@ -106,6 +108,8 @@ impl Console {
             secrets,
         );
 
+        layers.traffic.restore(registry.traffic().await.map_err(unusable)?);
+
         let program = || sigil_program.clone();
         let toxicity = Toxicity::new(home.path(), program(), settings.clone(), clock.clone());
         let meaning =
@@ -129,7 +133,12 @@ impl Console {
         proxy.restore_model_lists(registry.model_lists().await.map_err(unusable)?);
         proxy.stored_responses.restore(registry.stored_responses().await.map_err(unusable)?);
 
-        let capability_logs = Arc::new(CapabilityLogs::new(clock.clone(), vault.clone()));
+        let capability_logs =
+            CapabilityLogs::open(&registry, clock.clone(), settings.clone(), vault.clone());
+        let capability_logs = Arc::new(capability_logs.await.map_err(unusable)?);
+        let inbox = Inbox::open(registry.clone(), settings.clone(), clock.clone(), events.clone());
+        let inbox = inbox.await.map_err(unusable)?;
+        let schedules = Schedules::new(registry.schedules().await.map_err(unusable)?, clock.wall());
         let folders = Arc::new(Folders::new(clients.user.home.clone(), home.clone()));
         let installer = Installer::new(program(), clients.user.home.clone(), home.package_folder());
         let databases = Databases::open(program(), home.database_folder(), settings.clone());
@@ -174,6 +183,7 @@ impl Console {
             registry: registry.clone(),
             vault: vault.clone(),
             kv: Arc::new(Kv::new(registry.clone(), settings.clone(), clock.clone())),
+            inbox,
             databases,
             folders,
             capability_logs: capability_logs.clone(),
@@ -204,6 +214,8 @@ impl Console {
             installer,
             deploys: Default::default(),
             holds,
+            schedules,
+            saving_history: Default::default(),
             resumes: Resumes::new(settings.clone(), clock.clone(), audit.clone()),
 
             started_at: clock.wall(),
@@ -240,6 +252,7 @@ impl Console {
             vault,
         });
 
+        console.forget_old_history();
         let mut background = JoinSet::new();
         if !serving {
             return Ok((console, background));
@@ -264,6 +277,8 @@ impl Console {
             console.vault.clone(),
         ));
         background.spawn(console.clone().maintain_backends());
+        // After the webhook has begun to listen, since a schedule may have been failing.
+        background.spawn(console.keep_schedules());
         background.spawn(
             console.clone().follow_config_file(ConfigWatcher::new(&console.home.config_file())),
         );

@@ -71,6 +71,17 @@ impl Console {
                 }
             }
         }
+        // A run is its author's call, whoever else may call it.
+        missing_grants.extend(capability.ungranted_schedule(version).map(|resource| {
+            MissingGrant {
+                holder: capability.id.clone(),
+                version: version.clone(),
+                resource,
+                public: false,
+                readers: Vec::new(),
+                unseals: false,
+            }
+        }));
         for missing in self.missing_reader_grants(capability, version, self.backends.active()) {
             missing.add_to(&mut missing_grants);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::{BackendKind, Publication, PublishPlan, PublishRequest, Removed};
 use sigil_base::access::Caller;
-use sigil_base::capability::{Capability, Version};
+use sigil_base::capability::{Capability, Version, timetable_of};
 use sigil_core::CapabilityId;
 
 use super::Console;
@@ -28,7 +28,11 @@ impl Console {
         let mut secrets: Vec<_> = tree.iter().flat_map(|it| it.manifest.secrets()).collect();
         secrets.sort_unstable();
         secrets.dedup();
+        let schedule = tree.first().and_then(|root| root.manifest.schedule.as_ref());
         Ok(PublishPlan {
+            schedule: schedule
+                .and_then(|it| timetable_of(it, &self.clock).ok())
+                .map(|it| it.words()),
             capability: capability.id.to_string(),
             version: tree.first().map_or(0, |root| root.number),
             dependencies: tree.iter().skip(1).map(|it| it.id.to_string()).collect(),
@@ -110,6 +114,7 @@ impl Console {
         }
         // A published Worker is an ordinary script, as the pool's are.
         let tree = self.cloud.portable_versions(id, BackendKind::WorkerPool)?;
+        tree.first().map(|root| self.cloud.portable_schedule(root)).transpose()?;
         let missing_grants = self.missing_grants_in_tree(&tree, None, BackendKind::WorkerPool);
         Ok((tree, missing_grants))
     }

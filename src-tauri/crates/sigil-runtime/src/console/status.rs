@@ -39,7 +39,10 @@ impl Console {
                 .filter(|pending| !pending.refused)
                 .count(),
             deploys: self.deploys.list(),
+            schedules: self.catalog.scheduled(now).len(),
+            unread: self.gateway.inbox.unread(),
             totals: self.layers.traffic.totals(),
+            totals_since: self.layers.traffic.counted_since().0,
             sandbox_pid: self.backends.slots().backend.status().process_id,
             config_problem: self.config_file.lock().problem().cloned(),
             toxicity: Some(self.toxicity.model.view()).filter(|it| it.state != ModelState::Off),

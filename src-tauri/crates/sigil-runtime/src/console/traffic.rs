@@ -100,9 +100,11 @@ impl Console {
         let readable =
             trace.capability.iter().filter(|id| self.controlled(caller, id.as_str()).is_ok());
         let row = trace.row(&mask);
+        // The owner's mask would tell an agent the names of secrets, and whether it had guessed one.
+        let has_details = !trace.is_restored || caller.name.is_owner();
         Ok(CallTrace {
             logs: readable.flat_map(|id| self.logged_by(id, &trace)).collect(),
-            model_call: (trace.kind == CallKind::Model).then(|| ModelTrace {
+            model_call: (trace.kind == CallKind::Model && has_details).then(|| ModelTrace {
                 path: row.path,
                 model: row.model,
                 pool: row.pool,
@@ -125,12 +127,12 @@ impl Console {
 
     /// Made when a trace is read, so that a call pays nothing for it.
     pub async fn mask_for(&self, reader: &Caller) -> Mask {
+        if !reader.name.is_owner() {
+            return self.mask_for_authors().await;
+        }
         // A caller may have sent a secret that no capability has used yet.
         self.vault.open_all_unlocked().await;
-        match reader.name.is_owner() {
-            true => Mask::for_owner(self.vault.known_values(&self.settings.load())),
-            false => Mask::for_agent(self.vault.known_values(&self.settings.load())),
-        }
+        Mask::for_owner(self.vault.known_values(&self.settings.load()))
     }
 
     fn logged_by(&self, writer: &CapabilityId, trace: &Trace) -> Vec<LogEntry> {
@@ -142,7 +144,7 @@ impl Console {
         let kept = self.settings.load().traffic.calls.get();
         ErrorCode::NotFound.says(format!(
             "No recent call has that {what}. The last {kept} good calls, refusals and failures are \
-             kept (traffic.calls), until the app quits."
+             kept (traffic.calls), and only the refusals and failures outlast a restart."
         ))
     }
 }

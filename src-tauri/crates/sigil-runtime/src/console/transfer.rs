@@ -21,6 +21,8 @@ use super::Console;
 use super::settings::refuse_new_commands;
 
 const SHORTEST_PASSPHRASE: usize = 8;
+const SCHEDULED: &str = "Its schedules run here from now on. If they still run on another machine, \
+                         pause them there, or each runs twice.";
 const REVIVED: &str = "Tokens, certificates, grants and published keys will be as they were at the \
                        export. Revoke again any that you have revoked since.";
 
@@ -141,6 +143,9 @@ impl Console {
         let held = self.contents().await?;
         let backup = backups::next(&self.home, now);
         let mut notes = import_notes(&self.settings.load(), &config);
+        if contents.schedules > 0 {
+            notes.push(SCHEDULED.into());
+        }
         if held != Contents::default() {
             notes.push(REVIVED.into());
         }

@@ -1,5 +1,6 @@
 //! One capability, looked at closely: its source, versions, log and calls.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
@@ -7,7 +8,7 @@ use sigil_api::wire::{
     CapabilityDetail, CapabilityItem, CapabilityStatus, LogPage, LogQuery, VersionItem,
 };
 use sigil_base::access::Caller;
-use sigil_base::capability::{Capability, Form, Version};
+use sigil_base::capability::{Capability, Form, Resource, Version};
 use sigil_base::clock::rfc3339;
 use sigil_core::CapabilityId;
 
@@ -59,6 +60,8 @@ impl Console {
             fallback: manifest.fallback.as_deref().cloned(),
             payload: manifest.payload.as_deref().cloned(),
             timeout: manifest.timeout_ms.map(|timeout| timeout as f64 / 1000.0),
+            schedule: manifest.schedule.as_deref().filter(|_| caller.controls(id)).cloned(),
+            hook: super::hooks::view(&capability).filter(|_| caller.controls(id)),
             grant_request: self.grant_request(&capability).filter(|_| caller.controls(id)),
         })
     }
@@ -107,7 +110,13 @@ impl Console {
         let manifest = &version.manifest;
         let usage = *capability.usage.lock();
         // The version that serves waits too when Cloudflare needs a grant that `local` did not.
-        let is_callable = capability.is_callable() && !capability.is_stranded();
+        let holds_up_calls = |serving: &Arc<Version>| {
+            let missing = self.missing_grants(capability, serving);
+            missing.is_empty()
+                || missing.iter().any(|it| !matches!(it.resource, Resource::Schedule(_)))
+        };
+        let is_stranded = capability.is_stranded() && capability.serving.iter().any(holds_up_calls);
+        let is_callable = capability.is_callable() && !is_stranded;
         CapabilityItem {
             capability: capability.id.to_string(),
             agent: capability.id.agent().to_string(),

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::{Stream, StreamExt};
 use serde_json::json;
+use sigil_api::text::shorten;
 use sigil_api::wire::{Alert, AlertCode, Event};
 use sigil_base::clock::Clock;
 use sigil_base::config::{Settings, Webhook};
@@ -16,6 +17,7 @@ use sigil_store::secrets::Vault;
 const MOST_REMEMBERED: usize = 1024;
 /// Whatever their subjects, so that one cause with many victims is not a storm.
 const MOST_A_MINUTE: usize = 5;
+const SHOWN_BYTES: usize = 500;
 const MINUTE: Duration = Duration::from_secs(60);
 const PATIENCE: Duration = Duration::from_secs(10);
 
@@ -39,6 +41,26 @@ pub(crate) fn worth_notifying(
             told.extend((told.len() < MOST_REMEMBERED).then_some((key, now)));
         }
         std::future::ready(is_news.then_some(alert))
+    })
+}
+
+/// What arrives in the inbox, in the shape of alerts. Those of a burst are left to the inbox itself.
+pub(crate) fn arrivals(events: &Events, clock: Clock) -> impl Stream<Item = Alert> + Send + use<> {
+    let mut recent = VecDeque::<Instant>::new();
+    events.subscribe().filter_map(move |event| {
+        let Event::Inbox { added: Some(item) } = event else { return std::future::ready(None) };
+        let now = clock.now();
+        recent.retain(|at| now - *at < MINUTE);
+        std::future::ready((recent.len() < MOST_A_MINUTE).then(|| {
+            recent.push_back(now);
+            Alert {
+                code: AlertCode::Inbox,
+                subject: Some(item.capability),
+                title: Some(item.title),
+                message: shorten(&item.body, SHOWN_BYTES).into(),
+                at: item.at,
+            }
+        }))
     })
 }
 

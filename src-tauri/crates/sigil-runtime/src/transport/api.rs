@@ -16,6 +16,8 @@ mod desktop;
 mod extract;
 mod front;
 mod grants;
+mod hooks;
+mod inbox;
 mod layers;
 mod listing;
 mod metrics;
@@ -23,6 +25,7 @@ mod models;
 mod monitor;
 mod openapi;
 mod protocol;
+mod schedules;
 mod search;
 mod settings;
 mod sharing;
@@ -94,6 +97,8 @@ fn for_any_token() -> Routes {
         .routes(routes!(calls::deferred_call))
         .routes(routes!(calls::trace))
         .routes(routes!(calls::logs))
+        .routes(routes!(schedules::schedules))
+        .routes(routes!(schedules::runs, schedules::run_now))
         .routes(routes!(grants::grants))
         .routes(routes!(upstreams::usage))
         .routes(routes!(upstreams::caps))
@@ -106,6 +111,11 @@ fn for_the_owner() -> Routes {
         .routes(routes!(monitor::status))
         .routes(routes!(monitor::events))
         .routes(routes!(listing::list_capabilities))
+        .routes(routes!(schedules::change_schedule))
+        .routes(routes!(inbox::inbox, inbox::delete_from_inbox))
+        .routes(routes!(inbox::read_inbox))
+        .routes(routes!(hooks::hooks, hooks::add_hook))
+        .routes(routes!(hooks::revoke_hook))
         .routes(routes!(stores::kv_stores))
         .routes(routes!(stores::kv_keys))
         .routes(routes!(stores::kv_entry, stores::delete_kv_entry))

@@ -7,7 +7,9 @@ mod arguments;
 mod deploy;
 mod invoke;
 mod lookup;
+mod others;
 mod reply;
+mod runs;
 mod server;
 mod stdio;
 

@@ -46,11 +46,13 @@ interface Groups {
   'node/url': import('./node/url/index.ts').Group;
   'node/util': import('./node/util/index.ts').Group;
   'node/zlib': import('./node/zlib/index.ts').Group;
+  notify: import('./notify/index.ts').Group;
   pairs: import('./pairs/index.ts').Group;
   patterns: import('./patterns/index.ts').Group;
   pipes: import('./pipes/index.ts').Group;
   regexp: import('./regexp/index.ts').Group;
   rewriter: import('./rewriter/index.ts').Group;
+  scheduled: import('./scheduled/index.ts').Group;
   scope: import('./scope/index.ts').Group;
   services: import('./services/index.ts').Group;
   sorting: import('./sorting/index.ts').Group;

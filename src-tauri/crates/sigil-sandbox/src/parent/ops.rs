@@ -30,11 +30,15 @@ enum Job {
     Kv(String, KvRequest),
     Dependency(String, Bytes),
     Sql(String, Bytes),
+    Notify(String, String),
 }
 
 impl Job {
     fn is_write(&self) -> bool {
-        matches!(self, Self::Kv(_, KvRequest::Put { .. } | KvRequest::Delete { .. }))
+        matches!(
+            self,
+            Self::Kv(_, KvRequest::Put { .. } | KvRequest::Delete { .. }) | Self::Notify(..)
+        )
     }
 
     /// The same job, if doing it twice does no harm.
@@ -171,6 +175,7 @@ impl Resident {
             Op::Kv { binding, request } => return Ok(Job::Kv(binding, request)),
             Op::Dependency { name, input } => return Ok(Job::Dependency(name, input)),
             Op::Sql { binding, statements } => return Ok(Job::Sql(binding, statements)),
+            Op::Notify { title, body } => return Ok(Job::Notify(title, body)),
             Op::Fetch(request) => request,
         };
         let body = match std::mem::replace(&mut request.body, Payload::Empty) {
@@ -229,6 +234,9 @@ async fn perform(host: Arc<dyn Host>, job: Job) -> Performed {
         }
         Job::Sql(binding, statements) => {
             Done::Reply(Reply::Returned(Returned::Json(host.sql(binding, statements).await?)))
+        }
+        Job::Notify(title, body) => {
+            host.notify(title, body).await.map(|()| Done::Reply(Reply::Done))?
         }
         Job::Fetch(request) => {
             let (parts, body) = host.fetch(*request).await?.into_parts();

@@ -213,7 +213,7 @@ async fn a_missing_api_is_named_unless_the_code_checks_for_it() {
 #[tokio::test]
 async fn other_handlers_and_common_js_are_refused_by_name() {
     for (code, name) in [
-        ("export default { fetch() {}, scheduled() {} }", "`scheduled` handler"),
+        ("export default { fetch() {}, queue() {} }", "`queue` handler"),
         ("export default { async queue() {} }", "`queue` handler"),
         ("module.exports = { fetch() {} }", "Write `export default { fetch }`"),
     ] {

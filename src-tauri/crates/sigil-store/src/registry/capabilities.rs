@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use futures_util::TryStreamExt;
 use parking_lot::Mutex;
-use sigil_base::capability::{Capability, Code, Pending, Usage, Version};
+use sigil_base::capability::{Capability, Code, Hook, Pending, Usage, Version};
 use sigil_core::{AgentName, CapabilityId, Heat, Timestamp};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Row, SqliteConnection};
@@ -36,7 +36,7 @@ impl Registry {
         let rows = sqlx::query(
             "SELECT c.created_at AS first_created_at, serving_version, pending_version, refused,
                     expires_at, last_access, access_count, heat, heat_as_of, first_version,
-                    capability, version, v.created_at, digest, same_code_as, manifest
+                    paused, hook_hash, hook_created_at, capability, version, v.created_at, digest, same_code_as, manifest
              FROM capabilities c
              JOIN versions v ON capability = name AND version IN (serving_version, pending_version)
              WHERE removed_at IS NULL ORDER BY name",
@@ -84,15 +84,24 @@ impl Registry {
         Ok(transaction.commit().await?)
     }
 
-    /// Grants end here, so that whatever takes the name next has to ask again.
+    /// Its grants, its hook and its history end here, so that whatever takes the name next has to ask again.
     pub async fn move_to_trash(&self, capability: &Capability, now: Timestamp) -> Result<()> {
         let id = &capability.id;
         let mut transaction = self.begin().await?;
         // For its usage, which the background save may not have reached.
         write_capability(&mut transaction, capability).await?;
-        let trash = sqlx::query("UPDATE capabilities SET removed_at = ? WHERE name = ?");
+        let trash = sqlx::query(
+            "UPDATE capabilities SET removed_at = ?, hook_hash = NULL, hook_created_at = NULL WHERE name = ?",
+        );
         trash.bind(now.0).bind(id.as_str()).execute(&mut *transaction).await?;
         grants::delete(&mut transaction, id).await?;
+        for statement in [
+            "DELETE FROM schedules WHERE capability = ?",
+            "DELETE FROM runs WHERE capability = ?",
+            "DELETE FROM logs WHERE capability = ?",
+        ] {
+            sqlx::query(statement).bind(id.as_str()).execute(&mut *transaction).await?;
+        }
         Ok(transaction.commit().await?)
     }
 
@@ -117,7 +126,7 @@ impl Registry {
     pub async fn trashed_capability(&self, id: &CapabilityId) -> Result<Option<Capability>> {
         let query = sqlx::query(
             "SELECT created_at AS first_created_at, NULL AS expires_at, last_access, access_count,
-                    heat, heat_as_of, first_version
+                    heat, heat_as_of, first_version, paused, hook_hash, hook_created_at
              FROM capabilities WHERE name = ? AND removed_at IS NOT NULL",
         );
         let row = query.bind(id.as_str()).fetch_optional(&self.readers).await?;
@@ -145,7 +154,16 @@ fn read_capability(row: &SqliteRow, id: CapabilityId) -> Result<Capability> {
         heat: Heat { value: row.try_get("heat")?, as_of: Timestamp(row.try_get("heat_as_of")?) },
         unsaved: false,
     };
+    let hook = match row.try_get::<Option<&[u8]>, _>("hook_hash")? {
+        Some(hash) => Some(Box::new(Hook {
+            key_hash: hash.try_into().map_err(unreadable)?,
+            created_at: Timestamp(row.try_get("hook_created_at")?),
+        })),
+        None => None,
+    };
     Ok(Capability {
+        is_paused: row.try_get("paused")?,
+        hook,
         expires_at: row.try_get::<Option<i64>, _>("expires_at")?.map(Timestamp),
         usage: Arc::new(Mutex::new(usage)),
         ..Capability::new(
@@ -163,11 +181,11 @@ pub(super) async fn write_capability(
     let usage = *capability.usage.lock();
     // Not REPLACE, which would delete the versions along with the row.
     sqlx::query(
-        "INSERT INTO capabilities VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, ?7, ?8, ?9, ?10, ?11)
+        "INSERT INTO capabilities VALUES (?1, ?2, ?3, ?4, ?5, ?6, NULL, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
          ON CONFLICT (name) DO UPDATE SET
              created_at = ?2, serving_version = ?3, pending_version = ?4, refused = ?5, expires_at = ?6,
              removed_at = NULL, last_access = ?7, access_count = ?8, heat = ?9, heat_as_of = ?10,
-             first_version = ?11",
+             first_version = ?11, paused = ?12, hook_hash = ?13, hook_created_at = ?14",
     )
     .bind(capability.id.as_str())
     .bind(capability.created_at.0)
@@ -180,6 +198,9 @@ pub(super) async fn write_capability(
     .bind(usage.heat.value)
     .bind(usage.heat.as_of.0)
     .bind(capability.first_version)
+    .bind(capability.is_paused)
+    .bind(capability.hook.as_ref().map(|hook| hook.key_hash.as_slice()))
+    .bind(capability.hook.as_ref().map(|hook| hook.created_at.0))
     .execute(&mut *connection)
     .await?;
 

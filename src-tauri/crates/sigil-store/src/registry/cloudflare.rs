@@ -58,25 +58,29 @@ impl Registry {
 
     /// Each with its account.
     pub async fn scripts(&self) -> Result<Vec<(String, ScriptKey, Record)>> {
-        type Row = (String, String, String, String, bool, Option<String>, i64);
+        type Row = (String, String, String, String, bool, Option<String>, i64, Option<String>);
         let query = sqlx::query_as(
-            "SELECT account, role, capability, name, held, build, unsure_until FROM cloudflare_scripts",
+            "SELECT account, role, capability, name, held, build, unsure_until, cron FROM cloudflare_scripts",
         );
         let rows: Vec<Row> = query.fetch_all(&self.readers).await?;
-        let read = |(account, role, capability, name, held, build, unsure_until): Row| {
+        let read = |(account, role, capability, name, held, build, unsure_until, trigger): Row| {
             let role = Role::ALL
                 .into_iter()
                 .find(|it| it.name() == role)
                 .ok_or_else(|| unreadable(&role))?;
             let capability = (!capability.is_empty()).then(|| capability.parse()).transpose();
             let key = ScriptKey { role, capability: capability.map_err(unreadable)? };
-            Ok((account, key, Record { name, held, build, unsure_until: Timestamp(unsure_until) }))
+            Ok((
+                account,
+                key,
+                Record { name, held, build, unsure_until: Timestamp(unsure_until), trigger },
+            ))
         };
         rows.into_iter().map(read).collect()
     }
 
     pub async fn save_script(&self, account: &str, key: &ScriptKey, record: &Record) -> Result<()> {
-        sqlx::query("INSERT OR REPLACE INTO cloudflare_scripts VALUES (?, ?, ?, ?, ?, ?, ?)")
+        sqlx::query("INSERT OR REPLACE INTO cloudflare_scripts VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
             .bind(account)
             .bind(key.role.name())
             .bind(key.subject())
@@ -84,6 +88,7 @@ impl Registry {
             .bind(record.held)
             .bind(&record.build)
             .bind(record.unsure_until.0)
+            .bind(&record.trigger)
             .execute(&mut *self.write().await?)
             .await?;
         Ok(())

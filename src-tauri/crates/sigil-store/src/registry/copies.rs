@@ -39,9 +39,11 @@ impl Registry {
         let query = sqlx::query_as(
             "SELECT (SELECT count(*) FROM agents), (SELECT count(*) FROM capabilities),
                     (SELECT count(*) FROM secrets), (SELECT count(*) FROM grants),
-                    (SELECT count(*) FROM kv), (SELECT count(*) FROM certificates)",
+                    (SELECT count(*) FROM kv), (SELECT count(*) FROM certificates),
+                    (SELECT count(*) FROM capabilities JOIN versions ON capability = name AND version = serving_version
+                     WHERE removed_at IS NULL AND manifest ->> 'schedule' IS NOT NULL)",
         );
-        let (agents, capabilities, secrets, grants, kv_keys, certificates) =
+        let (agents, capabilities, secrets, grants, kv_keys, certificates, schedules) =
             query.fetch_one(&self.readers).await?;
         Ok(Contents {
             agents,
@@ -50,6 +52,7 @@ impl Registry {
             grants,
             kv_keys,
             certificates,
+            schedules,
             ..Contents::default()
         })
     }

@@ -12,7 +12,7 @@ impl Registry {
                 "upstream" => HoldTarget::Upstream(target),
                 _ => HoldTarget::Capability(target.parse().map_err(unreadable)?),
             };
-            let caller = (!caller.is_empty()).then(|| AgentName::parse(&caller));
+            let caller = (!caller.is_empty()).then(|| AgentName::parse_caller(&caller));
             Ok(HoldChange { target, caller: caller.transpose().map_err(unreadable)?, held })
         };
         query.fetch_all(&self.readers).await?.into_iter().map(read).collect()

@@ -71,4 +71,6 @@ pub struct Record {
     pub build: Option<String>,
     /// An upload that got no answer may land until then, even after the script has been deleted.
     pub unsure_until: Timestamp,
+    /// The Cron Trigger that it has, or may have.
+    pub trigger: Option<String>,
 }

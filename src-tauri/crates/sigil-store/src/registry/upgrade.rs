@@ -33,6 +33,7 @@ const FILES: &[(&str, &str)] = &migrations![
     "0010_spending",
     "0011_stored_responses",
     "0012_packages",
+    "0013_schedules",
 ];
 
 static MIGRATIONS: LazyLock<Migrator> = LazyLock::new(|| {

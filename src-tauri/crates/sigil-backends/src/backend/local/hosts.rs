@@ -82,6 +82,10 @@ impl Host for KeepAlive {
         self.host.sql(binding, statements).await
     }
 
+    async fn notify(&self, title: String, body: String) -> Result<(), String> {
+        self.host.notify(title, body).await
+    }
+
     async fn file(&self, request: FileRequest) -> Result<FileReply, FileError> {
         self.host.file(request).await
     }

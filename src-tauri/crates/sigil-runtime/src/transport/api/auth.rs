@@ -12,6 +12,7 @@ use http::uri::Authority;
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::CallKind;
 use sigil_base::access::{Caller, TOKEN_PREFIX};
+use sigil_base::config::{Config, MachineName};
 use sigil_base::headers::new_request_id;
 use sigil_base::headers::{API_KEY_HEADERS, REQUEST_ID_HEADER, api_key, bearer_token};
 use sigil_base::instance::CHALLENGE_HEADER;
@@ -46,13 +47,20 @@ impl Channel {
 #[derive(Clone)]
 pub(super) struct RequestId(pub Arc<str>);
 
-/// Refuses a request if its connection is over the limit, and keeps web pages out.
-pub(super) fn admit(console: &Console, channel: &Channel, request: &mut Request) -> ApiResult<()> {
+/// Refuses a request if its connection is over the limit, and keeps web pages out. A hook's key is
+/// all that counts there, wherever the request comes from.
+pub(super) fn admit(
+    console: &Console,
+    channel: &Channel,
+    request: &mut Request,
+    is_hook: bool,
+) -> ApiResult<()> {
     let Channel::Port(connection) = channel else { return Ok(()) };
     match (connection.refusal(), connection.certificate()) {
         (Some(refusal), _) => Err(refusal.clone()),
+        (None, _) if is_hook => Ok(()),
         (None, Some(_)) => admit_machine(console, request),
-        (None, None) => check_provenance(request),
+        (None, None) => check_provenance(console, request),
     }
 }
 
@@ -213,15 +221,16 @@ pub(super) fn request_id(headers: &HeaderMap) -> Arc<str> {
 }
 
 /// The Host check defeats DNS rebinding. Any port passes it, so that an SSH tunnel works.
-fn check_provenance(request: &Request) -> ApiResult<()> {
+fn check_provenance(console: &Console, request: &Request) -> ApiResult<()> {
     let headers = request.headers();
     let text = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let host = text(HOST.as_str()).unwrap_or_default();
-    if !is_loopback(host)
-        || request.uri().authority().is_some_and(|authority| !is_loopback(authority.as_str()))
-    {
-        return Err(ErrorCode::ForeignHost
-            .says("The Host header does not name this machine. Use 127.0.0.1 or localhost."));
+    let is_ours = |host: &str| is_loopback(host) || is_allowed(host, &console.settings.load());
+    if !is_ours(host) || request.uri().authority().is_some_and(|it| !is_ours(it.as_str())) {
+        return Err(ErrorCode::ForeignHost.says(
+            "The Host header does not name this machine. Use 127.0.0.1 or localhost, or have the owner \
+             add the name to allowed_hosts.",
+        ));
     }
     let is_other_origin =
         text(ORIGIN.as_str()).is_some_and(|origin| origin.strip_prefix("http://") != Some(host));
@@ -233,6 +242,12 @@ fn check_provenance(request: &Request) -> ApiResult<()> {
         return Err(from_a_web_page());
     }
     Ok(())
+}
+
+fn is_allowed(host: &str, config: &Config) -> bool {
+    let authority = Authority::try_from(host).ok().filter(|_| !host.contains('@'));
+    let name = authority.and_then(|it| MachineName::try_from(it.host().to_owned()).ok());
+    name.is_some_and(|name| config.allowed_hosts.contains(&name))
 }
 
 fn is_loopback(host: &str) -> bool {

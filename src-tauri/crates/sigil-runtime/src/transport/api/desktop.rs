@@ -29,7 +29,7 @@ pub(super) async fn set_login_item(
     spawn_blocking(set).await?.map(Json)
 }
 
-/// The alerts to show on a desktop: each once, and none while `alerts.desktop` is off. Each `data`
+/// The alerts, and what arrives in the inbox, to show on a desktop: each once, and none while `alerts.desktop` is off. Each `data`
 /// is an `Alert`.
 #[utoipa::path(get, path = "/_api/notifications", responses((status = 200, body = Alert, content_type = "text/event-stream")))]
 pub(super) async fn notifications(State(console): Shared) -> impl IntoResponse {

@@ -19,7 +19,7 @@ use sigil_listen::server::{Connection, Handler};
 use tower::ServiceExt;
 
 use super::auth::{self, Channel, RequestId};
-use super::{calls, models};
+use super::{calls, hooks, models};
 use crate::console::Console;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static(REQUEST_ID_HEADER);
@@ -41,17 +41,25 @@ impl Front {
         let header = HeaderValue::from_str(&id);
         let is_head = request.method() == Method::HEAD;
         let proof = auth::proof_for_refusal(console, channel, request.headers());
-        let verdict = auth::admit(console, channel, &mut request);
+        let hook = hooks::split_path(console, request.uri().path());
+        let hook = hook.map(|(key, rest)| (key.to_owned(), rest.to_owned()));
+        let verdict = auth::admit(console, channel, &mut request, hook.is_some());
         let path = request.uri().path();
         let is_capability = sigil_gateway::split_path(path).is_some();
         // The root leads to the console, whatever the routes say.
-        let is_model = !is_capability && path != "/" && console.proxy.claims(path);
-        let mut response = match verdict {
-            Err(refusal) if is_model => console.proxy.refuse(&refusal, path, request.headers()),
-            Err(refusal) => refusal.into_response(),
-            Ok(()) if is_capability => calls::run(console, channel, id, request).await,
-            Ok(()) if is_model => models::serve(console, channel, id, request).await,
-            Ok(()) => {
+        let is_model =
+            !is_capability && hook.is_none() && path != "/" && console.proxy.claims(path);
+        let mut response = match (verdict, hook) {
+            (Err(refusal), _) if is_model => {
+                console.proxy.refuse(&refusal, path, request.headers())
+            }
+            (Err(refusal), _) => refusal.into_response(),
+            (Ok(()), _) if is_capability => calls::run(console, channel, id, request).await,
+            (Ok(()), Some((key, rest))) => {
+                Box::pin(console.call_hook((&key, &rest), id, request)).await
+            }
+            (Ok(()), None) if is_model => models::serve(console, channel, id, request).await,
+            (Ok(()), None) => {
                 request.extensions_mut().insert(channel.clone());
                 request.extensions_mut().insert(RequestId(id));
                 let Ok(response) = self.router.clone().oneshot(request).await;

@@ -17,9 +17,9 @@ pub(super) async fn traffic(
 
 /// Forget the recent calls, and any bodies that were recorded. The totals and the series stay.
 #[utoipa::path(delete, path = "/_api/traffic", responses((status = 200, body = TrafficPage)))]
-pub(super) async fn clear_traffic(State(console): Shared) -> Json<TrafficPage> {
-    console.layers.traffic.clear();
-    Json(console.recent_calls(TrafficQuery::default()).await)
+pub(super) async fn clear_traffic(State(console): Shared) -> ApiResult<Json<TrafficPage>> {
+    console.clear_traffic().await?;
+    Ok(Json(console.recent_calls(TrafficQuery::default()).await))
 }
 
 /// One recent call, with its error, its steps and its logs.
@@ -31,7 +31,7 @@ pub(super) async fn traffic_call(
     console.recent_call(&id).await.map(Json)
 }
 
-/// Calls, failures, hits and latency over the last 15 minutes or 24 hours.
+/// Calls, failures, hits and latency over the last 15 minutes, 24 hours or 7 days.
 #[utoipa::path(get, path = "/_api/traffic/series", params(SeriesQuery), responses((status = 200, body = TrafficSeries)))]
 pub(super) async fn traffic_series(
     State(console): Shared,

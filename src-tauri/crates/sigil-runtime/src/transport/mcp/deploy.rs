@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rmcp::model::JsonObject;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::{DeployRequest, DeployStatus, Deployed, RemoveRequest, RestoreRequest};
@@ -40,6 +40,7 @@ impl ToolCall {
         if arguments.contains_key("restore") {
             return self.restore(arguments).await;
         }
+        drop_fillers(&mut arguments);
         let sent: Vec<_> = arguments.keys().cloned().collect();
         let request: DeployRequest = arguments::read(arguments)?;
         // A client sends a request again when its connection breaks, which must not make a twin.
@@ -64,8 +65,8 @@ impl ToolCall {
         };
         let reply = describe(&deployed);
         let Some(later) = manifest_of(&deployed.capability) else { return Ok(reply) };
+        let Some(source) = request.code.or(request.execute) else { return Ok(reply) };
         let dropped = earlier.and_then(|it| dropped_fields(&it.manifest, &later.manifest, &sent));
-        let source = request.code.or(request.execute).unwrap_or_default();
         let advice = dropped.or_else(|| lack_of_description(&later.manifest));
         Ok(reply
             .noting(advice)
@@ -119,6 +120,18 @@ impl ToolCall {
             console.work.draining.run_until_cancelled(console.clock.sleep_until(rested)).await;
         }
     }
+}
+
+/// What a model that fills in every argument puts where it means nothing.
+fn drop_fillers(arguments: &mut JsonObject) {
+    if let Some(Value::Object(schedule)) = arguments.get_mut("schedule") {
+        schedule.retain(|_, value| !(value.is_null() || *value == "" || *value == json!({})));
+        if schedule.keys().all(|key| key == "missed") {
+            arguments.remove("schedule");
+        }
+    }
+    let has_source = arguments.contains_key("code") || arguments.contains_key("execute");
+    arguments.retain(|name, value| has_source || name != "type" || *value != "normal");
 }
 
 pub(super) fn in_the_trash(name: &str, version: u32) -> String {
@@ -177,6 +190,7 @@ fn dropped_fields(earlier: &Manifest, later: &Manifest, sent: &[String]) -> Opti
             ("type", manifest.kind != CapabilityType::default()),
             ("ttl", manifest.ttl_seconds.is_some() && !has_changed_type),
             ("public", manifest.public),
+            ("schedule", manifest.schedule.is_some()),
             ("cache", manifest.cache.is_some()),
             ("fallback", manifest.fallback.is_some()),
             ("payload", manifest.payload.is_some()),

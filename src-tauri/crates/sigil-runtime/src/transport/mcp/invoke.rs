@@ -42,6 +42,8 @@ struct Invoke {
     path: Option<String>,
     #[serde(default)]
     headers: BTreeMap<String, String>,
+    #[serde(default)]
+    scheduled: bool,
     call: Option<String>,
     #[serde(default)]
     offset: usize,
@@ -69,7 +71,7 @@ impl ToolCall {
             ErrorCode::InvalidRequest.says("`capability` is missing. Find its name with `search`.")
         })?;
         let console = self.console.clone();
-        let request = invoke.into_request()?;
+        let request = (!invoke.scheduled).then(|| invoke.into_request()).transpose()?;
         let config = console.settings.load_full();
         let began = console.clock.now();
         let permit = console.mcp_replies.reserve(&self.caller.name)?;
@@ -107,8 +109,12 @@ impl ToolCall {
         }
     }
 
-    async fn run(self, name: String, request: Request<Body>) -> Reply {
+    /// With no request, as its schedule would.
+    async fn run(self, name: String, request: Option<Request<Body>>) -> Reply {
         let answer = async {
+            let Some(request) = request else {
+                return self.clone().run_schedule(name.clone()).await;
+            };
             let path = request.uri().path().to_owned();
             let console = self.console.clone();
             let id = self.request_id.clone();

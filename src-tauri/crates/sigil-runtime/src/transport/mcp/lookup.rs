@@ -9,7 +9,7 @@ use sigil_base::clock::rfc3339;
 use sigil_core::{CapabilityId, Timestamp};
 
 use super::deploy::in_the_trash;
-use super::{Reply, ToolCall};
+use super::{Reply, ToolCall, others};
 
 const LIST_PAGE: usize = 30;
 const LOG_ENTRIES: usize = 50;
@@ -47,23 +47,27 @@ impl ToolCall {
     pub(super) async fn search(&self, search: Search) -> ApiResult<Reply> {
         let Search { query: q, mode, limit, cursor } = search;
         let q = q.filter(|words| !words.trim().is_empty());
-        let is_list = q.is_none();
         let limit = limit.or(q.is_none().then_some(LIST_PAGE));
         let query = Query { q, mode, limit, cursor, ..Query::default() };
-        let page = self.console.query(&self.caller, query).await?;
-        let advice = match page.by_meaning {
-            _ if page.total > 0 => None,
-            _ if is_list => Some("There are no capabilities yet. Write one with `deploy`."),
-            Some(true) => Some("Nothing matches. Write it with `deploy`."),
-            _ => Some("No capability has those words. Try others, or write it with `deploy`."),
+        let is_first_page = query.cursor.is_none();
+        let (page, others) = self.console.query_with_others(&self.caller, query).await?;
+        let advice = match page.total {
+            1.. => None,
+            _ if others.rest.is_empty() => {
+                Some("There are no capabilities yet. Write one with `deploy`.")
+            }
+            _ => Some("No capability has those words, though one may do it under others."),
         };
+        let bytes = self.console.settings.load().mcp.others_kb.get() * 1000;
+        let others =
+            is_first_page.then(|| others::list(others, &self.caller.name, bytes)).flatten();
         let items: Vec<_> =
             page.items.iter().map(|item| without_empty_fields(json!(item))).collect();
         let mut found = json!({ "total": page.total, "items": items });
         if let Some(cursor) = page.next_cursor {
             found["next_cursor"] = cursor.into();
         }
-        Ok(Reply::text(found.to_string()).noting(advice.map(Into::into)))
+        Ok(Reply::text(found.to_string()).noting(advice.map(Into::into)).noting(others))
     }
 
     /// The source follows the JSON as plain text, so that it can be copied without unescaping.
@@ -82,7 +86,8 @@ impl ToolCall {
         if let Ok(versions) = console.versions(&self.caller, name).await {
             facts["versions"] = versions.iter().map(|it| it.version).collect();
         }
-        Ok(Reply::text(format!("{facts}\n\n{field}:\n{source}")))
+        Ok(Reply::text(format!("{facts}\n\n{field}:\n{source}"))
+            .noting(self.runs_in_words(name).await))
     }
 
     pub(super) async fn logs(&self, logs: Logs) -> ApiResult<Reply> {
@@ -91,10 +96,14 @@ impl ToolCall {
             Ok(page) => page.items,
             Err(error) => return Ok(self.with_suggestions(error, &logs.capability).await),
         };
+        let name = &logs.capability;
+        let more = [self.runs_in_words(name).await, self.failures_in_words(name).await];
+        let more = more.into_iter().flatten();
         if entries.is_empty() {
             return Ok(Reply::text(
-                "Its log is empty. It holds `console` output and exceptions, until the app quits.",
-            ));
+                "Its log is empty. It holds recent `console` output and exceptions.",
+            )
+            .noting(more));
         }
         let line = |entry: &LogEntry| {
             format!(
@@ -114,7 +123,7 @@ impl ToolCall {
         });
         let first = newest_that_does_not_fit.map_or(0, |place| (place + 1).min(lines.len() - 1));
         let note = (first > 0).then(|| format!("Earlier entries that did not fit: {first}."));
-        Ok(Reply::text(lines[first..].join("\n")).noting(note))
+        Ok(Reply::text(lines[first..].join("\n")).noting(note).noting(more))
     }
 
     /// A short name means the caller's own, so another's capability is easily missed.

@@ -1,5 +1,6 @@
 // The engine's two ways in: the start of the module, and each call.
 
+import type { Scheduled } from '../shared/scheduled.ts';
 import { isWhole, type Whole } from '../shared/source.ts';
 import { isObject } from '../shared/webidl.ts';
 import { Contents } from './contents.ts';
@@ -29,6 +30,7 @@ interface Program {
   stores: string[];
   databases: string[];
   services: [name: string, origin: string][];
+  notifiers: string[];
   dependencies: string[];
 }
 
@@ -133,37 +135,49 @@ function headersToSend({ headers, encoded }: Fields): Headers {
 }
 
 function handlerFor(exported: unknown, program: Program): Handler {
-  const { isExecute, texts, stores, databases, services, dependencies } = program;
+  const { isExecute, texts, stores, databases, services, notifiers, dependencies } = program;
   const env: Record<string, unknown> = Object.fromEntries<unknown>([
     ...texts,
     ...stores.map((name) => [name, load('kv').open(name)] as const),
     ...databases.map((name) => [name, load('d1').open(name)] as const),
     ...services.map(([name, origin]) => [name, load('services').open(origin)] as const),
+    ...notifiers.map((name) => [name, load('notify').open()] as const),
   ]);
   const deps = dependencies.length > 0 ? load('deps').bindAll(dependencies) : {};
 
   if (isExecute) {
     const execute = exported as (input: unknown, deps: object, env: object) => Promise<unknown>;
-    return async (request) => {
-      const result = await execute(JSON.parse((await request.text()) || '{}'), deps, env);
-      if (typeof result === 'string') return new Response(result);
-      if (fieldsOf(result)) return result;
-      const json = JSON.stringify(result) as string | undefined;
-      return jsonResponse(json ?? 'null', undefined);
-    };
+    return async (request) => answerWith(await execute(JSON.parse((await request.text()) || '{}'), deps, env));
   }
 
-  for (const name of ['scheduled', 'queue', 'email', 'tail']) {
-    if (isObject(exported) && name in exported && typeof Reflect.get(exported, name) === 'function') {
-      throw new TypeError(`A \`${name}\` handler is not supported: only \`fetch\` is ever called. Remove it`);
-    }
+  const has = (name: string) => isObject(exported) && typeof Reflect.get(exported, name) === 'function';
+  for (const name of ['queue', 'email', 'tail'].filter(has)) {
+    throw new TypeError(
+      `A \`${name}\` handler is not supported: only \`fetch\` and \`scheduled\` are ever called. Remove it`,
+    );
   }
-  if (!isObject(exported) || !('fetch' in exported) || typeof exported.fetch !== 'function') {
+  if (!has('fetch') && !has('scheduled')) {
     throw new TypeError(
       'The module has no handler. Write: export default { fetch(request, env, ctx) { … } }',
     );
   }
   if (dependencies.length > 0) env.deps = deps;
   const worker = exported as { fetch(request: Request, env: object, context: ExecutionContext): unknown };
-  return (request, context) => worker.fetch(request, env, context);
+  if (!has('scheduled')) return (request, context) => worker.fetch(request, env, context);
+
+  const { runScheduled, SCHEDULED_HEADER, NO_FETCH_HANDLER } = load('scheduled');
+  return async (request, context) => {
+    const due = request.headers.get(SCHEDULED_HEADER);
+    if (due === null) {
+      return has('fetch') ? worker.fetch(request, env, context) : new Response(NO_FETCH_HANDLER, { status: 404 });
+    }
+    return answerWith((await runScheduled(exported as Scheduled, due, await request.text(), env)) ?? '');
+  };
+}
+
+function answerWith(result: unknown): unknown {
+  if (typeof result === 'string') return new Response(result);
+  if (fieldsOf(result)) return result;
+  const json = JSON.stringify(result) as string | undefined;
+  return jsonResponse(json ?? 'null', undefined);
 }

@@ -38,7 +38,7 @@ macro_rules! group {
 
 const COUNT: usize = GROUPS.len();
 
-static GROUPS: [Group; 52] = [
+static GROUPS: [Group; 54] = [
     group!("core", native::core::define),
     group!("blobs", native::encoding::define_utf8, Blob File),
     group!("clone", native::scope::define_clone, structuredClone),
@@ -59,11 +59,13 @@ static GROUPS: [Group; 52] = [
     group!("kv", native::host::define_kv),
     group!("math", native::math::define, Math),
     group!("messages", none, MessageChannel MessagePort),
+    group!("notify", native::host::define_notify),
     group!("pairs", native::key_pairs::define),
     group!("patterns", none, URLPattern),
     group!("pipes", native::pipes::define),
     group!("regexp", none, RegExp),
     group!("rewriter", native::rewriter::define, HTMLRewriter),
+    group!("scheduled", none),
     group!("scope", native::scope::define,
         addEventListener dispatchEvent navigator Navigator origin performance removeEventListener
         reportError),

@@ -1,11 +1,14 @@
-// A call that comes straight from its caller, by a signed link or with a published key.
+// A call that comes straight from its caller, by a signed link or with a published key, or from a
+// Cron Trigger.
 
+import { SCHEDULED_HEADER } from '../../../../sigil-sandbox/js/src/shared/scheduled.ts';
 import { encoder, sha256Hex } from '../shared/bytes.ts';
 import type { Pass } from '../shared/pass.ts';
 import { STAMP_HEADER } from '../shared/stamp.ts';
 import { Call, type Listener } from './call.ts';
 import { faultOf, logEntry, placed } from './fault.ts';
 import { InputError } from './input.ts';
+import type { Schedule } from './manifest.ts';
 import type { Unit } from './unit.ts';
 
 export const PASS_PARAMETER = 'sigil_pass';
@@ -34,14 +37,44 @@ export async function keyHolder(request: Request, keyHash: string): Promise<Visi
   return undefined;
 }
 
-export async function serveDirect(
+export function serveDirect(
   unit: Unit,
   outer: Request,
   visitor: Visitor,
   context: ExecutionContext,
   find: (name: string) => Unit,
 ): Promise<Response> {
-  let request = withoutCredentials(outer, visitor);
+  return serve(unit, withoutCredentials(outer, visitor), context, find);
+}
+
+/** Makes the request that the console would. A failure is thrown, so that Cloudflare records it as one. */
+export async function serveScheduled(
+  unit: Unit,
+  { cron, input }: Schedule,
+  time: number,
+  context: ExecutionContext,
+  find: (name: string) => Unit,
+): Promise<void> {
+  const headers = {
+    [SCHEDULED_HEADER]: `${String(time)} ${cron}`,
+    'x-sigil-caller': '@published',
+    'x-request-id': crypto.randomUUID(),
+    'content-type': 'application/json',
+  };
+  const init = input === null ? { headers } : { headers, method: 'POST', body: JSON.stringify(input) };
+  const response = await serve(unit, new Request('http://capability.localhost/', init), context, find);
+  const text = await response.text();
+  if (response.status >= 400) {
+    throw new Error(`${unit.name} answered ${String(response.status)}: ${unit.mask(text).slice(0, 2000)}`);
+  }
+}
+
+async function serve(
+  unit: Unit,
+  request: Request,
+  context: ExecutionContext,
+  find: (name: string) => Unit,
+): Promise<Response> {
   const listener: Listener = {
     logged: (name, level, message) => {
       platformConsole[level](`${name}: ${find(name).mask(message)}`);

@@ -1,14 +1,14 @@
 // The guard: the only handler of an uploaded script. It runs the capability for a pass that names
-// this very build, or for the published key, and for nothing else.
+// this very build, for the published key, or for the published schedule, and for nothing else.
 
 import { console } from '../../../../sigil-sandbox/js/src/console/console.ts';
 import { PASS_HEADER, verifier } from '../shared/pass.ts';
 import { ready, refuse } from '../shared/stamp.ts';
 import { finishFetches } from './background.ts';
-import { keyHolder, PASS_PARAMETER, serveDirect } from './direct.ts';
+import { keyHolder, PASS_PARAMETER, serveDirect, serveScheduled } from './direct.ts';
 import { learnLayout } from './fault.ts';
 import { serveForwarded } from './forwarded.ts';
-import type { Env, Manifest } from './manifest.ts';
+import type { Env, Manifest, Schedule } from './manifest.ts';
 import { logStrayExceptions } from './strays.ts';
 import { Unit } from './unit.ts';
 
@@ -17,8 +17,8 @@ logStrayExceptions();
 finishFetches();
 
 /** `modules` are in the order of the manifest's units. */
-export function guard(manifestJson: string, modules: { default?: unknown }[]): ExportedHandler<Env> {
-  const { publicKey, keyHash, units: entries } = JSON.parse(manifestJson) as Manifest;
+export function guard(manifestJson: string, modules: { default?: unknown }[], isDue?: (schedule: Schedule, time: number) => boolean): ExportedHandler<Env> {
+  const { publicKey, keyHash, schedule, units: entries } = JSON.parse(manifestJson) as Manifest;
   const [own] = entries;
   const verify = verifier(publicKey);
   const units = new Map<string, Unit>();
@@ -35,6 +35,14 @@ export function guard(manifestJson: string, modules: { default?: unknown }[]): E
     };
 
   return Object.freeze<ExportedHandler<Env>>({
+    async scheduled(controller, env, context) {
+      // A run that fails may have done some of its work.
+      controller.noRetry();
+      const time = controller.scheduledTime - (controller.scheduledTime % 60_000);
+      const find = finder(env);
+      if (schedule && isDue?.(schedule, time)) await serveScheduled(find(own.name), schedule, time, context, find);
+    },
+
     async fetch(request, env, context) {
       const find = finder(env);
       const inHeader = request.headers.get(PASS_HEADER);

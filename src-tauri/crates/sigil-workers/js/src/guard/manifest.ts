@@ -4,8 +4,19 @@ export interface Manifest {
   publicKey: string;
   /** Set when the capability is published. */
   keyHash: string | null;
+  /** Set when it is published, and runs by itself. */
+  schedule: Schedule | null;
   /** The capability, and then its dependencies. */
   units: [UnitEntry, ...UnitEntry[]];
+}
+
+export interface Schedule {
+  /** As its author wrote it. */
+  cron: string;
+  /** The same in five fields. */
+  minutes: string;
+  timezone: string;
+  input: unknown;
 }
 
 export interface UnitEntry {

@@ -1,5 +1,6 @@
 // One capability inside the script: the one that was called, or a dependency.
 
+import { hasScheduled, NO_FETCH_HANDLER, runScheduled, SCHEDULED_HEADER } from '../../../../sigil-sandbox/js/src/shared/scheduled.ts';
 import type { StoreMethods } from '../shared/store.ts';
 import { finishing, finishKvRequests } from './background.ts';
 import { type Call, running } from './call.ts';
@@ -11,7 +12,7 @@ import type { Env, UnitEntry } from './manifest.ts';
 type Execute = (input: unknown, deps: object, env: object) => Promise<unknown>;
 
 interface Handler {
-  fetch(request: Request, env: object, context: object): unknown;
+  fetch?(request: Request, env: object, context: object): unknown;
 }
 
 export class Unit {
@@ -53,13 +54,7 @@ export class Unit {
 
   /** Runs a function body. */
   execute(call: Call, input: unknown): Promise<Response> {
-    return running.run({ call, unit: this.name }, async () => {
-      const result = await (this.#exported as Execute)(input, this.#deps, this.#env);
-      if (typeof result === 'string') return new Response(result);
-      if (result instanceof Response) return checked(result);
-      const json = JSON.stringify(result) as string | undefined;
-      return new Response(json ?? 'null', { headers: { 'content-type': 'application/json' } });
-    });
+    return running.run({ call, unit: this.name }, async () => answerWith(await (this.#exported as Execute)(input, this.#deps, this.#env)));
   }
 
   /** Runs a module's handler. */
@@ -74,9 +69,14 @@ export class Unit {
         call.extend(Promise.resolve(work).then(() => undefined, report));
       },
     };
-    return running.run({ call, unit: this.name }, async () =>
-      checked(await (this.#exported as Handler).fetch(request, this.#env, context)),
-    );
+    return running.run({ call, unit: this.name }, async () => {
+      const [worker, due] = [this.#exported as Handler, request.headers.get(SCHEDULED_HEADER)];
+      if (due !== null && hasScheduled(worker)) {
+        return answerWith((await runScheduled(worker, due, await request.text(), this.#env)) ?? '');
+      }
+      if (!worker.fetch) return new Response(NO_FETCH_HANDLER, { status: 404 });
+      return checked(await worker.fetch(request, this.#env, context));
+    });
   }
 
   /** For text that goes anywhere but to the console, which does its own masking. */
@@ -92,6 +92,13 @@ export class Unit {
 function spellings(value: string): string[] {
   const form = new URLSearchParams([['', value]]).toString().slice(1);
   return [...new Set([value, JSON.stringify(value).slice(1, -1), form, form.replaceAll('+', '%20')])];
+}
+
+function answerWith(result: unknown): Response {
+  if (typeof result === 'string') return new Response(result);
+  if (result instanceof Response) return checked(result);
+  const json = JSON.stringify(result) as string | undefined;
+  return new Response(json ?? 'null', { headers: { 'content-type': 'application/json' } });
 }
 
 function checked(response: unknown): Response {

@@ -1,4 +1,4 @@
-//! Requests to the parent for `fetch`, KV, SQL and dependencies, and its replies as scripts see them.
+//! Requests to the parent for `fetch`, KV, SQL, dependencies and notifications, and its replies as scripts see them.
 
 use bytes::Bytes;
 use http::StatusCode;
@@ -45,6 +45,14 @@ pub fn define_d1<'js>(natives: &Natives<'js>) -> Result<()> {
     natives.add_with("run", |shared| {
         move |ctx: Ctx<'js>, Text(binding), Text(statements), on_reply| {
             begin(&ctx, &shared, Op::Sql { binding, statements: statements.into() }, on_reply)
+        }
+    })
+}
+
+pub fn define_notify<'js>(natives: &Natives<'js>) -> Result<()> {
+    natives.add_with("send", |shared| {
+        move |ctx: Ctx<'js>, Text(title), Text(body), on_reply| {
+            begin(&ctx, &shared, Op::Notify { title, body }, on_reply)
         }
     })
 }
@@ -118,7 +126,7 @@ pub fn reply_to_js<'js>(ctx: &Ctx<'js>, reply: Reply) -> Result<Value<'js>> {
                 object.set("length", length)?;
             }
         }
-        Reply::Kv(KvReply::Missing | KvReply::Done) => {
+        Reply::Done | Reply::Kv(KvReply::Missing | KvReply::Done) => {
             return Ok(Value::new_undefined(ctx.clone()));
         }
         Reply::Kv(KvReply::Found { value, metadata }) => {
