@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { button, editor, expect, field, link, test, type Sigil } from './support';
+import { addSchedules } from './support/schedules';
 import { SETTINGS, Stage } from './support/stage';
 
 const DOCS = join(import.meta.dirname, '../../docs/images');
@@ -11,11 +12,13 @@ const TOUR = join(import.meta.dirname, '../test-results/tour');
 const SCREENS = [
   ...['', 'traffic', 'evictions', 'agents', 'grants', 'backends', 'settings', 'settings/general'],
   ...['capabilities', 'capabilities/new', 'capabilities/examples', 'capabilities/data', 'capabilities/trash'],
-  'capabilities/databases',
+  ...['capabilities/databases', 'schedules', 'inbox'],
   ...['models', 'models/pools', 'usage', 'breakers', 'breakers/targets', 'breakers/audit'],
 ];
 const DETAILS = [
-  ...['source', 'try', 'logs', 'versions'].map((part) => `capabilities/claude-code--weather/${part}`),
+  ...['source', 'try', 'logs', 'schedule', 'access', 'versions'].map(
+    (part) => `capabilities/claude-code--weather/${part}`,
+  ),
   ...['capabilities/codex--release/dependencies', 'models/upstreams/gpu'],
 ];
 
@@ -77,6 +80,13 @@ test('databases for the docs', async ({ page, sigil, open }) => {
   await shoot(page, join(DOCS, 'databases.png'));
 });
 
+test('schedules for the docs', async ({ page, sigil, open }) => {
+  await addSchedules(sigil);
+  await page.setViewportSize({ width: 1280, height: 760 });
+  await open('schedules/claude-code--page-watch');
+  await shoot(page, join(DOCS, 'schedules.png'));
+});
+
 test('tour', async ({ page, sigil, open, modelServer }) => {
   async function visit(state: string, place: string, prepare?: () => Promise<unknown>) {
     await open(place);
@@ -98,6 +108,7 @@ test('tour', async ({ page, sigil, open, modelServer }) => {
   await stage.furnish(modelServer);
   await stage.work(12);
   await stage.breakThings();
+  await addSchedules(sigil);
   await page.reload();
   for (const place of [...SCREENS, ...DETAILS]) await visit('busy', place);
   await visit('answered', 'capabilities/claude-code--weather/try', () => button(page, 'Send').click());

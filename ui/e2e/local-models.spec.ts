@@ -38,6 +38,23 @@ test('search by meaning is turned on, tried again after a refusal, shows its dow
   }
 });
 
+test('the first-run guide turns search by meaning on in one click', async ({ page, sigil, open }) => {
+  const hub = createServer((_, response) => response.writeHead(403).end()).listen(0, '127.0.0.1');
+  try {
+    await once(hub, 'listening');
+    const set = { 'search.hub': `http://127.0.0.1:${(hub.address() as AddressInfo).port}` };
+    await sigil.json('/_api/config', { method: 'PATCH', body: { set } });
+    await open();
+    const meaning = card(page, 'Search by meaning');
+    await expect(meaning).toContainText('90 MB');
+    await button(page, 'Turn on search by meaning').click();
+    await expect(meaning).toContainText(/answered 403.*Failed/s);
+    await expectAccessible(page);
+  } finally {
+    hub.close().closeAllConnections();
+  }
+});
+
 test('a toxicity model that a route asks for, and that is missing, shows under its layer', async ({
   page,
   sigil,

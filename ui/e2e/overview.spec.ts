@@ -55,9 +55,13 @@ test('a slot is evicted from the map, and the figures follow', async ({ page, si
   await shows(card(page, 'Latest evictions'), 'owner--first Evicted by hand');
 
   for (let call = 0; call < 4; call++) await sigil.run('first');
-  await shows(page.locator('main dl'), /Capability calls 4 .*Hit rate 75% 1 cold start/);
+  await shows(page.locator('main dl'), /Capability calls 4 since \d+ \w+ \d{4} Hit rate 75% 1 cold start/);
   await expect(card(page, 'Traffic')).toBeVisible();
   await expectAccessible(page);
+
+  await page.getByRole('radio', { name: '7 d' }).check();
+  await button(page, 'Show as a table').click();
+  await shows(page.getByRole('table', { name: 'Traffic over time' }), /[A-Z][a-z]{2} \d+,? \d\d:00 \d/);
 
   await field(page, 'owner--second, persistent').click();
   await link(page, 'Inspect').click();

@@ -18,6 +18,10 @@ test('the palette goes to screens and capabilities, and acts, by keyboard alone'
 
   await command('secrets');
   await expect(heading).toHaveText('Grants and secrets');
+  await command('cron');
+  await expect(heading).toHaveText('Schedules');
+  await command('notifications');
+  await expect(heading).toHaveText('Inbox');
   await command('image');
   await expect(heading).toHaveText('owner--resize');
   await command('logs');

@@ -25,6 +25,8 @@ import type {
   DeployRequest,
   ExportRequest,
   ImportRequest,
+  InboxQuery,
+  InboxSelection,
   KvEntryQuery,
   KvKeysQuery,
   ListingQuery,
@@ -65,7 +67,9 @@ export const status = read(
     'capability',
     'config',
     'grants',
+    'inbox',
     'paging',
+    'schedules',
     'status',
     'upstreams',
   ],
@@ -79,7 +83,7 @@ export const capabilities = read(['activity', 'capability', 'grants', 'paging'],
   unwrap(GET('/_api/capabilities', { params: { query } })),
 );
 export const inspect = read(
-  ['activity', 'capability', 'grants', 'paging'],
+  ['activity', 'capability', 'grants', 'hooks', 'paging'],
   (name: string, version?: number) =>
     unwrap(GET('/_api/inspect/{name}', { params: { path: { name }, query: { version } } })),
 );
@@ -115,6 +119,28 @@ export const restore = write([...residency, trash], (capability: string, version
 export const remove = write(residency, (capability: string, force: boolean) =>
   unwrap(DELETE('/_api/remove', { body: { capability, force } })),
 );
+
+export const schedules = read(['agents', 'backend', 'capability', 'config', 'grants', 'schedules'], () =>
+  items(unwrap(GET('/_api/schedules'))),
+);
+export const pauseSchedule = (name: string, paused: boolean) =>
+  unwrap(PATCH('/_api/schedules/{name}', { ...named(name), body: { paused } }));
+export const runs = read([...schedules.staleAfter], (name: string) =>
+  unwrap(GET('/_api/runs/{name}', named(name))),
+);
+/** Answers when the run has ended. */
+export const runNow = (name: string) => unwrap(POST('/_api/runs/{name}', named(name)));
+
+export const inbox = read(['agents', 'inbox'], (query: InboxQuery) =>
+  unwrap(GET('/_api/inbox', { params: { query } })),
+);
+export const markRead = (body: InboxSelection) => unwrap(POST('/_api/inbox/read', { body }));
+export const deleteFromInbox = (body: InboxSelection) => unwrap(DELETE('/_api/inbox', { body }));
+
+/** Only this answer has the hook's URL. With `rotate`, it replaces the one that the capability has. */
+export const makeHook = (capability: string, rotate: boolean) =>
+  unwrap(POST('/_api/hooks', { body: { capability, rotate } }));
+export const revokeHook = (name: string) => unwrap(DELETE('/_api/hooks/{name}', named(name)));
 
 export const kvStores = read(['activity', 'agents'], () => items(unwrap(GET('/_api/kv'))));
 export const kvKeys = read(['activity', 'agents'], (query: KvKeysQuery) =>

@@ -104,12 +104,22 @@ export type TrafficDetail = Schemas['TrafficDetail'];
 export type TrafficSeries = Schemas['TrafficSeries'];
 export type UpstreamChange = Schemas['UpstreamChange'];
 
+export type Hook = Schemas['Hook'];
+export type InboxItem = Schemas['InboxItem'];
+export type InboxSelection = Schemas['InboxSelection'];
+export type Run = Schemas['Run'];
+export type Runs = Schemas['Runs'];
+export type Schedule = Schemas['Schedule'];
+export type ScheduleView = Schemas['ScheduleView'];
+export type Trigger = Schemas['Trigger'];
+
 export type SeriesQuery = NonNullable<QueryOf<'/_api/traffic/series'>>;
 export type SeriesRange = NonNullable<SeriesQuery['range']>;
 export type TrafficQuery = NonNullable<QueryOf<'/_api/traffic'>>;
 export type AuditQuery = QueryOf<'/_api/audit'>;
 export type CapabilityQuery = QueryOf<'/_api/query'>;
 export type DatabaseName = Pick<DatabaseView, 'agent' | 'database'>;
+export type InboxQuery = QueryOf<'/_api/inbox'>;
 export type KvEntryQuery = QueryOf<'/_api/kv/entry'>;
 export type KvKeysQuery = QueryOf<'/_api/kv/keys'>;
 export type ListingQuery = NonNullable<QueryOf<'/_api/capabilities'>>;

@@ -1,3 +1,8 @@
+<script lang="ts" module>
+  /** The latest click on any button began some work. It is shared, since that work may put another button under the pointer. */
+  let beganWork = false;
+</script>
+
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import type { Icon } from './types';
@@ -14,7 +19,7 @@
     disabled?: boolean;
     busy?: boolean;
     tabindex?: number;
-    /** While a promise that it returns is pending, the button is busy. */
+    /** While a promise that it returns is pending, the button is busy, and a double click then counts once. */
     onclick?: () => unknown;
     children?: Snippet;
   }
@@ -44,10 +49,12 @@
 
   // A busy button is not disabled, since that would take the keyboard's focus from it.
   async function click(event: MouseEvent) {
-    if (pending || busy) return event.preventDefault();
+    if (pending || busy || (event.detail > 1 && beganWork)) return event.preventDefault();
     pending = true;
     try {
-      await onclick?.();
+      const work = onclick?.();
+      beganWork = submit === true || work instanceof Promise;
+      await work;
     } finally {
       pending = false;
     }

@@ -1,9 +1,11 @@
-<!-- @component One item of a list of things that can trip: its state, what it is, its figures, and why it is so. -->
+<!-- @component One item of a list of things that have a state: that state, what it is, its figures, and why it is so. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
 
   interface Props {
     label?: string;
+    /** It is the one whose details are shown. */
+    current?: boolean;
     state: Snippet;
     /** Each element that it draws is a column. */
     figures?: Snippet;
@@ -13,10 +15,10 @@
     children: Snippet;
   }
 
-  const { label, state, figures, actions, why, children }: Props = $props();
+  const { label, current, state, figures, actions, why, children }: Props = $props();
 </script>
 
-<li aria-label={label}>
+<li aria-label={label} aria-current={current}>
   <div class="row">{@render state()}</div>
   <div class="rest">
     <div class="subject">{@render children()}</div>
@@ -37,6 +39,11 @@
 
   li:not(:first-child) {
     border-top: 1px solid var(--line);
+  }
+
+  li[aria-current='true'] {
+    background: var(--sunken);
+    box-shadow: inset 2px 0 var(--accent);
   }
 
   .rest {

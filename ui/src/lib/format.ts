@@ -11,9 +11,26 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeSt
 
 const times = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const days = new Intl.DateTimeFormat(undefined, { dateStyle: 'full' });
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const weekTimes = new Intl.DateTimeFormat(undefined, {
+  weekday: 'short',
+  day: 'numeric',
+  hour: '2-digit',
+  minute: '2-digit',
+  hourCycle: 'h23',
+});
 
 export function timeOfDay(at: number): string {
   return times.format(at);
+}
+
+/** For a time within a week or so of now. */
+export function timeOfWeek(at: number): string {
+  return weekTimes.format(at);
+}
+
+export function date(at: number): string {
+  return dates.format(at);
 }
 
 export function day(at: number): string {

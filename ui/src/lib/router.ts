@@ -51,6 +51,11 @@ export const to = {
   /** `name` is as in `alice/DB`. */
   database: (name: string) => withQuery(at('capabilities', 'databases'), { name }),
   trash: at('capabilities', 'trash'),
+  /** What one call logged. */
+  logsOf: (name: string, request: string) => withQuery(at('capabilities', name, 'logs'), { request }),
+  schedules: at('schedules'),
+  schedule: (name: string) => at('schedules', name),
+  inbox: at('inbox'),
   traffic: at('traffic'),
   /** By `q`, `failures`, `kind`, `agent` and `target`; `call` opens one. */
   calls: (filter: Parameters) => withQuery(at('traffic'), filter),

@@ -2,8 +2,10 @@ import Activity from '@lucide/svelte/icons/activity';
 import ArrowRightLeft from '@lucide/svelte/icons/arrow-right-left';
 import Bot from '@lucide/svelte/icons/bot';
 import Braces from '@lucide/svelte/icons/braces';
+import CalendarClock from '@lucide/svelte/icons/calendar-clock';
 import ChartColumn from '@lucide/svelte/icons/chart-column';
 import Cloud from '@lucide/svelte/icons/cloud';
+import Inbox from '@lucide/svelte/icons/inbox';
 import KeyRound from '@lucide/svelte/icons/key-round';
 import LayoutGrid from '@lucide/svelte/icons/layout-grid';
 import Settings2 from '@lucide/svelte/icons/settings-2';
@@ -20,8 +22,10 @@ import BreakersScreen from './breakers/BreakersScreen.svelte';
 import CapabilitiesScreen from './capabilities/CapabilitiesScreen.svelte';
 import EvictionsScreen from './evictions/EvictionsScreen.svelte';
 import GrantsScreen from './grants/GrantsScreen.svelte';
+import InboxScreen from './inbox/InboxScreen.svelte';
 import ModelsScreen from './models/ModelsScreen.svelte';
 import OverviewScreen from './overview/OverviewScreen.svelte';
+import SchedulesScreen from './schedules/SchedulesScreen.svelte';
 import SettingsScreen from './settings/SettingsScreen.svelte';
 import TrafficScreen from './traffic/TrafficScreen.svelte';
 import UsageScreen from './usage/UsageScreen.svelte';
@@ -51,6 +55,24 @@ export const screens: Screen[] = [
     icon: Braces,
     component: CapabilitiesScreen,
     badge: { count: (status) => status.deploys.length, tone: 'accent', meaning: 'being deployed' },
+  },
+  {
+    label: 'Schedules',
+    href: to.schedules,
+    icon: CalendarClock,
+    component: SchedulesScreen,
+    badge: {
+      count: (status) => status.alerts.filter(({ code }) => code === 'schedule_failing').length,
+      tone: 'warn',
+      meaning: 'failing',
+    },
+  },
+  {
+    label: 'Inbox',
+    href: to.inbox,
+    icon: Inbox,
+    component: InboxScreen,
+    badge: { count: (status) => status.unread, tone: 'accent', meaning: 'unread' },
   },
   { label: 'Traffic', href: to.traffic, icon: Activity, component: TrafficScreen },
   { label: 'Evictions', href: to.evictions, icon: ArrowRightLeft, component: EvictionsScreen },

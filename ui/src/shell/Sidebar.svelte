@@ -131,6 +131,13 @@
     background: var(--ink);
   }
 
+  /* Every screen stays in sight in the smallest window. */
+  @media (height < 650px) {
+    a {
+      height: 28px;
+    }
+  }
+
   /* Narrower than the window can be, but a browser can: a rail of icons, still named for a screen reader. */
   @media (width < 860px) {
     .words {

@@ -711,6 +711,76 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/hooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The capabilities that have a hook. */
+        get: operations["hooks"];
+        put?: never;
+        /** Give a capability a URL that needs no token. It is shown only this once. */
+        post: operations["add_hook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/hooks/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Revoke a capability's hook. */
+        delete: operations["revoke_hook"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/inbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What capabilities have told the owner. */
+        get: operations["inbox"];
+        put?: never;
+        post?: never;
+        /** Delete items of the inbox. */
+        delete: operations["delete_from_inbox"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/inbox/read": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mark items of the inbox as read. */
+        post: operations["read_inbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/inspect/{name}": {
         parameters: {
             query?: never;
@@ -857,7 +927,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * The alerts to show on a desktop: each once, and none while `alerts.desktop` is off. Each `data`
+         * The alerts, and what arrives in the inbox, to show on a desktop: each once, and none while `alerts.desktop` is off. Each `data`
          *     is an `Alert`.
          */
         get: operations["notifications"];
@@ -1126,6 +1196,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/runs/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** When a capability runs next, and how its runs went. */
+        get: operations["runs"];
+        put?: never;
+        /** Run it now as its schedule would, and wait for the end. */
+        post: operations["run_now"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/schedules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Each schedule, with its next run and its last. An agent sees its own. */
+        get: operations["schedules"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/schedules/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Pause a schedule, or let it go on. What was due meanwhile is not made up for. */
+        patch: operations["change_schedule"];
+        trace?: never;
+    };
     "/_api/schemas": {
         parameters: {
             query?: never;
@@ -1390,7 +1512,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Calls, failures, hits and latency over the last 15 minutes or 24 hours. */
+        /** Calls, failures, hits and latency over the last 15 minutes, 24 hours or 7 days. */
         get: operations["traffic_series"];
         put?: never;
         post?: never;
@@ -2002,14 +2124,16 @@ export interface components {
         /** @description Something that the owner should act on. It stays while its cause lasts. */
         Alert: {
             code: components["schemas"]["AlertCode"];
-            /** @description The upstream or agent that it is about. */
+            /** @description The upstream, agent or capability that it is about. */
             subject?: string | null;
+            /** @description Only for the code `inbox`. */
+            title?: string | null;
             message: string;
             /** Format: int64 */
             at: number;
         };
         /** @enum {string} */
-        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "save_failed" | "database_damaged" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed";
+        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "save_failed" | "database_damaged" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed" | "schedule_failing" | "inbox";
         ApiEndpoint: {
             api: components["schemas"]["ModelApi"];
             url: string;
@@ -2370,6 +2494,8 @@ export interface components {
             cache?: components["schemas"]["CacheSettings"] | null;
             fallback?: components["schemas"]["FallbackSettings"] | null;
             payload?: components["schemas"]["PayloadRule"] | null;
+            schedule?: components["schemas"]["Schedule"] | null;
+            hook?: components["schemas"]["Hook"] | null;
             grant_request?: components["schemas"]["GrantRequest"] | null;
         };
         CapabilityItem: {
@@ -2678,6 +2804,11 @@ export interface components {
              * Format: int64
              * @default 0
              */
+            schedules: number;
+            /**
+             * Format: int64
+             * @default 0
+             */
             upstreams: number;
         };
         /** @description Where the owner's data is. */
@@ -2710,7 +2841,10 @@ export interface components {
             /** @description Packages in all. It grows while they are being resolved. */
             total: number;
         };
-        /** @description A capability to deploy. Give `code` or `execute`. Either may import npm packages and `node:` modules. */
+        /**
+         * @description A capability to deploy. Give `code` or `execute`. Either may import npm packages and `node:` modules.
+         *     With neither, only `public`, `description`, `tags` and `schedule` may be given, and the rest stays.
+         */
         DeployRequest: {
             /** @description Lower-case letters, digits and single hyphens, at most 40. Absent, a name is made up. */
             name?: string | null;
@@ -2730,7 +2864,7 @@ export interface components {
             execute?: string | null;
             /** @description Capabilities that it calls, as `await deps["name"](input)`. */
             requires?: string[] | null;
-            /** @description `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`. */
+            /** @description `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`; or `NOTIFY`. */
             bindings?: string[] | null;
             /** @description The private `host:port` pairs that its `fetch` needs; with `folders`, the public ones too. */
             hosts?: string[] | null;
@@ -2751,6 +2885,7 @@ export interface components {
             cache?: components["schemas"]["CacheSettings"] | null;
             fallback?: components["schemas"]["FallbackSettings"] | null;
             payload?: components["schemas"]["PayloadRule"] | null;
+            schedule?: components["schemas"]["ScheduleRequest"] | null;
         };
         /** @enum {string} */
         DeployStatus: "deployed" | "unchanged" | "waiting";
@@ -2834,6 +2969,16 @@ export interface components {
         } | {
             /** @enum {string} */
             event: "grants";
+        } | {
+            /** @enum {string} */
+            event: "hooks";
+        } | {
+            added?: components["schemas"]["InboxItem"] | null;
+            /** @enum {string} */
+            event: "inbox";
+        } | {
+            /** @enum {string} */
+            event: "schedules";
         } | {
             /** @enum {string} */
             event: "search";
@@ -2961,6 +3106,21 @@ export interface components {
             /** Format: int64 */
             eviction_count: number;
         };
+        /** @description A URL that calls one capability, with no token. */
+        Hook: {
+            capability: string;
+            /** Format: int64 */
+            created_at: number;
+            /** @description As in `/hook/KEY`. Only its hash is kept, so it is given once, when the hook is made. */
+            path?: string | null;
+            /** @description That path on the local port. */
+            url?: string | null;
+        };
+        HookRequest: {
+            capability: string;
+            /** @description Replace the URL that it has. The old one stops working. */
+            rotate?: boolean;
+        };
         ImportRequest: {
             /** @description An absolute path on the app's machine, or one from `~`. */
             file: string;
@@ -2985,6 +3145,38 @@ export interface components {
             backup: string;
             /** @description What the owner should know before agreeing. */
             notes: string[];
+        };
+        InboxCounts: {
+            /** Format: int64 */
+            total: number;
+            /** Format: int64 */
+            unread: number;
+        };
+        /** @description What a capability sent with `env.NOTIFY.send`. Its title and body are plain text. */
+        InboxItem: {
+            /**
+             * Format: int64
+             * @description Rises with each one.
+             */
+            id: number;
+            capability: string;
+            title: string;
+            body: string;
+            /** Format: int64 */
+            at: number;
+            read: boolean;
+        };
+        InboxPage: components["schemas"]["InboxCounts"] & {
+            /** @description The newest first. */
+            items: components["schemas"]["InboxItem"][];
+        };
+        /** @description One item, or all up to one. What has arrived since the owner looked is then left alone. */
+        InboxSelection: {
+            /** Format: int64 */
+            id: number;
+        } | {
+            /** Format: int64 */
+            up_to: number;
         };
         /** @description A whole list. */
         Items_AgentView: {
@@ -3138,6 +3330,18 @@ export interface components {
             }[];
         };
         /** @description A whole list. */
+        Items_Hook: {
+            items: {
+                capability: string;
+                /** Format: int64 */
+                created_at: number;
+                /** @description As in `/hook/KEY`. Only its hash is kept, so it is given once, when the hook is made. */
+                path?: string | null;
+                /** @description That path on the local port. */
+                url?: string | null;
+            }[];
+        };
+        /** @description A whole list. */
         Items_KvKeyView: {
             items: {
                 key: string;
@@ -3268,6 +3472,32 @@ export interface components {
                  */
                 count: number;
                 figure?: components["schemas"]["Figure"] | null;
+            }[];
+        };
+        /** @description A whole list. */
+        Items_ScheduleView: {
+            items: {
+                capability: string;
+                schedule: components["schemas"]["Schedule"];
+                /** @description As in "At 08:00, on Monday (Europe/Berlin)". */
+                words: string;
+                state: components["schemas"]["ScheduleState"];
+                /** @description Why it does not run here, unless it is `active`. */
+                reason?: string | null;
+                /** @description Whether the owner has paused it, whatever else keeps it from running. */
+                paused: boolean;
+                /**
+                 * Format: int64
+                 * @description Absent unless it is `active` or `published`.
+                 */
+                next_at?: number | null;
+                running: boolean;
+                /**
+                 * Format: int32
+                 * @description The latest runs that failed, in a row.
+                 */
+                failures: number;
+                last_run?: components["schemas"]["Run"] | null;
             }[];
         };
         /** @description A whole list. */
@@ -3517,6 +3747,11 @@ export interface components {
             /** @description Why they could not be read. */
             problem?: string | null;
         };
+        /**
+         * @description What becomes of a due time that passed during sleep, while the app was off, or during the run before.
+         * @enum {string}
+         */
+        Missed: "once" | "skip";
         /** @enum {string} */
         ModelApi: "openai" | "chat" | "anthropic" | "gemini";
         /** @description Sends the models that match to a pool. */
@@ -3583,7 +3818,7 @@ export interface components {
              *     whose secret its code could see.
              */
             capability: string;
-            /** @description `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER` or `WRITE:FOLDER`. */
+            /** @description `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER`, `WRITE:FOLDER` or `SCHEDULE:CRON`. */
             grant: string;
             /** @description Other agents' calls would use it too. */
             public: boolean;
@@ -3738,6 +3973,8 @@ export interface components {
         };
         /** @description What publishing a capability now would put on the internet. */
         PublishPlan: {
+            /** @description In words, the schedule that would run on Cloudflare, and no longer here. */
+            schedule?: string | null;
             capability: string;
             /** Format: int32 */
             version: number;
@@ -3866,6 +4103,82 @@ export interface components {
              */
             count: number;
             figure?: components["schemas"]["Figure"] | null;
+        };
+        Run: {
+            /**
+             * Format: int64
+             * @description For a manual run, when it was asked for.
+             */
+            due_at: number;
+            /** Format: int64 */
+            started_at: number;
+            manual: boolean;
+            /** Format: int32 */
+            version: number;
+            outcome: components["schemas"]["RunOutcome"];
+            /**
+             * Format: int32
+             * @description That of its answer, or 499 if it was interrupted.
+             */
+            status: number;
+            /** Format: double */
+            duration_ms: number;
+            /** @description The beginning of its answer, or the sentence of its error. */
+            output: string;
+            request_id: string;
+        };
+        /** @enum {string} */
+        RunOutcome: "ok" | "failed" | "interrupted";
+        Runs: {
+            /**
+             * Format: int64
+             * @description Null while it will not run by itself.
+             */
+            next_at: number | null;
+            schedule?: components["schemas"]["ScheduleView"] | null;
+            /** @description The runs that have ended, the newest first. */
+            items: components["schemas"]["Run"][];
+        };
+        /** @description When a capability runs by itself. It is stored as this JSON. */
+        Schedule: {
+            /** @description Five fields with Sunday as 0 or 7, or six with seconds first. */
+            cron: string;
+            /** @description As in `Europe/Berlin`. Absent, it is wherever the owner's machine is. */
+            timezone?: string | null;
+            /** @description What each run is called with. */
+            input?: unknown;
+            missed?: components["schemas"]["Missed"] | null;
+        };
+        ScheduleChange: {
+            paused: boolean;
+        };
+        /** @description A cron expression, or an object that has one. `"off"` and null are no schedule. */
+        ScheduleRequest: string | components["schemas"]["Schedule"];
+        /** @enum {string} */
+        ScheduleState: "active" | "paused" | "published" | "waiting" | "blocked";
+        /** @description The schedule of the version that serves or, if that has none, of the one that waits. */
+        ScheduleView: {
+            capability: string;
+            schedule: components["schemas"]["Schedule"];
+            /** @description As in "At 08:00, on Monday (Europe/Berlin)". */
+            words: string;
+            state: components["schemas"]["ScheduleState"];
+            /** @description Why it does not run here, unless it is `active`. */
+            reason?: string | null;
+            /** @description Whether the owner has paused it, whatever else keeps it from running. */
+            paused: boolean;
+            /**
+             * Format: int64
+             * @description Absent unless it is `active` or `published`.
+             */
+            next_at?: number | null;
+            running: boolean;
+            /**
+             * Format: int32
+             * @description The latest runs that failed, in a row.
+             */
+            failures: number;
+            last_run?: components["schemas"]["Run"] | null;
         };
         /** @enum {string} */
         SchemaKind: "json_schema" | "protobuf";
@@ -4089,7 +4402,18 @@ export interface components {
             grant_requests: number;
             /** @description Deploys whose packages are being prepared. */
             deploys: components["schemas"]["DeployProgress"][];
+            schedules: number;
+            /**
+             * Format: int64
+             * @description Items in the inbox that the owner has not read.
+             */
+            unread: number;
             totals: components["schemas"]["Totals"];
+            /**
+             * Format: int64
+             * @description When the totals began to be counted.
+             */
+            totals_since: number;
             /**
              * Format: int32
              * @description Absent until something runs.
@@ -4178,7 +4502,7 @@ export interface components {
             /** @description Those that it can list. With none, the owner has to type the id. */
             accounts: components["schemas"]["AccountChoice"][];
         };
-        /** @description Counted since the app started. */
+        /** @description They go on across restarts. They are stored as this JSON. */
         Totals: {
             /**
              * Format: int64
@@ -4227,6 +4551,7 @@ export interface components {
             kind: components["schemas"]["CallKind"];
             /** @description Absent if its token was not accepted. */
             agent?: string | null;
+            trigger?: components["schemas"]["Trigger"] | null;
             method: string;
             /** @description Without the query. For a capability, what follows its name. */
             path: string;
@@ -4303,7 +4628,7 @@ export interface components {
             to: number;
             /** Format: int64 */
             step_ms: number;
-            /** @description Oldest first, and none from before the app started. The last is still filling. */
+            /** @description Oldest first, and none from before the first start. The last is still filling. */
             points: components["schemas"]["SeriesPoint"][];
             /** @description The whole range as one point. */
             total: components["schemas"]["SeriesPoint"];
@@ -4320,6 +4645,11 @@ export interface components {
              */
             purge_at: number;
         };
+        /**
+         * @description What made a call, where that was not its agent.
+         * @enum {string}
+         */
+        Trigger: "schedule" | "hook";
         /** @description What is absent stays as it is. */
         UpstreamChange: {
             /** @description Unless `key` is given too, the present key is sent to the new address. */
@@ -5981,6 +6311,193 @@ export interface operations {
             };
         };
     };
+    hooks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_Hook"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    add_hook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HookRequest"];
+            };
+        };
+        responses: {
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Hook"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    revoke_hook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Removed"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    inbox: {
+        parameters: {
+            query?: {
+                /** @description An item's id: only older ones are given. */
+                before?: number;
+                /** @description 100 unless given, and at most 1,000. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxPage"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    delete_from_inbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InboxSelection"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxCounts"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    read_inbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InboxSelection"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxCounts"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     inspect: {
         parameters: {
             query?: {
@@ -6867,6 +7384,129 @@ export interface operations {
             };
         };
     };
+    runs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Runs"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    run_now: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description It has run, well or not. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Run"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    schedules: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_ScheduleView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    change_schedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ScheduleChange"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ScheduleView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     schemas: {
         parameters: {
             query?: never;
@@ -7377,7 +8017,7 @@ export interface operations {
         parameters: {
             query?: {
                 /** @description `15m` unless given. */
-                range?: "15m" | "24h";
+                range?: "15m" | "24h" | "7d";
                 /** @description Absent, both kinds. */
                 kind?: "capability" | "model";
             };

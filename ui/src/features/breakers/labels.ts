@@ -7,6 +7,12 @@ export const stateLabels: Record<BreakerState, [Tone, string]> = {
   half_open: ['warn', 'Half open'],
 };
 
-export const nameOf = ({ target, caller }: BreakerView) => (caller ? `${target} for ${caller}` : target);
+/** The caller of every call that comes through a capability's hook. It is no agent. */
+export const HOOK_CALLER = '@hook';
+
+export const callerName = (caller: string) => (caller === HOOK_CALLER ? 'its hook' : caller);
+
+export const nameOf = ({ target, caller }: BreakerView) =>
+  caller ? `${target} for ${callerName(caller)}` : target;
 
 export const keyOf = ({ target, version, caller }: BreakerView) => `${target} ${version} ${caller}`;

@@ -1,4 +1,4 @@
-<!-- @component The packages, folders, source, schema and details of one version, against those of another. -->
+<!-- @component The packages, folders, schedule, source, schema and details of one version, against those of another. -->
 <script lang="ts">
   import { api, Live } from '#api';
   import Diff from '#components/Diff.svelte';

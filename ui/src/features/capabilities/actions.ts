@@ -1,7 +1,8 @@
-import { act, api, Failure, type Deployed } from '#api';
+import { act, api, Failure, type CapabilityDetail, type Deployed, type DeployRequest } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { navigate, pathSegments, to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
+import { shortName } from './names';
 
 const evictedNote = (evicted: string | null | undefined) => (evicted ? ` ${evicted} made way.` : '');
 
@@ -13,6 +14,16 @@ export function announce({ capability, version, status, packages, evicted, messa
     waiting: `${capability} waits for your approval, under Grants and secrets.`,
   };
   toasts.success(messages[status]);
+}
+
+/** Changes only these fields, as a new version. If that waits, its request is for the page to show. */
+export async function amend(
+  capability: CapabilityDetail,
+  change: Pick<DeployRequest, 'public' | 'description' | 'tags' | 'schedule'>,
+): Promise<void> {
+  const deployed = await api.deploy({ name: shortName(capability), agent: capability.agent, ...change });
+  if (deployed.status !== 'waiting') return announce(deployed);
+  toasts.success(`Version ${deployed.version} of ${deployed.capability} waits for your approval.`);
 }
 
 export const evict = (name: string) =>

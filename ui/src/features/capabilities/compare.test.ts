@@ -45,6 +45,12 @@ test('a folder that may now be written to is a change, and so is a limit', () =>
   expect(details?.after).toContain('cpu_time: 5\nmemory_mb: 256');
 });
 
+test('a schedule is a part of its own', () => {
+  expect(changed({ schedule: { cron: '0 8 * * *', input: { to: 'me' } } }).changes).toEqual([
+    { part: 'Schedule', before: '', after: 'cron: 0 8 * * *\ninput: {"to":"me"}' },
+  ]);
+});
+
 test('versions that look alike are not called equal, if their packages may need others', () => {
   expect(changed({})).toEqual({ changes: [], remark: expect.stringContaining('may differ') as string });
   expect(compare({ ...first, packages: [] }, { ...first, packages: [] })).toEqual({ changes: [] });

@@ -28,15 +28,21 @@ export function compare(before: CapabilityDetail | undefined, after: CapabilityD
   return { changes };
 }
 
-/** Packages and folders come first, where a long source cannot push them out of sight. */
+/** Packages, folders and the schedule come first, where a long source cannot push them out of sight. */
 function texts(detail: CapabilityDetail): Record<string, string> {
-  const { code, execute, schema, folders, ...rest } = fromDetail(detail);
-  const set = Object.entries(rest).filter(([key, value]) => value && key !== 'name' && key !== 'agent');
+  const { code, execute, schema, folders, schedule, ...rest } = fromDetail(detail);
   return {
     Packages: detail.packages.join('\n'),
     Folders: folders.map(({ path, write }) => `${write ? 'may write' : 'read only'}: ${path}`).join('\n'),
+    Schedule: lines(schedule),
     Source: rest.form === 'code' ? code : execute,
     Schema: schema,
-    Details: set.map(([key, value]) => `${key}: ${String(value)}`).join('\n'),
+    Details: lines({ ...rest, name: '', agent: '' }),
   };
+}
+
+/** One for each field that is set. */
+function lines(fields: object): string {
+  const set = Object.entries(fields).filter(([, value]) => value);
+  return set.map(([key, value]) => `${key}: ${String(value)}`).join('\n');
 }

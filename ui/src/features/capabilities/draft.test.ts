@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import type { DeployRequest } from '#api';
 import { examples } from '../examples/examples';
 import { fromRequest, toRequest, type Draft } from './draft';
 
@@ -31,6 +32,14 @@ test('folders and limits come through the editor unchanged', () => {
   expect(toRequest(fromRequest({ folders: ['~/in'] })).folders).toEqual([{ path: '~/in', write: false }]);
 });
 
+test('a schedule comes through the editor unchanged, in either spelling', () => {
+  const through = (schedule: DeployRequest['schedule']) => toRequest(fromRequest({ schedule })).schedule;
+  const full = { cron: '0 8 * * 1', timezone: 'Europe/Berlin', input: false, missed: 'skip' } as const;
+  expect(through(full)).toEqual(full);
+  expect(through('0 8 * * *')).toEqual({ cron: '0 8 * * *' });
+  expect([through('off'), through(undefined)]).toEqual([undefined, undefined]);
+});
+
 test('only the form that is shown is sent, and either has the schema', () => {
   const both = { code: 'a module', execute: 'a body', schema: '{}' };
   const { code, execute, schema } = typed({ ...both, form: 'code' });
@@ -41,6 +50,7 @@ test('only the form that is shown is sent, and either has the schema', () => {
 test.each<[Partial<Draft>, object]>([
   [{ name: '  ' }, { name: undefined }],
   [{ bindings: 'SECRET:K@a.test, b.test:8443,KV:N' }, { bindings: ['SECRET:K@a.test,b.test:8443', 'KV:N'] }],
+  [{ bindings: 'SECRET:K@a.test, NOTIFY' }, { bindings: ['SECRET:K@a.test', 'NOTIFY'] }],
   [{ tags: ' a, two words ,,' }, { tags: ['a', 'two words'] }],
   [{ examples: '{"x": 1}' }, { examples: [{ x: 1 }] }],
   [{ type: 'normal', ttl: '60' }, { ttl: undefined }],
@@ -60,6 +70,7 @@ test.each<[Partial<Draft>, object]>([
 test.each<[Partial<Draft>, string]>([
   [{ schema: '{ type: object }' }, 'schema'],
   [{ examples: '[1,' }, 'examples'],
+  [{ schedule: { cron: '* * * * *', timezone: '', input: '{', missed: undefined } }, 'schedule.input'],
   [{ fallback: 'spare' }, 'fallback'],
   [{ type: 'ephemeral', ttl: 'an hour' }, 'ttl'],
   [{ memory_mb: '1 GB' }, 'memory_mb'],

@@ -1,6 +1,8 @@
 import type { CapabilityDetail, CapabilityType, DeployRequest, FolderAccess } from '#api';
 import { Failure } from '#api/failure';
 import { json } from '#lib/json';
+import { shortName } from './names';
+import { fromSchedule, toSchedule, type ScheduleDraft } from './schedule';
 
 /** A deploy as it is typed. It keeps both forms of source, so that switching between them loses nothing. */
 export interface Draft extends Record<TextField, string> {
@@ -9,6 +11,7 @@ export interface Draft extends Record<TextField, string> {
   type: CapabilityType;
   public: boolean;
   folders: FolderAccess[];
+  schedule: ScheduleDraft;
 }
 
 export type TextField =
@@ -63,16 +66,16 @@ export function fromRequest(request: DeployRequest): Draft {
     cache: inline(request.cache),
     fallback: inline(request.fallback),
     payload: inline(request.payload),
+    schedule: fromSchedule(request.schedule),
   };
 }
 
 export function fromDetail(detail: CapabilityDetail): Draft {
-  return fromRequest({ ...detail, name: detail.capability.slice(`${detail.agent}--`.length) });
+  return fromRequest({ ...detail, name: shortName(detail) });
 }
 
 /** Throws a `Failure` for what cannot be put into JSON. Everything else is for the runtime to judge. */
 export function toRequest(draft: Draft): DeployRequest {
-  const list = (text: string) => text.split(',').flatMap((item) => item.trim() || []);
   const examples = parsed(draft, 'examples');
   return {
     name: draft.name.trim() || undefined,
@@ -82,11 +85,11 @@ export function toRequest(draft: Draft): DeployRequest {
     [draft.form]: draft[draft.form],
     schema: parsed(draft, 'schema'),
     description: draft.description.trim(),
-    tags: list(draft.tags),
+    tags: listed(draft.tags),
     examples: examples === undefined || Array.isArray(examples) ? examples : [examples],
-    requires: list(draft.requires),
-    bindings: bindings(list(draft.bindings)),
-    hosts: list(draft.hosts),
+    requires: listed(draft.requires),
+    bindings: bindings(listed(draft.bindings)),
+    hosts: listed(draft.hosts),
     folders: draft.folders.flatMap(({ path, write }) => (path.trim() ? { path: path.trim(), write } : [])),
     timeout: span(draft.timeout),
     cpu_time: span(draft.cpu_time),
@@ -95,7 +98,13 @@ export function toRequest(draft: Draft): DeployRequest {
     cache: parsed(draft, 'cache') as DeployRequest['cache'],
     fallback: parsed(draft, 'fallback') as DeployRequest['fallback'],
     payload: parsed(draft, 'payload') as DeployRequest['payload'],
+    schedule: toSchedule(draft.schedule),
   };
+}
+
+/** The items of a field that has commas between them. */
+export function listed(text: string): string[] {
+  return text.split(',').flatMap((item) => item.trim() || []);
 }
 
 /** A path alone is only for reading, and so is one whose `write` is left out. */
@@ -108,7 +117,8 @@ function folderAccess(folder: string | { path: string; write?: boolean }): Folde
 function bindings(items: string[]): string[] {
   const joined: string[] = [];
   for (const item of items) {
-    const isHost = joined.at(-1)?.includes('@') && !/^(KV|SECRET|MODEL|D1|R2):/i.test(item);
+    const isBinding = item === 'NOTIFY' || /^(KV|SECRET|MODEL|D1|R2):/i.test(item);
+    const isHost = joined.at(-1)?.includes('@') && !isBinding;
     joined.push(isHost ? `${joined.pop() ?? ''},${item}` : item);
   }
   return joined;

@@ -12,6 +12,11 @@ export function storeName(agent: string, name: string): string {
   return `${agent}/${name}`;
 }
 
+/** The name that a deploy takes, beside the agent's. */
+export function shortName({ capability, agent }: { capability: string; agent: string }): string {
+  return capability.slice(`${agent}--`.length);
+}
+
 /** A short name means one of `agent`'s own. */
 export function fullName(name: string, agent: string): string {
   return name.includes('--') ? name : `${agent}--${name}`;

@@ -7,6 +7,8 @@ import githubIssues from './sources/github-issues.js?raw';
 import greeting from './sources/hello.js?raw';
 import jwt from './sources/jwt.js?raw';
 import notes from './sources/notes.js?raw';
+import pageWatch from './sources/page-watch.js?raw';
+import reminder from './sources/reminder.js?raw';
 import wordCount from './sources/word-count.js?raw';
 import yamlToJson from './sources/yaml-to-json.js?raw';
 
@@ -74,6 +76,26 @@ export const examples: Example[] = [
     },
     execute: bodyOf(csvSummary),
     folders: [{ path: '~/Downloads', write: false }],
+  },
+  {
+    name: 'reminder',
+    description: 'Sends a reminder to your inbox at 09:00 on weekdays.',
+    tags: ['schedule', 'notify'],
+    schema: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
+    execute: bodyOf(reminder),
+    bindings: ['NOTIFY'],
+    schedule: { cron: '0 9 * * 1-5', input: { text: 'Plan the day.' } },
+    examples: [{ text: 'Water the plants.' }],
+  },
+  {
+    name: 'page-watch',
+    description: 'Fetches a web page every hour, and tells you when it has changed.',
+    tags: ['schedule', 'notify'],
+    schema: { type: 'object', properties: { url: { type: 'string' } }, required: ['url'] },
+    execute: bodyOf(pageWatch),
+    bindings: ['KV:PAGES', 'NOTIFY'],
+    schedule: { cron: '0 * * * *', input: { url: 'https://example.com/' } },
+    examples: [{ url: 'https://example.com/' }],
   },
   {
     name: 'notes',

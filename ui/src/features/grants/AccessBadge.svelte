@@ -1,8 +1,9 @@
-<!-- @component How far a grant of a secret or a folder goes. -->
+<!-- @component How far a grant of a secret, a folder or a schedule goes. -->
 <script lang="ts">
   import type { Need } from '#api';
   import Badge from '#components/Badge.svelte';
   import FolderBadge from './FolderBadge.svelte';
+  import { cronOf } from './schedule';
 
   const { need }: { need: Need } = $props();
 </script>
@@ -13,4 +14,6 @@
   <Badge tone="warn">Readable</Badge>
 {:else if /^(READ|WRITE):/.test(need.grant)}
   <FolderBadge write={need.grant.startsWith('WRITE:')} />
+{:else if cronOf(need.grant)}
+  <Badge>Runs by itself</Badge>
 {/if}

@@ -5,7 +5,7 @@
   import Needs from '../grants/Needs.svelte';
 
   const { plan }: { plan: PublishPlan } = $props();
-  const { version, dependencies, secrets, needs, changes } = $derived(plan);
+  const { version, dependencies, secrets, needs, changes, schedule } = $derived(plan);
 </script>
 
 <p class="muted">
@@ -16,6 +16,12 @@
     {secrets.join(', ')}.{/if}
   It uses Cloudflare’s KV stores and databases: the data on this machine stays here.
 </p>
+{#if schedule}
+  <p class="muted">
+    Its schedule will run on Cloudflare, and no longer here: <strong>{schedule}</strong>. Those runs are not
+    listed under Schedules.
+  </p>
+{/if}
 {#if needs.length > 0}
   <h3>Publishing also grants this</h3>
   <Needs {needs} />

@@ -8,13 +8,14 @@
   import { to } from '#lib/router';
   import BreakerActions from '../../features/breakers/BreakerActions.svelte';
   import BreakerBadge from '../../features/breakers/BreakerBadge.svelte';
-  import { nameOf } from '../../features/breakers/labels';
+  import { callerName, HOOK_CALLER, nameOf } from '../../features/breakers/labels';
   import NextProbe from '../../features/breakers/NextProbe.svelte';
   import TargetLink from '../../features/breakers/TargetLink.svelte';
 
   const { breaker }: { breaker: BreakerView } = $props();
 
   const { caller, consecutive_failures: failures, failure_threshold: threshold } = $derived(breaker);
+  const agent = $derived(caller && caller !== HOOK_CALLER ? caller : undefined);
   const closed = $derived(breaker.state === 'closed');
 </script>
 
@@ -29,10 +30,7 @@
     <pre class="muted">{breaker.last_error}</pre>
   {/if}
   {#if breaker.last_error}
-    <a
-      class="small"
-      href={to.calls({ target: breaker.target, agent: caller ?? undefined, failures: !!caller })}
-    >
+    <a class="small" href={to.calls({ target: breaker.target, agent, failures: !!caller })}>
       See the calls
     </a>
   {/if}
@@ -42,7 +40,7 @@
   {#snippet state()}<BreakerBadge {breaker} />{/snippet}
   <p class="truncate"><TargetLink {breaker} /></p>
   <p class="truncate muted small">
-    {#if caller}Version {breaker.version}, called by {caller}{:else}Upstream, for every agent{/if}
+    {#if caller}Version {breaker.version}, called by {callerName(caller)}{:else}Upstream, for every agent{/if}
   </p>
   {#snippet figures()}
     <div>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { act, api, type AgentGrant, type GrantView } from '#api';
+  import { act, api, Live, type AgentGrant, type GrantView } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
@@ -8,10 +8,20 @@
   import { confirm } from '#lib/confirm.svelte';
   import { revealed } from '#lib/revealed';
   import GrantName from '../../features/grants/GrantName.svelte';
+  import { cronOf } from '../../features/grants/schedule';
 
   type Item = AgentGrant | GrantView;
 
   const { items }: { items: Item[] } = $props();
+
+  const schedules = new Live(api.schedules);
+
+  /** The runtime's words for a granted schedule, if it is the one in use. */
+  function wordsOf(item: Item): string | undefined {
+    if ('agent' in item) return undefined;
+    const view = schedules.value?.find(({ capability }) => capability === item.capability);
+    return view?.schedule.cron === cronOf(item.grant) ? view?.words : undefined;
+  }
 
   const holderOf = (item: Item) =>
     'agent' in item ? `all of ${item.agent}’s capabilities` : item.capability;
@@ -22,14 +32,19 @@
     return item.later_versions ? 'Any version, readable' : 'Approved code only';
   }
 
+  function consequenceOf(item: Item): string {
+    if ('agent' in item)
+      return `Each of ${item.agent}’s capabilities that uses it will refuse calls until you approve it again.`;
+    return cronOf(item.grant)
+      ? `${item.capability} will not run on this schedule until you approve it again.`
+      : `Calls to ${item.capability} that need it will be refused until you approve it again.`;
+  }
+
   async function revoke(item: Item) {
     const { grant } = item;
     const question = {
       title: `Revoke ${revealed(grant)}?`,
-      consequence:
-        'agent' in item
-          ? `Each of ${item.agent}’s capabilities that uses it will refuse calls until you approve it again.`
-          : `Calls to ${item.capability} that need it will be refused until you approve it again.`,
+      consequence: consequenceOf(item),
       verb: 'Revoke',
     };
     const holder = 'agent' in item ? { agent: item.agent } : { capability: item.capability };
@@ -50,7 +65,10 @@
   key={(item) => `${holderOf(item)} ${item.grant}`}
 >
   {#snippet row(item)}
-    <td class="wrap"><GrantName grant={item.grant} /></td>
+    {const words = $derived(wordsOf(item))}
+    <td class="wrap">
+      <GrantName grant={item.grant} />{#if words}<p class="muted small">{words}</p>{/if}
+    </td>
     <td>
       {#if 'agent' in item}
         All of {item.agent}’s capabilities

@@ -4,8 +4,8 @@
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Page from '#components/Page.svelte';
+  import RequestCard from '../../features/grants/RequestCard.svelte';
   import GrantedTable from './GrantedTable.svelte';
-  import RequestCard from './RequestCard.svelte';
   import SecretsCard from './SecretsCard.svelte';
 
   const grants = new Live(api.grants);
@@ -21,7 +21,7 @@
         {:else}
           <Empty
             title="Nothing is waiting for you"
-            text="A capability that needs a secret, a folder, a pool of models or a private address asks here first."
+            text="A capability that needs a secret, a folder, a schedule, a pool of models or a private address asks here first."
           />
         {/each}
       {/snippet}

@@ -7,7 +7,7 @@
   import { count } from '#lib/format';
   import { to } from '#lib/router';
   import BreakerBadge from '../../features/breakers/BreakerBadge.svelte';
-  import { keyOf } from '../../features/breakers/labels';
+  import { callerName, keyOf } from '../../features/breakers/labels';
   import NextProbe from '../../features/breakers/NextProbe.svelte';
   import TargetLink from '../../features/breakers/TargetLink.svelte';
 
@@ -33,7 +33,7 @@
       <Feed items={troubled} key={keyOf}>
         {#snippet headline(breaker)}<TargetLink {breaker} />{/snippet}
         {#snippet detail(breaker)}
-          {breaker.caller ? `Called by ${breaker.caller}` : 'Upstream'} ·
+          {breaker.caller ? `Called by ${callerName(breaker.caller)}` : 'Upstream'} ·
           {#if breaker.state === 'closed'}{breaker.consecutive_failures} of {breaker.failure_threshold} failures
             in a row{:else}<NextProbe {breaker} />{/if}
         {/snippet}

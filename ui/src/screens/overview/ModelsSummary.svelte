@@ -5,17 +5,21 @@
   import Loaded from '#components/Loaded.svelte';
   import Sentence from '#components/Sentence.svelte';
   import UpstreamLink from '#components/UpstreamLink.svelte';
-  import { compact, count, duration, plural } from '#lib/format';
+  import { compact, count, date, duration, plural } from '#lib/format';
   import { to } from '#lib/router';
   import { stateReason } from '../../features/models/labels';
   import { liveUpstreams } from '../../features/models/live.svelte';
   import UpstreamBadge from '../../features/models/UpstreamBadge.svelte';
 
-  const { totals }: { totals: Status['totals'] } = $props();
+  const { totals, since }: { totals: Status['totals']; since: number } = $props();
   const upstreams = liveUpstreams();
 </script>
 
-<Card title="Models" note="{plural(totals.model_calls, 'call')}, {count(totals.model_failures)} failed" flush>
+<Card
+  title="Models"
+  note="{plural(totals.model_calls, 'call')} since {date(since)}, {count(totals.model_failures)} failed"
+  flush
+>
   {#snippet actions()}<a class="small" href={to.models}>All upstreams</a>{/snippet}
   <Loaded live={upstreams} what="the upstreams">
     {#snippet children({ items })}

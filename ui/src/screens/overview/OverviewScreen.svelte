@@ -6,7 +6,7 @@
   import Figures from '#components/Figures.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Page from '#components/Page.svelte';
-  import { count, percent, plural } from '#lib/format';
+  import { count, date, percent, plural } from '#lib/format';
   import { to } from '#lib/router';
   import Alerts from '../../features/alerts/Alerts.svelte';
   import BreakerSummary from './BreakerSummary.svelte';
@@ -34,14 +34,14 @@
   {/snippet}
 
   <Loaded live={status} what="the status">
-    {#snippet children({ alerts, totals, capabilities, agents, upstreams, eviction_count })}
+    {#snippet children({ alerts, totals, totals_since, capabilities, agents, upstreams, eviction_count })}
       <!-- Trouble with Cloudflare has a banner of its own. -->
       <Alerts alerts={alerts.filter(({ code }) => code !== 'cloudflare')} />
       <FirstRun {capabilities} calls={totals.calls} {url}>
         <Figures
           figures={[
             { label: 'Capabilities', value: count(capabilities), note: plural(agents, 'agent') },
-            { label: 'Capability calls', value: count(totals.calls), note: 'since the start' },
+            { label: 'Capability calls', value: count(totals.calls), note: `since ${date(totals_since)}` },
             {
               label: 'Hit rate',
               value: percent(totals.hits, totals.hits + totals.cold_starts),
@@ -59,7 +59,7 @@
         <SlotsCard />
         <TrafficCharts />
         <LayersSummary />
-        {#if upstreams > 0}<ModelsSummary {totals} />{/if}
+        {#if upstreams > 0}<ModelsSummary {totals} since={totals_since} />{/if}
         <div class="pair">
           <LatestEvictions />
           <BreakerSummary />

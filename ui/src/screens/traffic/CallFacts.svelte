@@ -6,6 +6,7 @@
   import { count, duration, moment } from '#lib/format';
   import { to } from '#lib/router';
   import { layerLabels } from '../../features/layers/labels';
+  import { triggers } from './labels';
 
   const { call }: { call: TrafficCall & Partial<TrafficDetail> } = $props();
   const {
@@ -28,6 +29,11 @@
   </dd>
   <dt>Agent</dt>
   <dd>{call.agent ?? 'Unknown, since it had no valid token'}</dd>
+  {#if capability && call.trigger}
+    {const { name, tab } = $derived(triggers[call.trigger])}
+    <dt>Started by</dt>
+    <dd><a href={to.capability(capability, tab)}>Its {name.toLowerCase()}</a></dd>
+  {/if}
   {#if capability && version}
     <dt>Capability</dt>
     <dd class="row">

@@ -81,7 +81,7 @@
       <CallDetail call={detail} />
     {:else if read.failure?.code === 'not_found'}
       <Notice tone="neutral" title="This call is no longer kept.">
-        Newer ones took its place, or the app has restarted. Failures are kept apart, and last longer.
+        Newer ones took its place, or the app has restarted. Failures are kept apart, and outlast a restart.
       </Notice>
       {#if call}<CallFacts {call} />{/if}
     {:else}

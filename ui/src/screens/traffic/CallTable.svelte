@@ -1,11 +1,12 @@
 <script lang="ts">
   import type { TrafficCall } from '#api';
+  import Badge from '#components/Badge.svelte';
   import ColumnHeads from '#components/ColumnHeads.svelte';
   import type { Column } from '#components/types';
   import { duration, moment, timeOfDay } from '#lib/format';
   import { navigate, replaceUrl } from '#lib/router';
   import { callHref } from './filter';
-  import { problemOf, stepNames, targetOf } from './labels';
+  import { problemOf, stepNames, targetOf, triggers } from './labels';
   import StatusBadge from './StatusBadge.svelte';
 
   interface Props {
@@ -81,6 +82,7 @@
             >
               {targetOf(call)}
             </a>
+            {#if call.trigger}<Badge>{triggers[call.trigger].name}</Badge>{/if}
             {#if call.upstream}<span class="muted">on {call.upstream}</span>{/if}
             {#if trouble}<span class="muted small">· {trouble}</span>{/if}
           </td>

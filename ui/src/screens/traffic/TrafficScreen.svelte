@@ -106,7 +106,7 @@
               <Empty
                 icon={SearchX}
                 title={asked === '{"failures":true}' ? 'No failures' : 'No call matches'}
-                text="Only the latest calls are kept, and none from before the app started."
+                text="Only the latest calls are kept, and only failed ones outlast a restart."
               >
                 <Button href={to.traffic}>Show all calls</Button>
               </Empty>

@@ -1,6 +1,6 @@
 /** What calls, their outcomes and their steps are called. */
 
-import type { CallOutcome, StepKind, TrafficCall, TrafficDetail } from '#api';
+import type { CallOutcome, StepKind, TrafficCall, TrafficDetail, Trigger } from '#api';
 import type { Tone } from '#components/types';
 
 export const outcomes: Record<CallOutcome, { tone: Tone; name: string }> = {
@@ -26,6 +26,11 @@ export const stepNames: Record<StepKind, string> = {
   failover: 'Failover',
   fallback: 'Fallback',
   broke_off: 'Broke off',
+};
+
+export const triggers: Record<Trigger, { name: string; tab: string }> = {
+  schedule: { name: 'Schedule', tab: 'schedule' },
+  hook: { name: 'Hook', tab: 'access' },
 };
 
 /** What was asked for. */

@@ -20,6 +20,7 @@ async function removeByName(name: string) {
 const verbs = [
   { verb: 'Try', run: (name: string) => navigate(to.capability(name, 'try')) },
   { verb: 'Logs', run: (name: string) => navigate(to.capability(name, 'logs')) },
+  { verb: 'Schedule', run: (name: string) => navigate(to.capability(name, 'schedule')) },
   { verb: 'Edit', run: (name: string) => navigate(to.edit(name)) },
   { verb: 'Warm', run: warm },
   { verb: 'Evict', run: evict },

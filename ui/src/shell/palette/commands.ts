@@ -36,6 +36,8 @@ const parts = [
 
 const keywords: Record<string, string> = {
   [to.overview]: 'slots home',
+  [to.schedules]: 'cron runs timer pause',
+  [to.inbox]: 'notifications messages unread',
   [to.traffic]: 'calls requests failures',
   [to.evictions]: 'page-ins timeline',
   [to.models]: 'upstreams',

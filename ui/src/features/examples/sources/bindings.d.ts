@@ -16,3 +16,8 @@ interface D1PreparedStatement {
   run(): Promise<unknown>;
   all(): Promise<{ results: Record<string, unknown>[] }>;
 }
+
+/** The binding `NOTIFY`. */
+interface Notifier {
+  send(message: { title: string; body?: string }): Promise<void>;
+}

@@ -6,6 +6,7 @@
   import TextField from '#components/TextField.svelte';
   import type { Draft, TextField as Typed } from '../../../features/capabilities/draft';
   import { localLimits } from '../../../features/capabilities/limits';
+  import ScheduleFields from '../../../features/schedules/ScheduleFields.svelte';
   import AgentSelect from './AgentSelect.svelte';
   import FolderRows from './FolderRows.svelte';
 
@@ -75,7 +76,7 @@
     'bindings',
     'Bindings',
     'D1:DB, KV:NOTES, SECRET:KEY@host',
-    'Each is env.NAME. D1 is a SQL database and KV a store; on this machine they need no grant. A secret is sent only to the hosts after its @; without them, the code can read it. A secret or a MODEL:POOL needs a grant.',
+    'Each is env.NAME. D1 is a SQL database and KV a store; on this machine they need no grant. A secret is sent only to the hosts after its @; without them, the code can read it. A secret or a MODEL:POOL needs a grant. NOTIFY lets it write to your inbox.',
   )}
   {@render text('requires', 'Requires', 'hello, word-count', 'Called as await deps["name"](input).')}
   <FolderRows invalid={invalidField?.startsWith('folders')} bind:folders={draft.folders} />
@@ -89,6 +90,9 @@
   {:else}
     {@render text('hosts', 'Private hosts', '127.0.0.1:8080', 'For its fetch. Each needs a grant.')}
   {/if}
+
+  <h3>Schedule</h3>
+  <ScheduleFields {invalidField} bind:schedule={draft.schedule} />
 
   <h3>Limits</h3>
   {@render text(

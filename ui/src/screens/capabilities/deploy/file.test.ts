@@ -21,6 +21,8 @@ test.each([
       memory_mb: '256',
     },
   ],
+  ['c.json', '{"execute": "", "schedule": "0 8 * * *"}', { schedule: { cron: '0 8 * * *' } }],
+  ['d.json', '{"execute": "", "schedule": false}', { schedule: { cron: '' } }],
 ])('%s fills the editor', async (name, content, draft) => {
   expect(await opened(name, content)).toMatchObject(draft);
 });
@@ -34,6 +36,8 @@ test.each<[string, BlobPart, string]>([
   ['c.json', '{"execute": "", "folders": "~/a"}', '`folders` must be a list'],
   ['d.json', '{"execute": "", "folders": [{"path": "~/a", "write": "no"}]}', '`folders` must be a list'],
   ['e.json', '{"execute": "", "folders": [{"path": "~/a", "writes": true}]}', '`folders` must be a list'],
+  ['f.json', '{"execute": "", "schedule": ["0 8 * * *"]}', '`schedule` must be'],
+  ['g.json', '{"execute": "", "schedule": {"cron": "0 8 * * *", "tz": "UTC"}}', '`schedule` must be'],
 ])('%s is refused', async (name, content, why) => {
   await expect(opened(name, content)).rejects.toThrow(why);
 });

@@ -52,8 +52,20 @@ function requestIn(text: string, draft: Draft): DeployRequest {
       throw new Failure(`\`${field}\` must be a list.`);
     if (field === 'folders' && !(Array.isArray(value) && value.every(isFolder)))
       throw new Failure('`folders` must be a list of paths, or of `{"path": …, "write": true}`.');
+    if (field === 'schedule' && !isSchedule(value))
+      throw new Failure(
+        '`schedule` must be a cron expression, or `{"cron", "timezone", "input", "missed"}`.',
+      );
   }
   return request as DeployRequest;
+}
+
+function isSchedule(schedule: unknown): boolean {
+  if (typeof schedule !== 'object' || schedule === null)
+    return typeof schedule === 'string' || schedule === false;
+  const { cron, timezone, missed } = schedule as Record<string, unknown>;
+  const isKnown = Object.keys(schedule).every((key) => ['cron', 'timezone', 'input', 'missed'].includes(key));
+  return isKnown && [cron, timezone ?? '', missed ?? ''].every((text) => typeof text === 'string');
 }
 
 function isFolder(folder: unknown): boolean {

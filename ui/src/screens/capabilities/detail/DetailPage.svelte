@@ -13,11 +13,14 @@
   import { remove } from '../../../features/capabilities/actions';
   import SlotButton from '../../../features/capabilities/SlotButton.svelte';
   import GrantName from '../../../features/grants/GrantName.svelte';
+  import RequestToApprove from '../../../features/grants/RequestToApprove.svelte';
+  import Access from './access/Access.svelte';
   import Dependencies from './Dependencies.svelte';
   import Facts from './Facts.svelte';
   import Logs from './Logs.svelte';
   import PublicationCard from './PublicationCard.svelte';
   import PublishButton from './PublishButton.svelte';
+  import ScheduleTab from './ScheduleTab.svelte';
   import Source from './Source.svelte';
   import TryIt from './TryIt.svelte';
   import Versions from './Versions.svelte';
@@ -39,6 +42,8 @@
     source: 'Source',
     try: 'Try it',
     logs: 'Logs',
+    schedule: 'Schedule',
+    access: 'Access',
     versions: 'Versions',
     dependencies: 'Dependencies',
   };
@@ -73,7 +78,9 @@
     <Loaded live={detail} what="the capability">
       {#snippet children(capability)}
         {const request = $derived(capability.grant_request)}
-        {#if request}
+        {#if request && (tab === 'schedule' || tab === 'access')}
+          <RequestToApprove {request} />
+        {:else if request}
           <Notice
             tone="warn"
             title="Version {request.version} {request.refused ? 'was refused.' : 'waits for your approval.'}"
@@ -88,6 +95,10 @@
           <TryIt {capability} />
         {:else if tab === 'logs'}
           <Logs {name} />
+        {:else if tab === 'schedule'}
+          <ScheduleTab {capability} />
+        {:else if tab === 'access'}
+          <Access {capability} />
         {:else if tab === 'versions'}
           <Versions {name} chosen={version} />
         {:else if tab === 'dependencies'}

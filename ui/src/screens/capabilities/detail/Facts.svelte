@@ -1,6 +1,8 @@
 <script lang="ts">
+  import Pencil from '@lucide/svelte/icons/pencil';
   import { api, Live, useStatus, type CapabilityDetail } from '#api';
   import Badge from '#components/Badge.svelte';
+  import Button from '#components/Button.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
   import Card from '#components/Card.svelte';
   import Time from '#components/Time.svelte';
@@ -12,12 +14,14 @@
   import { localLimits } from '../../../features/capabilities/limits';
   import { fullName, storeName } from '../../../features/capabilities/names';
   import FolderBadge from '../../../features/grants/FolderBadge.svelte';
+  import DescriptionForm from './DescriptionForm.svelte';
   import { cacheText, megabytes, payloadText, seconds } from './settings';
 
   const { capability }: { capability: CapabilityDetail } = $props();
 
   const MAX_LISTED = 8;
 
+  let editing = $state(false);
   const status = useStatus();
   const config = new Live(api.config);
   const isLocal = $derived(status.value?.backend === 'local');
@@ -60,14 +64,37 @@
 {/snippet}
 
 <Card title="About" fill prose>
-  {#if capability.description}<p>{capability.description}</p>{/if}
+  {#snippet actions()}
+    <Button
+      small
+      variant="quiet"
+      icon={Pencil}
+      label="Change the description and tags"
+      onclick={() => (editing = true)}
+    />
+  {/snippet}
+  {#if editing}
+    <DescriptionForm {capability} onclose={() => (editing = false)} />
+  {:else if capability.description}<p>{capability.description}</p>{/if}
   <dl>
     <dt>State</dt>
     <dd><CapabilityBadge item={capability} /></dd>
     <dt>Type</dt>
     <dd><TypeMark type={capability.type} /></dd>
     <dt>Callers</dt>
-    <dd>{capability.public ? 'Every agent' : `Only ${capability.agent}`}</dd>
+    <dd>
+      <a href={to.capability(capability.capability, 'access')}>
+        {capability.public ? 'Every agent' : `Only ${capability.agent}`}{capability.hook
+          ? ', and its hook'
+          : ''}
+      </a>
+    </dd>
+    {#if capability.schedule}
+      <dt>Schedule</dt>
+      <dd>
+        <a class="mono" href={to.capability(capability.capability, 'schedule')}>{capability.schedule.cron}</a>
+      </dd>
+    {/if}
     <dt>Calls</dt>
     <dd>
       {count(capability.access_count)} ·

@@ -5,11 +5,17 @@
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Notice from '#components/Notice.svelte';
   import { moment, timeOfDay } from '#lib/format';
+  import { query, to } from '#lib/router';
   import { LogTail } from './tail.svelte';
 
   const { name }: { name: string } = $props();
-  const tail = new LogTail(() => name);
+  const request = $derived(query().request);
+  const tail = new LogTail(
+    () => name,
+    () => request,
+  );
 
   const tones = { debug: 'neutral', info: 'neutral', warn: 'warn', error: 'bad' };
 
@@ -29,6 +35,12 @@
   {#snippet actions()}
     {#if !following}<Button small icon={ArrowDown} onclick={() => (following = true)}>Follow</Button>{/if}
   {/snippet}
+  {#if request}
+    <Notice banner tone="neutral">
+      These are the entries of the request <code>{request}</code>.
+      <a href={to.capability(name, 'logs')}>Show all entries</a>
+    </Notice>
+  {/if}
   <Loaded live={tail} what="the logs">
     {#snippet children(entries)}
       {#if entries.length > 0}
@@ -50,6 +62,12 @@
             </div>
           {/each}
         </div>
+      {:else if request}
+        <Empty
+          icon={ScrollText}
+          title="No entries"
+          text="That call logged nothing, or its entries are no longer kept."
+        />
       {:else}
         <Empty
           icon={ScrollText}

@@ -11,13 +11,14 @@ export class LogTail {
   failure = $state.raw<Failure>();
   #attempt = $state(0);
 
-  constructor(name: () => string) {
+  /** With a `request` id, only what that call logged. */
+  constructor(name: () => string, request: () => string | undefined) {
     $effect(() => {
       if (!visible()) return;
       // Reading `#attempt` makes `refresh` run this again.
-      const [followed] = [name(), this.#attempt];
+      const [followed, id] = [name(), request(), this.#attempt];
       const following = new AbortController();
-      this.#follow(followed, following.signal).catch((thrown: unknown) => {
+      this.#follow(followed, id, following.signal).catch((thrown: unknown) => {
         if (!following.signal.aborted) this.failure = Failure.from(thrown);
       });
       return () => following.abort();
@@ -34,13 +35,17 @@ export class LogTail {
     this.#attempt++;
   }
 
-  async #follow(name: string, signal: AbortSignal): Promise<never> {
-    let { items, cursor } = await api.logs(name, {}, signal);
+  async #follow(name: string, request_id: string | undefined, signal: AbortSignal): Promise<never> {
+    let { items, cursor } = await api.logs(name, { request_id }, signal);
     this.value = items;
     for (;;) {
       await new Promise((resolve) => setTimeout(resolve, THROTTLE_MS));
       // The runtime holds this request until there is an entry.
-      ({ items, cursor } = await api.logs(name, { after: cursor, limit: MAX_KEPT, wait: 60 }, signal));
+      ({ items, cursor } = await api.logs(
+        name,
+        { request_id, after: cursor, limit: MAX_KEPT, wait: 60 },
+        signal,
+      ));
       if (items.length > 0) this.value = [...this.value, ...items].slice(-MAX_KEPT);
     }
   }

@@ -2,9 +2,9 @@
 <script lang="ts">
   import { onMount } from 'svelte';
   import type { TrafficSeries } from '#api';
-  import { timeOfDay } from '#lib/format';
   import { reading, type Measure } from './measures';
   import type { Plot } from './plot';
+  import { timeIn } from './times';
 
   const { measure, series }: { measure: Measure; series: TrafficSeries } = $props();
 
@@ -39,7 +39,7 @@
   <figcaption>
     <p class="row muted small">
       <span class="grow">{measure.name}</span>
-      {#if moment}{timeOfDay(moment.at)}{/if}
+      {#if moment}{timeIn(series, moment.at)}{/if}
     </p>
     <p class="truncate">
       <strong>{reading(measure, headline, point)}</strong>

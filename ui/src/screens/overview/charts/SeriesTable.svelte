@@ -3,8 +3,8 @@
   import type { TrafficSeries } from '#api';
   import Empty from '#components/Empty.svelte';
   import Table from '#components/Table.svelte';
-  import { timeOfDay } from '#lib/format';
   import { measures, reading } from './measures';
+  import { spansDays, timeIn } from './times';
 
   const { series }: { series: TrafficSeries } = $props();
 
@@ -20,14 +20,14 @@
     <Table
       label="Traffic over time"
       columns={[
-        { label: 'From', width: 84 },
+        { label: 'From', width: spansDays(series) ? 124 : 84 },
         ...lines.map(({ line }) => ({ label: line.heading, end: true })),
       ]}
       items={points}
       key={({ at }) => at}
     >
       {#snippet row(point)}
-        <td class="muted">{timeOfDay(point.at)}</td>
+        <td class="muted">{timeIn(series, point.at)}</td>
         {#each lines as { measure, line } (line.heading)}<td class="end">
             {reading(measure, line, point)}
           </td>{/each}

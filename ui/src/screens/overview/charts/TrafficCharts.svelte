@@ -51,6 +51,7 @@
       options={[
         { value: '15m', label: '15 min' },
         { value: '24h', label: '24 h' },
+        { value: '7d', label: '7 d' },
       ]}
       bind:value={range}
     />

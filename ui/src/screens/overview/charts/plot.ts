@@ -4,8 +4,8 @@ import uPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 import type { TrafficSeries } from '#api';
 import type { Measure } from './measures';
+import { tickLabel } from './times';
 
-const minutes = new Intl.DateTimeFormat(undefined, { timeStyle: 'short', hourCycle: 'h23' });
 const FONT = '11px "Inter Variable", system-ui, sans-serif';
 
 export class Plot {
@@ -38,7 +38,7 @@ export class Plot {
           size: 22,
           space: 52,
           grid: { show: false },
-          values: (_, times) => times.map((time) => minutes.format(time)),
+          values: (_, times) => times.map(tickLabel),
         },
         {
           ...axis,

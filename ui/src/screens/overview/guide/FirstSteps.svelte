@@ -10,6 +10,7 @@
   import ClientPicker from './ClientPicker.svelte';
   import FirstCall from './FirstCall.svelte';
   import { guide } from './guide.svelte';
+  import MeaningOffer from './MeaningOffer.svelte';
   import Step from './Step.svelte';
 
   interface Props {
@@ -72,5 +73,6 @@
       <FirstCall {capability} {called} {url} />
     </ol>
     <LocalServers />
+    <MeaningOffer />
   {/snippet}
 </Loaded>

@@ -10,8 +10,8 @@
   import Time from '#components/Time.svelte';
   import { to } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
-  import CodeReview from '../../features/grants/CodeReview.svelte';
-  import Needs from '../../features/grants/Needs.svelte';
+  import CodeReview from './CodeReview.svelte';
+  import Needs from './Needs.svelte';
 
   const { request }: { request: GrantRequest } = $props();
   const { capability, version, fingerprint, needs } = $derived(request);
