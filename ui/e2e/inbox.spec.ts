@@ -55,7 +55,7 @@ test('messages arrive as text, are counted, marked, deleted and cleared', async 
 });
 
 test('older messages are a page away, and an emptied page gives way', async ({ page, sigil, open }) => {
-  // Each capability may send only a few at once.
+  // One capability may send only so many in a minute.
   for (let group = 0; group < 17; group++) {
     const send = await sender(sigil, `news-${group}`);
     for (let each = 1; each <= 3; each++) await send(`Number ${group * 3 + each}`);

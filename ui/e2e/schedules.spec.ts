@@ -27,7 +27,7 @@ test('a schedule is run once by a double click, leads to its call and logs, and 
   await told(page, 'Ran owner--greet in');
   await shows(runs(page), 'Succeeded By hand 1 {"greeted":"Ada"}');
   await runs(page).locator('summary').click();
-  await shows(runs(page), '"greeted": "Ada" } Version 1 ended with status 200.');
+  await shows(runs(page), /Version 1 ended with status 200\..* \{ "greeted": "Ada" \}/);
   await expectAccessible(page);
 
   await button(page, 'Pause owner--greet').dblclick({ delay: 150 });

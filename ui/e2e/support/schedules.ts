@@ -15,7 +15,7 @@ await env.NOTIFY.send({ title: 'Your morning digest', body });
 return { sent: true };`;
 
 const SCHEDULED = [
-  { agent: 'claude-code', name: 'morning-digest', cron: '0 8 * * 1-5', execute: DIGEST, runs: 1 },
+  { agent: 'claude-code', name: 'morning-digest', cron: '0 8 * * *', execute: DIGEST, runs: 1 },
   { agent: 'claude-code', name: 'page-watch', cron: '*/30 * * * *', execute: WATCH, runs: 6 },
   { agent: 'codex', name: 'prune-branches', cron: '0 18 * * 5', execute: 'return { pruned: 4 }', runs: 1 },
   { agent: 'cursor', name: 'renewals', cron: '0 9 1 * *', execute: 'return []', runs: 0 },
@@ -32,7 +32,7 @@ export async function addSchedules(sigil: Sigil): Promise<void> {
     await sigil.json('/_api/grants/approve', { body: { capability, version: 1 } });
     for (let run = 0; run < runs; run++) {
       await sigil.json(`/_api/runs/${capability}`, { method: 'POST' });
-      await sleep(4000);
+      await sleep(2000);
     }
   }
   await sigil.json('/_api/schedules/codex--prune-branches', { method: 'PATCH', body: { paused: true } });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bytes, compact, dollars, duration, percent, relative } from './format';
+import { bytes, compact, dollars, duration, percent, recentTime, relative, timeOfDay } from './format';
 
 test.each([
   [bytes(0), '0 B'],
@@ -24,4 +24,10 @@ test.each([
   [relative(7 * 86_400_000 - 2000, 0), 'in 7 days'],
 ])('%s', (written, expected) => {
   expect(written).toBe(expected);
+});
+
+test('a time from before today is told apart from the same time today', () => {
+  const on = (day: number) => new Date(2027, 0, day, 8, 30).getTime();
+  expect(recentTime(on(5), on(5) + 1000)).toBe(timeOfDay(on(5)));
+  expect(recentTime(on(4), on(5))).not.toBe(timeOfDay(on(4)));
 });

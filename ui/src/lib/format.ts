@@ -12,16 +12,18 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeSt
 const times = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 const days = new Intl.DateTimeFormat(undefined, { dateStyle: 'full' });
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
-const weekTimes = new Intl.DateTimeFormat(undefined, {
-  weekday: 'short',
-  day: 'numeric',
-  hour: '2-digit',
-  minute: '2-digit',
-  hourCycle: 'h23',
-});
+const WEEKDAY_TIME = { weekday: 'short', hour: '2-digit', minute: '2-digit', hourCycle: 'h23' } as const;
+const weekdayTimes = new Intl.DateTimeFormat(undefined, WEEKDAY_TIME);
+const weekTimes = new Intl.DateTimeFormat(undefined, { ...WEEKDAY_TIME, day: 'numeric' });
 
 export function timeOfDay(at: number): string {
   return times.format(at);
+}
+
+/** The time of day if that was today. History outlasts a day, so an earlier time has its weekday. */
+export function recentTime(at: number, now = Date.now()): string {
+  const isToday = new Date(at).toDateString() === new Date(now).toDateString();
+  return (isToday ? times : weekdayTimes).format(at);
 }
 
 /** For a time within a week or so of now. */

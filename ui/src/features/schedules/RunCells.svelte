@@ -6,10 +6,11 @@
   import { duration, moment } from '#lib/format';
   import { indent } from '#lib/json';
   import { to } from '#lib/router';
-  import { outcomeLabels } from './labels';
+  import { gistOf, outcomeLabels } from './labels';
 
   const { name, run }: { name: string; run: Run } = $props();
   const outcome = $derived(outcomeLabels[run.outcome]);
+  let open = $state(false);
 </script>
 
 <td class="muted"><Time at={run.started_at} /></td>
@@ -17,16 +18,20 @@
 <td class="wide muted">{run.manual ? 'By hand' : 'Schedule'}</td>
 <td class="wide muted">{run.version}</td>
 <td>
-  <details>
-    <summary class="truncate">
-      {#if run.output.trim()}<code>{run.output}</code>{:else}<span class="muted">No output</span>{/if}
+  <details bind:open>
+    <summary class={{ truncate: !open }}>
+      {#if open}
+        <span class="muted small">
+          Version {run.version} ended with status {run.status}. The run was {run.manual ? 'asked for' : 'due'} on
+          {moment(run.due_at)}.
+        </span>
+      {:else if run.output.trim()}
+        <code>{gistOf(run, name)}</code>
+      {:else}
+        <span class="muted">No output</span>
+      {/if}
     </summary>
-    <pre>{indent(run.output)}</pre>
-    <p class="muted small">
-      Version {run.version} ended with status {run.status}. The run was {run.manual ? 'asked for' : 'due'} on {moment(
-        run.due_at,
-      )}.
-    </p>
+    {#if open}<pre>{indent(run.output)}</pre>{/if}
   </details>
 </td>
 <td class="end">{run.outcome === 'interrupted' ? '–' : duration(run.duration_ms)}</td>
@@ -51,10 +56,10 @@
   }
 
   pre {
-    margin: 4px 0;
+    margin-bottom: 4px;
   }
 
-  p {
+  [open] summary {
     white-space: normal;
   }
 

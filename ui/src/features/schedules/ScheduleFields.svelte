@@ -16,7 +16,7 @@
 
 <TextField
   label="Cron expression"
-  hint="Minute, hour, day, month and weekday. “0 8 * * 1-5” is 08:00 on weekdays, and “*/15 * * * *” is every 15 minutes."
+  hint="“0 8 * * 1-5” is 08:00 on weekdays. The fields are minute, hour, day, month and weekday."
   placeholder="0 8 * * *"
   mono
   {required}

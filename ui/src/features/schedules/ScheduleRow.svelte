@@ -10,22 +10,27 @@
   import StateRow from '#components/StateRow.svelte';
   import Time from '#components/Time.svelte';
   import { count } from '#lib/format';
+  import { to } from '#lib/router';
   import { pause, runNow } from './actions';
-  import { outcomeLabels, stateLabels } from './labels';
+  import { gistOf, outcomeLabels, stateLabels } from './labels';
 
   interface Props {
     view: ScheduleView;
     current?: boolean;
-    /** Where its request is, if it has one and that is not in sight. */
-    review?: string;
+    /** It has a request for the owner, which is drawn below it or, in a list, once it is `current`. */
+    asks: boolean;
     /** What it is called here. */
     children: Snippet;
   }
 
-  const { view, current, review, children }: Props = $props();
-  const { capability, paused, running, failures, reason, next_at, last_run } = $derived(view);
+  const { view, current, asks, children }: Props = $props();
+  const { capability, paused, running, failures, next_at, last_run } = $derived(view);
   const { tone, name } = $derived(
     running ? ({ tone: 'accent', name: 'Running' } as const) : stateLabels[view.state],
+  );
+  // A pause needs no explaining, and a request explains itself.
+  const reason = $derived(
+    view.state === 'paused' || (view.state === 'waiting' && asks) ? undefined : view.reason,
   );
   const isFailing = $derived(failures > 0 && !!last_run);
 </script>
@@ -35,7 +40,7 @@
   {#if isFailing}
     <p class="truncate">
       {failures > 1 ? `The last ${count(failures)} runs failed:` : 'The last run failed:'}
-      <code class="muted">{last_run?.output}</code>
+      <code class="muted">{last_run && gistOf(last_run, capability)}</code>
     </p>
   {/if}
 {/snippet}
@@ -48,7 +53,7 @@
       <p>
         {#if next_at}Next run <Time at={next_at} />{:else}<span class="muted">No next run</span>{/if}
       </p>
-      <p class="muted">
+      <p class={last_run?.outcome === 'failed' ? 'failed' : 'muted'}>
         {#if last_run}
           {outcomeLabels[last_run.outcome].name} <Time at={last_run.started_at} />
         {:else}
@@ -58,8 +63,8 @@
     </div>
   {/snippet}
   {#snippet actions()}
-    {#if review}
-      <Button small label="Review the request of {capability}" href={review}>Review</Button>
+    {#if asks && current === false}
+      <Button small label="Review the request of {capability}" href={to.schedule(capability)}>Review</Button>
     {:else}
       <Button small label="Run now: {capability}" busy={running} onclick={() => runNow(capability)}>
         Run now
@@ -79,5 +84,9 @@
 <style>
   .times {
     --figure: 144px;
+  }
+
+  .failed {
+    color: var(--bad);
   }
 </style>

@@ -14,3 +14,9 @@ export const outcomeLabels: Record<Run['outcome'], { tone: Tone; name: string }>
   failed: { tone: 'bad', name: 'Failed' },
   interrupted: { tone: 'warn', name: 'Interrupted' },
 };
+
+/** A run's output for one line, where the opening of an error would leave no room for its cause. */
+export function gistOf({ output }: Run, capability: string): string {
+  const opening = `${capability} failed: `;
+  return output.startsWith(opening) ? output.slice(opening.length) : output;
+}

@@ -39,10 +39,8 @@
       {#if name}
         <ul aria-label="Schedules" bind:this={list}>
           {#each items as view (view.capability)}
-            {const current = $derived(view.capability === name)}
-            {const href = $derived(to.schedule(view.capability))}
-            <ScheduleRow {view} {current} review={!current && requestOf(view) ? href : undefined}>
-              <a {href}>
+            <ScheduleRow {view} current={view.capability === name} asks={!!requestOf(view)}>
+              <a href={to.schedule(view.capability)}>
                 <strong class="truncate">{view.capability}</strong>
                 <span class="muted small truncate" title={view.words}>{view.words}</span>
               </a>
@@ -70,7 +68,7 @@
     --actions: 100px;
     position: relative;
     flex: none;
-    max-height: 58%;
+    max-height: 50%;
     overflow: hidden auto;
     border: 1px solid var(--line);
     border-radius: var(--radius-large);

@@ -3,7 +3,7 @@
   import Badge from '#components/Badge.svelte';
   import ColumnHeads from '#components/ColumnHeads.svelte';
   import type { Column } from '#components/types';
-  import { duration, moment, timeOfDay } from '#lib/format';
+  import { duration, moment, recentTime } from '#lib/format';
   import { navigate, replaceUrl } from '#lib/router';
   import { callHref } from './filter';
   import { problemOf, stepNames, targetOf, triggers } from './labels';
@@ -20,7 +20,7 @@
 
   const AIMING_MS = 1500;
   const columns: Column[] = [
-    { label: 'Time', width: 84 },
+    { label: 'Time', width: 94 },
     { label: 'Status', width: 58 },
     { label: 'Agent', width: '14%' },
     { label: 'Target' },
@@ -64,7 +64,7 @@
       {#each calls as call (call.id)}
         {const trouble = $derived(problemOf(call))}
         <tr class={{ current: call.id === opened }} onclick={() => navigate(callHref(call.id))}>
-          <td class="muted time" title={moment(call.at)}>{timeOfDay(call.at)}</td>
+          <td class="muted time" title={moment(call.at)}>{recentTime(call.at)}</td>
           <td class="status"><StatusBadge {call} /></td>
           <td class={{ muted: !call.agent }}>{call.agent ?? 'unknown'}</td>
           <td>

@@ -6,7 +6,7 @@
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Notice from '#components/Notice.svelte';
-  import { moment, timeOfDay } from '#lib/format';
+  import { moment, recentTime } from '#lib/format';
   import { query, to } from '#lib/router';
   import { LogTail } from './tail.svelte';
 
@@ -55,7 +55,7 @@
         >
           {#each entries as { id, at, level, version, request_id, message } (id)}
             <div class="entry" data-tone={tones[level]}>
-              <time class="muted" title={moment(at)}>{timeOfDay(at)}</time>
+              <time class="muted" title={moment(at)}>{recentTime(at)}</time>
               <span class="muted" title={request_id && `Request ${request_id}`}>v{version}</span>
               <span class="level">{level}</span>
               <pre class="grow">{message}</pre>

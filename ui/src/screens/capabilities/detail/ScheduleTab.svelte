@@ -45,7 +45,7 @@
     {#if view}
       {const { cron, input, missed } = $derived(fromSchedule(view.schedule))}
       <ul>
-        <ScheduleRow {view}>
+        <ScheduleRow {view} asks={!!capability.grant_request}>
           <p>{view.words}</p>
           <p class="muted small truncate" title={input}>
             <code>{cron}</code>
