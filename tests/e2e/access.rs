@@ -45,8 +45,9 @@ async fn every_route_but_health_needs_a_token_and_the_owners_routes_the_owners()
 fn agents_have_these_routes_and_no_others() {
     let allowed = "/_api/batch /_api/calls/request_id /_api/deploy /_api/evict /_api/grants \
         /_api/inspect/name /_api/logs/name /_api/openapi.json /_api/query /_api/remove /_api/restore \
-        /_api/resumable /_api/resumable/request_id /_api/sign-in /_api/trash /_api/usage \
-        /_api/usage/caps /_api/versions/name /_api/warm /_health /_status/name /_ws /mcp /metrics /run/name";
+        /_api/resumable /_api/resumable/request_id /_api/runs/name /_api/schedules /_api/sign-in \
+        /_api/trash /_api/usage /_api/usage/caps /_api/versions/name /_api/warm \
+        /_health /_status/name /_ws /mcp /metrics /run/name";
     let others = operations().into_iter().filter(|(.., tag)| tag != "owner");
     let found: BTreeSet<_> = others.map(|it| it.1).filter(|it| !it.starts_with("/v1")).collect();
     assert_eq!(found, allowed.split(' ').map(String::from).collect());

@@ -164,7 +164,9 @@ class Load:
 def history_bytes(home: Path) -> int:
     columns = {"logs": "entry", "failed_calls": "call", "runs": "run"}
     with closing(sqlite3.connect(f"file:{home / 'sigil.db'}?mode=ro", uri=True)) as database:
-        sizes = (f"SELECT total(length(CAST({it} AS BLOB))) FROM {of}" for of, it in columns.items())
+        sizes = (
+            f"SELECT total(length(CAST({it} AS BLOB))) FROM {of}" for of, it in columns.items()
+        )
         return sum(int(database.execute(size).fetchone()[0]) for size in sizes)
 
 

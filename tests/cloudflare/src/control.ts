@@ -87,17 +87,19 @@ const COMMANDS: Record<string, ((double: Double, body: unknown) => unknown) | un
 
 function describe(scripts: Scripts) {
   const sorted = [...scripts.values()].sort((first, second) => (first.name < second.name ? -1 : 1));
-  return sorted.map(({ name, foreign, enabled, crons, uploads, upload: { tags, etag, bindings, modules } }) => ({
-    name,
-    tags,
-    foreign,
-    enabled,
-    crons,
-    uploads,
-    etag,
-    bindings,
-    modules: Object.keys(modules),
-  }));
+  return sorted.map(
+    ({ name, foreign, enabled, crons, uploads, upload: { tags, etag, bindings, modules } }) => ({
+      name,
+      tags,
+      foreign,
+      enabled,
+      crons,
+      uploads,
+      etag,
+      bindings,
+      modules: Object.keys(modules),
+    }),
+  );
 }
 
 export async function serveControl(

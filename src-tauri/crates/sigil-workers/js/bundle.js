@@ -21,5 +21,9 @@ const options = {
 await build({ ...options, entryPoints: { guard: 'src/guard/index.ts' }, inject: ['src/guard/native.ts'] });
 await build({
   ...options,
-  entryPoints: { dispatcher: 'src/dispatcher.ts', gateway: 'src/gateway/index.ts', timetable: 'src/timetable.ts' },
+  entryPoints: {
+    dispatcher: 'src/dispatcher.ts',
+    gateway: 'src/gateway/index.ts',
+    timetable: 'src/timetable.ts',
+  },
 });

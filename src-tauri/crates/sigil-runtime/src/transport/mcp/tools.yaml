@@ -115,15 +115,11 @@ tools:
             a notification, and keeps it in their inbox: `await env.NOTIFY.send({title, body})`.
         schedule:
           type: object
-          required: [cron]
-          properties:
-            cron: { type: string, description: "As in 0 8 * * 1-5 for 08:00 on weekdays, or */15 * * * *. off removes the schedule." }
-            timezone: { type: string, description: "As in Europe/Berlin. Leave it out for the user's own." }
-            input: { type: object, description: What each run is called with. }
-            missed: { type: string, enum: [once, skip], description: "Whether what was due while the machine slept runs once, or not at all." }
           description: >-
-            When it runs by itself, at most once a minute. A run is a call, or goes to a module's
-            `scheduled(controller, env, ctx)`. Nobody reads the result, so use NOTIFY. `logs` says how the runs went.
+            When it runs by itself, at most once a minute, as in {"cron": "0 8 * * 1-5"} for 08:00 on weekdays. The cron "off"
+            removes it. It may also have `input`, which each run is called with; `timezone`, as in Europe/Berlin, if not the
+            user's own; and `missed`: "once" or "skip", for what was due while the machine slept. A run is a call, or goes to a
+            module's `scheduled(controller, env, ctx)`. Nobody reads the result, so use NOTIFY. `logs` says how the runs went.
         hosts:
           type: array
           items: { type: string }

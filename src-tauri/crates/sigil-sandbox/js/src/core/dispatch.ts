@@ -147,7 +147,8 @@ function handlerFor(exported: unknown, program: Program): Handler {
 
   if (isExecute) {
     const execute = exported as (input: unknown, deps: object, env: object) => Promise<unknown>;
-    return async (request) => answerWith(await execute(JSON.parse((await request.text()) || '{}'), deps, env));
+    return async (request) =>
+      answerWith(await execute(JSON.parse((await request.text()) || '{}'), deps, env));
   }
 
   const has = (name: string) => isObject(exported) && typeof Reflect.get(exported, name) === 'function';
@@ -169,7 +170,9 @@ function handlerFor(exported: unknown, program: Program): Handler {
   return async (request, context) => {
     const due = request.headers.get(SCHEDULED_HEADER);
     if (due === null) {
-      return has('fetch') ? worker.fetch(request, env, context) : new Response(NO_FETCH_HANDLER, { status: 404 });
+      return has('fetch')
+        ? worker.fetch(request, env, context)
+        : new Response(NO_FETCH_HANDLER, { status: 404 });
     }
     return answerWith((await runScheduled(exported as Scheduled, due, await request.text(), env)) ?? '');
   };

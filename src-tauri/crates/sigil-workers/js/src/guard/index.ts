@@ -17,7 +17,11 @@ logStrayExceptions();
 finishFetches();
 
 /** `modules` are in the order of the manifest's units. */
-export function guard(manifestJson: string, modules: { default?: unknown }[], isDue?: (schedule: Schedule, time: number) => boolean): ExportedHandler<Env> {
+export function guard(
+  manifestJson: string,
+  modules: { default?: unknown }[],
+  isDue?: (schedule: Schedule, time: number) => boolean,
+): ExportedHandler<Env> {
   const { publicKey, keyHash, schedule, units: entries } = JSON.parse(manifestJson) as Manifest;
   const [own] = entries;
   const verify = verifier(publicKey);
@@ -40,7 +44,8 @@ export function guard(manifestJson: string, modules: { default?: unknown }[], is
       controller.noRetry();
       const time = controller.scheduledTime - (controller.scheduledTime % 60_000);
       const find = finder(env);
-      if (schedule && isDue?.(schedule, time)) await serveScheduled(find(own.name), schedule, time, context, find);
+      if (schedule && isDue?.(schedule, time))
+        await serveScheduled(find(own.name), schedule, time, context, find);
     },
 
     async fetch(request, env, context) {

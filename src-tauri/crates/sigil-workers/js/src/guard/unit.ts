@@ -1,6 +1,11 @@
 // One capability inside the script: the one that was called, or a dependency.
 
-import { hasScheduled, NO_FETCH_HANDLER, runScheduled, SCHEDULED_HEADER } from '../../../../sigil-sandbox/js/src/shared/scheduled.ts';
+import {
+  hasScheduled,
+  NO_FETCH_HANDLER,
+  runScheduled,
+  SCHEDULED_HEADER,
+} from '../../../../sigil-sandbox/js/src/shared/scheduled.ts';
 import type { StoreMethods } from '../shared/store.ts';
 import { finishing, finishKvRequests } from './background.ts';
 import { type Call, running } from './call.ts';
@@ -54,7 +59,9 @@ export class Unit {
 
   /** Runs a function body. */
   execute(call: Call, input: unknown): Promise<Response> {
-    return running.run({ call, unit: this.name }, async () => answerWith(await (this.#exported as Execute)(input, this.#deps, this.#env)));
+    return running.run({ call, unit: this.name }, async () =>
+      answerWith(await (this.#exported as Execute)(input, this.#deps, this.#env)),
+    );
   }
 
   /** Runs a module's handler. */
