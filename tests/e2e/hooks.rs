@@ -104,7 +104,10 @@ async fn a_stranger_learns_nothing_from_a_failure_and_shuts_only_the_hook() {
     let path = hook(&world, "in").await;
     let send = async |body: Value| Reply::to(outside(&world, &path).json(&body)).await;
     assert_eq!(send(json!({})).await.header("location"), Some(&*format!("{path}/next")));
-    send(json!([])).await.refused(400, "invalid_input");
+    assert!(!send(json!([])).await.refused(400, "invalid_input").contains("object"));
+    let listed = owner.get("/_api/traffic").await.json["total"].take();
+    Reply::to(outside(&world, "/hook/guess")).await.refused(404, "not_found");
+    assert_eq!(owner.get("/_api/traffic").await.json["total"], listed);
     for (status, code) in
         [(500, "capability_error"), (500, "capability_error"), (503, "breaker_open")]
     {

@@ -92,3 +92,17 @@ async fn reading_and_clearing_leave_alone_what_came_later() {
     owner.send(Method::DELETE, "/_api/inbox", json!({ "up_to": 3 })).await.expect(200);
     assert_eq!(column(&inbox(&world).await, "title"), ["d"]);
 }
+
+#[tokio::test]
+async fn an_error_keeps_its_words_and_the_command_clears_only_what_it_showed() {
+    let sigil = Program::new("");
+    let server = sigil.serve().await;
+    let execute = "await env.NOTIFY.send(new RangeError('far')); await env.NOTIFY.send({ title: 'Seen', body: { ids: new Set([7]), why: Error('gone') } })";
+    teller(&server.owner, "tell", execute).await;
+    server.owner.call("tell").await.ok();
+    let run = sigil.run("inbox -n 1 --clear").await;
+    for part in ["7", "Error: gone", "not shown: 1, of which 1 unread"] {
+        assert_has(run.exits(0), part);
+    }
+    assert_eq!(column(&server.owner.get("/_api/inbox").await.json, "title"), ["RangeError: far"]);
+}

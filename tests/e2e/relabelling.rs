@@ -108,3 +108,53 @@ async fn a_refused_schedule_can_be_given_up_without_the_code() {
     );
     assert_eq!(world.owner.get("/_api/grants").await.json["requests"], json!([]));
 }
+
+#[tokio::test]
+async fn what_is_revoked_stays_so_and_does_not_hold_up_hiding() {
+    let world = World::start("").await;
+    let (owner, alice, bob) = (&world.owner, world.agent("alice").await, world.agent("bob").await);
+    let tool = json!({ "name": "tool", "execute": "return 1", "public": true, "schedule": "0 8 * * *", "hosts": ["10.0.0.1:80"] });
+    let revoke = async |capability: &str, grant: &str| {
+        owner
+            .post("/_api/grants/revoke", json!({ "capability": capability, "grant": grant }))
+            .await
+            .expect(200)
+    };
+    owner.deploy(tool.clone()).await.expect(201);
+    revoke("tool", "HOST:10.0.0.1:80").await;
+    owner.deploy(json!({ "name": "tool", "description": "New" })).await.expect(201);
+    assert_eq!(owner.inspect("tool").await.json["description"], "New");
+    owner.call("tool").await.refused(403, "grant_missing");
+
+    owner.approve(&alice.deploy(tool).await.expect(202), json!({})).await.expect(200);
+    revoke("alice--tool", "SCHEDULE:0 8 * * *").await;
+    alice.deploy(json!({ "name": "tool", "public": false })).await.expect(201);
+    bob.call("alice--tool").await.refused(404, "not_found");
+    assert_eq!(alice.runs("tool").await["next_at"], Value::Null);
+    assert_eq!(owner.get("/_api/status").await.json["grant_requests"], 0);
+}
+
+#[tokio::test]
+async fn going_back_shares_nothing_stops_nothing_and_finds_code_behind_many_labels() {
+    let world = World::start("history: { versions: 2 }").await;
+    let (owner, bob) = (&world.owner, world.agent("bob").await);
+    for execute in ["return 'first'", "return 'second'"] {
+        owner
+            .deploy(json!({ "name": "tool", "execute": execute, "public": true }))
+            .await
+            .expect(201);
+    }
+    for (field, value) in
+        [("public", json!(false)), ("schedule", json!("@daily")), ("description", json!("New"))]
+    {
+        owner.deploy(json!({ "name": "tool", field: value })).await.expect(201);
+    }
+    let restored = owner
+        .post("/_api/restore", json!({ "capability": "tool", "version": 1 }))
+        .await
+        .expect(201);
+    assert_has(restored["message"].as_str().unwrap(), "It stays private");
+    assert_eq!(owner.call("tool").await.ok(), "first");
+    bob.call("owner--tool").await.refused(404, "not_found");
+    assert_eq!(owner.runs("tool").await["schedule"]["state"], "active");
+}

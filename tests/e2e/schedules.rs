@@ -38,7 +38,7 @@ async fn a_run_is_a_call_as_the_author_with_the_schedules_input_and_is_on_record
         json!({ "name": "job", "schema": schema, "execute": execute, "schedule": schedule });
     let waiting = alice.deploy(request).await.expect(202);
     assert_eq!(waiting["needs"][0]["grant"], "SCHEDULE:0 9 * * 1-5");
-    assert_has(waiting["needs"][0]["prompt"].as_str().unwrap(), "At 09:00, on Monday, Tuesday");
+    assert_has(waiting["needs"][0]["prompt"].as_str().unwrap(), "At 09:00, on Monday to Friday");
     let approved = owner.approve(&waiting, json!({})).await.expect(200);
     assert_has(
         approved["message"].as_str().unwrap(),

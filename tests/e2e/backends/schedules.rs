@@ -135,3 +135,16 @@ async fn one_that_is_not_published_runs_from_here_on_every_backend() {
         assert!(triggers(&cf).await.is_empty());
     }
 }
+
+#[tokio::test]
+async fn a_revoked_token_takes_its_agents_trigger_away() {
+    let Site { world, cf } = Site::on("local", "").await;
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    let waiting = alice.deploy(reporter("job", json!("0 9 * * 1"))).await.expect(202);
+    owner.approve(&waiting, json!({})).await.expect(200);
+    owner.publish("alice--job").await.expect(200);
+    assert_eq!(triggers(&cf).await.len(), 1);
+    owner.post("/_api/agents/alice/revoke", json!({})).await.expect(200);
+    until_state(owner, "alice--job", "blocked").await;
+    assert!(triggers(&cf).await.is_empty());
+}

@@ -104,3 +104,42 @@ async fn a_removed_one_stops_and_comes_back_with_no_past_and_no_grant() {
     let waiting = alice.post("/_api/restore", json!({ "capability": "job" })).await.expect(202);
     misses_one_hour(&world, "waiting", world.owner.approve(&waiting, json!({}))).await;
 }
+
+#[tokio::test]
+async fn a_schedule_that_was_left_out_comes_back_unasked_and_another_zone_waits() {
+    let (_world, alice) = scene(json!({})).await;
+    let mended = alice.deploy(json!({ "name": "job", "execute": "return 2" })).await.expect(201);
+    assert_has(mended["message"].as_str().unwrap(), "its runs stop");
+    alice.deploy(json!({ "name": "job", "schedule": "0 * * * *" })).await.expect(201);
+    let moved =
+        json!({ "name": "job", "schedule": { "cron": "0 * * * *", "timezone": "Asia/Kolkata" } });
+    assert_eq!(
+        alice.deploy(moved).await.expect(202)["needs"][0]["grant"],
+        "SCHEDULE:0 * * * * Asia/Kolkata"
+    );
+}
+
+#[tokio::test]
+async fn a_rare_one_keeps_its_last_runs_and_a_new_one_inherits_no_failures() {
+    let world = World::start("").await;
+    world
+        .owner
+        .deploy(json!({ "name": "job", "execute": "throw 1", "schedule": "@yearly" }))
+        .await
+        .expect(201);
+    for _ in 0..4 {
+        world.owner.post("/_api/runs/job", json!({})).await.expect(200);
+    }
+    world.pass(hours(24 * 30));
+    eventually("the trim", async || column(&world.owner.runs("job").await, "status").len() == 3)
+        .await;
+    world.pass(hours(24 * 330));
+    eventually("a run", async || world.owner.runs("job").await["items"][0]["manual"] == false)
+        .await;
+    assert_ne!(world.owner.runs("job").await["schedule"]["failures"], 0);
+    for schedule in ["off", "@daily"] {
+        world.owner.deploy(json!({ "name": "job", "schedule": schedule })).await.expect(201);
+    }
+    let world = world.restart().await;
+    assert_eq!(world.owner.runs("job").await["schedule"]["failures"], 0);
+}

@@ -34,6 +34,7 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 use sigil_api::error::{ApiResult, ErrorCode};
+use sigil_base::access::Access;
 use sigil_base::clock::Clock;
 use sigil_base::config::{Config, Settings};
 use sigil_base::events::Events;
@@ -60,6 +61,7 @@ pub use upkeep::Upkeep;
 pub struct Cloud {
     pub settings: Settings,
     pub catalog: Arc<Catalog>,
+    access: Arc<Access>,
     pub clock: Clock,
     /// There may be work for [`Upkeep`].
     pub changed: Notify,
@@ -89,6 +91,7 @@ impl Cloud {
     pub async fn open(
         settings: Settings,
         catalog: Arc<Catalog>,
+        access: Arc<Access>,
         registry: Registry,
         vault: Arc<Vault>,
         events: Events,
@@ -105,6 +108,7 @@ impl Cloud {
             closed: CancellationToken::new(),
             settings,
             catalog,
+            access,
             clock,
             registry,
             vault,

@@ -219,8 +219,12 @@ impl Capability {
 
     /// The grant that `version` lacks to run by itself. Calls to it do without that.
     pub fn ungranted_schedule(&self, version: &Version) -> Option<Resource> {
-        let schedule = version.manifest.schedule.as_ref()?;
-        Some(Resource::Schedule(schedule.cron.clone())).filter(|it| !self.holds(it, false))
+        version.manifest.schedule_grant().filter(|it| !self.holds(it, false))
+    }
+
+    /// What a version that has served no longer has leave for.
+    pub fn revoked_from(&self, version: &Version) -> Vec<Resource> {
+        self.ungranted(version, false).into_iter().chain(self.ungranted_schedule(version)).collect()
     }
 
     /// Whether it holds what `version` needs on Cloudflare, apart from readable secrets.
@@ -241,8 +245,9 @@ impl Capability {
     /// none is kept for a later version that would join it to another. Nor is the grant of a schedule that
     /// has been replaced.
     pub fn drop_grants_unused_by(&mut self, version: &Version) {
-        let cron = version.manifest.schedule.as_ref().map(|it| &it.cron);
-        self.grants.retain(|it, _| !matches!(it, Resource::Schedule(old) if Some(old) != cron));
+        if let Some(schedule) = version.manifest.schedule_grant() {
+            self.grants.retain(|it, _| !matches!(it, Resource::Schedule(_)) || *it == schedule);
+        }
         let is_folder = |resource: &Resource| matches!(resource, Resource::Folder { .. });
         if self.grants.keys().any(is_folder) || !version.manifest.folders.is_empty() {
             let used: Vec<_> = version.manifest.resources().collect();
@@ -406,6 +411,12 @@ impl Manifest {
             Binding::D1(name) => Some(Resource::D1(name.clone())),
             _ => None,
         })
+    }
+
+    fn schedule_grant(&self) -> Option<Resource> {
+        let Schedule { cron, timezone, .. } = self.schedule.as_deref()?;
+        let zone = timezone.as_ref().map(|zone| format!(" {zone}")).unwrap_or_default();
+        Some(Resource::Schedule(format!("{cron}{zone}")))
     }
 
     /// What its calls need a grant for, on any backend.

@@ -124,6 +124,7 @@ pub fn relative(millis: i64) -> String {
         seconds => format!("{}d", seconds / 86_400),
     };
     match time(millis).elapsed() {
+        Ok(past) if past.as_secs() == 0 => "now".into(),
         Ok(past) => format!("{} ago", rough(past)),
         Err(future) => format!("in {}", rough(future.duration())),
     }

@@ -56,6 +56,9 @@ impl Timetable {
             .fixed_time_rule(FixedTimeRule::NoWildcard)
             // `0/15` is how several other systems write it.
             .sloppy_ranges(true);
+        if let Some(problem) = field_out_of_range(cron) {
+            return Err(TimetableError::Expression(problem));
+        }
         let parsed = parser.build().parse(cron).map_err(|error| {
             TimetableError::Expression(match cron.split_whitespace().count() {
                 5 | 6 => error.to_string().trim_end_matches('.').to_owned(),
@@ -107,6 +110,8 @@ impl Timetable {
     pub fn words(&self) -> String {
         let pattern = &self.cron.pattern;
         let words = self.cron.describe().replace("At every", "Every");
+        let words =
+            words.replace("Monday, Tuesday, Wednesday, Thursday, and Friday", "Monday to Friday");
         let is_daily = self.is_fixed
             && pattern.is_dom_wildcard()
             && pattern.is_dow_wildcard()
@@ -142,8 +147,17 @@ impl Timetable {
     /// What tells one due time from another. For a fixed expression that is the local date and time,
     /// so that 08:00 on Monday is one due time wherever the owner wakes up.
     pub(crate) fn mark(&self, time: Timestamp) -> i64 {
-        let offset = if self.is_fixed { self.zone.to_offset(instant(time)).seconds() } else { 0 };
-        time.0.saturating_add(i64::from(offset) * 1000)
+        if !self.is_fixed {
+            return time.0;
+        }
+        let local = |time: i64| {
+            let offset = self.zone.to_offset(instant(Timestamp(time))).seconds();
+            time.saturating_add(i64::from(offset) * 1000)
+        };
+        // While an hour is repeated, all of it has been once already.
+        let change = self.zone.preceding(instant(time + Duration::from_millis(1))).next();
+        let before_change = change.map(|it| local(it.timestamp().as_millisecond() - 1));
+        local(time.0).max(before_change.unwrap_or(i64::MIN))
     }
 
     /// When a [`Timetable::mark`] comes in this zone.
@@ -156,6 +170,33 @@ impl Timetable {
     fn whole_second(&self, time: Timestamp) -> ZonedDateTime {
         instant(Timestamp(time.0 - time.0.rem_euclid(1000))).to_zoned_datetime(self.zone.clone())
     }
+}
+
+/// The parser does not say which field is wrong, and takes `*/90` minutes for every hour.
+fn field_out_of_range(cron: &str) -> Option<String> {
+    const FIELDS: [(&str, u32, u32); 6] = [
+        ("weekday", 7, 7),
+        ("month", 12, 12),
+        ("day", 31, 31),
+        ("hour", 23, 24),
+        ("minute", 59, 60),
+        ("second", 59, 60),
+    ];
+    let fields: Vec<_> = cron.split_whitespace().rev().collect();
+    let fields = fields.iter().zip(FIELDS).filter(|_| matches!(fields.len(), 5 | 6));
+    fields.into_iter().find_map(|(field, (name, last, count))| {
+        field.split(',').find_map(|item| {
+            let (range, step) = item.split_once('/').unwrap_or((item, ""));
+            let is_above = |text: &str, most| text.parse().is_ok_and(|it: u32| it > most);
+            if is_above(step, count) {
+                return Some(format!("the {name} cannot go in steps of more than {count}"));
+            }
+            range
+                .split('-')
+                .any(|it| is_above(it, last))
+                .then(|| format!("the {name} is at most {last}"))
+        })
+    })
 }
 
 fn instant(time: Timestamp) -> jiff::Timestamp {

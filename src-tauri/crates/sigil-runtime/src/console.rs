@@ -106,7 +106,7 @@ pub(crate) struct Console {
     pub port: Arc<Port>,
     pub sharing: Arc<Sharing>,
     pub connections: Connections,
-    pub access: Access,
+    pub access: Arc<Access>,
     pub registry: Registry,
     pub kv: Arc<Kv>,
     pub catalog: Arc<Catalog>,

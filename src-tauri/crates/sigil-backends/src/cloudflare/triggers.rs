@@ -38,10 +38,13 @@ impl Cloud {
         }))
     }
 
-    /// A pause or a lost grant takes the trigger away, and leaves the Worker up.
+    /// A pause, a lost grant or a revoked token takes the trigger away, and leaves the Worker up.
     pub(super) fn schedule_to_upload(&self, version: &Version) -> Option<Schedule> {
         let capability = self.catalog.get(&version.id, self.clock.wall())?;
-        let may_run = !capability.is_paused && capability.ungranted_schedule(version).is_none();
+        let agent = version.id.agent();
+        let has_author = agent.is_owner() || self.access.caller(&agent).is_some();
+        let may_run =
+            has_author && !capability.is_paused && capability.ungranted_schedule(version).is_none();
         self.portable_schedule(version).ok().flatten().filter(|_| may_run)
     }
 }

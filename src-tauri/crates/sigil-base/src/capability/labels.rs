@@ -48,6 +48,12 @@ impl Labels {
         Ok((has_any && given(&rest) == 0).then_some(labels))
     }
 
+    /// What going back to an earlier version leaves as it is.
+    pub fn kept_from(serving: &Manifest) -> Self {
+        let public = (!serving.public).then_some(false);
+        Self { public, description: None, tags: None, schedule: serving.schedule.clone().map(Some) }
+    }
+
     pub fn apply(self, manifest: &mut Manifest, config: &Config) -> ApiResult<()> {
         manifest.public = self.public.unwrap_or(manifest.public);
         if let Some(description) = self.description {

@@ -57,7 +57,7 @@ pub enum Resource {
     /// One at Cloudflare. That on this machine needs no grant.
     D1(String),
     R2(String),
-    /// To run by itself, at the times of this cron expression.
+    /// To run by itself, at the times of this cron expression, and in the zone that follows it if any does.
     Schedule(String),
 }
 

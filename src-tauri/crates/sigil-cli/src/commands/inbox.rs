@@ -9,12 +9,12 @@ use crate::output::{Output, relative};
 #[derive(Args)]
 pub struct Inbox {
     /// How many of the latest to show
-    #[arg(short = 'n', long, default_value_t = 20)]
+    #[arg(short = 'n', long, default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..=1000))]
     limit: u32,
-    /// Then mark them, and all before them, as read
+    /// Then mark those that were shown as read
     #[arg(long)]
     read: bool,
-    /// Then delete them, and all before them
+    /// Then delete those that were shown
     #[arg(long, conflicts_with = "read")]
     clear: bool,
 }
@@ -23,19 +23,28 @@ impl Inbox {
     pub async fn run(self, client: &Client, output: Output) -> Result<(), Failure> {
         let query = InboxQuery { limit: Some(self.limit), before: None };
         let page: InboxPage = receive(client.api(Method::GET, &["inbox"]).query(&query)).await?;
-        output.print(&page, |page| match page.items.is_empty() {
-            true => "The inbox is empty.".to_owned(),
-            false => page.items.iter().rev().map(describe).collect(),
-        })?;
-        let request = match (self.read, self.clear) {
-            (true, _) => client.api(Method::POST, &["inbox", "read"]),
-            (_, true) => client.api(Method::DELETE, &["inbox"]),
-            _ => return Ok(()),
-        };
-        if let Some(newest) = page.items.first() {
-            receive::<InboxCounts>(request.json(&InboxSelection::UpTo(newest.id))).await?;
+        output.print(&page, list)?;
+        for item in page.items.iter().filter(|item| self.clear || self.read && !item.read) {
+            let request = match self.clear {
+                true => client.api(Method::DELETE, &["inbox"]),
+                false => client.api(Method::POST, &["inbox", "read"]),
+            };
+            receive::<InboxCounts>(request.json(&InboxSelection::Id(item.id))).await?;
         }
         Ok(())
+    }
+}
+
+fn list(InboxPage { items, counts }: &InboxPage) -> String {
+    let older = counts.total.saturating_sub(items.len() as u64);
+    let unread = counts.unread.saturating_sub(items.iter().filter(|it| !it.read).count() as u64);
+    let shown: String = items.iter().rev().map(describe).collect();
+    match older {
+        0 if items.is_empty() => "The inbox is empty.".into(),
+        0 => shown,
+        _ => format!(
+            "{shown}Older ones that are not shown: {older}, of which {unread} unread. -n shows more."
+        ),
     }
 }
 

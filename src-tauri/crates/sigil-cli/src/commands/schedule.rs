@@ -15,12 +15,12 @@ pub enum Schedule {
     /// List the schedules, each with its next run and its last (the default)
     #[default]
     List,
-    /// Give a capability a schedule, in place of any that it has
+    /// Give a capability a schedule, or change the one that it has
     Set {
         capability: String,
         /// As in '0 8 * * 1-5', in quotes
         cron: String,
-        /// As in Europe/Berlin; by default, wherever this machine is
+        /// As in Europe/Berlin; by default, or with '', wherever this machine is
         #[arg(long)]
         timezone: Option<String>,
         /// What each run is called with
@@ -55,8 +55,14 @@ impl Schedule {
         match self {
             Self::List => output.print(&client.get(&["schedules"]).await?, list),
             Self::Set { capability, cron, timezone, input, missed } => {
-                set(&capability, ScheduleRequest::Full(Settings { cron, timezone, input, missed }))
-                    .await
+                let mut settings = Settings { cron, timezone, input, missed };
+                let runs: Runs = client.get(&["runs", &capability]).await?;
+                if let Some(ScheduleView { schedule: earlier, .. }) = runs.schedule {
+                    settings.timezone = settings.timezone.or(earlier.timezone);
+                    settings.input = settings.input.or(earlier.input);
+                    settings.missed = settings.missed.or(earlier.missed);
+                }
+                set(&capability, ScheduleRequest::Full(settings)).await
             }
             Self::Remove { capability } => {
                 set(&capability, ScheduleRequest::Cron(ScheduleRequest::OFF.into())).await

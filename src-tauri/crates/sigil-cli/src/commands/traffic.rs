@@ -89,7 +89,7 @@ fn list(page: &TrafficPage) -> String {
     let rows = page.items.iter().rev().map(|call| {
         let at = relative(call.at);
         let id = call.request_id.clone();
-        [at, id, agent(call).to_owned(), target(call), status(call), took(call), way(call)]
+        [at, id, agent(call), target(call), status(call), took(call), way(call)]
     });
     let headings = ["WHEN", "REQUEST ID", "AGENT", "TARGET", "STATUS", "TOOK", "ON THE WAY"];
     table(headings, rows, "There is no such call among those that are kept.")
@@ -109,7 +109,7 @@ fn story(detail: &TrafficDetail) -> String {
     let head = facts([
         ("Call", format!("{} {}", call.method, target(call))),
         ("Path", one_line(&call.path, 200)),
-        ("Agent", agent(call).to_owned()),
+        ("Agent", agent(call)),
         ("When", relative(call.at)),
         ("Status", status(call)),
         ("Took", took(call)),
@@ -141,8 +141,9 @@ fn story(detail: &TrafficDetail) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn agent(call: &TrafficCall) -> &str {
-    call.agent.as_deref().unwrap_or("-")
+fn agent(call: &TrafficCall) -> String {
+    let trigger = call.trigger.map(|it| format!(" ({})", crate::output::word(&it)));
+    format!("{}{}", call.agent.as_deref().unwrap_or("-"), trigger.unwrap_or_default())
 }
 
 fn target(call: &TrafficCall) -> String {

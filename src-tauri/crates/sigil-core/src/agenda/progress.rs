@@ -69,10 +69,12 @@ impl Progress {
             None => self.ran.push((mark, mark)),
         }
         self.ran.sort_unstable();
-        // The gap between the two earliest then counts as run, which errs on the safe side.
-        if self.ran.len() > MOST_STRETCHES {
-            let (first, last) = self.ran.remove(0);
-            self.ran[0] = (first, last.max(self.ran[0].1));
+        // The shortest gap then counts as run, which errs on the safe side.
+        let gap_before = |place: &usize| self.ran[*place].0.saturating_sub(self.ran[place - 1].1);
+        let place = (1..self.ran.len()).min_by_key(gap_before);
+        if let Some(place) = place.filter(|_| self.ran.len() > MOST_STRETCHES) {
+            let (_, last) = self.ran.remove(place);
+            self.ran[place - 1].1 = last.max(self.ran[place - 1].1);
         }
         self.cursor = Some(mark);
     }

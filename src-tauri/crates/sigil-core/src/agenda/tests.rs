@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::TimeZone;
+use crate::{TimeZone, TimetableError};
 
 const POLICY: AgendaPolicy = AgendaPolicy { most_running: 16, wake_delay: Duration::from_secs(10) };
 const MINUTE: i64 = 60_000;
@@ -223,7 +223,7 @@ fn expressions_are_read_as_people_write_them() {
         ("0 8 * * 7", "2027-01-17T08:00", "At 08:00, on Sunday (UTC)", 7 * 86_400),
         ("0 8 ? * mon", "2027-01-18T08:00", "At 08:00, on Monday (UTC)", 7 * 86_400),
         ("*/15 * * * *", "2027-01-15T09:15", "Every 15 minutes (UTC)", 900),
-        ("*/45 * * * * *", "2027-01-15T09:00:45", "Every 45 seconds (UTC)", 15),
+        ("*/45 * * * * *", "2027-01-15T09:00:45", "At second 0 and 45 (UTC)", 15),
         ("@daily", "2027-01-16T00:00", "At 00:00, every day (UTC)", 86_400),
     ] {
         let timetable = timetable(cron, "UTC");
@@ -238,6 +238,47 @@ fn expressions_are_read_as_people_write_them() {
     {
         assert!(Timetable::new(cron, None, &TimeZone::UTC).is_err(), "{cron}");
     }
+}
+
+#[test]
+fn a_number_or_a_step_that_is_too_large_is_named() {
+    for (cron, problem) in [
+        ("*/90 * * * *", "the minute cannot go in steps of more than 60"),
+        ("0 */36 * * *", "the hour cannot go in steps of more than 24"),
+        ("0 8 * * 1,8", "the weekday is at most 7"),
+        ("0 20-24 * * *", "the hour is at most 23"),
+    ] {
+        let error = Timetable::new(cron, None, &TimeZone::UTC).unwrap_err();
+        assert_eq!(error, TimetableError::Expression(problem.into()));
+    }
+}
+
+#[test]
+fn one_that_begins_in_the_repeated_hour_owes_nothing_for_its_first_pass() {
+    for missed in [Missed::Once, Missed::Skip] {
+        let now = at("2027-10-31T01:10");
+        let mut agenda = Agenda::new(BTreeMap::new(), now);
+        agenda.set(&id(0), &timetable("30 2 * * *", "Europe/Berlin"), missed, now);
+        assert_eq!(agenda.next_at(&id(0)), Some(at("2027-11-01T01:30")));
+        let tick = agenda.tick(at("2027-10-31T01:40"), POLICY);
+        assert!(tick.starts.is_empty() && tick.skipped.is_empty(), "{tick:?}");
+    }
+}
+
+#[test]
+fn many_nights_under_a_clock_that_is_years_ahead_silence_nothing() {
+    let mut laptop = Laptop::new("0 * * * *", "UTC", "2027-01-15T07:59");
+    laptop.work(HOUR);
+    let right = laptop.now;
+    laptop.now.0 += 3000 * DAY;
+    for _ in 0..20 {
+        laptop.sleep(9 * HOUR);
+        laptop.work(HOUR);
+    }
+    laptop.now = right;
+    laptop.look();
+    laptop.work(MINUTE);
+    assert_eq!(laptop.ran.last(), Some(&at("2027-01-15T09:00")));
 }
 
 #[test]

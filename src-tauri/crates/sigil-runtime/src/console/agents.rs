@@ -159,6 +159,8 @@ impl Console {
         }
         tracing::info!(agent = %agent.name, revoked = agent.token_hash.is_none(), agent.invoke_only, "agent changed");
         self.access.put(agent);
+        // Its published schedules lose their triggers, or get them back.
+        self.cloud.notify();
         self.apply_sharing();
         self.events.publish(Event::Agents);
         Ok(())

@@ -62,8 +62,16 @@ impl Console {
                 Arc::new(version)
             }
         };
+        // A change of labels neither gives back what the owner has revoked, nor waits for it.
+        let serving = capability.serving.clone().filter(|_| is_relabelled);
+        let revoked: Vec<_> = serving.iter().flat_map(|it| capability.revoked_from(it)).collect();
         self.grant_unprompted(&mut capability, &version);
-        let is_waiting = !self.missing_grants(&capability, &version).is_empty();
+        capability.grants.retain(|resource, _| !revoked.contains(resource));
+        let missing = self.missing_grants(&capability, &version);
+        let is_stranded = !missing.is_empty()
+            && serving.is_some_and(|serving| serving.code_id() == version.code_id())
+            && missing.iter().all(|it| it.holder == version.id && revoked.contains(&it.resource));
+        let is_waiting = !missing.is_empty() && !is_stranded;
         if let Some(earlier) = earlier.as_ref().filter(|_| !is_new) {
             match &earlier.pending {
                 None if !is_waiting => return Ok((earlier.clone(), DeployStatus::Unchanged)),
@@ -87,6 +95,8 @@ impl Console {
             let expires_at = capability.expires_at.filter(|_| is_relabelled);
             self.promote(&mut capability, &version)?;
             capability.expires_at = expires_at.or(capability.expires_at);
+            capability.pending =
+                is_stranded.then(|| Pending { version: version.clone(), refused: true });
         }
         let new = is_new.then(|| NewVersion {
             version: &version,
@@ -99,7 +109,8 @@ impl Console {
         });
         self.registry.save_capabilities(std::slice::from_ref(&capability), new).await?;
         cooldown.start(&caller.name, self.clock.now());
-        Ok(self.apply_to_catalog(capability, earlier.as_deref()))
+        let (capability, status) = self.apply_to_catalog(capability, earlier.as_deref());
+        Ok((capability, if is_stranded { DeployStatus::Deployed } else { status }))
     }
 
     /// Starts each waiting version that no longer lacks anything, as when its dependency has given up a

@@ -24,9 +24,14 @@ impl Console {
         if let Some(labels) = Labels::alone_in(&request)? {
             return self.relabel(caller, &id, labels).await;
         }
-        let config = self.settings.load_full();
+        let (config, names_schedule) = (self.settings.load_full(), request.schedule.is_some());
         let draft = tokio::task::spawn_blocking(move || Draft::new(id, request, &config)).await??;
-        self.submit(caller, draft).await
+        let serving =
+            self.catalog.get(&draft.id, self.clock.wall()).and_then(|it| it.serving.clone());
+        let loses_schedule =
+            !names_schedule && serving.is_some_and(|it| it.manifest.schedule.is_some());
+        let note = "This version has no `schedule`, so its runs stop. Give it the same one again to have them go on.";
+        Ok(noting(self.submit(caller, draft).await?, loses_schedule.then_some(note)))
     }
 
     /// Deploys an earlier version again, as a new one.
@@ -45,7 +50,19 @@ impl Console {
             }
         };
         let version = self.stored_version(&id, number).await?;
-        self.submit(caller, self.draft_of(&version, Origin::Restored).await?).await
+        let mut draft = self.draft_of(&version, Origin::Restored).await?;
+        // Going back mends the code. It must not share what has been hidden, or stop what runs.
+        let serving = self.catalog.get(&id, self.clock.wall()).and_then(|it| it.serving.clone());
+        let is_hidden = draft.manifest.public && serving.iter().any(|it| !it.manifest.public);
+        if let Some(serving) = serving {
+            Labels::kept_from(&serving.manifest)
+                .apply(&mut draft.manifest, &self.settings.load())?;
+        }
+        let deployed = self.submit(caller, draft).await?;
+        Ok(noting(
+            deployed,
+            is_hidden.then_some("It stays private, though that version was public."),
+        ))
     }
 
     /// With the code that was made of it then.
@@ -182,7 +199,8 @@ impl Console {
         &self,
         capability: &Capability,
     ) -> (Option<CapabilityId>, Option<String>) {
-        let Some(version) = &capability.serving else { return (None, None) };
+        let serving = capability.serving.as_ref().filter(|_| capability.is_callable());
+        let Some(version) = serving else { return (None, None) };
         let (evicted, result) = match self
             .backends
             .slots()
@@ -211,4 +229,9 @@ impl Console {
         };
         (evicted, retry_error)
     }
+}
+
+fn noting(deployed: Deployed, note: Option<&str>) -> Deployed {
+    let sentences = deployed.message.into_iter().chain(note.map(String::from));
+    Deployed { message: sentences.reduce(|a, b| format!("{a} {b}")), ..deployed }
 }

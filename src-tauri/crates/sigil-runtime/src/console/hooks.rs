@@ -11,7 +11,6 @@ use sigil_api::wire::{self, CallKind, Event, HookRequest, Removed, Trigger};
 use sigil_base::access::{Caller, TOKEN_PREFIX, hash};
 use sigil_base::capability::{Capability, Hook};
 use sigil_layers::CallContext;
-use sigil_layers::traffic::Tracer;
 
 use super::Console;
 
@@ -70,13 +69,9 @@ impl Console {
     ) -> Response {
         let asked = (request.method(), path);
         let Some(capability) = self.catalog.by_hook(&hash(key), self.clock.wall()) else {
-            let refusal = ErrorCode::NotFound
-                .says("There is no such hook. It may have been revoked or replaced.");
-            let trace =
-                Tracer::begin(&self.layers.traffic, CallKind::Capability, None, &request_id, asked);
-            trace.edit(|it| it.trigger = Some(Trigger::Hook));
-            trace.refused(&refusal);
-            return refusal.into_response();
+            // It is not traced, or any web page could push the real refusals out of the history.
+            let sentence = "There is no such hook. It may have been revoked or replaced.";
+            return ErrorCode::NotFound.says(sentence).into_response();
         };
         let id = capability.id.clone();
         let context =
@@ -134,11 +129,9 @@ fn drop_our_keys(headers: &mut HeaderMap) {
     }
 }
 
-/// Our errors quote exceptions, grants and folders. The sender learns only what was wrong with its request.
+/// Our errors quote exceptions, grants, folders and schemas. The sender learns only the kind of fault.
 async fn for_a_stranger(response: Response) -> Response {
-    let status = response.status();
-    let is_its_fault = status.is_client_error() && ![403, 409].contains(&status.as_u16());
-    if is_its_fault || !response.headers().contains_key(ERROR_HEADER) {
+    if !response.headers().contains_key(ERROR_HEADER) {
         return response;
     }
     let bytes = axum::body::to_bytes(response.into_body(), 1 << 20).await.unwrap_or_default();

@@ -81,7 +81,8 @@ impl Console {
             Connections::new(settings.clone(), clock.clone(), events.clone(), audit.clone());
         let certificates = registry.certificates().await.map_err(unusable)?;
         let sharing = Arc::new(Sharing::new(home.sharing_key_file(), certificates, clock.clone()));
-        let access = Access::new(&owner_token, registry.agents().await.map_err(unusable)?);
+        let access =
+            Arc::new(Access::new(&owner_token, registry.agents().await.map_err(unusable)?));
         let catalog = Arc::new(Catalog::default());
         for capability in registry.capabilities().await.map_err(unusable)? {
             catalog.put(capability);
@@ -160,6 +161,7 @@ impl Console {
         let cloud = Cloud::open(
             settings.clone(),
             catalog.clone(),
+            access.clone(),
             registry.clone(),
             vault.clone(),
             events.clone(),

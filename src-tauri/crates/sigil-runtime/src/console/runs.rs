@@ -166,12 +166,12 @@ impl Console {
         runs: &[(CapabilityId, Run)],
     ) -> Result<Vec<Option<RunId>>, RegistryError> {
         let _saving = self.schedules.saving.lock().await;
-        let progress = self.schedules.table.lock().agenda.take_unsaved();
+        let progress = self.schedules.table.lock().take_unsaved();
         if progress.is_empty() && runs.is_empty() {
             return Ok(Vec::new());
         }
         let owed = scopeguard::guard(progress, |progress| {
-            self.schedules.table.lock().agenda.mark_unsaved(progress.into_iter().map(|(id, _)| id));
+            self.schedules.table.lock().agenda.mark_unsaved(progress.into_iter().map(|it| it.id));
         });
         let rows = self.registry.begin_runs(&owed, runs).await?;
         scopeguard::ScopeGuard::into_inner(owed);

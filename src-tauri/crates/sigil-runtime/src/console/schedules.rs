@@ -52,6 +52,17 @@ impl Schedules {
     }
 }
 
+impl Table {
+    pub fn take_unsaved(&mut self) -> Vec<ScheduleRecord> {
+        let record = |(id, progress)| ScheduleRecord {
+            failures: self.failures.get(&id).copied().unwrap_or(0),
+            id,
+            progress,
+        };
+        self.agenda.take_unsaved().into_iter().map(record).collect()
+    }
+}
+
 impl Console {
     /// An agent sees its own.
     pub async fn schedules(&self, caller: &Caller) -> ApiResult<Vec<ScheduleView>> {
@@ -93,7 +104,11 @@ impl Console {
         let view = self.schedule_view(capability).filter(|_| capability.pending.is_none())?;
         let next = view.reason.or_else(|| {
             let timetable = timetable_of(&view.schedule, &self.clock).ok()?;
-            Some(format!("Its next run is at {}.", timetable.show(Timestamp(view.next_at?))))
+            let next = Timestamp(view.next_at?);
+            Some(match capability.has_expired(next) {
+                true => "It expires before its first run, unless it gets the `type` normal.".into(),
+                false => format!("Its next run is at {}.", timetable.show(next)),
+            })
         });
         Some(format!("Its schedule: {}. {}", view.words, next.unwrap_or_default()))
     }
@@ -133,7 +148,7 @@ impl Console {
                 Some(_) => table.agenda.hold(id),
                 None => table.agenda.forget(id),
             }
-            table.failures.remove(id);
+            table.agenda.mark_unsaved(table.failures.remove_entry(id).map(|(id, _)| id));
             if was_alerted {
                 self.events.set_alert_about(
                     AlertCode::ScheduleFailing,

@@ -6,6 +6,9 @@ use sigil_core::{CapabilityId, Progress, Timestamp};
 
 use super::{Registry, Result, unreadable};
 
+/// Or a monthly job would have no last run for most of the month.
+const RUNS_OF_ANY_AGE: i64 = 3;
+
 pub struct ScheduleRecord {
     pub id: CapabilityId,
     pub progress: Progress,
@@ -29,18 +32,19 @@ impl Registry {
     /// given as it should read if it never ends. One whose capability has gone gets no id.
     pub async fn begin_runs(
         &self,
-        progress: &[(CapabilityId, Progress)],
+        schedules: &[ScheduleRecord],
         runs: &[(CapabilityId, Run)],
     ) -> Result<Vec<Option<RunId>>> {
         let mut transaction = self.begin().await?;
-        for (id, progress) in progress {
+        for ScheduleRecord { id, progress, failures } in schedules {
             sqlx::query(
-                "INSERT INTO schedules (capability, progress)
-                 SELECT name, ?2 FROM capabilities WHERE name = ?1 AND removed_at IS NULL
-                 ON CONFLICT (capability) DO UPDATE SET progress = ?2",
+                "INSERT INTO schedules (capability, progress, failures)
+                 SELECT name, ?2, ?3 FROM capabilities WHERE name = ?1 AND removed_at IS NULL
+                 ON CONFLICT (capability) DO UPDATE SET progress = ?2, failures = ?3",
             )
             .bind(id.as_str())
             .bind(serde_json::to_string(progress).map_err(unreadable)?)
+            .bind(failures)
             .execute(&mut *transaction)
             .await?;
         }
@@ -97,15 +101,18 @@ impl Registry {
     pub async fn trim_runs(&self, config: &HistoryConfig, now: Timestamp) -> Result<()> {
         let trim = sqlx::query(
             "WITH ranked AS (
-                 SELECT id, octet_length(run) AS bytes,
+                 SELECT id, started_at, octet_length(run) AS bytes,
                         row_number() OVER (PARTITION BY capability ORDER BY id DESC) AS place
                  FROM runs
-             ), summed AS (SELECT id, place, sum(bytes) OVER (ORDER BY place, id DESC) AS total FROM ranked)
+             ), summed AS (SELECT *, sum(bytes) OVER (ORDER BY place, id DESC) AS total FROM ranked)
              DELETE FROM runs
-             WHERE started_at < ? OR id IN (SELECT id FROM summed WHERE total > ? OR place > ?)",
+             WHERE id IN (SELECT id FROM summed WHERE place > ?4 AND started_at < ?1 OR total > ?2 OR place > ?3)",
         );
         let trim = trim.bind((now - config.keep.0).0).bind(config.run_bytes() as i64);
-        trim.bind(config.runs.0 as i64).execute(&mut *self.write().await?).await?;
+        trim.bind(config.runs.0 as i64)
+            .bind(RUNS_OF_ANY_AGE)
+            .execute(&mut *self.write().await?)
+            .await?;
         Ok(())
     }
 

@@ -127,14 +127,18 @@ pub(super) async fn insert(connection: &mut SqliteConnection, new: NewVersion<'_
         .bind(bundle)
         .execute(&mut *connection)
         .await?;
+    // Changes of labels must not push out the only copy of some code.
     sqlx::query(
         "DELETE FROM versions WHERE capability = ?1 AND version <= ?2
+         AND version NOT IN (SELECT max(version) AS last FROM versions WHERE capability = ?1
+                             GROUP BY coalesce(same_code_as, digest) ORDER BY last DESC LIMIT ?4)
          AND version NOT IN (SELECT value FROM json_each(?3))
          AND version NOT IN (SELECT version FROM published_versions WHERE capability = ?1)",
     )
     .bind(version.id.as_str())
     .bind(i64::from(version.number) - new.keep_last as i64)
     .bind(serde_json::to_string(&new.keep_also).map_err(unreadable)?)
+    .bind(new.keep_last as i64)
     .execute(connection)
     .await?;
     Ok(())

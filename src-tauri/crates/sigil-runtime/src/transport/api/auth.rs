@@ -228,8 +228,8 @@ fn check_provenance(console: &Console, request: &Request) -> ApiResult<()> {
     let is_ours = |host: &str| is_loopback(host) || is_allowed(host, &console.settings.load());
     if !is_ours(host) || request.uri().authority().is_some_and(|it| !is_ours(it.as_str())) {
         return Err(ErrorCode::ForeignHost.says(
-            "The Host header does not name this machine. Use 127.0.0.1 or localhost, or have the owner \
-             add the name to allowed_hosts.",
+            "The Host header does not name this machine. Use 127.0.0.1 or localhost. The owner can give \
+             a tunnel one capability with `sigil hook`, or add a container's name for this machine to allowed_hosts.",
         ));
     }
     let is_other_origin =

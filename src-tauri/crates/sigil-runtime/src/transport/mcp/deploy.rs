@@ -126,7 +126,7 @@ impl ToolCall {
 fn drop_fillers(arguments: &mut JsonObject) {
     if let Some(Value::Object(schedule)) = arguments.get_mut("schedule") {
         schedule.retain(|_, value| !(value.is_null() || *value == "" || *value == json!({})));
-        if schedule.keys().all(|key| key == "missed") {
+        if schedule.iter().all(|(key, value)| key == "missed" && value == "once") {
             arguments.remove("schedule");
         }
     }
@@ -190,7 +190,6 @@ fn dropped_fields(earlier: &Manifest, later: &Manifest, sent: &[String]) -> Opti
             ("type", manifest.kind != CapabilityType::default()),
             ("ttl", manifest.ttl_seconds.is_some() && !has_changed_type),
             ("public", manifest.public),
-            ("schedule", manifest.schedule.is_some()),
             ("cache", manifest.cache.is_some()),
             ("fallback", manifest.fallback.is_some()),
             ("payload", manifest.payload.is_some()),

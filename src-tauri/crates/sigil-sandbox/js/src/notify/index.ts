@@ -8,12 +8,20 @@ declare const native: {
 };
 
 function textOf(value: unknown): string {
-  return isObject(value) ? toText(JSON.stringify(value, null, 2)) : toText(value ?? '');
+  const isData = isObject(value) && !(value instanceof Error);
+  return toText(isData ? JSON.stringify(value, (_, inner) => plain(inner), 2) : (value ?? ''));
+}
+
+/** JSON would make `{}` of these. */
+function plain(value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  return value instanceof Error || typeof value === 'bigint' ? toText(value) : value;
 }
 
 /** Nobody is there to read an error, so a field of another name joins the body. */
 async function send(message: unknown, more?: unknown): Promise<void> {
-  const fields = isObject(message) ? message : { title: message, body: more };
+  const fields = isObject(message) && !(message instanceof Error) ? message : { title: message, body: more };
   const { title, ...rest } = fields as Record<string, unknown>;
   const lines = Object.entries(rest)
     .filter(([, value]) => value !== undefined && value !== null)
