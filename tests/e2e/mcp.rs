@@ -6,6 +6,7 @@ mod lasting;
 mod launch;
 mod official;
 mod protocol;
+mod servers;
 mod tools;
 mod waiting;
 

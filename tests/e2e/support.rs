@@ -23,7 +23,7 @@ pub use mock::Mock;
 pub use model_server::{ModelServer, unused_port};
 pub use npm::Npm;
 pub use program::{Program, Server, is_alive, look_up, signal};
-pub use python::python;
+pub use python::{python, python_program};
 pub use reqwest::Method;
 pub use rig::{Rig, find};
 pub use serde_json::{Value, json};

@@ -37,7 +37,7 @@ impl Program {
             // A benchmark can be pointed at a build that exists already.
             file: std::env::var_os("SIGIL_PROGRAM").unwrap_or(SIGIL.into()).into(),
             env: vec![("SIGIL_SECRET_STORE", "file".into())],
-            unset: vec!["SIGIL_TOKEN"],
+            unset: vec!["SIGIL_TOKEN", "SHELL"],
         };
         program.write("config.yaml", &config_text(settings));
         program

@@ -91,7 +91,7 @@ impl World {
         let records =
             self.owner.get(&format!("/_api/paging?kind={kind}&limit=2000")).await.expect(200);
         let describe = |record: &Value| {
-            let (_, name) = record["capability"].as_str().unwrap().split_once("--").unwrap();
+            let name = record["capability"].as_str().unwrap().rsplit("--").next().unwrap();
             format!("{name} {}", record["cause"].as_str().unwrap())
         };
         records["items"].as_array().unwrap().iter().rev().map(describe).collect()

@@ -88,6 +88,8 @@ pub enum ErrorCode {
     ContextLengthExceeded,
     RouteFailed,
     UpstreamFailed,
+    ServerFailed,
+    SignInRequired,
     UnsupportedEncoding,
     UpgradeRequired,
     LoopDetected,
@@ -127,9 +129,8 @@ impl ErrorCode {
             | PayloadMismatch
             | ContextLengthExceeded => StatusCode::BAD_REQUEST,
             Unauthorized => StatusCode::UNAUTHORIZED,
-            Forbidden | ForeignHost | ForeignOrigin | GrantMissing | InvalidResumeToken => {
-                StatusCode::FORBIDDEN
-            }
+            Forbidden | ForeignHost | ForeignOrigin | GrantMissing | InvalidResumeToken
+            | SignInRequired => StatusCode::FORBIDDEN,
             NotFound | NoRoute | ModelNotFound => StatusCode::NOT_FOUND,
             MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
             BodyTimeout | HeaderTimeout | ConnectionIdle => StatusCode::REQUEST_TIMEOUT,
@@ -145,7 +146,9 @@ impl ErrorCode {
             CapabilityError | CpuLimit | MemoryLimit | RouteFailed | Internal => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
-            CloudflareRefused | RegistryUnavailable | UpstreamFailed => StatusCode::BAD_GATEWAY,
+            CloudflareRefused | RegistryUnavailable | UpstreamFailed | ServerFailed => {
+                StatusCode::BAD_GATEWAY
+            }
             SandboxFailed
             | BreakerOpen
             | QueueFull

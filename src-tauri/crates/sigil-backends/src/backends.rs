@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use sigil_api::wire::{BackendKind, Switch};
+use sigil_core::EvictionCause;
 
 use crate::backend::{Backend, BackendServices, Dynamic, Platform, Pool, Remote};
-use crate::slots::{History, Slots};
+use crate::slots::{Capabilities, History, Slots};
 
 pub struct Backends {
     /// In the order of [`BackendKind::ALL`].
@@ -22,9 +23,8 @@ pub struct Backends {
 }
 
 impl Backends {
-    pub fn new(active: BackendKind, services: &BackendServices, history: History) -> Self {
+    pub fn new(active: BackendKind, services: &BackendServices, history: &Arc<History>) -> Self {
         let cloud = &services.cloud;
-        let history = Arc::new(history);
         let all = BackendKind::ALL.map(|kind| {
             let backend: Arc<dyn Backend> = match kind {
                 BackendKind::Local => services.local.clone(),
@@ -32,9 +32,12 @@ impl Backends {
                 BackendKind::Platform => Arc::new(Remote::<Platform>::new(services.clone())),
                 BackendKind::Dynamic => Arc::new(Remote::<Dynamic>::new(services.clone())),
             };
-            let catalog = cloud.catalog.clone();
-            let settings = cloud.settings.clone();
-            Slots::new(backend, catalog, settings, cloud.clock.clone(), history.clone())
+            let pager = Capabilities {
+                backend,
+                catalog: cloud.catalog.clone(),
+                clock: cloud.clock.clone(),
+            };
+            Slots::new(pager, cloud.settings.clone(), cloud.clock.clone(), history.clone())
         });
         let active = AtomicUsize::new(active as usize);
         Self { all, active, switching: Arc::default(), latest_switch: Mutex::default() }
@@ -63,7 +66,7 @@ impl Backends {
 
     /// Empties the backends that do not serve, each slot as its calls end. Not during a switch.
     pub fn vacate_others(&self) {
-        self.others().for_each(|slots| slots.vacate());
+        self.others().for_each(|slots| slots.vacate(EvictionCause::Switched, |_| true));
     }
 
     pub fn has_residents_elsewhere(&self) -> bool {

@@ -1,8 +1,9 @@
-//! Drives the scheduler: takes its decisions under one lock, and carries them out on the backend.
+//! Drives the scheduler: takes its decisions under one lock, and has its [`Pager`] carry them out.
 //!
 //! Loads and unloads run as tasks of their own, so a caller that hangs up strands nobody who shares
 //! its page-in.
 
+mod capabilities;
 mod history;
 mod lease;
 mod memory;
@@ -16,36 +17,60 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
-use sigil_api::error::{ApiError, ErrorCode};
+use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::wire::Layer;
-use sigil_base::capability::Capability;
 use sigil_base::clock::Clock;
 use sigil_base::config::{Config, Settings};
 use sigil_core::{
-    Action, Admission, CapabilityId, Eviction, EvictionCause, PageInCause, Policy, Scheduler,
-    SlotState, Timestamp, WaiterId,
+    Action, Admission, CapabilityId, Eviction, EvictionCause, PageInCause, Policy, Profile,
+    Scheduler, SlotState, Timestamp, WaiterId,
 };
-use sigil_store::catalog::Catalog;
 use tokio::runtime::Handle;
 use tokio::sync::{Notify, oneshot};
 
-use crate::backend::{Backend, Capacity, InvokeError, SlotObserver};
+use crate::backend::{Capacity, SlotObserver};
+pub use capabilities::Capabilities;
 pub use history::History;
 pub use lease::Lease;
 use lease::Waiting;
 
-type Reply = oneshot::Sender<Result<Lease, InvokeError>>;
+/// Puts one kind of resident into slots, and takes it out: capabilities, or MCP servers.
+#[async_trait]
+pub trait Pager: Send + Sync + 'static {
+    type Error: From<ApiError> + Clone + Send;
+
+    fn capacity(&self, config: &Config) -> Capacity;
+
+    /// What the owner would do to have one more slot.
+    fn more_slots(&self, config: &Config) -> String;
+
+    /// Returns the slot's memory.
+    async fn page_in(
+        &self,
+        id: &CapabilityId,
+        observer: &Arc<dyn SlotObserver>,
+    ) -> Result<u64, Self::Error>;
+
+    /// It is tried again until it succeeds.
+    async fn page_out(&self, id: &CapabilityId) -> ApiResult<()>;
+
+    /// Ends a slot's calls to free its memory. Only if [`Pager::STOPS_CALLS`].
+    fn stop(&self, _: &CapabilityId) {}
+
+    const STOPS_CALLS: bool = false;
+}
+
+type Reply<P> = oneshot::Sender<Result<Lease<P>, <P as Pager>::Error>>;
 
 /// Whoever waits for an action.
-enum Recipient {
-    Call(Reply),
+enum Recipient<P: Pager> {
+    Call(Reply<P>),
     Growth(oneshot::Sender<bool>),
 }
 
-pub struct Slots {
-    state: Mutex<State>,
-    pub backend: Arc<dyn Backend>,
-    catalog: Arc<Catalog>,
+pub struct Slots<P: Pager = Capabilities> {
+    state: Mutex<State<P>>,
+    pub pager: P,
     settings: Settings,
     clock: Clock,
     /// A lease can be dropped on any thread.
@@ -55,23 +80,17 @@ pub struct Slots {
     pub history: Arc<History>,
 }
 
-struct State {
+struct State<P: Pager> {
     scheduler: Scheduler,
-    waiters: HashMap<WaiterId, Reply>,
+    waiters: HashMap<WaiterId, Reply<P>>,
     growing: HashMap<WaiterId, oneshot::Sender<bool>>,
     /// Of the page-in that the present transition ends, for the leases that it grants.
     load_time: Duration,
 }
 
-impl Slots {
-    pub fn new(
-        backend: Arc<dyn Backend>,
-        catalog: Arc<Catalog>,
-        settings: Settings,
-        clock: Clock,
-        history: Arc<History>,
-    ) -> Arc<Self> {
-        let scheduler = Scheduler::new(policy(&*backend, &settings.load()));
+impl<P: Pager> Slots<P> {
+    pub fn new(pager: P, settings: Settings, clock: Clock, history: Arc<History>) -> Arc<Self> {
+        let scheduler = Scheduler::new(policy(&pager, &settings.load()));
         Arc::new_cyclic(|slots| Self {
             state: Mutex::new(State {
                 scheduler,
@@ -79,8 +98,7 @@ impl Slots {
                 growing: HashMap::new(),
                 load_time: Duration::ZERO,
             }),
-            backend,
-            catalog,
+            pager,
             settings,
             clock,
             runtime: Handle::current(),
@@ -91,7 +109,7 @@ impl Slots {
     }
 
     pub fn apply_settings(self: &Arc<Self>) {
-        let policy = policy(&*self.backend, &self.settings.load());
+        let policy = policy(&self.pager, &self.settings.load());
         let before = self.step(|state, now| {
             let before = *state.scheduler.policy();
             state.scheduler.set_policy(policy, now);
@@ -102,30 +120,20 @@ impl Slots {
         }
     }
 
-    /// Pages the capability in if need be. `patience` is how long to wait for a slot to come free.
-    pub async fn acquire(
-        self: &Arc<Self>,
-        capability: &Capability,
-        cause: PageInCause,
-        patience: Duration,
-    ) -> Result<Lease, InvokeError> {
-        self.acquire_reporting(capability, cause, patience, |_, _| {}).await
-    }
-
+    /// Pages it in if need be. `patience` is how long to wait for a slot to come free.
     /// Unless it is a hit, `waits` is told since when, and whether it is in the queue for a slot.
     pub async fn acquire_reporting(
         self: &Arc<Self>,
-        capability: &Capability,
+        (id, profile): (&CapabilityId, Profile),
         cause: PageInCause,
         patience: Duration,
         waits: impl FnOnce(Instant, bool),
-    ) -> Result<Lease, InvokeError> {
-        let id = &capability.id;
+    ) -> Result<Lease<P>, P::Error> {
         let arrived = self.clock.now();
         let mut deadline = arrived + patience;
         let mut receiver = None;
         let admission = self.step(|state, now| {
-            let admission = state.scheduler.acquire(id, capability.profile(), cause, now);
+            let admission = state.scheduler.acquire(id, profile, cause, now);
             if let Admission::Wait(waiter) = admission {
                 let (sender, reply) = oneshot::channel();
                 state.waiters.insert(waiter, sender);
@@ -163,8 +171,8 @@ impl Slots {
     }
 
     /// Returns once it is out.
-    pub async fn evict(self: &Arc<Self>, id: &CapabilityId) -> Eviction {
-        let eviction = self.step(|state, now| state.scheduler.evict(id, now));
+    pub async fn evict(self: &Arc<Self>, id: &CapabilityId, cause: EvictionCause) -> Eviction {
+        let eviction = self.step(|state, now| state.scheduler.evict(id, cause, now));
         self.wait_while_evicting(id).await;
         eviction
     }
@@ -175,11 +183,11 @@ impl Slots {
         self.wait_while_evicting(id).await;
     }
 
-    /// Evicts everybody, each as soon as its calls have ended.
-    pub fn vacate(self: &Arc<Self>) {
+    /// Evicts each that is `chosen`, as soon as its calls have ended.
+    pub fn vacate(self: &Arc<Self>, cause: EvictionCause, chosen: impl Fn(&CapabilityId) -> bool) {
         self.step(|state, now| {
-            for slot in state.scheduler.slots(now) {
-                state.scheduler.retire(&slot.id, EvictionCause::Switched, now);
+            for slot in state.scheduler.slots(now).iter().filter(|slot| chosen(&slot.id)) {
+                state.scheduler.retire(&slot.id, cause, now);
             }
         });
     }
@@ -188,29 +196,6 @@ impl Slots {
     pub fn total(&self) -> Option<usize> {
         Some(self.look(|scheduler| scheduler.policy().slots))
             .filter(|it| *it != Capacity::UNLIMITED)
-    }
-
-    /// Pages in the most called capabilities, the hottest first.
-    pub fn prewarm(self: &Arc<Self>) {
-        let config = self.settings.load();
-        let now = self.clock.wall();
-        let heat = |capability: &Capability| {
-            capability.usage.lock().heat.at(now, config.prewarm.half_life.0)
-        };
-        let all = self.catalog.all(now).into_iter();
-        let mut ranking: Vec<_> =
-            all.map(|it| (heat(&it), it)).filter(|(heat, _)| *heat > 0.0).collect();
-        ranking.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.id.cmp(&b.1.id)));
-        let heats: HashMap<_, _> =
-            ranking.iter().map(|(heat, capability)| (&capability.id, *heat)).collect();
-        let candidates = ranking.iter().filter(|(_, capability)| self.starts_unasked(capability));
-        for (heat, capability) in candidates.take(config.prewarm.count.get()) {
-            let is_colder =
-                |other: &CapabilityId| heats.get(other).is_none_or(|other| other < heat);
-            self.step(|state, now| {
-                state.scheduler.prewarm(&capability.id, capability.profile(), is_colder, now)
-            });
-        }
     }
 
     /// Asks the scheduler a question.
@@ -222,14 +207,8 @@ impl Slots {
         self.look(|scheduler| scheduler.state_of(id)) == Some(SlotState::Resident)
     }
 
-    /// Whether to page it in with no call waiting for it.
-    fn starts_unasked(&self, capability: &Capability) -> bool {
-        capability.is_callable()
-            && capability.serving.iter().all(|it| self.backend.starts_without_prompt(it))
-    }
-
     fn no_slot(&self, code: ErrorCode, id: &CapabilityId, what: &str) -> ApiError {
-        let remedy = self.settings.load().more_slots(1);
+        let remedy = self.pager.more_slots(&self.settings.load());
         code.says(format!(
             "{id} cannot be paged in: every slot is running a call, and {what}. Try again, or have the \
              owner {remedy}."
@@ -249,7 +228,7 @@ impl Slots {
     }
 
     /// One transition of the scheduler, and then, with the lock released, what follows from it.
-    fn step<T>(self: &Arc<Self>, transition: impl FnOnce(&mut State, Timestamp) -> T) -> T {
+    fn step<T>(self: &Arc<Self>, transition: impl FnOnce(&mut State<P>, Timestamp) -> T) -> T {
         let now = self.clock.wall();
         let mut state = self.state.lock();
         let result = transition(&mut state, now);
@@ -272,7 +251,7 @@ impl Slots {
         result
     }
 
-    fn perform(self: &Arc<Self>, action: Action, reply: Option<Recipient>, load_time: Duration) {
+    fn perform(self: &Arc<Self>, action: Action, reply: Option<Recipient<P>>, load_time: Duration) {
         match action {
             Action::Load { id, cause, evicted } => {
                 drop(self.runtime.spawn(self.clone().load(id, cause, evicted)))
@@ -293,27 +272,28 @@ impl Slots {
                     _ = reply.send(granted);
                 }
             }
-            Action::Stop { id } => self.backend.stop(&id),
+            Action::Stop { id } => self.pager.stop(&id),
         }
     }
 }
 
-fn policy(backend: &dyn Backend, config: &Config) -> Policy {
-    let capacity = backend.capacity(config);
+fn policy<P: Pager>(pager: &P, config: &Config) -> Policy {
+    let capacity = pager.capacity(config);
     Policy {
         slots: capacity.slots,
         safety_margin: capacity.safety_margin,
         memory_budget: capacity.memory_budget,
+        stops_calls: P::STOPS_CALLS,
         victim_order: config.eviction.priority.0,
         queue_limit: config.scheduler.queue_limit.get(),
         yield_after: config.scheduler.yield_after.0,
     }
 }
 
-struct Observer(Weak<Slots>);
+struct Observer<P: Pager>(Weak<Slots<P>>);
 
 #[async_trait]
-impl SlotObserver for Observer {
+impl<P: Pager> SlotObserver for Observer<P> {
     async fn make_room(&self, slot: &CapabilityId, bytes: u64) -> bool {
         let Some(slots) = self.0.upgrade() else { return false };
         slots.make_room(slot, bytes).await

@@ -214,7 +214,11 @@ impl Capability {
         let is_granted = |resource: &Resource| {
             self.grant(resource, exposed).is_some_and(|grant| grant.covers(version))
         };
-        version.manifest.resources().filter(|resource| !is_granted(resource)).collect()
+        let manifest = &version.manifest;
+        // Its author could call a server's tools without it. Others could not.
+        let lent = manifest.servers().filter(|_| exposed && manifest.folders.is_empty());
+        let needed = manifest.resources().chain(lent.map(|name| Resource::Server(name.into())));
+        needed.filter(|resource| !is_granted(resource)).collect()
     }
 
     /// The grant that `version` lacks to run by itself. Calls to it do without that.
@@ -241,7 +245,7 @@ impl Capability {
         self.grants.get(resource).filter(|grant| grant.public || !exposed)
     }
 
-    /// Where there are folders, folders, hosts and pools count only as the owner saw them together. So
+    /// Where there are folders, folders, hosts, pools and servers count only as the owner saw them together. So
     /// none is kept for a later version that would join it to another. Nor is the grant of a schedule that
     /// has been replaced.
     pub fn drop_grants_unused_by(&mut self, version: &Version) {
@@ -253,7 +257,11 @@ impl Capability {
             let used: Vec<_> = version.manifest.resources().collect();
             self.grants.retain(|it, _| {
                 used.contains(it)
-                    || !(is_folder(it) || matches!(it, Resource::Host(_) | Resource::Model(_)))
+                    || !(is_folder(it)
+                        || matches!(
+                            it,
+                            Resource::Host(_) | Resource::Model(_) | Resource::Server(_)
+                        ))
             });
         }
     }
@@ -385,6 +393,13 @@ impl Manifest {
         })
     }
 
+    pub fn servers(&self) -> impl Iterator<Item = &str> {
+        self.bindings.iter().filter_map(|binding| match binding {
+            Binding::Server(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
     pub fn names(&self, dependency: &CapabilityId) -> bool {
         self.requires.iter().any(|required| required.id == *dependency)
     }
@@ -430,8 +445,11 @@ impl Manifest {
             _ => None,
         });
         let hosts = self.hosts.iter().cloned().map(Resource::Host);
+        // A server is one more way out for a folder's content.
+        let servers = self.servers().filter(|_| !self.folders.is_empty());
         secrets
             .chain(pools)
+            .chain(servers.map(|name| Resource::Server(name.into())))
             .chain(storage)
             .chain(self.folders.iter().map(Folder::resource))
             .chain(hosts)

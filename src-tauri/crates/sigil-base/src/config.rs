@@ -36,6 +36,7 @@ mod edit;
 mod file;
 mod form;
 mod inference;
+mod mcp;
 mod parse;
 
 mod layers;
@@ -44,6 +45,7 @@ mod routing;
 mod secret_ref;
 mod shape;
 mod spending;
+mod template;
 #[cfg(test)]
 mod tests;
 mod toxicity;
@@ -67,18 +69,20 @@ use sigil_core::{BreakerPolicy, ThrashPolicy, VictimClass};
 pub use base_url::BaseUrl;
 pub use cloudflare::*;
 pub use connection::{ConnectionConfig, MachineName, SharingConfig};
-use discovery::{McpConfig, SearchConfig};
+use discovery::SearchConfig;
 pub use edit::{Change, apply, edit};
 pub use file::ConfigFile;
 pub use form::{schema, values_in};
 pub use inference::*;
 pub use layers::{CacheConfig, GuardConfig};
+pub use mcp::{McpConfig, OAuthConfig, ServerConfig, oauth_secret, secret_prefix};
 pub use parse::parse;
 pub use protocol::SchemasConfig;
 use protocol::{ResumeConfig, SocketConfig};
 pub use routing::{PoolConfig, RouteConfig, check_name, is_ours};
 pub use secret_ref::SecretRef;
 pub use spending::Prices;
+pub use template::Template;
 pub use toxicity::{ModelName, ToxicityConfig};
 pub use upstream::UpstreamConfig;
 pub use watch::ConfigWatcher;
@@ -321,7 +325,11 @@ impl Config {
         let webhook = is_webhook.then(|| "the URL of the alerts' webhook".to_owned());
         let upstreams = self.upstreams.iter().filter(move |(_, it)| it.uses_secret(name));
         let keys = upstreams.map(|(upstream, _)| format!("the key of the upstream {upstream}"));
-        token.into_iter().chain(webhook).chain(keys)
+        let servers = self.mcp.servers.iter();
+        let servers = servers
+            .filter(move |(server, it)| it.uses_secret(name) || oauth_secret(server) == name);
+        let of_servers = servers.map(|(server, _)| format!("a key of the MCP server {server}"));
+        token.into_iter().chain(webhook).chain(keys).chain(of_servers)
     }
 
     /// Where the URL of the alerts' webhook is, unless it is in the file.

@@ -68,8 +68,13 @@ impl Holds {
             None => Vec::new(),
             Some(Hold { for_everyone: false, exceptions }) => exceptions.iter().cloned().collect(),
             Some(Hold { exceptions, .. }) => {
-                let usual = [id.agent(), AgentName::owner()];
-                usual.into_iter().find(|it| !exceptions.contains(it)).into_iter().collect()
+                let author = id.server_name().is_none().then(|| id.agent());
+                author
+                    .into_iter()
+                    .chain([AgentName::owner()])
+                    .find(|it| !exceptions.contains(it))
+                    .into_iter()
+                    .collect()
             }
         }
     }

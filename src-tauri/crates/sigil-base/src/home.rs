@@ -127,6 +127,10 @@ impl Home {
         self.0.join("packages")
     }
 
+    pub fn permit_folder(&self) -> PathBuf {
+        self.path().join("permits")
+    }
+
     pub fn backup_folder(&self) -> PathBuf {
         self.0.join("backups")
     }

@@ -19,13 +19,16 @@ pub struct UserFolders {
     pub gemini: Option<PathBuf>,
     /// `XDG_CONFIG_HOME`, which some programs follow on every OS.
     pub xdg_config: Option<PathBuf>,
+    /// `SHELL`, whose start-up files say where the user's programs are.
+    pub shell: Option<PathBuf>,
 }
 
 impl UserFolders {
     /// Those under `SIGIL_USER_HOME`, or else the OS's. `None` for a user who has none.
     pub fn locate() -> Option<Self> {
+        let shell = folder_in("SHELL").filter(|_| cfg!(unix));
         if let Some(home) = folder_in("SIGIL_USER_HOME") {
-            return Some(Self::under(home));
+            return Some(Self { shell, ..Self::under(home) });
         }
         let base = directories::BaseDirs::new()?;
         let usual = Self::under(base.home_dir());
@@ -38,6 +41,7 @@ impl UserFolders {
             codex: folder_in("CODEX_HOME"),
             gemini: folder_in("GEMINI_CLI_HOME"),
             xdg_config: folder_in("XDG_CONFIG_HOME"),
+            shell,
             home: usual.home,
         })
     }
@@ -60,6 +64,7 @@ impl UserFolders {
             codex: None,
             gemini: None,
             xdg_config: None,
+            shell: None,
             home,
         }
     }

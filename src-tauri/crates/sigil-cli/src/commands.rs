@@ -25,6 +25,7 @@ pub mod route;
 pub mod schedule;
 pub mod secret;
 pub mod serve;
+pub mod server;
 pub mod share;
 pub mod status;
 pub mod toxicity;

@@ -62,6 +62,11 @@ enum Local {
     Connect(commands::connect::Connect),
     /// Take Sigil Console out of an MCP client's settings, and put back its models; its agent stays
     Disconnect(commands::connect::Disconnect),
+    /// Add, import and watch your MCP servers, of which one copy then serves all your agents
+    Server {
+        #[command(subcommand)]
+        command: Option<commands::server::Server>,
+    },
     /// Write everything, secrets included, to one encrypted file
     ///
     /// The passphrase comes from a hidden prompt or from standard input.
@@ -197,6 +202,7 @@ pub fn main() -> ExitCode {
     match argument(1).to_str() {
         Some(sigil_runtime::SANDBOX_MODE) => return sigil_sandbox::run_child(),
         Some(sigil_packages::BUNDLER_MODE) => return sigil_packages::run_bundler(),
+        Some(sigil_mcp::KEEPER_MODE) => return sigil_mcp::run_keeper(std::env::args_os().skip(2)),
         Some(DATABASE_MODE) => {
             return run_database(argument(2).as_ref(), sigil_sandbox::confine_process);
         }
@@ -262,6 +268,7 @@ impl Local {
         match self {
             Self::Connect(connect) => connect.run(output).await,
             Self::Disconnect(disconnect) => disconnect.run(output).await,
+            Self::Server { command } => command.unwrap_or_default().run(output).await,
             Self::Export(export) => export.run(output).await,
             Self::Import(import) => import.run(output).await,
             Self::Doctor => commands::doctor::doctor(output).await,

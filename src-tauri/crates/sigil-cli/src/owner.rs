@@ -5,6 +5,7 @@ use std::time::Duration;
 use reqwest::Method;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use sigil_runtime::wire::PERMIT_HEADER;
 use sigil_runtime::{ApiError, App, Home, HomeError, Options, StartError};
 
 use crate::client::{Client, receive};
@@ -34,6 +35,26 @@ impl Owner {
         body: &impl Serialize,
     ) -> Result<T, Failure> {
         Self::with(async |owner| owner.post(route, body).await).await
+    }
+
+    /// One request that may set a command. The app asks for proof that we could edit its `config.yaml`.
+    pub async fn posts_with_permit<T: DeserializeOwned>(
+        route: &[&str],
+        body: &impl Serialize,
+    ) -> Result<T, Failure> {
+        Self::with(async |owner| {
+            let Self::Port(client) = owner else { return owner.post(route, body).await };
+            let folder = Home::locate()?.permit_folder();
+            std::fs::create_dir_all(&folder)?;
+            let permit = tempfile::Builder::new()
+                .prefix("")
+                .rand_bytes(40)
+                .tempfile_in(folder)?
+                .into_temp_path();
+            let name = permit.file_name().unwrap_or_default().to_string_lossy();
+            receive(client.api(Method::POST, route).header(PERMIT_HEADER, &*name).json(body)).await
+        })
+        .await
     }
 
     pub async fn open(mut options: Options) -> Result<Self, StartError> {

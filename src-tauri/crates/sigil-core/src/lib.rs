@@ -37,7 +37,7 @@ pub use inference::{
     Isolation, IsolationPolicy, LatencyFigures, LatencyWindow, Priority, QueueLimits, Vitals,
 };
 pub use kv_locks::{KvAccess, KvLockPolicy, KvLocks, KvRequestId, KvTurnId, KvVerdict};
-pub use names::{AgentName, CapabilityId, NameError};
+pub use names::{AgentName, CapabilityId, NameError, check_server_name, server_name_like};
 pub use scheduler::{
     Action, Admission, CapabilityType, Eviction, EvictionCause, Occupancy, PageInCause, Policy,
     Profile, Scheduler, SlotState, SlotView, VictimClass, WaiterId,

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 const SEPARATOR: &str = "--";
 const OWNER: &str = "owner";
 const HOOK: &str = "@hook";
+const SERVER_PREFIX: &str = "mcp:";
 const AGENT_LIMIT: usize = 20;
 const NAME_LIMIT: usize = 40;
 
@@ -49,6 +50,9 @@ impl AgentName {
 }
 
 /// A capability's full name.
+///
+/// The owner's MCP servers are paged, guarded and logged as capabilities are, and their tools are
+/// searched and traced. So they have such names too, which belong to no agent and cannot be deployed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct CapabilityId(Arc<str>);
@@ -57,6 +61,27 @@ impl CapabilityId {
     pub fn new(agent: &AgentName, name: &str) -> Result<Self, NameError> {
         check(name, "a capability", NAME_LIMIT)?;
         Ok(Self([agent.as_str(), SEPARATOR, name].concat().into()))
+    }
+
+    /// `mcp:SERVER`, or `mcp:SERVER:AGENT` for the copy that one agent has to itself.
+    pub fn server(name: &str, copy_for: Option<&AgentName>) -> Self {
+        let copy = copy_for.map(|agent| format!(":{agent}")).unwrap_or_default();
+        Self(format!("{SERVER_PREFIX}{name}{copy}").into())
+    }
+
+    /// `SERVER.TOOL`.
+    pub fn tool(server: &str, tool: &str) -> Self {
+        Self(format!("{server}.{tool}").into())
+    }
+
+    /// The name of the server that it stands for, if it stands for one.
+    pub fn server_name(&self) -> Option<&str> {
+        self.0.strip_prefix(SERVER_PREFIX)?.split(':').next()
+    }
+
+    /// The name of the server whose tool it is, and the tool's own.
+    pub fn as_tool(&self) -> Option<(&str, &str)> {
+        self.0.split_once('.')
     }
 
     /// Reads a full name, or a short one as `caller`'s own.
@@ -85,7 +110,8 @@ impl CapabilityId {
     }
 
     fn halves(&self) -> (&str, &str) {
-        self.0.split_once(SEPARATOR).unwrap_or_default()
+        let halves = self.0.split_once(SEPARATOR).filter(|(agent, _)| !agent.contains('.'));
+        halves.unwrap_or(("", &self.0))
     }
 }
 
@@ -101,11 +127,16 @@ impl FromStr for CapabilityId {
     }
 }
 
+/// Reads any name that was stored, a server's or a tool's too.
 impl TryFrom<String> for CapabilityId {
     type Error = NameError;
 
     fn try_from(text: String) -> Result<Self, NameError> {
-        text.parse()
+        let id = Self(text.into());
+        match id.server_name().or(id.as_tool().map(|(server, _)| server)).map(check_server_name) {
+            Some(Ok(())) => Ok(id),
+            _ => id.0.parse(),
+        }
     }
 }
 
@@ -132,6 +163,15 @@ pub struct NameError {
     what: &'static str,
     limit: usize,
     suggestion: Option<String>,
+}
+
+pub fn check_server_name(text: &str) -> Result<(), NameError> {
+    check(text, "an MCP server", NAME_LIMIT)
+}
+
+/// The nearest name to `text` that a server can have.
+pub fn server_name_like(text: &str) -> Option<String> {
+    nearest_name(text, NAME_LIMIT)
 }
 
 fn check(text: &str, what: &'static str, limit: usize) -> Result<(), NameError> {
@@ -172,6 +212,17 @@ mod tests {
         for text in ["", "-a", "a-", "A", "a_b", "a b", "é", "a---b", "a--b--c", "--a", "a--", ".."]
         {
             assert!(resolve(text).is_err(), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn a_servers_names_are_stored_but_are_no_agents_and_cannot_be_deployed() {
+        let alice = AgentName::parse("alice").unwrap();
+        for id in
+            [CapabilityId::server("alice", Some(&alice)), CapabilityId::tool("alice", "alice--a.b")]
+        {
+            assert!(!id.belongs_to(&alice) && resolve(id.as_str()).is_err(), "{id}");
+            assert_eq!(CapabilityId::try_from(id.to_string()), Ok(id));
         }
     }
 

@@ -101,7 +101,7 @@ impl Scheduler {
             if cause == PageInCause::Deploy {
                 entry.profile = profile;
                 entry.leaving = None;
-            } else if entry.leaving == Some(EvictionCause::Stopped) {
+            } else if entry.leaving.is_some_and(EvictionCause::is_undone_by_a_call) {
                 entry.leaving = None;
             }
             if entry.phase == Phase::Resident && !is_yielding {
@@ -219,10 +219,10 @@ impl Scheduler {
     }
 
     /// Evicts it now, or not at all.
-    pub fn evict(&mut self, id: &CapabilityId, now: Timestamp) -> Eviction {
+    pub fn evict(&mut self, id: &CapabilityId, cause: EvictionCause, now: Timestamp) -> Eviction {
         match self.table.get(id) {
             Some(entry) if entry.is_idle() => {
-                self.begin_eviction(id, EvictionCause::Manual, None);
+                self.begin_eviction(id, cause, None);
                 self.settle(now);
                 Eviction::Begun
             }
@@ -235,7 +235,7 @@ impl Scheduler {
     pub fn retire(&mut self, id: &CapabilityId, cause: EvictionCause, now: Timestamp) {
         self.table.update(id, |entry| {
             // A new call revives a stopped capability, and must not revive a removed one.
-            let is_gone = entry.leaving.is_some_and(|cause| cause != EvictionCause::Stopped);
+            let is_gone = entry.leaving.is_some_and(|cause| !cause.is_undone_by_a_call());
             if entry.phase != Phase::Evicting && !is_gone {
                 entry.leaving = Some(cause);
             }

@@ -106,6 +106,9 @@ impl Breakers {
             Err(rejected) => rejected,
         };
         let advice = match rejected.retry_after {
+            Some(wait) if guarded.version.id.server_name().is_some() => {
+                format!("Try again in {} s.", whole_seconds(wait))
+            }
             Some(wait) => {
                 format!(
                     "A mended version works at once; or try again in {} s.",
@@ -144,7 +147,8 @@ impl Breakers {
     /// Follows a change of [`Holds`]. With no `caller`, for all of them.
     pub fn hold_open(&self, version: &Arc<Version>, caller: Option<&AgentName>) {
         // So that the hold shows, even before any call.
-        self.guarded(version, caller.unwrap_or(&version.id.agent()));
+        self.show_holds(version);
+        caller.iter().for_each(|caller| drop(self.guarded(version, caller)));
         for guarded in self.select(Some(&version.id), caller) {
             self.change(&guarded, |state| state.breaker.hold_open());
         }
@@ -169,7 +173,13 @@ impl Breakers {
         let held = earlier.iter().filter(|guarded| guarded.state.lock().breaker.is_held());
         held.for_each(|guarded| drop(self.guarded(version, &guarded.caller)));
         self.show_holds(version);
-        self.retire(&earlier, "has a new version, with a closed breaker");
+        let is_server = version.id.server_name().is_some();
+        let how = if is_server {
+            "starts afresh, with a closed breaker"
+        } else {
+            "has a new version, with a closed breaker"
+        };
+        self.retire(&earlier, how);
     }
 
     pub fn show_holds(&self, version: &Arc<Version>) {
@@ -306,7 +316,7 @@ impl Breakers {
 impl BreakerEntry {
     fn view(&self, state: &mut State) -> BreakerView {
         BreakerView {
-            version: Some(self.version.number),
+            version: self.version.id.server_name().is_none().then_some(self.version.number),
             caller: Some(self.caller.to_string()),
             ..state.breaker.view(Layer::Capability, self.version.id.as_str())
         }

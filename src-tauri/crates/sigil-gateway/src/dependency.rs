@@ -83,7 +83,7 @@ async fn run(parent: &CallHost, requirement: &Requirement, input: Bytes) -> ApiR
 fn counted(parent: &CallHost, body: sigil_sandbox::Body) -> Body {
     let lease = &parent.lease;
     let limit = parent.call.version.manifest.memory_bytes(&parent.call.gateway.settings.load());
-    let mut buffer = lease.slots.backend.buffer(&lease.id, limit);
+    let mut buffer = lease.slots.backend().buffer(&lease.id, limit);
     Body::from_stream(body.into_data_stream().map(move |chunk| {
         let chunk = chunk?;
         if buffer.as_mut().is_none_or(|buffer| buffer.add(chunk.len())) {

@@ -1,7 +1,7 @@
 //! A call's files, and keeping what is in them from going anywhere that the owner did not approve.
 //!
 //! A capability and its dependencies share a slot, and hand each other values. So if any of them
-//! holds a folder, all of them reach only the hosts and models which that one lists.
+//! holds a folder, all of them reach only the hosts, models and servers which that one lists.
 
 use std::sync::Arc;
 
@@ -49,6 +49,16 @@ impl Call {
             Err(format!(
                 "The pool {pool} is out of reach: {holder} holds a folder, so it and all that runs with \
                  it call only the models that it binds."
+            ))
+        })
+    }
+
+    pub(super) async fn check_server(&self, server: &str) -> Result<(), String> {
+        let holder = self.holder_without(&Resource::Server(server.to_owned())).await;
+        holder.map_or(Ok(()), |holder| {
+            Err(format!(
+                "The server {server} is out of reach: {holder} holds a folder, so it and all that runs with \
+                 it call only the MCP servers that it binds."
             ))
         })
     }

@@ -159,6 +159,15 @@ impl Host for CallHost {
         tables.map_err(|error| error.to_string())
     }
 
+    async fn call_tool(
+        &self,
+        binding: String,
+        tool: String,
+        arguments: Bytes,
+    ) -> Result<Bytes, String> {
+        self.call.call_tool(&binding, &tool, arguments).await
+    }
+
     async fn notify(&self, title: String, body: String) -> Result<(), String> {
         let Call { gateway, version, log_writer, .. } = &*self.call;
         if !version.manifest.bindings.contains(&Binding::Notify) {

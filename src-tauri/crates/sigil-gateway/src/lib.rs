@@ -1,4 +1,4 @@
-//! The path of a call to a capability. It must not know the transport that brought the call, nor how
+//! The path of a call to a capability, or to a tool of an MCP server. It must not know the transport that brought the call, nor how
 //! capabilities are deployed.
 //!
 //! The steps run from the cheapest refusal to the dearest, and everything that can be the caller's
@@ -19,6 +19,7 @@ mod resolve;
 mod response;
 mod sealed;
 mod source;
+mod tool;
 mod trace;
 
 use std::sync::Arc;
@@ -36,6 +37,7 @@ use sigil_base::capability::{Capability, Version};
 use sigil_base::clock::Clock;
 use sigil_base::config::Settings;
 use sigil_layers::CallContext;
+use sigil_mcp::Servers;
 use sigil_proxy::Proxy;
 use sigil_store::capability_log::{CapabilityLogs, LogWriter};
 use sigil_store::catalog::Catalog;
@@ -72,6 +74,7 @@ pub struct Gateway {
     pub backends: Arc<Backends>,
     pub breakers: Arc<Breakers>,
     pub proxy: Arc<Proxy>,
+    pub servers: Arc<Servers>,
     /// The local port's number, which can change. No capability may fetch from it.
     pub own_port: Box<dyn Fn() -> Option<u16> + Send + Sync>,
     pub outbound: Outbound,
@@ -186,7 +189,9 @@ impl Call {
         mut permit: Permit,
         on_slot: impl FnOnce(),
     ) -> RunResult {
-        let lease = match self.take_slot(&permit).await {
+        let slots = self.gateway.backends.slots();
+        let resident = (&self.version.id, self.capability.profile());
+        let lease = match self.gateway.take_slot(&self.context, slots, resident, &permit).await {
             Ok(lease) => lease,
             Err(error) => return (Err(self.fail(&mut permit, &error)), None),
         };
@@ -215,7 +220,7 @@ impl Call {
             exposed: self.exposed,
             redirect: prepared.redirect,
         };
-        let answer = lease.slots.backend.invoke(invocation).await;
+        let answer = lease.slots.backend().invoke(invocation).await;
         // Whatever the code made of a body that was too long or broke off, the fault is the caller's.
         if let Some(fault) = prepared.body_fault.get() {
             return Err(fault.clone());

@@ -10,50 +10,55 @@ use http_body::Body as _;
 use http_body_util::BodyExt;
 use sigil_api::error::{ApiError, ErrorCode};
 use sigil_api::wire::StepKind;
-use sigil_backends::backend::InvokeError;
-use sigil_backends::slots::Lease;
+use sigil_backends::slots::{Lease, Pager, Slots};
 use sigil_base::body::read_error;
-use sigil_core::{CapabilityId, PageInCause};
+use sigil_core::{CapabilityId, PageInCause, Profile};
 use sigil_layers::CallContext;
 use sigil_layers::traffic::Step;
 
-use super::{Call, RunResult};
+use super::{Call, Gateway, RunResult};
 use crate::breakers::Permit;
 
 const COLD_START_HEADER: &str = "x-sigil-cold-start";
 
-impl Call {
-    pub(super) async fn take_slot(&self, permit: &Permit) -> Result<Lease, InvokeError> {
-        let gateway = &self.gateway;
-        let id = &self.version.id;
+impl Gateway {
+    pub(super) async fn take_slot<P: Pager>(
+        &self,
+        context: &CallContext,
+        slots: &Arc<Slots<P>>,
+        resident: (&CapabilityId, Profile),
+        permit: &Permit,
+    ) -> Result<Lease<P>, P::Error> {
+        let (id, _) = resident;
         if permit.is_probe() {
-            self.context.trace.step(Step::Probe(id.as_str().into()));
+            context.trace.step(Step::Probe(id.as_str().into()));
         }
-        let patience = gateway.settings.load().scheduler.queue_timeout.0;
+        let patience = self.settings.load().scheduler.queue_timeout.0;
         let mut wait = None;
         let waits = |since: Instant, is_queued: bool| {
             wait = Some((since, is_queued));
             if is_queued {
-                self.context.trace.begin_wait(Step::WaitForSlot, since);
+                context.trace.begin_wait(Step::WaitForSlot, since);
             }
         };
-        let slots = gateway.backends.slots();
         let cause = PageInCause::Call;
-        let result = slots.acquire_reporting(&self.capability, cause, patience, waits).await;
+        let result = slots.acquire_reporting(resident, cause, patience, waits).await;
         if let Some((since, is_queued)) = wait {
-            let waited = gateway.clock.now() - since;
+            let waited = self.clock.now() - since;
             let loading = result.as_ref().map(|it| it.load_time.min(waited)).unwrap_or_default();
             if is_queued {
-                self.context.trace.end_wait(loading);
+                context.trace.end_wait(loading);
             }
             if let Some(lease) = result.as_ref().ok().filter(|lease| lease.paged_in) {
                 let step = Step::PageIn { id: id.clone(), evicted: lease.evicted.clone() };
-                self.context.trace.step_of(step, if is_queued { loading } else { waited });
+                context.trace.step_of(step, if is_queued { loading } else { waited });
             }
         }
         result
     }
+}
 
+impl Call {
     /// One capability's part is over. Its fallback may follow, so the first error is the call's.
     pub(super) fn conclude(&self, (result, cold): RunResult) -> Response {
         let id = &self.version.id;
@@ -79,11 +84,10 @@ impl Call {
                 trace.error = result.as_ref().err().cloned().map(Arc::new);
             }
         });
-        let mut response = result.map(|response| response.map(Body::new)).into_response();
-        if cold == Some(true) {
-            response.headers_mut().insert(COLD_START_HEADER, HeaderValue::from_static("true"));
-        }
-        response
+        mark_if_cold(
+            result.map(|response| response.map(Body::new)).into_response(),
+            cold == Some(true),
+        )
     }
 
     pub(super) fn called(&self, id: &CapabilityId, began: Instant, error: Option<&ApiError>) {
@@ -93,6 +97,13 @@ impl Call {
         };
         self.context.trace.step_of(step, self.gateway.clock.now() - began);
     }
+}
+
+pub(super) fn mark_if_cold(mut response: Response, is_cold: bool) -> Response {
+    if is_cold {
+        response.headers_mut().insert(COLD_START_HEADER, HeaderValue::from_static("true"));
+    }
+    response
 }
 
 /// The caller gets this. The call is filed at once, and again if a stream then breaks off.

@@ -1,4 +1,4 @@
-//! The layers round a call, in order. Capabilities and model routes both go through here.
+//! The layers round a call, in order. Capabilities, model routes and MCP servers all go through here.
 //!
 //! By now the connection has been let in, the caller's rights have been checked, and so has the body.
 //!
@@ -11,7 +11,7 @@
 use std::sync::Arc;
 
 use axum::response::Response;
-use sigil_api::error::ApiResult;
+use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::AuditSubject;
 use sigil_base::fallback::Fallback;
 
@@ -22,26 +22,33 @@ use crate::{CallContext, fallback};
 pub trait Source: Send + Sync + Sized {
     fn context(&self) -> &Arc<CallContext>;
 
-    /// The capability or the pool, for the audit log.
+    /// The capability, the pool or the server, for the audit log.
     fn subject(&self) -> AuditSubject;
 
     /// `None` if its answers are not cached.
-    fn cache_query(&self) -> impl Future<Output = ApiResult<Option<CacheQuery>>> + Send;
+    fn cache_query(&self) -> impl Future<Output = ApiResult<Option<CacheQuery>>> + Send {
+        std::future::ready(Ok(None))
+    }
 
     /// Made at most once.
     fn call(&mut self) -> impl Future<Output = SourceResult> + Send;
 
-    fn fallback(&self) -> Option<&Fallback>;
+    fn fallback(&self) -> Option<&Fallback> {
+        None
+    }
 
-    fn call_fallback(&self, to: &Fallback) -> impl Future<Output = ApiResult<Response>> + Send;
+    /// Only for a source that has a fallback.
+    fn call_fallback(&self, _to: &Fallback) -> impl Future<Output = ApiResult<Response>> + Send {
+        std::future::ready(Err(ErrorCode::Unsupported.says("It has no fallback.")))
+    }
 
     /// Gives the answer, or a refusal in its place.
     fn guard(&self, response: Response) -> impl Future<Output = Response> + Send {
         std::future::ready(response)
     }
 
-    /// The caller has had a stale answer. Runs [`refresh`] in the background.
-    fn spawn_refresh(self, writer: CacheWriter);
+    /// The caller has had a stale answer. A source that is cached runs [`refresh`] in the background.
+    fn spawn_refresh(self, _writer: CacheWriter) {}
 }
 
 /// How a source's call went, with what its caller would be sent.

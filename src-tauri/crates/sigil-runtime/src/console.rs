@@ -40,6 +40,8 @@ mod runs;
 mod schedules;
 mod secret_readers;
 mod secrets;
+mod server_moves;
+mod servers;
 mod settings;
 mod sharing;
 mod status;
@@ -76,6 +78,7 @@ use sigil_layers::Layers;
 use sigil_listen::port::Port;
 use sigil_listen::server::Connections;
 use sigil_listen::sharing::Sharing;
+use sigil_mcp::Servers;
 use sigil_packages::Installer;
 use sigil_proxy::Proxy;
 use sigil_search::search::Search;
@@ -130,10 +133,11 @@ pub(crate) struct Console {
 
     pub vault: Arc<Vault>,
     pub proxy: Arc<Proxy>,
+    pub servers: Arc<Servers>,
     pub toxicity: Arc<Toxicity>,
 
     pub transfers: Transfers,
-    home: Home,
+    pub home: Home,
     clients: Clients,
     /// As in [`crate::Options`].
     local_addresses: Vec<(Preset, String)>,

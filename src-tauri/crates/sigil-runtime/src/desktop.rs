@@ -3,3 +3,4 @@
 pub(crate) mod alerts;
 pub(crate) mod clients;
 pub(crate) mod login_item;
+pub(crate) mod server_entries;

@@ -17,7 +17,7 @@ pub use sigil_api::text::decode_text;
 pub use sigil_api::values::{Count, Span};
 pub use sigil_api::wire;
 pub use sigil_base::clock::{Clock, ManualClock};
-pub use sigil_base::config::ListenAddress;
+pub use sigil_base::config::{ListenAddress, oauth_secret};
 pub use sigil_base::home::{Home, HomeError};
 pub use sigil_base::http_client::{client_builder, root_cause};
 pub use sigil_base::instance::{CHALLENGE_HEADER, Instance, PROOF_HEADER, PortHolder};

@@ -118,6 +118,10 @@ pub enum Binding {
     Notifier {
         name: String,
     },
+    /// Each of its members is a function that goes to [`Host::call_tool`].
+    Tools {
+        name: String,
+    },
     /// Its `fetch` goes to `origin`, whatever host the script names.
     Service {
         name: String,
@@ -262,6 +266,16 @@ pub trait Host: Send + Sync + 'static {
     /// Runs statements on a [`Binding::Database`]. They and their results are JSON.
     async fn sql(&self, _binding: String, _statements: Bytes) -> Result<Bytes, String> {
         Err("This code has no database.".into())
+    }
+
+    /// The arguments and the MCP result are JSON.
+    async fn call_tool(
+        &self,
+        _binding: String,
+        _tool: String,
+        _arguments: Bytes,
+    ) -> Result<Bytes, String> {
+        Err("This code has no MCP server.".into())
     }
 
     async fn notify(&self, _title: String, _body: String) -> Result<(), String> {

@@ -178,6 +178,7 @@ pub enum Op {
     Dependency { name: String, input: Bytes },
     Sql { binding: String, statements: Bytes },
     Notify { title: String, body: String },
+    Tool { binding: String, tool: String, arguments: Bytes },
 }
 
 impl Op {
@@ -190,6 +191,7 @@ impl Op {
                 method.len() + url.len() + headers.len() + body
             }
             Self::Dependency { name, input } => name.len() + input.len(),
+            Self::Tool { binding, tool, arguments } => binding.len() + tool.len() + arguments.len(),
             Self::Notify { title, body } => title.len() + body.len(),
             Self::Sql { binding, statements } => binding.len() + statements.len(),
             Self::Kv { binding, request } => {
@@ -210,7 +212,7 @@ impl Op {
 pub enum Reply {
     Fetch(ResponseHead, Payload),
     Kv(KvReply),
-    /// Of a dependency, or of SQL.
+    /// Of a dependency, of SQL, or of a tool.
     Returned(Returned),
     Done,
 }

@@ -36,11 +36,15 @@ CREATE INDEX inbox_by_capability ON inbox (capability, read);
 
 CREATE TABLE logs (
     id         INTEGER PRIMARY KEY,
-    capability TEXT NOT NULL REFERENCES capabilities (name) ON DELETE CASCADE,
+    capability TEXT NOT NULL, -- or an MCP server
     entry      TEXT NOT NULL -- JSON, as the API gives it
 ) STRICT;
 
 CREATE INDEX logs_by_capability ON logs (capability, id);
+
+CREATE TRIGGER logs_go_with_their_capability AFTER DELETE ON capabilities BEGIN
+    DELETE FROM logs WHERE capability = OLD.name;
+END;
 
 CREATE TABLE failed_calls (
     id       INTEGER PRIMARY KEY,

@@ -16,6 +16,8 @@ use crate::registry::AgentGrantChange;
 pub struct Catalog {
     index: RwLock<Index>,
     unsaved: Mutex<Vec<CapabilityId>>,
+    /// The tools of the owner's MCP servers, which are only searched for here.
+    tools: Mutex<Vec<Arc<Capability>>>,
     /// What each of an agent's capabilities is granted when it asks, and since when.
     agent_grants: Mutex<BTreeMap<(AgentName, Resource), Timestamp>>,
 }
@@ -42,6 +44,18 @@ impl Catalog {
     pub fn all(&self, now: Timestamp) -> Vec<Arc<Capability>> {
         let index = self.index.read();
         index.live(index.all.keys(), now)
+    }
+
+    pub fn all_with_tools(&self, now: Timestamp) -> Vec<Arc<Capability>> {
+        let mut all = self.all(now);
+        all.extend_from_slice(&self.tools.lock());
+        all
+    }
+
+    /// `list` runs under a lock, so that an earlier list cannot land after a later one.
+    pub fn set_tools(&self, list: impl FnOnce() -> Vec<Arc<Capability>>) {
+        let mut tools = self.tools.lock();
+        *tools = list();
     }
 
     pub fn count(&self, now: Timestamp) -> usize {

@@ -21,6 +21,8 @@ pub struct Query {
     pub kind: Option<CapabilityType>,
     /// Only those that are in a slot, or only those that are not.
     pub deployed: Option<bool>,
+    /// Also the tools of the MCP servers that the caller may see.
+    pub tools: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -66,6 +68,9 @@ pub struct CapabilityItem {
     pub examples: Option<Vec<Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub schema: Option<Value>,
+    /// Present if it is a tool of this MCP server. Its `agent` is then empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
     /// From 0 to 1, when `q` was given.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,

@@ -28,7 +28,7 @@ pub struct DeployRequest {
     pub execute: Option<String>,
     /// Capabilities that it calls, as `await deps["name"](input)`.
     pub requires: Option<Vec<String>>,
-    /// `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`; or `NOTIFY`.
+    /// `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `MCP:SERVER`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`; or `NOTIFY`.
     pub bindings: Option<Vec<String>>,
     /// The private `host:port` pairs that its `fetch` needs; with `folders`, the public ones too.
     pub hosts: Option<Vec<String>>,

@@ -46,6 +46,8 @@ pub enum Event {
     /// The search model changed state, or its download or its index went forward.
     Search,
     Secrets,
+    /// An MCP server changed its state, its tools or its memory.
+    Servers,
     /// The toxicity model changed state, or its download gained a percent.
     Toxicity {
         toxicity: super::LocalModel,

@@ -8,6 +8,9 @@ pub struct Grants {
     pub requests: Vec<GrantRequest>,
     pub granted: Vec<GrantView>,
     pub granted_to_agents: Vec<AgentGrant>,
+    /// Requests, refusals and grants of MCP servers' tools.
+    #[serde(default)]
+    pub tools: Vec<super::ToolGrant>,
 }
 
 /// What one version of a capability asks the owner for.
@@ -50,7 +53,7 @@ pub struct Need {
     /// Who would hold the grant: the capability itself, a dependency that it makes public, or one
     /// whose secret its code could see.
     pub capability: String,
-    /// `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER`, `WRITE:FOLDER` or `SCHEDULE:CRON`.
+    /// `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER`, `WRITE:FOLDER`, `SCHEDULE:CRON` or `MCP:SERVER`.
     pub grant: String,
     /// Other agents' calls would use it too.
     pub public: bool,

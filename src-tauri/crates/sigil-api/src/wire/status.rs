@@ -128,6 +128,8 @@ pub enum AlertCode {
     WebhookFailed,
     /// The subject's scheduled runs keep failing.
     ScheduleFailing,
+    /// The subject is an MCP server that waits for the owner to sign in.
+    ServerSignIn,
     /// The subject has sent the owner something. It is only ever a desktop notification.
     Inbox,
 }

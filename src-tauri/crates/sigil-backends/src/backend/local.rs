@@ -140,6 +140,7 @@ impl LocalBackend {
             program.bindings.push(match binding {
                 Binding::R2(_) => continue,
                 Binding::D1(_) => sigil_sandbox::Binding::Database { name },
+                Binding::Server(_) => sigil_sandbox::Binding::Tools { name },
                 Binding::Notify => sigil_sandbox::Binding::Notifier { name },
                 Binding::Kv(_) => sigil_sandbox::Binding::Kv { name },
                 Binding::Model(pool) => sigil_sandbox::Binding::Service {

@@ -38,7 +38,14 @@ impl Obstacle {
                         "Cloudflare cannot reach this desktop for NOTIFY. Only `local` can";
                     return refuse("bindings", problem.into());
                 }
+                Binding::Server(_) if is_remote => {
+                    let problem = format!(
+                        "Cloudflare cannot reach the server of {binding}. Only `local` can"
+                    );
+                    return refuse("bindings", problem);
+                }
                 Binding::Notify
+                | Binding::Server(_)
                 | Binding::Kv(_)
                 | Binding::Secret(_)
                 | Binding::SealedSecret(..)

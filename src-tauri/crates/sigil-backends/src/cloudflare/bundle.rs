@@ -246,7 +246,7 @@ impl Session {
                 Binding::Secret(_) | Binding::SealedSecret(..) => {
                     Some(Bound::Secret { value: self.cloud.vault.reveal(&name).await?, name })
                 }
-                Binding::Model(_) | Binding::Notify => None,
+                Binding::Model(_) | Binding::Notify | Binding::Server(_) => None,
                 Binding::D1(_) => (config.cloudflare.d1.get(&name).cloned())
                     .map(|database_id| Bound::D1 { name, database_id }),
                 Binding::R2(_) => config

@@ -27,7 +27,8 @@ struct State {
     saved_up_to: i64,
     eviction_count: u64,
     last_page_in: Duration,
-    thrash: ThrashDetector,
+    /// Among capabilities, and among MCP servers.
+    thrash: [ThrashDetector; 2],
 }
 
 impl History {
@@ -46,7 +47,7 @@ impl History {
             records: records.into(),
             eviction_count,
             last_page_in: Duration::ZERO,
-            thrash: ThrashDetector::default(),
+            thrash: Default::default(),
         };
         Self { state: Mutex::new(state), unsaved: AtomicBool::new(false), settings, clock, events }
     }
@@ -66,7 +67,7 @@ impl History {
             .collect()
     }
 
-    /// A removal or a switch of backend frees a slot too, but is not counted.
+    /// A removal, a switch of backend or a change of settings frees a slot too, but is not counted.
     pub fn eviction_count(&self) -> u64 {
         self.state.lock().eviction_count
     }
@@ -96,7 +97,7 @@ impl History {
 
     /// There is more room now, so what happened with less says nothing.
     pub fn forget_thrashing(&self) {
-        self.state.lock().thrash = ThrashDetector::default();
+        self.state.lock().thrash = Default::default();
         self.review_thrashing();
     }
 
@@ -104,7 +105,14 @@ impl History {
     pub fn review_thrashing(&self) {
         let config = self.settings.load();
         let now = self.clock.wall();
-        let verdict = self.state.lock().thrash.verdict(config.thrash_policy(), now);
+        let [verdict, of_servers] =
+            self.state.lock().thrash.each_mut().map(|it| it.verdict(config.thrash_policy(), now));
+        let of_servers = of_servers.map(|thrashing| {
+            let key = if thrashing.short_of_memory { "memory_mb" } else { "slots" };
+            format!(
+                "MCP servers keep evicting one another, and each start takes time. Raise mcp.{key}."
+            )
+        });
         let message = verdict.map(|thrashing| {
             let remedy = if thrashing.short_of_memory {
                 format!("Raise local.total_memory_mb above {}", config.local.total_memory_mb.0)
@@ -120,7 +128,7 @@ impl History {
                 humantime::format_duration(config.scheduler.thrash_window.0),
             )
         });
-        self.events.set_alert(AlertCode::Thrashing, message, now);
+        self.events.set_alert(AlertCode::Thrashing, message.or(of_servers), now);
     }
 
     pub(super) fn paged_in(
@@ -158,17 +166,26 @@ impl History {
         tracing::debug!(capability = %id, ?movement, ?took);
         let now = self.clock.wall();
         let mut state = self.state.lock();
+        let is_server = id.server_name().is_some();
         match movement {
             Movement::PageIn { cause, .. } => {
-                state.last_page_in = took;
+                if !is_server {
+                    state.last_page_in = took;
+                }
                 if cause == PageInCause::Call {
-                    state.thrash.called_back(id, self.settings.load().thrash_policy(), now);
+                    state.thrash[usize::from(is_server)].called_back(
+                        id,
+                        self.settings.load().thrash_policy(),
+                        now,
+                    );
                 }
             }
             Movement::Eviction { cause, .. } => {
-                state.eviction_count +=
-                    u64::from(!matches!(cause, EvictionCause::Removed | EvictionCause::Switched));
-                state.thrash.evicted(id, cause, now);
+                state.eviction_count += u64::from(!matches!(
+                    cause,
+                    EvictionCause::Removed | EvictionCause::Switched | EvictionCause::Changed
+                ));
+                state.thrash[usize::from(is_server)].evicted(id, cause, now);
             }
         }
         let record = PagingRecord {

@@ -3,11 +3,11 @@ use std::time::Duration;
 
 use sigil_core::{CapabilityId, WaiterId};
 
-use super::Slots;
+use super::{Capabilities, Pager, Slots};
 
-/// Keeps a capability from eviction for as long as it lives.
-pub struct Lease {
-    pub slots: Arc<Slots>,
+/// Keeps a resident from eviction for as long as it lives.
+pub struct Lease<P: Pager = Capabilities> {
+    pub slots: Arc<Slots<P>>,
     pub id: CapabilityId,
     pub paged_in: bool,
     /// Who left to make room.
@@ -16,9 +16,9 @@ pub struct Lease {
     pub load_time: Duration,
 }
 
-impl Lease {
+impl<P: Pager> Lease<P> {
     pub(super) fn new(
-        slots: Arc<Slots>,
+        slots: Arc<Slots<P>>,
         id: CapabilityId,
         paged_in: bool,
         evicted: Option<CapabilityId>,
@@ -27,7 +27,7 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl<P: Pager> Drop for Lease<P> {
     fn drop(&mut self) {
         self.slots.step(|state, now| state.scheduler.release(&self.id, now));
         self.slots.history.note_reordering();
@@ -35,13 +35,13 @@ impl Drop for Lease {
 }
 
 /// Takes a waiter out of the queue when its caller hangs up.
-pub(super) struct Waiting<'a> {
-    pub slots: &'a Arc<Slots>,
+pub(super) struct Waiting<'a, P: Pager> {
+    pub slots: &'a Arc<Slots<P>>,
     pub id: &'a CapabilityId,
     pub waiter: WaiterId,
 }
 
-impl Drop for Waiting<'_> {
+impl<P: Pager> Drop for Waiting<'_, P> {
     fn drop(&mut self) {
         self.slots.step(|state, now| {
             if state.waiters.remove(&self.waiter).is_some() {

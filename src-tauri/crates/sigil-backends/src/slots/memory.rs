@@ -5,9 +5,9 @@ use std::sync::Arc;
 use sigil_core::{CapabilityId, WaiterId};
 use tokio::sync::oneshot;
 
-use super::Slots;
+use super::{Pager, Slots};
 
-impl Slots {
+impl<P: Pager> Slots<P> {
     /// Returns false if there is no room for `bytes` more, and the resident has to stop.
     pub(super) async fn make_room(self: &Arc<Self>, id: &CapabilityId, bytes: u64) -> bool {
         let (sender, mut answer) = oneshot::channel();
@@ -28,12 +28,12 @@ impl Slots {
 }
 
 /// Takes the request back if the instance is stopped or unloaded first.
-struct Growing<'a> {
-    slots: &'a Slots,
+struct Growing<'a, P: Pager> {
+    slots: &'a Slots<P>,
     waiter: WaiterId,
 }
 
-impl Drop for Growing<'_> {
+impl<P: Pager> Drop for Growing<'_, P> {
     fn drop(&mut self) {
         let mut state = self.slots.state.lock();
         if state.growing.remove(&self.waiter).is_some() {

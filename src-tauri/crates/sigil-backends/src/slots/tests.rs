@@ -4,14 +4,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use arc_swap::ArcSwap;
 use async_trait::async_trait;
-use sigil_api::error::ApiResult;
-use sigil_base::capability::{Draft, Version};
+use sigil_base::capability::{Capability, Draft, Version};
 use sigil_base::clock::ManualClock;
 use sigil_base::events::Events;
 use sigil_sandbox::Failure;
 
 use super::*;
-use crate::backend::{Answer, BackendStatus, Capacity, Invocation};
+use crate::backend::{Answer, Backend, BackendStatus, Invocation, InvokeError};
 
 const PATIENCE: Duration = Duration::from_secs(3600);
 
@@ -70,13 +69,16 @@ impl Backend for Scripted {
 fn start(backend: &Arc<Scripted>, clock: &ManualClock) -> Arc<Slots> {
     let settings = Arc::new(ArcSwap::from_pointee(Config::default()));
     let history = History::new(Vec::new(), 0, settings.clone(), clock.clock(), Events::new());
-    Slots::new(backend.clone(), Arc::default(), settings, clock.clock(), history.into())
+    let pager =
+        Capabilities { backend: backend.clone(), catalog: Arc::default(), clock: clock.clock() };
+    Slots::new(pager, settings, clock.clock(), history.into())
 }
 
 async fn lease(slots: Arc<Slots>, name: &str) -> Result<Lease, InvokeError> {
     let (id, now): (CapabilityId, _) = (format!("owner--{name}").parse().unwrap(), Timestamp(0));
     let version = Version::new(id.clone(), 1, String::new(), now, Default::default());
     let capability = slots
+        .pager
         .catalog
         .put(Capability { serving: Some(version.into()), ..Capability::new(id, 1, now) });
     slots.acquire(&capability, PageInCause::Call, PATIENCE).await

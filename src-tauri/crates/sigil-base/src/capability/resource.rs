@@ -24,6 +24,8 @@ pub enum Binding {
     SealedSecret(String, Box<[SecretHost]>),
     /// By the name of its pool.
     Model(String),
+    /// One of the owner's MCP servers.
+    Server(String),
     /// Tells the owner.
     Notify,
 }
@@ -57,6 +59,8 @@ pub enum Resource {
     /// One at Cloudflare. That on this machine needs no grant.
     D1(String),
     R2(String),
+    /// To use an MCP server where its author's own access is not leave enough.
+    Server(String),
     /// To run by itself, at the times of this cron expression, and in the zone that follows it if any does.
     Schedule(String),
 }
@@ -73,6 +77,11 @@ pub fn check_binding_name(name: &str) -> Result<(), String> {
     ))
 }
 
+fn server_name(text: &str) -> Result<String, String> {
+    let checked = sigil_core::check_server_name(text).map(|()| text.to_owned());
+    checked.map_err(|error| error.to_string().trim_end_matches('.').to_owned())
+}
+
 impl Binding {
     pub fn name(&self) -> &str {
         match self {
@@ -81,6 +90,7 @@ impl Binding {
             | Self::Kv(name)
             | Self::Secret(name)
             | Self::SealedSecret(name, _)
+            | Self::Server(name)
             | Self::Model(name) => name,
             Self::Notify => NOTIFY,
         }
@@ -127,9 +137,12 @@ impl FromStr for Binding {
             Some(("MODEL", pool)) if pool != "deps" => {
                 return check_name(pool).map(|()| Self::Model(pool.to_owned()));
             }
+            Some(("MCP", server)) if server != "deps" => {
+                return server_name(server).map(Self::Server);
+            }
             _ => {
                 return Err(format!(
-                    "{shown:?} is not a binding: write KV:NAME, SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, D1:NAME, R2:NAME or NOTIFY"
+                    "{shown:?} is not a binding: write KV:NAME, SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, MCP:SERVER, D1:NAME, R2:NAME or NOTIFY"
                 ));
             }
         };
@@ -234,10 +247,11 @@ impl FromStr for Resource {
             Some((access @ ("READ" | "WRITE"), path)) => {
                 Ok(Self::Folder { path: path.to_owned(), write: access == "WRITE" })
             }
+            Some(("MCP", server)) => server_name(server).map(Self::Server),
             Some(("SCHEDULE", cron)) => Ok(Self::Schedule(cron.to_owned())),
             Some(("HOST", host)) => host.parse().map(Self::Host),
             _ => Err(format!(
-                "{:?} is not a grant: write SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, HOST:host:port, READ:FOLDER, WRITE:FOLDER or SCHEDULE:CRON",
+                "{:?} is not a grant: write SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, MCP:SERVER, HOST:host:port, READ:FOLDER, WRITE:FOLDER or SCHEDULE:CRON",
                 shorten(text, 70)
             )),
         }
@@ -250,6 +264,7 @@ impl fmt::Display for Binding {
             Self::D1(name) => write!(f, "D1:{name}"),
             Self::R2(name) => write!(f, "R2:{name}"),
             Self::Kv(name) => write!(f, "KV:{name}"),
+            Self::Server(name) => write!(f, "MCP:{name}"),
             Self::Notify => f.write_str(NOTIFY),
             Self::Secret(name) => write!(f, "SECRET:{name}"),
             Self::SealedSecret(name, hosts) => {
@@ -283,6 +298,7 @@ impl fmt::Display for Resource {
             Self::Secret(name) => write!(f, "SECRET:{name}"),
             Self::SealedSecret(name, host) => write!(f, "SECRET:{name}@{host}"),
             Self::Model(pool) => write!(f, "MODEL:{pool}"),
+            Self::Server(name) => write!(f, "MCP:{name}"),
             Self::Schedule(cron) => write!(f, "SCHEDULE:{cron}"),
             Self::Host(host) => write!(f, "HOST:{host}"),
             Self::Folder { path, write: false } => write!(f, "READ:{path}"),

@@ -134,10 +134,20 @@ sigil:
     min_similarity: 20        # a meaning that is less alike than this many percent is no match
     timeout: 1s               # a search waits this long for the model, and then goes by words
 
-  mcp:                        # the tools that agents use through MCP
+  mcp:                        # the tools that agents use through MCP, and your MCP servers
     wait: 45s                 # a call that takes longer is answered with an id, and goes on
     result_kb: 20             # a longer result is cut, and read in parts
     others_kb: 6              # for the list of other capabilities that follows a search's matches; 0 leaves it out
+    slots: 8                  # how many of your servers run at once
+    memory_mb: 1024           # for all their processes; idle ones are evicted to keep within it
+    idle: 10m                 # a server that has had no call for this long is evicted, unless it is persistent
+    start_timeout: 2m         # for a server to start and list its tools
+    timeout: 5m               # for a tool to answer or report progress
+    # An example, which is not a default:
+    #   servers:
+    #     files: { command: [npx, -y, "@modelcontextprotocol/server-filesystem", /data], agents: ["*"] }
+    #     tracker: { url: "https://tracker.example/mcp", agents: [alice], allow: ["create_*"] }
+    servers:                  # your MCP servers
 
   breaker:                    # when a capability or an upstream is cut off, and for how long
     consecutive_failures: 5   # failures in a row that open a breaker

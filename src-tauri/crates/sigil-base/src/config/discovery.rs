@@ -1,4 +1,4 @@
-//! How agents find capabilities, and how MCP answers them.
+//! How agents find capabilities.
 
 use std::path::PathBuf;
 
@@ -15,5 +15,3 @@ section!(SearchConfig {
     min_similarity: Count<0, 100> = Count(20),
     timeout: Span = Span::seconds(1),
 });
-
-section!(McpConfig { wait: Span = Span::seconds(45), result_kb: Count<1, 1024> = Count(20), others_kb: Count<0, 64> = Count(6) });

@@ -139,6 +139,7 @@ fn read(file: Value) -> Result<Config, FieldError> {
         }
     }
     super::connection::check(&config)?;
+    super::mcp::check(&config.mcp)?;
     super::spending::check(&config)?;
     routing::check(&config).map(|()| config)
 }

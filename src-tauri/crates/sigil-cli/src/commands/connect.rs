@@ -145,7 +145,7 @@ impl Disconnect {
     }
 }
 
-fn clients(kinds: &[ClientKind]) -> impl TypedValueParser<Value = ClientKind> + use<> {
+pub fn clients(kinds: &[ClientKind]) -> impl TypedValueParser<Value = ClientKind> + use<> {
     let names: Vec<_> = kinds.iter().map(|kind| kind.name()).collect();
     PossibleValuesParser::new(names).try_map(|name| parse_word(&name))
 }

@@ -64,7 +64,7 @@ pub struct Deploy {
     /// A capability that it calls; may be repeated
     #[arg(long, value_name = "CAPABILITY")]
     requires: Vec<String>,
-    /// KV:NAME, D1:NAME, SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL or NOTIFY; may be repeated
+    /// KV:NAME, D1:NAME, SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, MCP:SERVER or NOTIFY; may be repeated
     #[arg(long = "binding", value_name = "BINDING")]
     bindings: Vec<String>,
     /// A private address that its fetch needs; may be repeated

@@ -2,7 +2,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use clap::{Args, Subcommand};
 use sigil_core::{AgentName, CapabilityId};
-use sigil_runtime::wire::{Approval, GrantRequest, Grants, Named, Need, Revocation, SecretAccess};
+use sigil_runtime::wire::{
+    Approval, Decision, GrantRequest, Grants, Named, Need, Revocation, SecretAccess, ToolDecision,
+    ToolGrant, ToolGrantState,
+};
 
 use super::review::{list_needs, show_changes};
 use super::{deploy, secret};
@@ -15,19 +18,25 @@ use crate::prompt::{confirm, is_interactive, tell};
 pub enum Grant {
     /// Show what is asked for, and what is granted (the default)
     List,
-    /// Grant what a capability asks for
+    /// Grant what a capability asks for, or a server's tool to an agent
     ///
     /// This shows the request, and as a diff any code that could read a secret. At a terminal it
     /// then asks, and prompts for each secret that is new. Elsewhere it needs --yes, and reads one
     /// new secret's value from standard input.
     Approve(Approve),
-    /// Refuse what a capability asks for
-    Refuse { capability: String },
+    /// Refuse what a capability asks for, or a server's tool to an agent
+    Refuse {
+        capability: String,
+        #[command(flatten)]
+        tool: ForTool,
+    },
     /// Take a grant back
     Revoke {
         capability: String,
-        /// SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL or HOST:host:port
-        grant: String,
+        /// SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, MCP:SERVER or HOST:host:port; for SERVER.TOOL, none
+        grant: Option<String>,
+        #[command(flatten)]
+        tool: ForTool,
         /// The first argument is an agent, and the grant is one to all its capabilities
         #[arg(long)]
         all_capabilities: bool,
@@ -35,8 +44,17 @@ pub enum Grant {
 }
 
 #[derive(Args)]
+pub struct ForTool {
+    /// With SERVER.TOOL in place of a capability: the agent [default: the only one that it can be]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+}
+
+#[derive(Args)]
 pub struct Approve {
     capability: String,
+    #[command(flatten)]
+    tool: ForTool,
     /// Let later code, of it and its dependencies, read its readable secrets without asking
     #[arg(long)]
     trust_later_versions: bool,
@@ -52,15 +70,27 @@ impl Grant {
     pub async fn run(self, client: &Client, output: Output) -> Result<(), Failure> {
         match self {
             Self::List => output.print(&client.get(&["grants"]).await?, list),
+            Self::Approve(Approve { capability, tool, yes, .. }) if capability.contains('.') => {
+                tool.decide(client, capability, (Decision::Approve, yes), output).await
+            }
+            Self::Refuse { capability, tool } if capability.contains('.') => {
+                tool.decide(client, capability, (Decision::Refuse, true), output).await
+            }
+            Self::Revoke { capability, tool, grant: None, .. } if capability.contains('.') => {
+                tool.decide(client, capability, (Decision::Revoke, true), output).await
+            }
+            Self::Revoke { grant: None, .. } => {
+                Err(Failure::usage("Name the grant too. `sigil grant list` shows them."))
+            }
             Self::Approve(arguments) => approve(client, arguments, output).await,
-            Self::Refuse { capability } => {
+            Self::Refuse { capability, .. } => {
                 let done = format!("Refused the request of {capability}.");
                 output.print(
                     &client.post(&["grants", "refuse"], &Named { capability }).await?,
                     |_: &Grants| done,
                 )
             }
-            Self::Revoke { capability: holder, grant, all_capabilities } => {
+            Self::Revoke { capability: holder, grant: Some(grant), all_capabilities, .. } => {
                 let done = format!("Revoked {grant} from {holder}.");
                 let revocation = match all_capabilities {
                     true => Revocation { capability: None, agent: Some(holder), grant },
@@ -75,8 +105,60 @@ impl Grant {
     }
 }
 
+impl ForTool {
+    async fn decide(
+        self,
+        client: &Client,
+        tool: String,
+        (decision, yes): (Decision, bool),
+        output: Output,
+    ) -> Result<(), Failure> {
+        let mut known = client.get::<Grants>(&["grants"]).await?.tools;
+        known.retain(|it| it.tool == tool && self.agent.iter().all(|agent| *agent == it.agent));
+        known.retain(|it| {
+            self.agent.is_some()
+                || (it.state == ToolGrantState::Granted) == (decision == Decision::Revoke)
+        });
+        let agent = match (self.agent, &*known) {
+            (Some(agent), _) => agent,
+            (None, [only]) => only.agent.clone(),
+            (None, _) => {
+                return Err(Failure::usage(format!(
+                    "Say with --agent whom that is for. `sigil grant list` shows who has or wants {tool}."
+                )));
+            }
+        };
+        if !yes {
+            tell(&known.first().map_or(
+                format!("{agent} and its capabilities may call {tool}, with any arguments."),
+                describe_tool,
+            ));
+            confirm("Approve?", "Nothing was granted.")?;
+        }
+        let done = match decision {
+            Decision::Approve => format!("Granted {tool} to {agent}."),
+            Decision::Refuse => format!("Refused {tool} to {agent}."),
+            Decision::Revoke => format!("Revoked {tool} from {agent}."),
+        };
+        let fingerprint = known.pop().map(|it| it.fingerprint);
+        let grants = client
+            .post(&["grants", "tools"], &ToolDecision { agent, tool, decision, fingerprint })
+            .await?;
+        output.print(&grants, |_: &Grants| done)
+    }
+}
+
+fn describe_tool(request: &ToolGrant) -> String {
+    let refused = if request.state == ToolGrantState::Refused { " (refused)" } else { "" };
+    let ToolGrant { agent, tool, prompt, description, .. } = request;
+    format!(
+        "{agent} asks for {tool}{refused}:\n  {prompt}\n  Its server says: {:?}",
+        one_line(description, 300)
+    )
+}
+
 async fn approve(client: &Client, arguments: Approve, output: Output) -> Result<(), Failure> {
-    let Approve { capability, trust_later_versions, all_capabilities, yes } = arguments;
+    let Approve { capability, trust_later_versions, all_capabilities, yes, .. } = arguments;
     let id = CapabilityId::resolve(&capability, &AgentName::owner())
         .map_err(|error| Failure::usage(error.to_string()))?;
     let grants: Grants = client.get(&["grants"]).await?;
@@ -140,8 +222,14 @@ fn describe(request: &GrantRequest) -> String {
 }
 
 fn list(grants: &Grants) -> String {
-    let requests: String =
-        grants.requests.iter().map(|request| describe(request) + "\n\n").collect();
+    let (tools, wishes): (Vec<_>, Vec<_>) =
+        grants.tools.iter().partition(|it| it.state == ToolGrantState::Granted);
+    let requests =
+        grants.requests.iter().map(describe).chain(wishes.into_iter().map(describe_tool));
+    let requests: String = requests.map(|request| request + "\n\n").collect();
+    let of_tools = tools.iter().map(|it| {
+        [it.tool.clone(), "calls".into(), it.agent.clone(), "as it is now".into(), relative(it.at)]
+    });
     let of_agents = grants.granted_to_agents.iter().map(|grant| {
         let holder = format!("{}--*", grant.agent);
         (holder, &grant.grant, false, true, grant.granted_at)
@@ -161,5 +249,5 @@ fn list(grants: &Grants) -> String {
         [holder, grant.clone(), callers.to_owned(), code.to_owned(), relative(at)]
     });
     let heads = ["CAPABILITY", "GRANT", "FOR CALLS BY", "COVERS", "GRANTED"];
-    requests + &table(heads, rows, "Nothing is granted.")
+    requests + &table(heads, rows.chain(of_tools), "Nothing is granted.")
 }

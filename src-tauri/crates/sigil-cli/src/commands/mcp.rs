@@ -11,13 +11,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use reqwest::Method;
+use futures_util::TryStreamExt;
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use reqwest::{Method, Response};
 use serde_json::{Value, json};
 use sigil_core::AgentName;
+use sigil_mcp::{Progress, ProgressSender};
 use sigil_runtime::{
     ApiError, ERROR_HEADER, ErrorCode, Home, McpTools, WAITED_HEADER, serve_mcp_stdio,
 };
+use tokio::io::AsyncBufReadExt;
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::io::StreamReader;
 
 use crate::client::Client;
 use crate::failure::Failure;
@@ -30,6 +35,7 @@ const PAUSE: Duration = Duration::from_millis(100);
 /// challenge's own timeout, which cannot be told from a closed port.
 const SILENCE: Duration = Duration::from_secs(8);
 
+const EVENT_STREAM: &str = "text/event-stream";
 const HUNG: &str = "Sigil Console is running but does not answer. Ask the user to quit it and open \
                     it again.";
 
@@ -59,7 +65,14 @@ impl Mcp {
 }
 
 impl McpTools for Bridge {
-    async fn call(&self, params: Value) -> Result<Value, String> {
+    async fn call(
+        &self,
+        mut params: Value,
+        progress: Option<ProgressSender>,
+    ) -> Result<Value, String> {
+        if progress.is_some() {
+            params["_meta"] = json!({ "progressToken": 1 });
+        }
         let message =
             json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
         let began = Instant::now();
@@ -68,6 +81,7 @@ impl McpTools for Bridge {
             let client = self.reach(deadline).await?;
             let request = client.request(Method::POST, client.url(&["mcp"]));
             let request = request.header("mcp-protocol-version", "2025-11-25").json(&message);
+            let request = request.header(ACCEPT, format!("application/json, {EVENT_STREAM}"));
             let sent = tokio::select! {
                 sent = request.header(WAITED_HEADER, began.elapsed().as_secs()).send() => sent,
                 () = self.until_hung() => {
@@ -85,6 +99,17 @@ impl McpTools for Bridge {
                         }
                         _ => return Err(refusal.error),
                     }
+                }
+                Ok(response)
+                    if response
+                        .headers()
+                        .get(CONTENT_TYPE)
+                        .is_some_and(|it| it == EVENT_STREAM) =>
+                {
+                    return tokio::select! {
+                        message = last_event(response, progress) => result_of(message?),
+                        () = self.until_hung() => Err(format!("{HUNG} The call may or may not have run.")),
+                    };
                 }
                 Ok(response) => return result_of(response.json().await.map_err(broke_off)?),
                 Err(error) if error.is_connect() => broke_off(error),
@@ -150,6 +175,30 @@ impl Bridge {
              Sigil Console or with `sigil connect`."
         )
     }
+}
+
+/// Passes on the progress that comes before the answer. Each of the app's events has one line of data.
+async fn last_event(response: Response, progress: Option<ProgressSender>) -> Result<Value, String> {
+    let mut lines =
+        StreamReader::new(response.bytes_stream().map_err(std::io::Error::other)).lines();
+    while let Ok(Some(line)) = lines.next_line().await {
+        let Some(message) =
+            line.strip_prefix("data:").and_then(|it| serde_json::from_str::<Value>(it).ok())
+        else {
+            continue;
+        };
+        if message.get("id").is_some() {
+            return Ok(message);
+        }
+        let report = &message["params"];
+        if let Some((ProgressSender(sender), done)) =
+            progress.as_ref().zip(report["progress"].as_f64())
+        {
+            let message = report["message"].as_str().map(String::from);
+            let _ = sender.try_send(Progress { done, total: report["total"].as_f64(), message });
+        }
+    }
+    Err("The connection to Sigil Console broke. The call may or may not have run.".into())
 }
 
 fn result_of(mut message: Value) -> Result<Value, String> {

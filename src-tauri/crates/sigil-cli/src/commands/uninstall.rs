@@ -7,9 +7,9 @@ use reqwest::Method;
 use serde::Serialize;
 use serde_json::{Value, json};
 use sigil_runtime::wire::{
-    BackendKind, Backends, CleanupItem, CleanupReport, CleanupRequest, ClientKind, ClientState,
-    ClientView, CloudflareState, CloudflareView, DataView, Items, KeychainEntry, LoginItemView,
-    Publication, SwitchState,
+    BackendKind, Backends, CleanupItem, CleanupReport, CleanupRequest, ClientKind, ClientServers,
+    ClientState, ClientView, CloudflareState, CloudflareView, DataView, Items, KeychainEntry,
+    LoginItemView, Publication, SwitchState,
 };
 
 use super::connect::Consent;
@@ -59,6 +59,7 @@ struct Item {
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Kind {
     Client { client: ClientKind },
+    Servers { client: ClientKind },
     LoginItem,
     Cloudflare { id: String },
 }
@@ -101,6 +102,7 @@ impl Uninstall {
         let mut add = |what, name, about| items.push(Item { what, name, about, removed: false });
 
         let user = options()?.user;
+        let imports = owner.get::<Items<ClientServers>>(&["server-imports"]).await?.items;
         for view in owner.get::<Items<ClientView>>(&["clients"]).await?.items {
             let here = sigil_runtime::settings_file(view.client, &user)
                 .map(|file| file.display().to_string());
@@ -110,6 +112,12 @@ impl Uninstall {
                      that file looked at, quit the app and run this again.",
                     view.title
                 ));
+            }
+            let moved =
+                imports.iter().find(|it| it.client == view.client && !it.imported.is_empty());
+            if let Some(moved) = moved {
+                let about = format!("Those of {} go back into {}.", view.title, view.file);
+                add(Kind::Servers { client: view.client }, moved.imported.join(", "), about);
             }
             match view.state {
                 _ if view.models.is_some() => {
@@ -171,6 +179,9 @@ async fn undo(owner: &Owner, Report { items, problems, .. }: &mut Report) {
         let outcome: Result<Value, _> = match &item.what {
             Kind::Client { client } => {
                 owner.post(&["clients", client.name(), "disconnect"], &json!({})).await
+            }
+            Kind::Servers { client } => {
+                owner.post(&["server-imports", client.name(), "undo"], &json!({})).await
             }
             Kind::LoginItem => {
                 owner

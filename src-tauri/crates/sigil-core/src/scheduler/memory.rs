@@ -4,7 +4,7 @@
 //! waits for calls to end. When waiting does not help, the largest busy resident is stopped.
 
 use super::table::{Entry, Phase};
-use super::{Action, EvictionCause, Scheduler, WaiterId};
+use super::{Action, CapabilityType, EvictionCause, Scheduler, WaiterId};
 use crate::{CapabilityId, Timestamp};
 
 /// A resident is small up to this part of the budget.
@@ -59,6 +59,9 @@ impl Scheduler {
             if !is_stuck && !self.over_memory_budget() {
                 return;
             }
+            if !self.policy.stops_calls {
+                return self.evict_all_idle(now);
+            }
             let Some(offender) = self.largest_offender() else { return };
             self.stop(&offender);
         }
@@ -78,6 +81,16 @@ impl Scheduler {
             self.begin_eviction(victim, EvictionCause::Memory, successor.cloned());
         }
         victims.into_iter().next()
+    }
+
+    /// That cannot bring the total within the budget, so it is not worth a persistent one's state.
+    fn evict_all_idle(&mut self, now: Timestamp) {
+        let idle = self.table.victims(self.policy.victim_order, now);
+        let idle: Vec<_> = idle
+            .filter(|(_, it)| it.memory_bytes > 0 && it.profile.kind != CapabilityType::Persistent)
+            .map(|(id, _)| id.clone())
+            .collect();
+        idle.iter().for_each(|id| self.begin_eviction(id, EvictionCause::Memory, None));
     }
 
     fn is_urgent(&self, growth: &Growth) -> bool {

@@ -59,6 +59,7 @@ fn any_policy() -> impl Strategy<Value = Policy> {
     let order = Just(VictimClass::DEFAULT_ORDER).prop_shuffle();
     (1..5usize, 0..3usize, proptest::option::of(20..90u64), order, 0..8usize).prop_map(
         |(slots, safety_margin, memory_budget, victim_order, queue_limit)| Policy {
+            stops_calls: true,
             safety_margin,
             memory_budget,
             victim_order,
@@ -149,7 +150,9 @@ impl Model {
                     self.scheduler.unloaded(&id, now);
                 }
             }
-            Step::Evict(number) => drop(self.scheduler.evict(&capability(number).0, now)),
+            Step::Evict(number) => {
+                _ = self.scheduler.evict(&capability(number).0, EvictionCause::Manual, now)
+            }
             Step::Retire(number, cause) => self.scheduler.retire(&capability(number).0, cause, now),
             Step::Prewarm(number) => {
                 let (id, profile) = capability(number);

@@ -10,6 +10,7 @@ pub(super) fn policy(slots: usize) -> Policy {
         slots,
         safety_margin: 0,
         memory_budget: None,
+        stops_calls: true,
         victim_order: VictimClass::DEFAULT_ORDER,
         queue_limit: 2,
         yield_after: SECOND,
@@ -154,6 +155,20 @@ fn the_memory_budget_evicts_in_the_same_order() {
     assert_eq!(bench.evicted(), ["n1", "n2", "n3"]);
 }
 
+#[test]
+fn where_no_call_is_stopped_one_over_the_budget_leaves_when_its_call_ends() {
+    let mut bench =
+        Bench::new(Policy { memory_budget: Some(100), stops_calls: false, ..policy(9) });
+    bench.call(&["p1", "n1"]);
+    bench.begin("a");
+    bench.scheduler.resized(&id("a"), 500, bench.now);
+    bench.work();
+    assert_eq!((bench.evicted(), bench.scheduler.occupancy().memory_bytes), (vec!["n1"], 510));
+    bench.scheduler.release(&id("a"), bench.now);
+    bench.work();
+    assert_eq!(bench.evicted(), ["n1", "a"]);
+}
+
 /// A budget of 1,000, two small idle residents, and three busy ones of which `a` has 600.
 fn crowded() -> Bench {
     let mut bench = Bench::new(Policy { memory_budget: Some(1000), ..policy(9) });
@@ -216,7 +231,7 @@ fn a_running_call_finishes_before_the_next_capability_gets_its_slot() {
     let mut bench = Bench::new(policy(1));
     bench.begin("a");
     bench.begin("b");
-    assert_eq!(bench.scheduler.evict(&id("a"), bench.now), Eviction::Busy);
+    assert_eq!(bench.scheduler.evict(&id("a"), EvictionCause::Manual, bench.now), Eviction::Busy);
     assert_eq!(bench.loads, ["a"]);
 
     bench.end("a");
@@ -242,7 +257,7 @@ fn the_queue_is_bounded_and_has_a_deadline() {
 fn a_call_that_lands_during_an_eviction_is_served() {
     let mut bench = Bench::new(policy(1));
     bench.call(&["a"]);
-    assert_eq!(bench.scheduler.evict(&id("a"), bench.now), Eviction::Begun);
+    assert_eq!(bench.scheduler.evict(&id("a"), EvictionCause::Manual, bench.now), Eviction::Begun);
     let waiter = bench.wait("a");
     bench.work();
     assert_eq!(bench.loads, ["a", "a"]);

@@ -55,6 +55,8 @@ pub struct Policy {
     /// How many newcomers may go in before their victims are out. With none, eviction comes first.
     pub safety_margin: usize,
     pub memory_budget: Option<u64>,
+    /// Whether running calls are ended to keep within that budget. If not, it is passed until they end.
+    pub stops_calls: bool,
     pub victim_order: [VictimClass; 4],
     /// How many calls may wait for a slot.
     pub queue_limit: usize,
@@ -91,6 +93,17 @@ pub enum EvictionCause {
     Stopped,
     /// Another backend has taken over.
     Switched,
+    /// A server had not been called for a while.
+    Idle,
+    /// A server's settings have changed.
+    Changed,
+}
+
+impl EvictionCause {
+    /// A call that comes before the eviction starts it afresh, and so it keeps its slot.
+    pub(super) fn is_undone_by_a_call(self) -> bool {
+        matches!(self, Self::Stopped | Self::Changed)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

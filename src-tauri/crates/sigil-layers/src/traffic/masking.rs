@@ -2,12 +2,9 @@
 
 use percent_encoding::percent_decode_str;
 use sigil_base::access::TOKEN_PREFIX;
-use sigil_base::masking::mask_values;
+use sigil_base::masking::{KEY_PREFIXES, mask_values};
 
 const MASK: &str = "[hidden]";
-/// Of our own tokens, and of well-known services' keys. `eyJ` begins a JSON Web Token.
-const KEY_PREFIXES: [&str; 10] =
-    [TOKEN_PREFIX, "sk-", "sk_", "ghp_", "github_pat_", "hf_", "xox", "AKIA", "AIza", "eyJ"];
 /// A field's name ends in one of these, once it is in lower case with only its letters.
 const FIELD_ENDINGS: [&str; 13] = [
     "password",

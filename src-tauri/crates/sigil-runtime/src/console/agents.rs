@@ -92,6 +92,7 @@ impl Console {
             let _ = self.remove_database(database).await;
         }
         self.catalog.forget_agent(&name);
+        self.servers.forget_agent(&name);
         self.events.publish(Event::Grants);
         self.access.remove(&name);
         // Most agents have none, and one that is left holds a token that no longer works.

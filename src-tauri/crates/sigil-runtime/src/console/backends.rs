@@ -67,7 +67,7 @@ impl Console {
             summary: summary.into(),
             monthly_usd,
             price: price.into(),
-            total_slots: self.backends.of(backend).backend.capacity(&config).limit(),
+            total_slots: self.backends.of(backend).backend().capacity(&config).limit(),
             suggested: backend == suited,
             unavailable: self.why_unavailable(backend),
         }

@@ -28,7 +28,10 @@ impl Console {
             upstream.health.reset();
             return Ok(vec![upstream.health.breaker_view()]);
         }
-        let id = &self.visible(&Caller::owner(), &target.target)?.id;
+        let id = &match self.server_named(&Caller::owner(), &target.target)? {
+            Some((_, server)) => server.version.id.clone(),
+            None => self.visible(&Caller::owner(), &target.target)?.id.clone(),
+        };
         let caller = self.named_caller(target)?;
         self.set_hold(HoldTarget::Capability(id.clone()), caller.clone(), false).await?;
         self.breakers.reset(id, caller.as_ref());
@@ -43,12 +46,14 @@ impl Console {
             upstream.health.hold_open();
             return Ok(vec![upstream.health.breaker_view()]);
         }
-        let capability = self.visible(&Caller::owner(), &target.target)?;
-        let version = self.serving(&capability)?;
+        let version = match self.server_named(&Caller::owner(), &target.target)? {
+            Some((_, server)) => server.version.clone(),
+            None => self.serving(&*self.visible(&Caller::owner(), &target.target)?)?,
+        };
         let caller = self.named_caller(target)?;
         self.set_hold(HoldTarget::Capability(version.id.clone()), caller.clone(), true).await?;
         self.breakers.hold_open(&version, caller.as_ref());
-        Ok(self.breakers.views(Some(&capability.id)))
+        Ok(self.breakers.views(Some(&version.id)))
     }
 
     /// At a start, when no call has made a breaker yet.
@@ -58,7 +63,7 @@ impl Console {
         held.for_each(|version| self.breakers.show_holds(&version));
     }
 
-    async fn set_hold(
+    pub(super) async fn set_hold(
         &self,
         target: HoldTarget,
         caller: Option<AgentName>,

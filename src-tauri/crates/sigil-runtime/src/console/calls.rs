@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::response::Response;
 use http::Request;
+use percent_encoding::percent_decode_str;
 use sigil_api::error::ApiResult;
 use sigil_api::wire::CallKind;
 use sigil_base::access::Caller;
@@ -15,7 +16,7 @@ use sigil_proxy::Entry;
 use super::Console;
 
 impl Console {
-    /// Answers `/run/{name}`. `path` is what follows the name, as it was sent.
+    /// Answers `/run/{name}`, for a capability or a tool. `path` is what follows the name, as it was sent.
     pub async fn call_capability(
         &self,
         caller: Caller,
@@ -32,6 +33,14 @@ impl Console {
             request_id,
             asked,
         );
+        if name.contains('.') {
+            let name = percent_decode_str(name).decode_utf8_lossy();
+            if let Some(tool) = self.tool_named(&caller, &name).filter(|_| matches!(path, "" | "/"))
+            {
+                context.admit()?;
+                return Ok(self.gateway.run_tool(context, tool, request).await);
+            }
+        }
         let found = context.admit().and_then(|()| {
             let capability = self.visible(&caller, name)?;
             let version = self.serving(&capability)?;

@@ -6,7 +6,8 @@ use serde_json::json;
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::{
-    ClientChange, ClientConnection, ClientDisconnection, ClientKind, ClientView, Event, TokenStep,
+    ClientChange, ClientConnection, ClientDisconnection, ClientKind, ClientView, Event,
+    ServerImport, TokenStep,
 };
 use sigil_base::files::{create_private_folder, write_atomically};
 use sigil_core::AgentName;
@@ -111,8 +112,8 @@ impl Console {
     ) -> ApiResult<ClientChange> {
         let client = client_named(name)?;
         let _changing = self.changes.lock().await;
-        let reading = self.with_clients(move |clients| clients.read(client)).await?;
-        let reading = reading.ok_or_else(|| {
+        let read = async || self.with_clients(move |clients| clients.read(client)).await;
+        let reading = read().await?.ok_or_else(|| {
             ErrorCode::Unsupported
                 .says("Remove the entry from that client yourself, or revoke its agent's token.")
         })?;
@@ -127,8 +128,19 @@ impl Console {
         };
         let edit = spawn_blocking(|| reading.disconnecting()).await??;
         show(Some(&edit), request.revision.as_deref(), &mut change)?;
+        // Without our entry it would have lost the servers that were moved here.
+        let undo = ServerImport { dry_run: request.dry_run, ..ServerImport::default() };
+        let returned = self.put_servers_back(client, &undo).await?;
+        let names: Vec<_> = returned.items.iter().map(|it| it.entry.as_str()).collect();
+        change.notes.extend(
+            (!names.is_empty()).then(|| {
+                format!("Its own servers go back into its settings: {}.", names.join(", "))
+            }),
+        );
+        change.other_files.extend(returned.file);
         if !request.dry_run {
-            change.backup = self.write_settings(Some(edit)).await?;
+            let edit = read().await?.map(Reading::disconnecting).transpose()?;
+            change.backup = self.write_settings(edit).await?;
             tracing::info!(client = client.name(), "client disconnected");
             self.events.publish(Event::Agents);
         }
@@ -162,7 +174,7 @@ impl Console {
         Ok(backup.map(|backup| backup.display().to_string()))
     }
 
-    async fn with_clients<T: Send + 'static>(
+    pub(super) async fn with_clients<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Clients) -> ApiResult<T> + Send + 'static,
     ) -> ApiResult<T> {
@@ -171,7 +183,7 @@ impl Console {
     }
 }
 
-fn client_named(name: &str) -> ApiResult<ClientKind> {
+pub(super) fn client_named(name: &str) -> ApiResult<ClientKind> {
     ClientKind::ALL.into_iter().find(|client| client.name() == name).ok_or_else(|| {
         let names = ClientKind::ALL.map(ClientKind::name).join(", ");
         ErrorCode::NotFound

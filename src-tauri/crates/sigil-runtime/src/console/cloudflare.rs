@@ -143,7 +143,7 @@ impl Console {
             while changes.next().await.is_some() {
                 while changes.next().now_or_never().flatten().is_some() {}
                 let slots = self.backends.slots();
-                slots.backend.refresh(&slots.observer).await;
+                slots.backend().refresh(&slots.observer).await;
             }
         };
         let resize = async {

@@ -76,7 +76,7 @@ impl Console {
             Err(failure @ Failure::Script(_)) => return Err(InvokeError::Failed(failure)),
             Err(failure) => Some(failure),
         };
-        let mut checked = self.backends.slots().backend.check(draft).await;
+        let mut checked = self.backends.slots().backend().check(draft).await;
         if let (Err(InvokeError::Failed(Failure::Script(error))), Some(why)) =
             (&mut checked, unread)
         {

@@ -174,10 +174,15 @@ impl Console {
         };
         let latest = capability.versions().last();
         let missing_pools = self.missing_pools(latest).await;
-        let message = [missing_pools, message, self.schedule_in_words(capability)]
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| format!("{a} {b}"));
+        let message = [
+            missing_pools,
+            latest.and_then(|it| self.missing_servers(it)),
+            message,
+            self.schedule_in_words(capability),
+        ]
+        .into_iter()
+        .flatten()
+        .reduce(|a, b| format!("{a} {b}"));
         Deployed {
             packages: latest.map(|it| it.manifest.package_versions().to_vec()).unwrap_or_default(),
             capability: capability.id.to_string(),
@@ -209,8 +214,8 @@ impl Console {
         {
             Ok(lease) => {
                 let start = async {
-                    lease.slots.backend.deploy(version, &lease.slots.observer).await?;
-                    lease.slots.backend.confirm_start(&version.id).await
+                    lease.slots.backend().deploy(version, &lease.slots.observer).await?;
+                    lease.slots.backend().confirm_start(&version.id).await
                 };
                 (lease.evicted.clone(), start.await)
             }

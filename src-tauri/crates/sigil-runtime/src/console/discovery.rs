@@ -50,8 +50,8 @@ impl Console {
         fn position(capability: &Capability) -> (Reverse<i64>, &str) {
             (Reverse(capability.created_at.0), capability.id.as_str())
         }
-        let mut listed = self.catalog.all(self.clock.wall());
-        listed.retain(|it| caller.can_see(it) && self.passes_filters(it, query));
+        let mut listed = self.catalog.all_with_tools(self.clock.wall());
+        listed.retain(|it| self.is_offered(it, caller, query));
         listed.sort_unstable_by(|a, b| position(a).cmp(&position(b)));
 
         // The cursor is a position, not a count, so that a deploy between two pages repeats nothing.
@@ -86,11 +86,9 @@ impl Console {
         let shown = |capabilities: &[Arc<Capability>]| -> Vec<Arc<Version>> {
             capabilities.iter().filter_map(|it| it.shown().cloned()).collect()
         };
-        let mut capabilities = self.catalog.all(self.clock.wall());
+        let mut capabilities = self.catalog.all_with_tools(self.clock.wall());
         let all = shown(&capabilities);
-        capabilities.retain(|it| {
-            it.shown().is_some() && caller.can_see(it) && self.passes_filters(it, query)
-        });
+        capabilities.retain(|it| it.shown().is_some() && self.is_offered(it, caller, query));
         let candidates = shown(&capabilities);
 
         let mut ranking = self.search.rank(words, &all, &candidates).await?;
@@ -118,8 +116,15 @@ impl Console {
         Ok((page, Others { matches, rest: left.into_iter().flatten().collect() }))
     }
 
-    fn passes_filters(&self, capability: &Capability, query: &Query) -> bool {
-        query.agent.as_ref().is_none_or(|agent| capability.id.agent().as_str() == agent)
+    fn is_offered(&self, capability: &Capability, caller: &Caller, query: &Query) -> bool {
+        let is_visible = match capability.id.as_tool() {
+            Some((server, _)) => {
+                query.tools == Some(true) && self.servers.visible(server, &caller.name).is_some()
+            }
+            None => caller.can_see(capability),
+        };
+        is_visible
+            && query.agent.as_ref().is_none_or(|agent| capability.id.agent().as_str() == agent)
             && query.kind.is_none_or(|kind| capability.profile().kind == kind)
             && query.deployed.is_none_or(|deployed| {
                 self.backends.slots().is_resident(&capability.id) == deployed

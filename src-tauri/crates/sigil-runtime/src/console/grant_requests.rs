@@ -179,6 +179,9 @@ fn prompt(missing: &MissingGrant, clock: &Clock) -> String {
                 "{holder} may run by itself, with all its grants, in this version and in later ones: {words}.{cost}"
             )
         }
+        Resource::Server(server) => format!(
+            "{holder} may call the tools of the MCP server {server} as {agent}: those that are read-only, and those that {agent} is allowed."
+        ),
         Resource::Host(host) => {
             format!("{holder} may send any request to {host}, and read the answers.")
         }
@@ -236,6 +239,7 @@ fn where_files_go(missing: &MissingGrant) -> String {
             let hosts = manifest.hosts.iter().map(ToString::to_string);
             let ways: Vec<_> = hosts
                 .chain(manifest.pools().map(|pool| format!("the models of the pool {pool}")))
+                .chain(manifest.servers().map(|server| format!("the MCP server {server}")))
                 .collect();
             match ways.is_empty() {
                 true => " It can reach no host.".into(),
@@ -247,7 +251,9 @@ fn where_files_go(missing: &MissingGrant) -> String {
                 }
             }
         }
-        Resource::Host(_) | Resource::Model(_) if !manifest.folders.is_empty() => {
+        Resource::Host(_) | Resource::Model(_) | Resource::Server(_)
+            if !manifest.folders.is_empty() =>
+        {
             let folders: Vec<_> = manifest.folders.iter().map(|it| it.target.as_str()).collect();
             format!(" It could send the files of {} there.", folders.join(", "))
         }

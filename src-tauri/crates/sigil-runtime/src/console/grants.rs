@@ -44,6 +44,7 @@ impl Console {
                 .filter_map(|capability| self.grant_request(capability))
                 .collect(),
             granted: granted.collect(),
+            tools: self.servers.grants(&caller.name),
             granted_to_agents: agent_grants
                 .map(|((agent, resource), at)| AgentGrant {
                     agent: agent.to_string(),

@@ -6,6 +6,7 @@ use std::time::Duration;
 use sigil_api::error::ApiResult;
 use sigil_api::wire::AlertCode;
 use sigil_backends::slots::History;
+use sigil_core::CapabilityId;
 use sigil_store::registry::{RegistryError, Statistics};
 
 use super::Console;
@@ -136,7 +137,15 @@ impl Console {
         let _changing = self.changes.lock().await;
         self.sweep_expired().await?;
         if also_prune {
-            self.breakers.forget_strays(|id| self.catalog.get(id, self.clock.wall()).is_some());
+            let exists = |id: &CapabilityId| match id.server_name() {
+                Some(name) => self.servers.named(name).is_ok(),
+                None => self.catalog.get(id, self.clock.wall()).is_some(),
+            };
+            self.breakers.forget_strays(exists);
+            // A file that cannot be read names no server.
+            if self.config_file.lock().problem().is_none() {
+                self.servers.forget_absent().await?;
+            }
             self.trim_runs().await?;
             self.registry.empty_trash(self.trash_horizon()).await?;
             self.registry.kv_delete_expired(self.clock.wall()).await?;

@@ -22,6 +22,7 @@ use sigil_layers::payload::{Schemas, follow_schemas};
 use sigil_listen::port::Port;
 use sigil_listen::server::Connections;
 use sigil_listen::sharing::Sharing;
+use sigil_mcp::Servers;
 use sigil_packages::Installer;
 use sigil_proxy::{Proxy, Services};
 use sigil_search::search::{Search, SemanticIndex};
@@ -144,7 +145,7 @@ impl Console {
         let installer = Installer::new(program(), clients.user.home.clone(), home.package_folder());
         let databases = Databases::open(program(), home.database_folder(), settings.clone());
         let local = Arc::new(LocalBackend::new(
-            sigil_program,
+            program(),
             settings.clone(),
             registry.clone(),
             vault.clone(),
@@ -158,6 +159,20 @@ impl Console {
             clock.clone(),
             events.clone(),
         );
+        let history = Arc::new(history);
+        let for_servers = sigil_mcp::Services {
+            settings: settings.clone(),
+            clock: clock.clone(),
+            events: events.clone(),
+            vault: vault.clone(),
+            registry: registry.clone(),
+            catalog: catalog.clone(),
+            logs: capability_logs.clone(),
+            program: program(),
+            user: clients.user.clone(),
+            runtime: Handle::current(),
+        };
+        let servers = Servers::open(for_servers, history.clone()).await.map_err(unusable)?;
         let cloud = Cloud::open(
             settings.clone(),
             catalog.clone(),
@@ -189,7 +204,7 @@ impl Console {
             databases,
             folders,
             capability_logs: capability_logs.clone(),
-            backends: Arc::new(Backends::new(active, &services, history)),
+            backends: Arc::new(Backends::new(active, &services, &history)),
             breakers: Breakers::new(
                 holds.clone(),
                 settings.clone(),
@@ -198,6 +213,7 @@ impl Console {
                 audit.clone(),
             ),
             proxy: proxy.clone(),
+            servers: servers.clone(),
             own_port: Box::new({
                 let port = port.clone();
                 move || port.number()
@@ -238,6 +254,7 @@ impl Console {
             work,
 
             proxy,
+            servers,
             toxicity,
             clock,
             settings,
@@ -255,6 +272,7 @@ impl Console {
         });
 
         console.forget_old_history();
+        console.restart_servers(|_| false);
         let mut background = JoinSet::new();
         if !serving {
             return Ok((console, background));
@@ -266,6 +284,7 @@ impl Console {
         background.spawn(console.connections.upkeep(move || this.apply_sharing()));
         background.spawn(console.backends.slots().restore(statistics.residents));
         background.spawn(console.housekeeping());
+        background.spawn(console.servers.clone().keep());
         background.spawn(console.clone().save_for_proxy());
         background.spawn(follow_schemas(console.layers.schemas.clone()));
         background
@@ -312,9 +331,10 @@ impl Console {
         // First, while the residents are still there to be recorded.
         self.save_statistics().await;
         for slots in self.backends.iter() {
-            slots.backend.shutdown().await;
+            slots.backend().shutdown().await;
         }
         self.proxy.shutdown().await;
+        self.servers.slots.pager.shutdown().await;
         self.gateway.databases.close().await;
         self.registry.close().await;
         tracing::info!("stopped");

@@ -30,7 +30,7 @@ impl Console {
         let system_reserved = share.system_reserved.min(reserved);
         SlotForecast {
             backend: config.backend,
-            slots: self.backends.of(config.backend).backend.capacity(config).limit(),
+            slots: self.backends.of(config.backend).backend().capacity(config).limit(),
             used: self.health().used_slots,
             worker_pool: PoolArithmetic {
                 quota: share.quota,

@@ -41,6 +41,7 @@ impl Console {
     pub(super) async fn store_secret(&self, name: &str, value: &str) -> ApiResult<()> {
         self.vault.set(name, value, self.clock.wall()).await?;
         self.proxy.secret_changed(name);
+        self.restart_servers(|server| server.uses_secret(name));
         // A wrong key is the likeliest reason that they were failing.
         for holder in self.holders_of(name) {
             self.breakers.clear_failures(&holder);

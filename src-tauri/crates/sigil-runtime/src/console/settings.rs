@@ -37,10 +37,19 @@ impl Console {
         &self,
         plan: impl FnOnce(&Config) -> ApiResult<Vec<Change>>,
     ) -> ApiResult<()> {
+        self.change_config_as(false, plan)
+    }
+
+    /// `may_run` says that it may set a command.
+    pub(super) fn change_config_as(
+        &self,
+        may_run: bool,
+        plan: impl FnOnce(&Config) -> ApiResult<Vec<Change>>,
+    ) -> ApiResult<()> {
         self.with_fresh_file(|file| {
             let text = file.text();
             let edited = config::apply(&text, plan(&config::parse(&text)?)?).map_err(unchanged)?;
-            self.write_edited(file, &edited, false).map(drop)
+            self.write_edited(file, &edited, may_run).map(drop)
         })
     }
 
@@ -55,6 +64,7 @@ impl Console {
     pub(super) fn apply_settings(&self) {
         self.backends.iter().for_each(|slots| slots.apply_settings());
         self.proxy.apply_settings();
+        self.restart_servers(|_| false);
         self.toxicity.model.apply_settings();
         self.search.meaning.model.apply_settings();
         self.audit.apply_settings();
@@ -130,6 +140,13 @@ impl Console {
 
 /// A token must not be enough to run a program, even the owner's.
 pub(super) fn refuse_new_commands(old: &Config, new: &Config) -> ApiResult<()> {
+    for (name, server) in new.mcp.servers.iter().filter(|(_, it)| it.url.is_none()) {
+        // A variable or a folder can change what runs as much as an argument can.
+        if old.mcp.servers.get(name).is_none_or(|old| old.launch_digest() != server.launch_digest())
+        {
+            return Err(command_refusal(name));
+        }
+    }
     let mut commands = new.upstreams.iter().filter(|(_, it)| !it.restart_command.is_empty());
     let changed = commands.find(|(name, upstream)| {
         old.upstreams.get(*name).is_none_or(|old| old.restart_command != upstream.restart_command)
@@ -139,6 +156,12 @@ pub(super) fn refuse_new_commands(old: &Config, new: &Config) -> ApiResult<()> {
             .says("`restart_command` runs a program, so it cannot be set over the port. Set it in the window, or in config.yaml.")
             .about(format!("sigil.upstreams.{name}.restart_command")))
     })
+}
+
+pub(super) fn command_refusal(server: &str) -> ApiError {
+    ErrorCode::Forbidden
+        .says("A server's `command` runs a program, so it and its `env` and `cwd` cannot be set over the port. Use the window, `sigil server`, or config.yaml.")
+        .about(format!("sigil.mcp.servers.{server}.command"))
 }
 
 fn unchanged(problem: String) -> ApiError {

@@ -1,5 +1,6 @@
+use sigil_api::wire::ToolGrantState::{Lapsed, Requested};
 use sigil_api::wire::{Health, ModelState, Status};
-use sigil_core::BreakerState;
+use sigil_core::{AgentName, BreakerState};
 
 use super::Console;
 
@@ -9,7 +10,7 @@ impl Console {
         let total = slots.total();
         let used = slots.look(|scheduler| scheduler.occupancy().used);
         Health {
-            backend: slots.backend.status().name.to_owned(),
+            backend: slots.backend().status().name.to_owned(),
             total_slots: total,
             used_slots: used,
             agents: self.access.count(),
@@ -21,6 +22,7 @@ impl Console {
     pub fn status(&self) -> Status {
         let now = self.clock.wall();
         let pending = self.catalog.pending(now);
+        let tool_grants = self.servers.grants(&AgentName::owner());
         let upstreams = self.proxy.breaker_views();
         Status {
             health: self.health(),
@@ -37,13 +39,14 @@ impl Console {
                 .iter()
                 .flat_map(|it| &it.pending)
                 .filter(|pending| !pending.refused)
-                .count(),
+                .count()
+                + tool_grants.iter().filter(|it| matches!(it.state, Requested | Lapsed)).count(),
             deploys: self.deploys.list(),
             schedules: self.catalog.scheduled(now).len(),
             unread: self.gateway.inbox.unread(),
             totals: self.layers.traffic.totals(),
             totals_since: self.layers.traffic.counted_since().0,
-            sandbox_pid: self.backends.slots().backend.status().process_id,
+            sandbox_pid: self.backends.slots().backend().status().process_id,
             config_problem: self.config_file.lock().problem().cloned(),
             toxicity: Some(self.toxicity.model.view()).filter(|it| it.state != ModelState::Off),
             alerts: self.events.alerts(),

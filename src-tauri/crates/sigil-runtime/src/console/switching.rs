@@ -196,7 +196,7 @@ impl Console {
             // If config.yaml says `to` already, a restart must not take that for a switch that worked.
             self.registry.set_unfinished_switch((configured == to).then_some((from, to))).await?;
             let slots = self.backends.of(to);
-            slots.backend.prepare().await?;
+            slots.backend().prepare().await?;
             slots.apply_settings();
             unstarted = self.move_ahead(slots, to).await?;
         }
@@ -236,7 +236,7 @@ impl Console {
         let moves = stream::iter(movers.into_iter().rev()).map(|capability| async move {
             let start = async {
                 let _lease = slots.acquire(&capability, PageInCause::Warm, patience).await?;
-                slots.backend.await_answer(&capability.id).await
+                slots.backend().await_answer(&capability.id).await
             };
             let failure = match start.await {
                 Err(InvokeError::Refused(error)) if is_about_cloudflare(error.code) => {

@@ -82,7 +82,10 @@ impl Console {
     }
 
     pub async fn logs(&self, caller: &Caller, name: &str, query: &LogQuery) -> ApiResult<LogPage> {
-        let id = &self.controlled(caller, name)?.id;
+        let id = &match self.server_named(caller, name)? {
+            Some((_, server)) => server.version.id.clone(),
+            None => self.controlled(caller, name)?.id.clone(),
+        };
         let deadline =
             self.clock.now() + Duration::from_secs(query.wait.unwrap_or(0)).min(LONGEST_LOG_WAIT);
         loop {
@@ -137,6 +140,7 @@ impl Console {
             expires_at: capability.expires_at.map(rfc3339),
             examples: in_full.then(|| manifest.examples.clone()),
             schema: manifest.schema.clone().filter(|_| in_full),
+            server: capability.id.as_tool().map(|(server, _)| server.to_owned()),
             score: None,
         }
     }

@@ -1,4 +1,5 @@
-//! The settings of MCP clients, of which we change one entry and, if asked, where model calls go.
+//! The settings of MCP clients, of which we change one entry and, if asked, their other servers and
+//! where model calls go.
 //!
 //! The entry starts the stdio bridge, so it holds neither a token nor a port.
 
@@ -7,6 +8,7 @@ mod document;
 mod dotenv;
 mod entry;
 mod file;
+mod imports;
 mod json;
 mod offers;
 mod places;
@@ -29,6 +31,7 @@ use sigil_core::AgentName;
 use crate::Options;
 use document::Documents;
 use entry::Bridge;
+pub(crate) use imports::{Moved, ServerEdit};
 pub(crate) use offers::{Offers, is_writable};
 use places::SettingsLocation;
 pub use places::settings_file;
@@ -168,8 +171,7 @@ impl Clients {
         if takeover.is_some() {
             save(takeover.as_ref())?;
         }
-        let backups = self.home.backup_folder().join("clients").join(reading.client.name());
-        let written = reading.documents.write(Some(&backups));
+        let written = reading.documents.write(Some(&self.backup_folder(reading.client)));
         match (&written, takeover) {
             (Ok(_), None) => save(None)?,
             (Err(_), Some(_)) => save(reading.takeover.as_ref())?,
@@ -182,7 +184,8 @@ impl Clients {
     pub fn renew_token(&self, agent: &AgentName, token: &str) -> ApiResult<()> {
         for client in ClientKind::ALL {
             let place = SettingsLocation::of(client, &self.user);
-            let takeover = place.and_then(|it| takeover::load(&self.takeover_file(client, &it)));
+            let takeover: Option<Takeover> =
+                place.and_then(|it| takeover::load(&self.takeover_file(client, &it)));
             if let Some(takeover) = takeover.filter(|it| it.agent == agent.as_str()) {
                 let mut documents = Documents::default();
                 takeover.renew_token(token, &mut documents)?;
@@ -190,6 +193,10 @@ impl Clients {
             }
         }
         Ok(())
+    }
+
+    fn backup_folder(&self, client: ClientKind) -> PathBuf {
+        self.home.backup_folder().join("clients").join(client.name())
     }
 
     /// Empty if it is in no file.
@@ -261,6 +268,14 @@ impl Reading {
         let revision = self.documents.revision();
         Edit { reading: self, takeover: None, files, revision, approves_tools: None, notes }
     }
+}
+
+/// A pasted piece of some client's settings.
+pub(super) fn read_settings(text: &str, is_toml: bool) -> Result<Value, String> {
+    let data = if is_toml { toml::whole(text) } else { json::whole(text) };
+    data.map_err(|ParseError { what, line }| {
+        line.map(|line| format!("at line {line}, ")).unwrap_or_default() + &what
+    })
 }
 
 impl ParseError {

@@ -27,6 +27,7 @@ mod openapi;
 mod protocol;
 mod schedules;
 mod search;
+mod servers;
 mod settings;
 mod sharing;
 mod stores;
@@ -116,6 +117,13 @@ fn for_the_owner() -> Routes {
         .routes(routes!(inbox::read_inbox))
         .routes(routes!(hooks::hooks, hooks::add_hook))
         .routes(routes!(hooks::revoke_hook))
+        .routes(routes!(servers::servers, servers::add_servers))
+        .routes(routes!(servers::server, servers::edit_server, servers::remove_server))
+        .routes(routes!(servers::sign_in_to_server, servers::sign_out_of_server))
+        .routes(routes!(servers::importable_servers))
+        .routes(routes!(servers::import_servers))
+        .routes(routes!(servers::undo_import))
+        .routes(routes!(servers::decide_on_tool))
         .routes(routes!(stores::kv_stores))
         .routes(routes!(stores::kv_keys))
         .routes(routes!(stores::kv_entry, stores::delete_kv_entry))

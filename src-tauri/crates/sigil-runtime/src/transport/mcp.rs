@@ -11,6 +11,7 @@ mod others;
 mod reply;
 mod runs;
 mod server;
+mod servers;
 mod stdio;
 
 use std::borrow::Cow;
@@ -28,6 +29,7 @@ use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::json;
 use sigil_base::access::Caller;
 use sigil_base::body::{BodyLimit, offload};
+use sigil_mcp::ProgressSender;
 
 use crate::console::Console;
 pub(crate) use reply::Replies;
@@ -47,6 +49,9 @@ struct ToolCall {
     request_id: Arc<str>,
     /// How long it may keep the client waiting.
     patience: Duration,
+    /// Its client takes an event stream, which progress needs.
+    takes_events: bool,
+    progress: Option<ProgressSender>,
 }
 
 /// Answers `/mcp`.
@@ -69,7 +74,9 @@ pub(crate) async fn serve(
         })
     };
     let bytes = offload(bytes.len() as u64, as_utf8).await?;
-    // Every answer is plain JSON, so curl's defaults will do.
+    let accepted = head.headers.get(ACCEPT).and_then(|it| it.to_str().ok());
+    let takes_events = accepted.is_some_and(|it| it.contains("text/event-stream"));
+    // Every other answer is plain JSON, so curl's defaults will do.
     head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     head.headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
 
@@ -84,7 +91,8 @@ pub(crate) async fn serve(
     let wait = config.mcp.wait.0;
     let waited = Duration::from_secs(waited.unwrap_or(0));
     let patience = wait.saturating_sub(waited).max(wait.min(Duration::from_secs(1)));
-    let tool_call = ToolCall { console, caller, request_id, patience };
+    let tool_call =
+        ToolCall { console, caller, request_id, patience, takes_events, progress: None };
     let server = move || Ok(Server(tool_call.clone()));
     let service =
         StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), options);
@@ -119,8 +127,14 @@ impl ToolCall {
 }
 
 impl server::Tools for ToolCall {
-    async fn call(&self, tool: &str, arguments: JsonObject) -> CallToolResult {
-        let reply = self.use_tool(tool, arguments).await.unwrap_or_else(Reply::from);
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: JsonObject,
+        progress: Option<ProgressSender>,
+    ) -> CallToolResult {
+        let this = Self { progress: progress.filter(|_| self.takes_events), ..self.clone() };
+        let reply = this.use_tool(tool, arguments).await.unwrap_or_else(Reply::from);
         self.deliver(reply)
     }
 }

@@ -56,6 +56,7 @@ interface Groups {
   scope: import('./scope/index.ts').Group;
   services: import('./services/index.ts').Group;
   sorting: import('./sorting/index.ts').Group;
+  tools: import('./tools/index.ts').Group;
   streams: import('./streams/index.ts').Group;
   timers: import('./timers/index.ts').Group;
   url: import('./url/index.ts').Group;

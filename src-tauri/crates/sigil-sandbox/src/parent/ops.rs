@@ -31,6 +31,7 @@ enum Job {
     Dependency(String, Bytes),
     Sql(String, Bytes),
     Notify(String, String),
+    Tool(String, String, Bytes),
 }
 
 impl Job {
@@ -175,6 +176,9 @@ impl Resident {
             Op::Kv { binding, request } => return Ok(Job::Kv(binding, request)),
             Op::Dependency { name, input } => return Ok(Job::Dependency(name, input)),
             Op::Sql { binding, statements } => return Ok(Job::Sql(binding, statements)),
+            Op::Tool { binding, tool, arguments } => {
+                return Ok(Job::Tool(binding, tool, arguments));
+            }
             Op::Notify { title, body } => return Ok(Job::Notify(title, body)),
             Op::Fetch(request) => request,
         };
@@ -235,6 +239,9 @@ async fn perform(host: Arc<dyn Host>, job: Job) -> Performed {
         Job::Sql(binding, statements) => {
             Done::Reply(Reply::Returned(Returned::Json(host.sql(binding, statements).await?)))
         }
+        Job::Tool(binding, tool, arguments) => Done::Reply(Reply::Returned(Returned::Json(
+            host.call_tool(binding, tool, arguments).await?,
+        ))),
         Job::Notify(title, body) => {
             host.notify(title, body).await.map(|()| Done::Reply(Reply::Done))?
         }

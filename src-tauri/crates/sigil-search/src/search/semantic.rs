@@ -99,7 +99,7 @@ impl SemanticIndex {
     }
 
     fn shown(&self) -> Vec<Arc<Version>> {
-        let all = self.catalog.all(self.clock.wall());
+        let all = self.catalog.all_with_tools(self.clock.wall());
         all.iter().filter_map(|capability| capability.shown().cloned()).collect()
     }
 }

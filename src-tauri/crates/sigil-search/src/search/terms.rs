@@ -32,7 +32,7 @@ pub(super) fn summary(version: &Version) -> String {
     let mut examples = String::new();
     manifest.examples.iter().for_each(|example| add_words(example, &mut examples));
     examples.truncate(examples.floor_char_boundary(EXAMPLE_BYTES / 5));
-    let name = version.id.short_name().replace('-', " ");
+    let name = version.id.short_name().replace(['-', '_', '.'], " ");
     let tags = manifest.tags.join(", ");
     let parts =
         [&name, &manifest.description, &tags, &examples].map(|it| it.trim_matches([' ', '.']));

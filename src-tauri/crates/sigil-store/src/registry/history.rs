@@ -17,7 +17,7 @@ impl Registry {
             sqlx::query_as::<_, (String, String)>("SELECT capability, entry FROM logs ORDER BY id");
         let mut rows = query.fetch(&self.readers);
         while let Some((id, entry)) = rows.try_next().await? {
-            if let (Ok(id), Ok(entry)) = (id.parse(), serde_json::from_str(&entry)) {
+            if let (Ok(id), Ok(entry)) = (id.try_into(), serde_json::from_str(&entry)) {
                 take(id, entry);
             }
         }
@@ -36,11 +36,12 @@ impl Registry {
                 let trim = trim.bind(change.id.as_str()).bind(change.oldest_kept as i64);
                 trim.execute(&mut *transaction).await?;
                 sqlx::query(
-                    "INSERT OR REPLACE INTO logs SELECT value ->> 'id', name, value
-                     FROM capabilities, json_each(?) WHERE name = ? AND removed_at IS NULL",
+                    "INSERT OR REPLACE INTO logs SELECT value ->> 'id', ?2, value FROM json_each(?1)
+                     WHERE ?3 OR EXISTS (SELECT 1 FROM capabilities WHERE name = ?2 AND removed_at IS NULL)",
                 )
                 .bind(serde_json::to_string(&change.added).map_err(unreadable)?)
                 .bind(change.id.as_str())
+                .bind(change.id.server_name().is_some())
                 .execute(&mut *transaction)
                 .await?;
             }

@@ -10,7 +10,7 @@ impl Registry {
         let read = |(kind, target, caller, held): (String, String, String, bool)| {
             let target = match kind.as_str() {
                 "upstream" => HoldTarget::Upstream(target),
-                _ => HoldTarget::Capability(target.parse().map_err(unreadable)?),
+                _ => HoldTarget::Capability(target.try_into().map_err(unreadable)?),
             };
             let caller = (!caller.is_empty()).then(|| AgentName::parse_caller(&caller));
             Ok(HoldChange { target, caller: caller.transpose().map_err(unreadable)?, held })

@@ -34,6 +34,7 @@ const FILES: &[(&str, &str)] = &migrations![
     "0011_stored_responses",
     "0012_packages",
     "0013_schedules",
+    "0014_servers",
 ];
 
 static MIGRATIONS: LazyLock<Migrator> = LazyLock::new(|| {

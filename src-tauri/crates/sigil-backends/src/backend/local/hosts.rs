@@ -82,6 +82,15 @@ impl Host for KeepAlive {
         self.host.sql(binding, statements).await
     }
 
+    async fn call_tool(
+        &self,
+        binding: String,
+        tool: String,
+        arguments: Bytes,
+    ) -> Result<Bytes, String> {
+        self.host.call_tool(binding, tool, arguments).await
+    }
+
     async fn notify(&self, title: String, body: String) -> Result<(), String> {
         self.host.notify(title, body).await
     }

@@ -1,6 +1,6 @@
 //! A client's files while they are being edited, key by key and whatever their syntax.
 //!
-//! A key is names with dots between them. Nothing reaches the disk before [`Documents::write`].
+//! A key is names with dots between them, and [`escaped`] keeps a dot within a name. Nothing reaches the disk before [`Documents::write`].
 
 use std::path::{Path, PathBuf};
 
@@ -55,6 +55,19 @@ pub(super) struct Document {
     text: Option<String>,
     /// Each key that was set, with what it held and what it got.
     touched: Vec<Value>,
+}
+
+const ESCAPED_DOT: &str = "\0";
+
+pub(super) fn escaped(name: &str) -> String {
+    name.replace('.', ESCAPED_DOT)
+}
+
+/// The names of the objects that hold a key, the outermost first, and its own.
+pub(super) fn names_in(key: &str) -> (Vec<String>, String) {
+    let mut names: Vec<_> = key.split('.').map(|name| name.replace(ESCAPED_DOT, ".")).collect();
+    let last = names.pop().unwrap_or_default();
+    (names, last)
 }
 
 impl Documents {
@@ -132,6 +145,13 @@ impl Document {
         self.put(key, Some(Input::Source(source)), |written| written.is_some())
     }
 
+    /// Gives the whole file an earlier text again.
+    pub fn restore_all(&mut self, text: &str) -> ApiResult<()> {
+        self.file.require_writable().map_err(|error| error.refusal(&self.place.path))?;
+        self.text = Some(text.to_owned());
+        Ok(())
+    }
+
     pub fn remove_if_empty(&mut self) {
         self.text.take_if(|text| text.chars().all(|c| c.is_whitespace() || "{}".contains(c)));
     }
@@ -166,7 +186,7 @@ impl Document {
         }
     }
 
-    fn text(&self) -> &str {
+    pub fn text(&self) -> &str {
         self.text.as_deref().unwrap_or_default()
     }
 

@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::document::{Found, Input};
+use super::document::{Found, Input, names_in};
 use super::{Object, ParseError, surrogates};
 
 /// What no client reads is a syntax error, though the parser could make sense of it.
@@ -24,7 +24,7 @@ const DIALECT: ParseOptions = ParseOptions {
 pub(super) fn get(text: &str, key: &str) -> Result<Option<Found>, ParseError> {
     let root = parse(text)?;
     let (parent, name) = parent_of(&root, key)?;
-    let Some(node) = only(&parent, name)?.and_then(|property| property.value()) else {
+    let Some(node) = only(&parent, &name)?.and_then(|property| property.value()) else {
         return Ok(None);
     };
     let source = surrogates::unmask(&node.to_string());
@@ -39,16 +39,20 @@ pub(super) fn put(text: &str, key: &str, wanted: Option<Input>) -> Result<String
         // A number is the one node that is written out as it is given.
         Input::Source(source) => CstInputValue::Number(surrogates::mask(source)),
     };
-    match (only(&parent, name)?, wanted) {
+    match (only(&parent, &name)?, wanted) {
         (Some(old), Some(Input::Value(Value::Object(fields)))) => {
             update(&old.object_value_or_set(), fields)
         }
         (Some(old), Some(wanted)) => old.set_value(written(wanted)),
-        (None, Some(wanted)) => drop(parent.append(name, written(wanted))),
+        (None, Some(wanted)) => drop(parent.append(&name, written(wanted))),
         (Some(old), None) => old.remove(),
         (None, None) => return Ok(text.into()),
     }
     Ok(surrogates::unmask(&root.to_string()))
+}
+
+pub(super) fn whole(text: &str) -> Result<Value, ParseError> {
+    Ok(parse(text)?.to_serde_value().unwrap_or_default())
 }
 
 fn parse(text: &str) -> Result<CstRootNode, ParseError> {
@@ -59,12 +63,11 @@ fn parse(text: &str) -> Result<CstRootNode, ParseError> {
 }
 
 /// The object that holds `key`, made in the tree if it is not there, and the key's last name.
-fn parent_of<'a>(root: &CstRootNode, key: &'a str) -> Result<(CstObject, &'a str), ParseError> {
+fn parent_of(root: &CstRootNode, key: &str) -> Result<(CstObject, String), ParseError> {
     let mut parent =
         root.object_value_or_create().ok_or_else(|| ParseError::new("it is not a JSON object"))?;
-    let mut names = key.split('.');
-    let last = names.next_back().unwrap_or(key);
-    for name in names {
+    let (names, last) = names_in(key);
+    for name in &names {
         only(&parent, name)?;
         let inner = parent.object_value_or_create(name);
         parent = inner.ok_or_else(|| ParseError::new(format!("`{name}` is not an object")))?;

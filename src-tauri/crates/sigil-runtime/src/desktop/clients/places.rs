@@ -16,7 +16,7 @@ pub(super) struct SettingsLocation {
     /// The client's own, which need not hold that file.
     pub folder: PathBuf,
     /// The top-level key that holds the servers.
-    servers: &'static str,
+    pub servers: &'static str,
 }
 
 impl SettingsLocation {

@@ -262,12 +262,12 @@ fn is_token_helper(command: &Value) -> bool {
     ["token", "--agent", "--home"].iter().all(|word| command.contains(word))
 }
 
-pub(super) fn load(file: &Path) -> Option<Takeover> {
+pub(super) fn load<T: serde::de::DeserializeOwned>(file: &Path) -> Option<T> {
     serde_json::from_slice(&std::fs::read(file).ok()?).ok()
 }
 
 /// With no `takeover`, the record is removed.
-pub(super) fn save(file: &Path, takeover: Option<&Takeover>) -> io::Result<()> {
+pub(super) fn save(file: &Path, takeover: Option<&impl Serialize>) -> io::Result<()> {
     match takeover {
         Some(takeover) => {
             file.parent().map_or(Ok(()), create_private_folder)?;

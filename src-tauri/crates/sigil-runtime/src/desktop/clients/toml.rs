@@ -4,18 +4,19 @@ use serde_json::Value;
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, TomlError};
 
-use super::document::{Found, Input};
+use super::document::{Found, Input, names_in};
 use super::{Object, ParseError};
 
 pub(super) fn get(text: &str, key: &str) -> Result<Option<Found>, ParseError> {
     let mut document = parse(text)?;
     let (parent, name) = parent_of(&mut document, key)?;
-    Ok(parent.get(name).map(|item| Found { value: value_of(item), source: source_of(item) }))
+    Ok(parent.get(&name).map(|item| Found { value: value_of(item), source: source_of(item) }))
 }
 
 pub(super) fn put(text: &str, key: &str, wanted: Option<Input>) -> Result<String, ParseError> {
     let mut document = parse(text)?;
     let (parent, name) = parent_of(&mut document, key)?;
+    let name = name.as_str();
     match wanted {
         Some(Input::Value(Value::Object(fields))) => {
             if !parent.get(name).is_some_and(Item::is_table_like) {
@@ -43,6 +44,10 @@ pub(super) fn put(text: &str, key: &str, wanted: Option<Input>) -> Result<String
     Ok(document.to_string())
 }
 
+pub(super) fn whole(text: &str) -> Result<Value, ParseError> {
+    Ok(value_of(parse(text)?.as_item()))
+}
+
 fn parse(text: &str) -> Result<DocumentMut, ParseError> {
     text.parse().map_err(|error: TomlError| ParseError {
         what: format!("it is not valid TOML ({})", error.message().trim().replace('\n', "; ")),
@@ -51,14 +56,13 @@ fn parse(text: &str) -> Result<DocumentMut, ParseError> {
 }
 
 /// The table that holds `key`, made in the tree if it is not there, and the key's last name.
-fn parent_of<'a, 'k>(
+fn parent_of<'a>(
     document: &'a mut DocumentMut,
-    key: &'k str,
-) -> Result<(&'a mut dyn TableLike, &'k str), ParseError> {
+    key: &str,
+) -> Result<(&'a mut dyn TableLike, String), ParseError> {
     let mut parent: &mut dyn TableLike = document.as_table_mut();
-    let mut names = key.split('.');
-    let last = names.next_back().unwrap_or(key);
-    for name in names {
+    let (names, last) = names_in(key);
+    for name in &names {
         if !parent.contains_key(name) {
             let mut unwritten = Table::new();
             unwritten.set_implicit(true);

@@ -71,6 +71,7 @@ impl ToolCall {
         Ok(reply
             .noting(advice)
             .noting(later.undeclared(&source))
+            .noting(self.unbound_servers(&later, &source))
             .noting(self.console.bound_models(&later)))
     }
 

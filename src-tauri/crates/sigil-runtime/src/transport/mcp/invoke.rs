@@ -1,4 +1,4 @@
-//! The `invoke` tool: a call to a capability, which goes on in the background if it is slow.
+//! The `invoke` tool: a call to a capability or to a server's tool, which goes on in the background if it is slow.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use http::response::Parts;
 use http::{HeaderName, HeaderValue, Method, Request, StatusCode};
 use imagesize::ImageType;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use rmcp::model::JsonObject;
+use rmcp::model::{ContentBlock, JsonObject};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sigil_api::error::{ApiError, ApiResult, ERROR_HEADER, ErrorCode};
@@ -22,7 +22,7 @@ use sigil_gateway::call_results::new_call_id;
 use sigil_layers::payload::FromInput;
 
 use super::lookup::log_line;
-use super::{Reply, ToolCall, arguments};
+use super::{Reply, ToolCall, arguments, servers};
 
 const RESULT_BYTES: usize = 8 << 20;
 /// The most that models' APIs take of a picture.
@@ -112,9 +112,12 @@ impl ToolCall {
     /// With no request, as its schedule would.
     async fn run(self, name: String, request: Option<Request<Body>>) -> Reply {
         let answer = async {
-            let Some(request) = request else {
+            let Some(mut request) = request else {
                 return self.clone().run_schedule(name.clone()).await;
             };
+            if let Some(progress) = self.progress.clone() {
+                request.extensions_mut().insert(progress);
+            }
             let path = request.uri().path().to_owned();
             let console = self.console.clone();
             let id = self.request_id.clone();
@@ -122,7 +125,7 @@ impl ToolCall {
             let (head, body) = response.await?.into_parts();
             let bytes =
                 sigil_base::body::collect(body, RESULT_BYTES, "`invoke` can return").await?;
-            Ok(read_answer(&head, &bytes))
+            Ok(read_answer(&head, &bytes, console.tool_named(&self.caller, &name).is_some()))
         };
         let reply = match answer.await {
             Ok(reply) => reply,
@@ -240,7 +243,7 @@ fn still_running(call: &str) -> Reply {
     Reply::text(format!("It is still running. To wait for its result, use `invoke` with {again}."))
 }
 
-fn read_answer(head: &Parts, bytes: &[u8]) -> Reply {
+fn read_answer(head: &Parts, bytes: &[u8], is_of_tool: bool) -> Reply {
     let header = |name: &str| head.headers.get(name).and_then(|value| value.to_str().ok());
     if header(ERROR_HEADER).is_some()
         && let Ok(ours) = serde_json::from_slice::<ApiError>(bytes)
@@ -252,10 +255,11 @@ fn read_answer(head: &Parts, bytes: &[u8]) -> Reply {
     let picture = picture_type(bytes);
     let reply = match str::from_utf8(bytes) {
         Ok("") => Reply::text("It returned nothing."),
-        Ok(text) => Reply::text(text),
-        Err(_) if picture.is_some() => {
-            Reply::image(BASE64_STANDARD.encode(bytes), picture.unwrap_or_default())
-        }
+        Ok(text) => servers::as_result(text, is_of_tool).unwrap_or_else(|| Reply::text(text)),
+        Err(_) if picture.is_some() => Reply::blocks(
+            vec![ContentBlock::image(BASE64_STANDARD.encode(bytes), picture.unwrap_or_default())],
+            None,
+        ),
         Err(_) => Reply::base64(
             BASE64_STANDARD.encode(bytes),
             format!(
@@ -274,12 +278,13 @@ fn read_answer(head: &Parts, bytes: &[u8]) -> Reply {
             .filter(|it| *it == "stale")
             .map(|_| "This is a stale answer, from the cache.".into()),
     ];
-    reply.noting(notes.into_iter().flatten()).failed(head.status.as_u16() >= 400)
+    let is_error = reply.is_error() || head.status.as_u16() >= 400;
+    reply.noting(notes.into_iter().flatten()).failed(is_error)
 }
 
 /// By its bytes, if it is a picture that models take. Their APIs refuse one with the wrong label, and
 /// then every later turn of the conversation too.
-fn picture_type(bytes: &[u8]) -> Option<&'static str> {
+pub(super) fn picture_type(bytes: &[u8]) -> Option<&'static str> {
     let size = imagesize::blob_size(bytes).ok().filter(|_| bytes.len() <= IMAGE_BYTES)?;
     let fits = [size.width, size.height].iter().all(|side| (1..=IMAGE_SIDE).contains(side));
     match imagesize::image_type(bytes).ok().filter(|_| fits)? {

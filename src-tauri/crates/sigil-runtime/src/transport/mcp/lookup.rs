@@ -48,7 +48,7 @@ impl ToolCall {
         let Search { query: q, mode, limit, cursor } = search;
         let q = q.filter(|words| !words.trim().is_empty());
         let limit = limit.or(q.is_none().then_some(LIST_PAGE));
-        let query = Query { q, mode, limit, cursor, ..Query::default() };
+        let query = Query { q, mode, limit, cursor, tools: Some(true), ..Query::default() };
         let is_first_page = query.cursor.is_none();
         let (page, others) = self.console.query_with_others(&self.caller, query).await?;
         let advice = match page.total {
@@ -67,13 +67,19 @@ impl ToolCall {
         if let Some(cursor) = page.next_cursor {
             found["next_cursor"] = cursor.into();
         }
-        Ok(Reply::text(found.to_string()).noting(advice.map(Into::into)).noting(others))
+        Ok(Reply::text(found.to_string())
+            .noting(advice.map(Into::into))
+            .noting(others)
+            .noting(self.unlisted_servers()))
     }
 
     /// The source follows the JSON as plain text, so that it can be copied without unescaping.
     pub(super) async fn inspect(&self, inspect: Inspect) -> ApiResult<Reply> {
         let console = &self.console;
         let name = &inspect.capability;
+        if let Some(reply) = self.inspect_tool(name) {
+            return reply;
+        }
         let mut detail = match console.inspect(&self.caller, name, inspect.version).await {
             Ok(detail) => detail,
             Err(error) => return Ok(self.with_suggestions(error, name).await),
@@ -139,7 +145,7 @@ impl ToolCall {
             return Reply::from(error).noting([in_the_trash(&item.capability, item.version)]);
         }
         let short = name.split_once("--").map_or(name, |(_, short)| short);
-        let query = Query { q: Some(short.to_owned()), ..Query::default() };
+        let query = Query { q: Some(short.to_owned()), tools: Some(true), ..Query::default() };
         let page = self.console.query(&self.caller, query).await.ok();
         let items =
             page.filter(|page| page.by_meaning.is_some()).into_iter().flat_map(|it| it.items);
@@ -157,9 +163,11 @@ pub(super) fn log_line(entry: &LogEntry, bytes: usize) -> String {
 /// Leaves out what says nothing, since every field costs the model tokens.
 fn without_empty_fields(mut item: Value) -> Value {
     if let Some(fields) = item.as_object_mut() {
+        let is_tool = fields.contains_key("server");
         fields.retain(|name, value| {
             let is_usual = match name.as_str() {
                 "status" => value == "serving",
+                "version" => is_tool,
                 "type" => value == "normal",
                 _ => *value == json!([]) || value == "" || *value == false,
             };

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use rmcp::model::{CallToolResult, ContentBlock};
-use serde_json::json;
+use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
+use serde_json::{Value, json};
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_gateway::call_results::{ByteSize, CallResults, new_call_id};
 
@@ -19,8 +19,10 @@ pub(crate) type Replies = CallResults<Reply>;
 pub(crate) struct Reply {
     /// What was asked for. It can be long.
     text: Arc<str>,
-    /// A picture in base64, and its media type.
-    image: Option<Arc<(String, String)>>,
+    /// All of a reply that is more than one text, which is then theirs together.
+    blocks: Arc<[ContentBlock]>,
+    /// A tool's structured result, as JSON.
+    structured: Option<Arc<str>>,
     /// What the text is, if it is base64.
     caption: Option<String>,
     /// Short remarks, apart from the text so that a capability's answer stays as it gave it.
@@ -35,8 +37,13 @@ impl Reply {
         Self { text: text.into(), ..Self::default() }
     }
 
-    pub(super) fn image(base64: String, media_type: &str) -> Self {
-        Self { image: Some(Arc::new((base64, media_type.to_owned()))), ..Self::default() }
+    pub(super) fn blocks(blocks: Vec<ContentBlock>, structured: Option<Value>) -> Self {
+        let text = blocks.iter().filter_map(text_of).collect::<Vec<_>>().join("\n");
+        Self {
+            blocks: blocks.into(),
+            structured: structured.map(|it| it.to_string().into()),
+            ..Self::text(text)
+        }
     }
 
     pub(super) fn base64(text: String, caption: String) -> Self {
@@ -71,11 +78,23 @@ impl Reply {
     }
 }
 
+fn text_of(block: &ContentBlock) -> Option<&str> {
+    match block {
+        ContentBlock::Text(block) => Some(&block.text),
+        ContentBlock::Resource(block) => match &block.resource {
+            ResourceContents::TextResourceContents { text, .. } => Some(text),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 impl ByteSize for Reply {
     fn bytes(&self) -> usize {
         let notes = self.notes.iter().map(String::len);
         self.text.len()
-            + self.image.as_ref().map_or(0, |image| image.0.len())
+            + self.blocks.iter().map(|block| json!(block).to_string().len()).sum::<usize>()
+            + self.structured.as_ref().map_or(0, |json| json.len())
             + notes.sum::<usize>()
     }
 }
@@ -100,10 +119,15 @@ impl ToolCall {
         let most = if caption.is_some() && text.len() > most { BASE64_SAMPLE } else { most };
         let end = text.floor_char_boundary(start + most);
         let mut content = Vec::from_iter(caption.map(ContentBlock::text));
-        content.push(match &reply.image {
-            Some(image) => ContentBlock::image(&image.0, &image.1),
-            None => ContentBlock::text(&text[start..end]),
-        });
+        let is_whole = start == 0 && end == text.len();
+        if is_whole && !reply.blocks.is_empty() {
+            content.extend_from_slice(&reply.blocks);
+        } else {
+            content.push(ContentBlock::text(&text[start..end]));
+            content.extend(
+                reply.blocks.iter().filter(|block| start == 0 && text_of(block).is_none()).cloned(),
+            );
+        }
         if end < text.len() {
             let call = reply.kept.clone().map_or_else(|| self.keep(&reply), |(call, _)| call);
             content.push(ContentBlock::text(format!(
@@ -115,11 +139,17 @@ impl ToolCall {
         if start == 0 {
             content.extend(reply.notes.iter().map(ContentBlock::text));
         }
-        if reply.is_error {
+        let mut result = if reply.is_error {
             CallToolResult::error(content)
         } else {
             CallToolResult::success(content)
-        }
+        };
+        // Some clients show a model this alone, so it must neither be long nor hide a note.
+        let structured = reply
+            .structured
+            .filter(|json| is_whole && json.len() <= most && reply.notes.is_empty());
+        result.structured_content = structured.and_then(|json| serde_json::from_str(&json).ok());
+        result
     }
 
     pub(super) fn result_bytes(&self) -> usize {

@@ -2,15 +2,21 @@
 
 use std::sync::LazyLock;
 
+use futures_util::FutureExt;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    JsonObject, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+    ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::Value;
 use sigil_api::text::shorten;
+use sigil_mcp::{Progress, ProgressSender};
+use tokio::sync::mpsc;
+
+const UNSENT_PROGRESS: usize = 16;
 
 #[derive(Default, Deserialize)]
 struct Manual {
@@ -33,6 +39,7 @@ pub(super) trait Tools: Send + Sync + 'static {
         &self,
         tool: &str,
         arguments: JsonObject,
+        progress: Option<ProgressSender>,
     ) -> impl Future<Output = CallToolResult> + Send;
 
     fn listed(&self) {}
@@ -69,8 +76,24 @@ impl<T: Tools> ServerHandler for Server<T> {
             );
             return Err(ErrorData::invalid_params(sentence, None));
         }
-        let call = self.0.call(&request.name, request.arguments.unwrap_or_default());
-        let result = context.ct.run_until_cancelled(call).await;
+        let token = context.meta.get_progress_token();
+        let (sender, mut reports) = mpsc::channel(UNSENT_PROGRESS);
+        let progress = token.is_some().then_some(ProgressSender(sender));
+        let relay = async {
+            while let Some((Progress { done, total, message }, token)) =
+                reports.recv().await.zip(token.clone())
+            {
+                let mut report = ProgressNotificationParam::new(token, done);
+                (report.total, report.message) = (total, message);
+                let _ = context.peer.notify_progress(report).await;
+            }
+        };
+        let call = self.0.call(&request.name, request.arguments.unwrap_or_default(), progress);
+        let result = tokio::select! {
+            biased;
+            never = relay.then(|()| std::future::pending()) => never,
+            result = context.ct.run_until_cancelled(call) => result,
+        };
         Ok(result.unwrap_or_else(|| failure("The call was cancelled.".into())).into())
     }
 }

@@ -11,6 +11,7 @@ use rmcp::model::{CallToolResult, JsonObject};
 use rmcp::service::ServerInitializeError;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use sigil_mcp::ProgressSender;
 use tokio::io::{
     AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader,
     Stdout,
@@ -29,7 +30,11 @@ const INVALID_REQUEST: i32 = -32600;
 /// The tools of an app in another process.
 pub trait McpTools: Send + Sync + 'static {
     /// Takes the `params` of `tools/call`, and gives its `result`, or a sentence for the model.
-    fn call(&self, params: Value) -> impl Future<Output = Result<Value, String>> + Send;
+    fn call(
+        &self,
+        params: Value,
+        progress: Option<ProgressSender>,
+    ) -> impl Future<Output = Result<Value, String>> + Send;
 
     /// A client has asked for the list, and may soon call.
     fn listed(&self);
@@ -38,8 +43,13 @@ pub trait McpTools: Send + Sync + 'static {
 struct Forwarded<T>(T);
 
 impl<T: McpTools> Tools for Forwarded<T> {
-    async fn call(&self, tool: &str, arguments: JsonObject) -> CallToolResult {
-        let result = self.0.call(json!({ "name": tool, "arguments": arguments })).await;
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: JsonObject,
+        progress: Option<ProgressSender>,
+    ) -> CallToolResult {
+        let result = self.0.call(json!({ "name": tool, "arguments": arguments }), progress).await;
         let result = result.and_then(|result| {
             serde_json::from_value(result)
                 .map_err(|error| format!("Sigil Console's answer cannot be read: {error}."))

@@ -31,6 +31,7 @@ interface Program {
   databases: string[];
   services: [name: string, origin: string][];
   notifiers: string[];
+  servers: string[];
   dependencies: string[];
 }
 
@@ -135,12 +136,13 @@ function headersToSend({ headers, encoded }: Fields): Headers {
 }
 
 function handlerFor(exported: unknown, program: Program): Handler {
-  const { isExecute, texts, stores, databases, services, notifiers, dependencies } = program;
+  const { isExecute, texts, stores, databases, services, notifiers, servers, dependencies } = program;
   const env: Record<string, unknown> = Object.fromEntries<unknown>([
     ...texts,
     ...stores.map((name) => [name, load('kv').open(name)] as const),
     ...databases.map((name) => [name, load('d1').open(name)] as const),
     ...services.map(([name, origin]) => [name, load('services').open(origin)] as const),
+    ...servers.map((name) => [name, load('tools').open(name)] as const),
     ...notifiers.map((name) => [name, load('notify').open()] as const),
   ]);
   const deps = dependencies.length > 0 ? load('deps').bindAll(dependencies) : {};

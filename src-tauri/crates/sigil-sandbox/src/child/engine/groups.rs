@@ -38,7 +38,7 @@ macro_rules! group {
 
 const COUNT: usize = GROUPS.len();
 
-static GROUPS: [Group; 54] = [
+static GROUPS: [Group; 55] = [
     group!("core", native::core::define),
     group!("blobs", native::encoding::define_utf8, Blob File),
     group!("clone", native::scope::define_clone, structuredClone),
@@ -66,6 +66,7 @@ static GROUPS: [Group; 54] = [
     group!("regexp", none, RegExp),
     group!("rewriter", native::rewriter::define, HTMLRewriter),
     group!("scheduled", none),
+    group!("tools", native::host::define_tools),
     group!("scope", native::scope::define,
         addEventListener dispatchEvent navigator Navigator origin performance removeEventListener
         reportError),

@@ -94,11 +94,13 @@ fn run<'js>(
     let mut databases = Vec::new();
     let mut services = Vec::new();
     let mut notifiers = Vec::new();
+    let mut servers = Vec::new();
     for binding in &program.bindings {
         match binding {
             Binding::Text { name, value } => texts.push(List((name, value))),
             Binding::Kv { name } => stores.push(name),
             Binding::Database { name } => databases.push(name),
+            Binding::Tools { name } => servers.push(name),
             Binding::Notifier { name } => notifiers.push(name),
             Binding::Service { name, origin } => services.push(List((name, origin))),
         }
@@ -111,6 +113,7 @@ fn run<'js>(
     settings.set("databases", databases)?;
     settings.set("services", services)?;
     settings.set("notifiers", notifiers)?;
+    settings.set("servers", servers)?;
     settings.set("dependencies", &program.dependencies)?;
 
     if let Some(node) = shared.node.get() {

@@ -61,7 +61,9 @@ impl SemanticIndex {
     }
 
     async fn index(&self, events: &Events) -> Result<(), Unavailable> {
-        let is_change = |event: &Event| matches!(event, Event::Sync | Event::Capability { .. });
+        let is_change = |event: &Event| {
+            matches!(event, Event::Sync | Event::Capability { .. } | Event::Servers)
+        };
         let mut changes = pin!(events.subscribe().filter(|event| ready(is_change(event))));
         let mut known = self.recall().await?;
         while changes.next().await.is_some() {

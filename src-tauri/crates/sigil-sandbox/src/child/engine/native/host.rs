@@ -1,4 +1,4 @@
-//! Requests to the parent for `fetch`, KV, SQL, dependencies and notifications, and its replies as scripts see them.
+//! Requests to the parent for `fetch`, KV, SQL, dependencies, tools and notifications, and its replies as scripts see them.
 
 use bytes::Bytes;
 use http::StatusCode;
@@ -53,6 +53,14 @@ pub fn define_notify<'js>(natives: &Natives<'js>) -> Result<()> {
     natives.add_with("send", |shared| {
         move |ctx: Ctx<'js>, Text(title), Text(body), on_reply| {
             begin(&ctx, &shared, Op::Notify { title, body }, on_reply)
+        }
+    })
+}
+
+pub fn define_tools<'js>(natives: &Natives<'js>) -> Result<()> {
+    natives.add_with("call", |shared| {
+        move |ctx: Ctx<'js>, Text(binding), Text(tool), Text(arguments), on_reply| {
+            begin(&ctx, &shared, Op::Tool { binding, tool, arguments: arguments.into() }, on_reply)
         }
     })
 }
