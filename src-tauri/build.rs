@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         "read",
         "cancel",
         "watch",
+        "open_url",
         "shell_state",
         "quit",
     ]);

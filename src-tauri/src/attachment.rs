@@ -9,8 +9,9 @@ use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use http::header::AUTHORIZATION;
-use http::{Request, Response, StatusCode};
+use http::{Method, Request, Response, StatusCode};
 use serde::de::DeserializeOwned;
+use sigil_runtime::wire::PERMIT_HEADER;
 use sigil_runtime::{Home, Instance, PortHolder, root_cause};
 use tokio_util::codec::{FramedRead, LinesCodec};
 use tokio_util::io::StreamReader;
@@ -68,7 +69,12 @@ impl Attachment {
         // Only a path can follow the port without changing whom the token goes to.
         let path = head.uri.path_and_query().map(|path| path.as_str());
         let path = path.filter(|path| path.starts_with('/')).ok_or("That request has no path.")?;
+        // A token is not enough to add an MCP server's command, and the window may.
+        let may_add = head.method == Method::POST && path.starts_with("/_api/server");
+        let permit = may_add.then(|| self.home.issue_permit().ok()).flatten();
         let request = self.http.request(head.method, format!("{}{path}", instance.url));
+        let request =
+            permit.iter().fold(request, |request, (_, name)| request.header(PERMIT_HEADER, name));
         let request = request.headers(head.headers).bearer_auth(token).body(body);
         let answer = request.send().await.map_err(broken)?;
 

@@ -9,6 +9,7 @@
 mod arguments;
 mod attachment;
 mod bridge;
+mod browser;
 mod instance;
 mod lifecycle;
 mod link;
@@ -82,6 +83,7 @@ fn run(Arguments { hidden, home }: Arguments) -> Result<ExitCode, Box<dyn Error>
             bridge::read,
             bridge::cancel,
             bridge::watch,
+            browser::open_url,
             lifecycle::shell_state,
             lifecycle::quit
         ])

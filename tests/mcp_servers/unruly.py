@@ -38,7 +38,9 @@ def spawn() -> list[int]:
     """A child, and an orphan in a session of its own. Neither ends when it is asked to."""
     quiet: Any = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     child = subprocess.Popen([sys.executable, "-c", SLEEPER], **quiet)
-    start = f"subprocess.Popen([sys.executable, '-c', {SLEEPER!r}], start_new_session=True, stdout=-3)"
+    start = (
+        f"subprocess.Popen([sys.executable, '-c', {SLEEPER!r}], start_new_session=True, stdout=-3)"
+    )
     parent = [sys.executable, "-c", f"import subprocess, sys; print({start}.pid)"]
     return [os.getppid(), os.getpid(), child.pid, int(subprocess.check_output(parent, **quiet))]
 

@@ -4,13 +4,16 @@ import argparse
 import json
 import os
 import signal
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median, quantiles
 
+import mcp_clients
 import servers
 from load import Line, wrk
 from servers import Server
@@ -46,6 +49,7 @@ class Bench:
     sigil: str
     workerd: str
     litellm: str
+    python: str
     folder: Path
 
 
@@ -289,6 +293,79 @@ def idle(bench: Bench) -> None:
             show(f"Idle memory, {label} registered", server.megabytes(), None, "MB", "<= 50")
             show(f"Idle CPU, {label} registered", share, None, "%", "<= 0.5")
 
+    with servers.sigil(bench.sigil, bench.folder / "scheduled") as server:
+        owner = Line(server.port, (bench.folder / "scheduled/owner.token").read_text())
+        for number in range(100):
+            job = {
+                "name": f"job-{number}",
+                "execute": "return 1",
+                "schedule": f"{number % 60} 3 1 * *",
+            }
+            owner.send("POST", "/_api/deploy", job)
+        time.sleep(10)
+        before = server.cpu_seconds()
+        time.sleep(40)
+        share = (server.cpu_seconds() - before) / 40 * 100
+        show("Idle CPU, 100 schedules", share, None, "%", "<= 0.5")
+
+
+def mcp(bench: Bench) -> None:
+    home = bench.folder / "mcp"
+    five = mcp_clients.official(bench.python, bench.folder / "repository")
+    env = {"PATH": os.environ["PATH"], "HOME": str(home), "SIGIL_HOME": str(home)}
+    env["SIGIL_USER_HOME"] = str(home)
+    echo = five["everything"]
+    home.mkdir()
+
+    def megabytes(clients: list[mcp_clients.Client]) -> float:
+        time.sleep(6)
+        return sum(Server(it.process.pid, 0).megabytes() for it in clients)
+
+    def warm_call(call: Callable[[], float]) -> float:
+        return median([call() for _ in range(3_000)][1_000:])
+
+    with ExitStack() as stack:
+        own = []
+        for server in [*five.values()] * 4:
+            own.append(stack.enter_context(mcp_clients.client(server.command, env)))
+            own[-1].call(server.tool, server.arguments)
+        theirs = megabytes(own)
+        direct = warm_call(lambda: own[0].call(echo.tool, echo.arguments))
+
+    settings = {name: {"command": it.command, "agents": ["*"]} for name, it in five.items()}
+    with ExitStack() as stack:
+        app = stack.enter_context(
+            servers.sigil(bench.sigil, home, env, mcp={"idle": "30s", "servers": settings})
+        )
+        bridges = []
+        for agent in ["a", "b", "c", "d"]:
+            connect = [bench.sigil, "connect", "other", "--agent", agent, "--yes"]
+            subprocess.run(connect, env=env, check=True, capture_output=True)
+            bridge = mcp_clients.client([bench.sigil, "mcp", "--agent", agent], env)
+            bridges.append(stack.enter_context(bridge))
+            for name, it in five.items():
+                bridges[-1].call(
+                    "invoke", {"capability": f"{name}.{it.tool}", "input": it.arguments}
+                )
+        ours = megabytes(bridges) + app.megabytes()
+        show("Memory, 4 clients using 5 servers (each its own)", ours, theirs, "MB", "<= 0.333")
+        while len(app.family()) > 1:
+            time.sleep(1)
+        ours = megabytes(bridges) + app.megabytes()
+        show("Memory, the same when idle (each its own)", ours, theirs, "MB", "<= 0.05")
+
+        invoke: dict[str, object] = {"capability": "everything.echo", "input": echo.arguments}
+        message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+        line, params = app.line(), {"name": "invoke", "arguments": invoke}
+        ways: dict[str, Callable[[], float]] = {
+            "/run": lambda: line.send("POST", "/run/everything.echo", echo.arguments).ms,
+            "/mcp": lambda: line.send("POST", "/mcp", {**message, "params": params}).ms,
+            "the bridge": lambda: bridges[0].call("invoke", invoke),
+        }
+        show("A warm call to a server, directly", direct, None, "ms")
+        for way, call in ways.items():
+            show(f"Added to it by {way}", warm_call(call) - direct, None, "ms", "<= 1")
+
 
 def cpu(bench: Bench) -> None:
     with (
@@ -318,11 +395,14 @@ def cpu(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in [calls, paging, proxy, translation, scale, idle, cpu]}
+    parts = {
+        part.__name__: part for part in [calls, paging, proxy, translation, scale, idle, cpu, mcp]
+    }
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--sigil", required=True)
     parser.add_argument("--workerd", required=True)
     parser.add_argument("--litellm", required=True)
+    parser.add_argument("--python", required=True, help="that has the official MCP servers")
     parser.add_argument("parts", nargs="*")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(parts):
@@ -330,7 +410,8 @@ def main() -> None:
     print(f"{'Work (beside)':58}{'Ours':>12}{'Beside':>12}{'Ratio':>8}   Reach")
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.parts or parts:
-            parts[name](Bench(arguments.sigil, arguments.workerd, arguments.litellm, Path(folder)))
+            programs = arguments.sigil, arguments.workerd, arguments.litellm, arguments.python
+            parts[name](Bench(*programs, Path(folder)))
 
 
 main()

@@ -13,6 +13,8 @@ use crate::files::{create_private_folder, read_if_present, remove_drafts, write_
 use crate::http_client::client_builder;
 use crate::instance::{Instance, PortHolder};
 
+const PERMITS: &str = "permits";
+const PERMIT_LENGTH: usize = 40;
 /// How long a start waits for a lock whose holder does not answer as the app.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 const LOCK_POLL: Duration = Duration::from_millis(25);
@@ -127,8 +129,21 @@ impl Home {
         self.0.join("packages")
     }
 
-    pub fn permit_folder(&self) -> PathBuf {
-        self.path().join("permits")
+    /// A file, and its name, which shows the app that a request's sender could edit `config.yaml` too.
+    pub fn issue_permit(&self) -> io::Result<(tempfile::TempPath, String)> {
+        let folder = self.path().join(PERMITS);
+        create_private_folder(&folder)?;
+        let file =
+            tempfile::Builder::new().prefix("").rand_bytes(PERMIT_LENGTH).tempfile_in(folder)?;
+        let name = file.path().file_name().unwrap_or_default().display().to_string();
+        Ok((file.into_temp_path(), name))
+    }
+
+    /// Whether there was such a permit. It works once.
+    pub fn redeem_permit(&self, name: &str) -> bool {
+        name.len() == PERMIT_LENGTH
+            && name.bytes().all(|b| b.is_ascii_alphanumeric())
+            && std::fs::remove_file(self.path().join(PERMITS).join(name)).is_ok()
     }
 
     pub fn backup_folder(&self) -> PathBuf {

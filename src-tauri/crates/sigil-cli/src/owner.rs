@@ -44,15 +44,8 @@ impl Owner {
     ) -> Result<T, Failure> {
         Self::with(async |owner| {
             let Self::Port(client) = owner else { return owner.post(route, body).await };
-            let folder = Home::locate()?.permit_folder();
-            std::fs::create_dir_all(&folder)?;
-            let permit = tempfile::Builder::new()
-                .prefix("")
-                .rand_bytes(40)
-                .tempfile_in(folder)?
-                .into_temp_path();
-            let name = permit.file_name().unwrap_or_default().to_string_lossy();
-            receive(client.api(Method::POST, route).header(PERMIT_HEADER, &*name).json(body)).await
+            let (_file, permit) = Home::locate()?.issue_permit()?;
+            receive(client.api(Method::POST, route).header(PERMIT_HEADER, permit).json(body)).await
         })
         .await
     }

@@ -6,7 +6,6 @@ mod tokens;
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::sync::Arc;
 
 use http::{HeaderName, HeaderValue};
 use parking_lot::Mutex;
@@ -17,6 +16,7 @@ use rmcp::transport::streamable_http_client::{
     AuthRequiredError, InsufficientScopeError, StreamableHttpClientTransportConfig,
 };
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
+use sigil_base::http_client::root_cause;
 use tokio_util::task::AbortOnDropHandle;
 use url::{Host, Url};
 
@@ -131,26 +131,28 @@ impl Server {
         if let Some(client) = self.remote.client.lock().clone() {
             return Ok(client);
         }
-        let explain =
-            |error: &(dyn Error + 'static)| self.explain("cannot be reached", error, keys);
-        let tokens = Arc::new(Tokens::new(self, url, keys, services));
-        let manager =
-            tokens.manager(!self.has_own_authorization()).await.map_err(|error| explain(&error))?;
-        let connect_timeout = services.settings.load().proxy.connect_timeout.0;
-        let builder =
-            reqwest::Client::builder().redirect(within_origin()).connect_timeout(connect_timeout);
-        let builder = if is_loopback(url) { builder.no_proxy() } else { builder };
-        // Building one reads the system's certificates from disk.
-        let http = tokio::task::spawn_blocking(|| builder.build())
-            .await?
-            .map_err(|error| explain(&error))?;
-        let client = Authorized::new(http, manager);
-        // Tokens that could not be taken up may be so only for the moment.
-        if !tokens.are_set_aside() {
-            *self.remote.client.lock() = Some(client.clone());
-        }
-        Ok(client)
+        let tokens = Tokens::new(self, url, services);
+        let manager = if self.has_own_authorization() {
+            tokens.new_manager().await
+        } else {
+            tokens.manager().await
+        };
+        let manager = manager.map_err(|error| self.explain("cannot be reached", &error, keys))?;
+        let client = Authorized::new(http_client(url, services).await?, manager);
+        Ok(self.remote.client.lock().insert(client).clone())
     }
+}
+
+async fn http_client(url: &Url, services: &Services) -> ApiResult<reqwest::Client> {
+    let connect_timeout = services.settings.load().proxy.connect_timeout.0;
+    let builder =
+        reqwest::Client::builder().redirect(within_origin()).connect_timeout(connect_timeout);
+    let builder = if is_loopback(url) { builder.no_proxy() } else { builder };
+    // Building one reads the system's certificates from disk.
+    let built = tokio::task::spawn_blocking(|| builder.build()).await?;
+    built.map_err(|error| {
+        ErrorCode::Internal.says(format!("No HTTP client can be made: {}.", root_cause(error)))
+    })
 }
 
 /// Many servers redirect `/mcp` to `/mcp/`. Another host must not get the headers.

@@ -54,6 +54,10 @@ impl Authorized {
             Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => {
                 return Ok(None);
             }
+            // The issuer has forgotten our registration.
+            Err(AuthError::TokenRefreshFailed(why)) if why.contains("invalid_client") => {
+                return Ok(None);
+            }
             other => other?,
         };
         let mut used = self.used.lock();

@@ -8,7 +8,8 @@ use axum::Router;
 use axum::routing::get;
 use http::{StatusCode, Uri};
 use rmcp::transport::auth::{
-    AuthError, AuthorizationRequest, AuthorizationSession, WWWAuthenticateParams,
+    AuthError, AuthorizationManager, AuthorizationMetadata, AuthorizationRequest,
+    AuthorizationSession, WWWAuthenticateParams,
 };
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_sandbox::LogLevel;
@@ -17,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use super::tokens::Tokens;
+use super::tokens::{Issuer, Tokens};
 use crate::keys::Keys;
 use crate::{Server, Servers};
 
@@ -60,8 +61,10 @@ impl Servers {
                     .says(format!("The port {port} cannot be opened for the sign-in: {error}."))
             })?;
         let url = server.url(&keys)?;
-        let tokens = Arc::new(Tokens::new(&server, &url, &keys, services));
-        let session = begin(&server, (&url, &keys), &tokens, format!("http://{address}{PATH}"));
+        let (tokens, http) =
+            (Tokens::new(&server, &url, services), super::http_client(&url, services).await?);
+        let session =
+            begin(&server, (&url, &keys), (&tokens, &http), format!("http://{address}{PATH}"));
         let session = services.clock.within(FOR_THE_SERVER, session).await;
         let session =
             session.ok_or_else(|| server.failure("did not say in time where to sign in."))?;
@@ -110,15 +113,13 @@ impl Servers {
 async fn begin(
     server: &Server,
     (url, keys): (&Url, &Keys),
-    tokens: &Arc<Tokens>,
+    (tokens, http): (&Tokens, &reqwest::Client),
     redirect: String,
 ) -> Result<AuthorizationSession, AuthError> {
-    let mut manager = tokens.manager(false).await?;
-    tokens.keep_for(&mut manager);
+    let mut manager = tokens.new_manager().await?;
     let challenge = server.remote.challenge.lock().clone();
-    manager.set_metadata(
-        manager.resolve_metadata_from_challenge(challenge.as_deref()).await?.metadata,
-    );
+    let metadata = discover(&manager, challenge.as_deref(), url, http).await?;
+    manager.set_metadata(metadata.clone());
 
     let settings = server.config.oauth.clone().unwrap_or_default();
     let mut scopes = match settings.scopes {
@@ -137,17 +138,43 @@ async fn begin(
     }
 
     // A session could register us itself, but would keep the secret that a refresh needs to itself.
-    let client_id = match &settings.client_id {
-        Some(id) => keys.fill(id),
+    let (client_id, client_secret) = match &settings.client_id {
+        Some(id) => (keys.fill(id), settings.client_secret.map(|it| keys.value(&it))),
         None => {
             let names: Vec<_> = scopes.iter().map(String::as_str).collect();
             let client = manager.register_client(CLIENT_NAME, &redirect, &names).await?;
-            *tokens.client_secret.lock() = client.client_secret;
-            client.client_id
+            (client.client_id, client.client_secret)
         }
     };
     let mut request = AuthorizationRequest::new(redirect).with_initial_scope_selection();
     request = request.with_scopes(scopes).with_preregistered_client(client_id);
-    request.client_secret = tokens.client_secret.lock().clone();
+    request.client_secret.clone_from(&client_secret);
+    tokens.keep_for(&mut manager, Issuer { metadata, client_secret });
     AuthorizationSession::new(manager, request).await.map_err(|(_, error)| error)
+}
+
+/// In revision 2025-03-26, a server's own metadata may name an issuer at any path of its origin.
+async fn discover(
+    manager: &AuthorizationManager,
+    challenge: Option<&str>,
+    url: &Url,
+    http: &reqwest::Client,
+) -> Result<AuthorizationMetadata, AuthError> {
+    let is_its_own = |issuer: &str| Url::parse(issuer).is_ok_and(|it| it.origin() == url.origin());
+    match manager.resolve_metadata_from_challenge(challenge).await {
+        Err(AuthError::AuthorizationServerMismatch { expected_issuer, received_issuer })
+            if is_its_own(&expected_issuer) && is_its_own(&received_issuer) =>
+        {
+            let answer =
+                http.get(url.join("/.well-known/oauth-authorization-server")?).send().await?;
+            let metadata: AuthorizationMetadata = answer.error_for_status()?.json().await?;
+            match metadata.issuer.as_ref() == Some(&received_issuer) {
+                true => Ok(metadata),
+                false => {
+                    Err(AuthError::AuthorizationServerMismatch { expected_issuer, received_issuer })
+                }
+            }
+        }
+        resolved => Ok(resolved?.metadata),
+    }
 }

@@ -1,12 +1,11 @@
 //! A server's OAuth tokens, kept as one secret in the vault.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
-use parking_lot::Mutex;
 use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, CredentialStore, OAuthClientConfig, StoredCredentials,
+    AuthError, AuthorizationManager, AuthorizationMetadata, CredentialStore, OAuthClientConfig,
+    StoredCredentials,
 };
 use serde::{Deserialize, Serialize};
 use sigil_base::clock::Clock;
@@ -14,7 +13,6 @@ use sigil_base::config::oauth_secret;
 use sigil_store::secrets::Vault;
 use url::Url;
 
-use crate::keys::Keys;
 use crate::{Server, Services};
 
 /// It is stored as this JSON.
@@ -22,61 +20,55 @@ use crate::{Server, Services};
 struct Saved {
     /// No other is sent these tokens, whatever the server's name comes to stand for.
     url: String,
-    client_secret: Option<String>,
+    issuer: Issuer,
     credentials: StoredCredentials,
 }
 
+/// What a refresh needs beside the tokens. It goes where they came from, whatever the server says later.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Issuer {
+    pub metadata: AuthorizationMetadata,
+    pub client_secret: Option<String>,
+}
+
+#[derive(Clone)]
 pub(super) struct Tokens {
     vault: Arc<Vault>,
     clock: Clock,
     secret: String,
     url: Url,
-    /// That of the settings, or the one that came with our registration.
-    pub client_secret: Mutex<Option<String>>,
-    are_set_aside: AtomicBool,
 }
 
-struct Store(Arc<Tokens>);
+struct Store(Tokens, Issuer);
 
 impl Tokens {
-    pub fn new(server: &Server, url: &Url, keys: &Keys, services: &Services) -> Self {
-        let client_secret = server.config.oauth.as_ref().and_then(|it| it.client_secret.as_ref());
-        Self {
-            vault: services.vault.clone(),
-            clock: services.clock.clone(),
-            secret: oauth_secret(&server.name),
-            url: url.clone(),
-            client_secret: Mutex::new(client_secret.map(|it| keys.value(it))),
-            are_set_aside: AtomicBool::new(false),
-        }
+    pub fn new(server: &Server, url: &Url, services: &Services) -> Self {
+        let (vault, clock) = (services.vault.clone(), services.clock.clone());
+        Self { vault, clock, secret: oauth_secret(&server.name), url: url.clone() }
     }
 
-    /// If it `resumes`, it uses and refreshes the tokens that are stored. If not, it has none.
-    pub async fn manager(
-        self: &Arc<Self>,
-        resumes: bool,
-    ) -> Result<AuthorizationManager, AuthError> {
+    /// One that has no tokens.
+    pub async fn new_manager(&self) -> Result<AuthorizationManager, AuthError> {
         // The owner chose the server, and a company's sign-in is often at a private address.
-        let mut manager =
-            AuthorizationManager::new_allowing_private_addresses(self.url.clone()).await?;
-        let Some(saved) = self.saved().await?.filter(|_| resumes) else { return Ok(manager) };
-        self.keep_for(&mut manager);
-        let secret = self.client_secret.lock().clone().or(saved.client_secret);
-        self.client_secret.lock().clone_from(&secret);
-        if manager.initialize_from_store().await? {
-            let mut client = OAuthClientConfig::new(saved.credentials.client_id, self.url.as_str());
-            client.client_secret = secret;
-            manager.configure_client(client)?;
-        }
+        AuthorizationManager::new_allowing_private_addresses(self.url.clone()).await
+    }
+
+    /// One that uses and refreshes the tokens, if any are stored.
+    pub async fn manager(&self) -> Result<AuthorizationManager, AuthError> {
+        let mut manager = self.new_manager().await?;
+        let Some(Saved { issuer, credentials, .. }) = self.saved().await? else {
+            return Ok(manager);
+        };
+        let mut client = OAuthClientConfig::new(credentials.client_id, self.url.as_str());
+        client.client_secret.clone_from(&issuer.client_secret);
+        manager.set_metadata(issuer.metadata.clone());
+        manager.configure_client(client)?;
+        self.keep_for(&mut manager, issuer);
         Ok(manager)
     }
 
-    pub fn keep_for(self: &Arc<Self>, manager: &mut AuthorizationManager) {
-        manager.set_credential_store(Store(self.clone()));
-    }
-
-    pub fn are_set_aside(&self) -> bool {
-        self.are_set_aside.load(Ordering::Relaxed)
+    pub fn keep_for(&self, manager: &mut AuthorizationManager, issuer: Issuer) {
+        manager.set_credential_store(Store(self.clone(), issuer));
     }
 
     pub async fn scopes(&self) -> Vec<String> {
@@ -89,7 +81,7 @@ impl Tokens {
     }
 
     async fn saved(&self) -> Result<Option<Saved>, AuthError> {
-        if !self.vault.contains(&self.secret) || self.are_set_aside() {
+        if !self.vault.contains(&self.secret) {
             return Ok(None);
         }
         let json = self
@@ -108,23 +100,21 @@ impl CredentialStore for Store {
     }
 
     async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
-        let Tokens { vault, clock, secret, url, client_secret, .. } = &*self.0;
-        let saved = Saved {
-            url: url.to_string(),
-            client_secret: client_secret.lock().clone(),
-            credentials,
-        };
-        let json = serde_json::json!(saved).to_string();
+        let Self(Tokens { vault, clock, secret, url }, issuer) = self;
+        let json =
+            serde_json::json!(Saved { url: url.to_string(), issuer: issuer.clone(), credentials })
+                .to_string();
         vault
             .set(secret, &json, clock.wall())
             .await
             .map_err(|it| AuthError::CredentialStoreError(it.error))
     }
 
-    /// rmcp asks for this when the server names another issuer, which an outage can seem to do. So
-    /// they are only not used, and the next sign-in replaces them.
     async fn clear(&self) -> Result<(), AuthError> {
-        self.0.are_set_aside.store(true, Ordering::Relaxed);
-        Ok(())
+        self.0
+            .vault
+            .delete(&self.0.secret)
+            .await
+            .map_err(|it| AuthError::CredentialStoreError(it.error))
     }
 }

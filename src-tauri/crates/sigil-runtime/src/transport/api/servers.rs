@@ -9,9 +9,6 @@ use super::extract::{Name, Payload};
 use super::{Channel, Shared};
 use crate::console::Console;
 
-/// A permit's name cannot be guessed, and is no path.
-const SHORTEST_PERMIT: usize = 32;
-
 /// Your MCP servers, and their slots.
 #[utoipa::path(get, path = "/_api/servers", responses((status = 200, body = Servers)))]
 pub(super) async fn servers(State(console): Shared) -> Json<Servers> {
@@ -26,7 +23,7 @@ pub(super) async fn add_servers(
     headers: HeaderMap,
     Payload(request): Payload<ServerAddition>,
 ) -> ApiResult<Json<ServerChanges>> {
-    console.add_servers(request, may_run(&console, &channel, &headers).await).await.map(Json)
+    console.add_servers(request, may_run(&console, &channel, &headers)).await.map(Json)
 }
 
 /// One server, with its tools.
@@ -92,10 +89,7 @@ pub(super) async fn import_servers(
     headers: HeaderMap,
     Payload(request): Payload<ServerImport>,
 ) -> ApiResult<Json<ServerChanges>> {
-    console
-        .import_servers(&name, request, may_run(&console, &channel, &headers).await)
-        .await
-        .map(Json)
+    console.import_servers(&name, request, may_run(&console, &channel, &headers)).await.map(Json)
 }
 
 /// Put back into a client's settings all that was moved from there.
@@ -118,13 +112,8 @@ pub(super) async fn decide_on_tool(
     Ok(Json(console.grants(&Caller::owner())))
 }
 
-/// Only the window may set a command, and whoever could write it into `config.yaml`. A permit works once.
-async fn may_run(console: &Console, channel: &Channel, headers: &HeaderMap) -> bool {
+/// Only the window may set a command, and whoever could write it into `config.yaml`.
+fn may_run(console: &Console, channel: &Channel, headers: &HeaderMap) -> bool {
     let permit = headers.get(PERMIT_HEADER).and_then(|it| it.to_str().ok());
-    match permit
-        .filter(|it| it.len() >= SHORTEST_PERMIT && it.bytes().all(|b| b.is_ascii_alphanumeric()))
-    {
-        Some(name) => tokio::fs::remove_file(console.home.permit_folder().join(name)).await.is_ok(),
-        None => channel.is_window(),
-    }
+    channel.is_window() || permit.is_some_and(|name| console.home.redeem_permit(name))
 }
