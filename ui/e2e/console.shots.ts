@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { button, editor, expect, field, link, test, type Sigil } from './support';
 import { addSchedules } from './support/schedules';
+import { stageServers } from './support/servers';
 import { SETTINGS, Stage } from './support/stage';
 
 const DOCS = join(import.meta.dirname, '../../docs/images');
@@ -12,7 +13,7 @@ const TOUR = join(import.meta.dirname, '../test-results/tour');
 const SCREENS = [
   ...['', 'traffic', 'evictions', 'agents', 'grants', 'backends', 'settings', 'settings/general'],
   ...['capabilities', 'capabilities/new', 'capabilities/examples', 'capabilities/data', 'capabilities/trash'],
-  ...['capabilities/databases', 'schedules', 'inbox'],
+  ...['capabilities/databases', 'servers', 'schedules', 'inbox'],
   ...['models', 'models/pools', 'usage', 'breakers', 'breakers/targets', 'breakers/audit'],
 ];
 const DETAILS = [
@@ -85,6 +86,13 @@ test('schedules for the docs', async ({ page, sigil, open }) => {
   await page.setViewportSize({ width: 1280, height: 760 });
   await open('schedules/claude-code--page-watch');
   await shoot(page, join(DOCS, 'schedules.png'));
+});
+
+test('servers for the docs', async ({ page, sigil, open, guardedServer }) => {
+  await stageServers(sigil, guardedServer);
+  await page.setViewportSize({ width: 1280, height: 760 });
+  await open('servers');
+  await shoot(page, join(DOCS, 'servers.png'));
 });
 
 test('tour', async ({ page, sigil, open, modelServer }) => {

@@ -4,6 +4,7 @@ import { test as base, expect, type Locator, type Page } from '@playwright/test'
 import { startDouble, type Double } from './cloudflare';
 import { startModelServer, type ModelServer } from './models';
 import { startRegistry, type Registry } from './npm';
+import { startGuardedServer } from './servers';
 import { Sigil } from './sigil';
 
 export { expect };
@@ -22,6 +23,8 @@ interface Fixtures {
   cloudflare: Double;
   /** An npm registry with no packages yet, which `sigil` takes its packages from. */
   npm: Registry;
+  /** The URL of a remote MCP server that asks for a sign-in. */
+  guardedServer: string;
 }
 
 export const test = base.extend<Fixtures>({
@@ -79,6 +82,13 @@ export const test = base.extend<Fixtures>({
       return server;
     });
     for (const server of servers) server.close();
+  },
+
+  // eslint-disable-next-line no-empty-pattern -- As above.
+  guardedServer: async ({}, use) => {
+    const { url, close } = await startGuardedServer();
+    await use(url);
+    close();
   },
 
   cloudflare: async ({ sigil }, use) => {

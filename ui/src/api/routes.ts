@@ -38,6 +38,9 @@ import type {
   PublishRequest,
   Revocation,
   SeriesQuery,
+  ServerAddition,
+  ServerEdit,
+  ToolDecision,
   TrafficQuery,
   UpstreamChange,
 } from './types';
@@ -70,6 +73,7 @@ export const status = read(
     'inbox',
     'paging',
     'schedules',
+    'servers',
     'status',
     'upstreams',
   ],
@@ -103,8 +107,15 @@ export const paging = read(['paging'], (query: PagingQuery) =>
   items(unwrap(GET('/_api/paging', { params: { query } }))),
 );
 
+export const servers = read(['activity', 'config', 'paging', 'secrets', 'servers'], () =>
+  unwrap(GET('/_api/servers')),
+);
+export const server = read([...servers.staleAfter], (name: string) =>
+  unwrap(GET('/_api/servers/{name}', named(name))),
+);
+
 /** No event tells of a slot that is still being vacated, or of the use that a page-in counts as. */
-const residency = [status, capabilities, inspect, slots];
+const residency = [status, capabilities, inspect, slots, servers, server];
 export const evict = write(residency, (capability: string) =>
   unwrap(POST('/_api/evict', { body: { capability } })),
 );
@@ -237,6 +248,7 @@ export const removeAgent = (name: string) =>
   unwrap(DELETE('/_api/agents/{name}', { params: { path: { name }, query: { force: true } } }));
 
 export const clients = read(['agents', 'config'], () => items(unwrap(GET('/_api/clients'))));
+export const clientServers = read(['agents', 'config'], () => items(unwrap(GET('/_api/server-imports'))));
 export const connectPlan = read(['config'], (name: ClientKind, body: ClientConnection) =>
   unwrap(
     POST('/_api/clients/{name}/connect', { params: { path: { name } }, body: { ...body, dry_run: true } }),
@@ -245,13 +257,41 @@ export const connectPlan = read(['config'], (name: ClientKind, body: ClientConne
 export const disconnectPlan = read([], (name: ClientKind) =>
   unwrap(POST('/_api/clients/{name}/disconnect', { params: { path: { name } }, body: { dry_run: true } })),
 );
-export const connectClient = write([clients, connectPlan], (name: ClientKind, body: ClientConnection) =>
-  unwrap(POST('/_api/clients/{name}/connect', { params: { path: { name } }, body })),
+export const connectClient = write(
+  [clients, clientServers, connectPlan],
+  (name: ClientKind, body: ClientConnection) =>
+    unwrap(POST('/_api/clients/{name}/connect', { params: { path: { name } }, body })),
 );
 export const disconnectClient = write(
-  [clients, disconnectPlan],
+  [clients, clientServers, disconnectPlan],
   (name: ClientKind, body: ClientDisconnection) =>
     unwrap(POST('/_api/clients/{name}/disconnect', { params: { path: { name } }, body })),
+);
+
+export const additionPlan = read([], (body: ServerAddition) =>
+  unwrap(POST('/_api/servers', { body: { ...body, dry_run: true } })),
+);
+export const addServers = (body: ServerAddition) => unwrap(POST('/_api/servers', { body }));
+export const editServer = (name: string, body: ServerEdit) =>
+  unwrap(PATCH('/_api/servers/{name}', { ...named(name), body }));
+export const removeServer = (name: string) => unwrap(DELETE('/_api/servers/{name}', named(name)));
+export const signInToServer = (name: string) => unwrap(POST('/_api/servers/{name}/sign-in', named(name)));
+export const signOutOfServer = (name: string) => unwrap(DELETE('/_api/servers/{name}/sign-in', named(name)));
+
+/** A plan stays as it was shown. One that has changed is refused, and read again. */
+export const importPlan = read([], (name: ClientKind, only: string[]) =>
+  unwrap(POST('/_api/server-imports/{name}', { params: { path: { name } }, body: { only, dry_run: true } })),
+);
+export const undoImportPlan = read([], (name: ClientKind) =>
+  unwrap(POST('/_api/server-imports/{name}/undo', { params: { path: { name } }, body: { dry_run: true } })),
+);
+export const importServers = write(
+  [clientServers, importPlan],
+  (name: ClientKind, only: string[], revision: string) =>
+    unwrap(POST('/_api/server-imports/{name}', { params: { path: { name } }, body: { only, revision } })),
+);
+export const undoImport = write([clientServers, undoImportPlan], (name: ClientKind, revision: string) =>
+  unwrap(POST('/_api/server-imports/{name}/undo', { params: { path: { name } }, body: { revision } })),
 );
 
 export const data = read(['agents', 'capability', 'config', 'grants', 'secrets', 'status'], () =>
@@ -331,12 +371,17 @@ export const saveConfig = (text: string, revision: string) =>
 export const editConfig = (set: Record<string, string | string[] | number | boolean | null>) =>
   unwrap(PATCH('/_api/config', { body: { set } }));
 
-export const grants = read(['backend', 'capability', 'grants', 'secrets'], () => unwrap(GET('/_api/grants')));
+export const grants = read(['backend', 'capability', 'grants', 'secrets', 'servers'], () =>
+  unwrap(GET('/_api/grants')),
+);
 export const approve = write([...residency, grants], (body: Approval) =>
   unwrap(POST('/_api/grants/approve', { body })),
 );
 export const refuse = (capability: string) => unwrap(POST('/_api/grants/refuse', { body: { capability } }));
 export const revokeGrant = (body: Revocation) => unwrap(POST('/_api/grants/revoke', { body }));
+export const decideOnTool = write([grants], (body: ToolDecision) =>
+  unwrap(POST('/_api/grants/tools', { body })),
+);
 
 export const secrets = read(['capability', 'config', 'grants', 'secrets'], () =>
   unwrap(GET('/_api/secrets')),

@@ -113,6 +113,19 @@ export type Schedule = Schemas['Schedule'];
 export type ScheduleView = Schemas['ScheduleView'];
 export type Trigger = Schemas['Trigger'];
 
+export type ClientServers = Schemas['ClientServers'];
+export type Decision = Schemas['Decision'];
+export type ServerAction = Schemas['ServerAction'];
+export type ServerAddition = Schemas['ServerAddition'];
+export type ServerChange = Schemas['ServerChange'];
+export type ServerDetail = Schemas['ServerDetail'];
+export type ServerEdit = Schemas['ServerEdit'];
+export type Servers = Schemas['Servers'];
+export type ServerView = Schemas['ServerView'];
+export type ToolDecision = Schemas['ToolDecision'];
+export type ToolGrant = Schemas['ToolGrant'];
+export type ToolView = Schemas['ToolView'];
+
 export type SeriesQuery = NonNullable<QueryOf<'/_api/traffic/series'>>;
 export type SeriesRange = NonNullable<SeriesQuery['range']>;
 export type TrafficQuery = NonNullable<QueryOf<'/_api/traffic'>>;

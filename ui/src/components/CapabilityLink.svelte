@@ -1,5 +1,7 @@
+<!-- @component A capability's name, or that of an MCP server or tool which stands in a capability's place. -->
 <script lang="ts">
   import { to } from '#lib/router';
+  import { splitName } from '#lib/targets';
 
   interface Props {
     name: string;
@@ -9,11 +11,11 @@
   }
 
   const { name, tab, version, tabindex }: Props = $props();
-  const split = $derived(name.indexOf('--') + 2);
+  const [prefix, rest] = $derived(splitName(name));
 </script>
 
-<a class="truncate" href={to.capability(name, tab, version)} title={name} {tabindex}>
-  <span>{name.slice(0, split)}</span>{name.slice(split)}
+<a class="truncate" href={to.target(name, tab, version)} title={name} {tabindex}>
+  <span>{prefix}</span>{rest}
 </a>
 
 <style>

@@ -2,6 +2,7 @@
 
 import { on } from 'svelte/events';
 import { createSubscriber } from 'svelte/reactivity';
+import { serverTarget } from './targets';
 
 const subscribe = createSubscriber((update) => on(window, 'hashchange', update));
 
@@ -53,6 +54,16 @@ export const to = {
   trash: at('capabilities', 'trash'),
   /** What one call logged. */
   logsOf: (name: string, request: string) => withQuery(at('capabilities', name, 'logs'), { request }),
+  servers: at('servers'),
+  server: (name: string, tab?: string) => at('servers', name, tab),
+  addServer: withQuery(at('servers'), { add: true }),
+  importServers: (client?: string) => withQuery(at('servers'), { import: true, client }),
+  /** The page of a capability, or of the server that a name such as `mcp:files` or `files.read` belongs to. */
+  target(name: string, tab?: string, version?: number): string {
+    const { server, tool } = serverTarget(name) ?? {};
+    if (!server) return to.capability(name, tab, version);
+    return tab === 'logs' ? to.server(server, tab) : withQuery(to.server(server), { tool });
+  },
   schedules: at('schedules'),
   schedule: (name: string) => at('schedules', name),
   inbox: at('inbox'),

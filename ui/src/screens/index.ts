@@ -8,6 +8,7 @@ import Cloud from '@lucide/svelte/icons/cloud';
 import Inbox from '@lucide/svelte/icons/inbox';
 import KeyRound from '@lucide/svelte/icons/key-round';
 import LayoutGrid from '@lucide/svelte/icons/layout-grid';
+import Server from '@lucide/svelte/icons/server';
 import Settings2 from '@lucide/svelte/icons/settings-2';
 import Waypoints from '@lucide/svelte/icons/waypoints';
 import Zap from '@lucide/svelte/icons/zap';
@@ -26,6 +27,7 @@ import InboxScreen from './inbox/InboxScreen.svelte';
 import ModelsScreen from './models/ModelsScreen.svelte';
 import OverviewScreen from './overview/OverviewScreen.svelte';
 import SchedulesScreen from './schedules/SchedulesScreen.svelte';
+import ServersScreen from './servers/ServersScreen.svelte';
 import SettingsScreen from './settings/SettingsScreen.svelte';
 import TrafficScreen from './traffic/TrafficScreen.svelte';
 import UsageScreen from './usage/UsageScreen.svelte';
@@ -55,6 +57,17 @@ export const screens: Screen[] = [
     icon: Braces,
     component: CapabilitiesScreen,
     badge: { count: (status) => status.deploys.length, tone: 'accent', meaning: 'being deployed' },
+  },
+  {
+    label: 'Servers',
+    href: to.servers,
+    icon: Server,
+    component: ServersScreen,
+    badge: {
+      count: (status) => status.alerts.filter(({ code }) => code === 'server_sign_in').length,
+      tone: 'warn',
+      meaning: 'to sign in to',
+    },
   },
   {
     label: 'Schedules',

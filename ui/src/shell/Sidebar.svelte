@@ -132,7 +132,7 @@
   }
 
   /* Every screen stays in sight in the smallest window. */
-  @media (height < 650px) {
+  @media (height < 680px) {
     a {
       height: 28px;
     }

@@ -711,6 +711,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/grants/tools": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Grant, refuse or revoke one tool for one agent. */
+        post: operations["decide_on_tool"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/hooks": {
         parameters: {
             query?: never;
@@ -1329,6 +1346,112 @@ export interface paths {
         post?: never;
         /** Delete a secret that is granted to nobody. */
         delete: operations["delete_secret"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/server-imports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The clients that have servers of their own, or had some that were moved here. */
+        get: operations["importable_servers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/server-imports/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Move a client's servers here. A token is not enough to add a command. */
+        post: operations["import_servers"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/server-imports/{name}/undo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put back into a client's settings all that was moved from there. */
+        post: operations["undo_import"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/servers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Your MCP servers, and their slots. */
+        get: operations["servers"];
+        put?: never;
+        /** Add the servers of a pasted entry. Its keys become secrets. A token is not enough to add a command. */
+        post: operations["add_servers"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/servers/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** One server, with its tools. */
+        get: operations["server"];
+        put?: never;
+        post?: never;
+        /** Remove a server, with its grants, its log and the keys that were stored for it. */
+        delete: operations["remove_server"];
+        options?: never;
+        head?: never;
+        /** Change who may see a server, which tools need no grant, and how it is paged. */
+        patch: operations["edit_server"];
+        trace?: never;
+    };
+    "/_api/servers/{name}/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin an OAuth sign-in to a remote server. */
+        post: operations["sign_in_to_server"];
+        /** Delete a server's OAuth tokens. */
+        delete: operations["sign_out_of_server"];
         options?: never;
         head?: never;
         patch?: never;
@@ -2133,7 +2256,7 @@ export interface components {
             at: number;
         };
         /** @enum {string} */
-        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "save_failed" | "database_damaged" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed" | "schedule_failing" | "inbox";
+        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "save_failed" | "database_damaged" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed" | "schedule_failing" | "server_sign_in" | "inbox";
         ApiEndpoint: {
             api: components["schemas"]["ModelApi"];
             url: string;
@@ -2522,6 +2645,8 @@ export interface components {
             expires_at?: string | null;
             examples?: unknown[] | null;
             schema?: unknown;
+            /** @description Present if it is a tool of this MCP server. Its `agent` is then empty. */
+            server?: string | null;
             /**
              * Format: double
              * @description From 0 to 1, when `q` was given.
@@ -2651,6 +2776,17 @@ export interface components {
              * @description In tokens. Absent for a model whose window the client knows.
              */
             context_window?: number | null;
+        };
+        /** @description The servers in one client's settings, and those that were moved from there. */
+        ClientServers: {
+            client: components["schemas"]["ClientKind"];
+            title: string;
+            /** @description Its servers can be imported only while it is. */
+            connected: boolean;
+            /** @description The names of its own entries. */
+            entries: string[];
+            /** @description The names of those that undoing would put back. */
+            imported: string[];
         };
         /** @enum {string} */
         ClientState: "not_found" | "found" | "connected" | "stale" | "foreign" | "unreadable";
@@ -2832,6 +2968,8 @@ export interface components {
              */
             bytes: number;
         };
+        /** @enum {string} */
+        Decision: "approve" | "refuse" | "revoke";
         /** @description A deploy whose packages are being prepared. */
         DeployProgress: {
             capability: string;
@@ -2864,7 +3002,7 @@ export interface components {
             execute?: string | null;
             /** @description Capabilities that it calls, as `await deps["name"](input)`. */
             requires?: string[] | null;
-            /** @description `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`; or `NOTIFY`. */
+            /** @description `KV:NAME`, `SECRET:NAME@HOST[,HOST]`, `SECRET:NAME`, `MODEL:POOL`, `MCP:SERVER`, `D1:NAME` or `R2:NAME`, each seen as `env.NAME`; or `NOTIFY`. */
             bindings?: string[] | null;
             /** @description The private `host:port` pairs that its `fetch` needs; with `folders`, the public ones too. */
             hosts?: string[] | null;
@@ -2927,7 +3065,7 @@ export interface components {
             total_bytes: number;
         };
         /** @enum {string} */
-        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "registry_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "context_length_exceeded" | "route_failed" | "upstream_failed" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "headers_too_large" | "connection_idle" | "not_shared" | "content_blocked";
+        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "registry_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "context_length_exceeded" | "route_failed" | "upstream_failed" | "server_failed" | "sign_in_required" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "headers_too_large" | "connection_idle" | "not_shared" | "content_blocked";
         /** @description Something changed. Single calls are not events: `activity` sums them up. */
         Event: {
             /** @enum {string} */
@@ -2986,6 +3124,9 @@ export interface components {
             /** @enum {string} */
             event: "secrets";
         } | {
+            /** @enum {string} */
+            event: "servers";
+        } | {
             toxicity: components["schemas"]["LocalModel"];
             /** @enum {string} */
             event: "toxicity";
@@ -2997,7 +3138,7 @@ export interface components {
             event: "status";
         };
         /** @enum {string} */
-        EvictionCause: "capacity" | "memory" | "resized" | "manual" | "expired" | "removed" | "stopped" | "switched";
+        EvictionCause: "capacity" | "memory" | "resized" | "manual" | "expired" | "removed" | "stopped" | "switched" | "idle" | "changed";
         ExportFile: {
             file: string;
             /** Format: int64 */
@@ -3095,6 +3236,8 @@ export interface components {
             requests: components["schemas"]["GrantRequest"][];
             granted: components["schemas"]["GrantView"][];
             granted_to_agents: components["schemas"]["AgentGrant"][];
+            /** @description Requests, refusals and grants of MCP servers' tools. */
+            tools?: components["schemas"]["ToolGrant"][];
         };
         Health: {
             backend: string;
@@ -3283,6 +3426,19 @@ export interface components {
                 about: string;
                 /** @description Why a cleanup leaves it, and how to change that. */
                 kept_because?: string | null;
+            }[];
+        };
+        /** @description A whole list. */
+        Items_ClientServers: {
+            items: {
+                client: components["schemas"]["ClientKind"];
+                title: string;
+                /** @description Its servers can be imported only while it is. */
+                connected: boolean;
+                /** @description The names of its own entries. */
+                entries: string[];
+                /** @description The names of those that undoing would put back. */
+                imported: string[];
             }[];
         };
         /** @description A whole list. */
@@ -3818,7 +3974,7 @@ export interface components {
              *     whose secret its code could see.
              */
             capability: string;
-            /** @description `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER`, `WRITE:FOLDER` or `SCHEDULE:CRON`. */
+            /** @description `SECRET:NAME@HOST`, `SECRET:NAME`, `MODEL:POOL`, `HOST:host:port`, `READ:FOLDER`, `WRITE:FOLDER`, `SCHEDULE:CRON` or `MCP:SERVER`. */
             grant: string;
             /** @description Other agents' calls would use it too. */
             public: boolean;
@@ -4265,6 +4421,97 @@ export interface components {
             /** Format: double */
             p99_ms?: number | null;
         };
+        /** @enum {string} */
+        ServerAction: "added" | "merged" | "left" | "returned" | "shared";
+        ServerAddition: {
+            /** @description A command line, a URL, or entries as any client's settings have them, in JSON or TOML. */
+            entry: string;
+            /** @description For a single server. Absent, it is the entry's own, or one made from the command or the URL. */
+            name?: string | null;
+            settings?: components["schemas"]["ServerEdit"];
+            /** @description Only say what would be done. */
+            dry_run?: boolean;
+        };
+        ServerChange: {
+            /** @description What the entry is called where it comes from. */
+            entry: string;
+            action: components["schemas"]["ServerAction"];
+            /** @description Its name here. Absent if it is `left`. */
+            name?: string | null;
+            /** @description Its command line or URL, with no key in it; or why it is `left`. */
+            about: string;
+            /** @description The secrets that its keys become. */
+            secrets: string[];
+        };
+        /** @description What adding, importing or undoing an import does. */
+        ServerChanges: {
+            items: components["schemas"]["ServerChange"][];
+            file?: components["schemas"]["FileChange"] | null;
+            revision: string;
+            notes: string[];
+        };
+        ServerDetail: components["schemas"]["ServerView"] & {
+            tools: components["schemas"]["ToolView"][];
+        };
+        /** @description What is left out stays as it is. */
+        ServerEdit: {
+            agents?: string[] | null;
+            allow?: string[] | null;
+            mode?: components["schemas"]["ServerMode"] | null;
+            type?: components["schemas"]["CapabilityType"] | null;
+        };
+        ServerImport: {
+            /** @description Only the entries of these names. Absent, all. */
+            only?: string[] | null;
+            /** @description Only say what would be done. */
+            dry_run?: boolean;
+            /** @description That of the change that was shown. If given, no other change is made. */
+            revision?: string | null;
+        };
+        /** @enum {string} */
+        ServerMode: "shared" | "per_agent";
+        ServerSignIn: {
+            /** @description For the owner to open in a browser on this machine, within ten minutes. */
+            url: string;
+        };
+        /** @enum {string} */
+        ServerState: "stopped" | "starting" | "running" | "failed" | "sign_in";
+        ServerView: {
+            name: string;
+            /** @description Its command line or its URL, as `config.yaml` has it. That names its keys, and holds none. */
+            target: string;
+            /** @description It is reached by URL. */
+            remote: boolean;
+            /** @description Who may see it, beside the owner. `*` is every agent. */
+            agents: string[];
+            /** @description Globs of the tools that need no grant, though they are not marked read-only. */
+            allow: string[];
+            mode: components["schemas"]["ServerMode"];
+            type: components["schemas"]["CapabilityType"];
+            state: components["schemas"]["ServerState"];
+            /** @description Why it has `failed`, with the end of its standard error. */
+            problem?: string | null;
+            /** @description Whether the owner's OAuth tokens for it are kept. */
+            signed_in: boolean;
+            /** @description Absent until it has listed them. */
+            tool_count?: number | null;
+            /** @description The revision of the protocol that it spoke last. */
+            revision?: string | null;
+            /** @description How many copies are in slots. */
+            copies: number;
+            /**
+             * Format: int64
+             * @description Of all their processes.
+             */
+            memory_bytes: number;
+            in_flight: number;
+        };
+        /** @description The owner's MCP servers. */
+        Servers: {
+            items: components["schemas"]["ServerView"][];
+            /** @description Their own slots. Each resident is named `mcp:SERVER`, or `mcp:SERVER:AGENT` for one agent's copy. */
+            slots: components["schemas"]["Slots"];
+        };
         Setting: {
             /** @description Below `sigil`, as in `local.slots`. */
             key: string;
@@ -4501,6 +4748,40 @@ export interface components {
             kind: components["schemas"]["TokenKind"];
             /** @description Those that it can list. With none, the owner has to type the id. */
             accounts: components["schemas"]["AccountChoice"][];
+        };
+        /** @enum {string} */
+        ToolAccess: "read_only" | "allowed" | "needs_grant";
+        ToolDecision: {
+            agent: string;
+            tool: string;
+            decision: components["schemas"]["Decision"];
+            /** @description If given, nothing is granted when the tool has changed since. */
+            fingerprint?: string | null;
+        };
+        /** @description One agent's leave to call one tool, or its wish for that. */
+        ToolGrant: {
+            agent: string;
+            /** @description `SERVER.TOOL`. */
+            tool: string;
+            state: components["schemas"]["ToolGrantState"];
+            /** Format: int64 */
+            at: number;
+            /** @description The server's own words. */
+            description: string;
+            /** @description What granting it means, in words for the owner. */
+            prompt: string;
+            fingerprint: string;
+        };
+        /** @enum {string} */
+        ToolGrantState: "requested" | "lapsed" | "refused" | "granted";
+        ToolView: {
+            /** @description `SERVER.TOOL`. */
+            tool: string;
+            description: string;
+            schema: unknown;
+            access: components["schemas"]["ToolAccess"];
+            /** @description Names its description, schema and marks, for a grant to quote. */
+            fingerprint: string;
         };
         /** @description They go on across restarts. They are stored as this JSON. */
         Totals: {
@@ -6311,6 +6592,38 @@ export interface operations {
             };
         };
     };
+    decide_on_tool: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToolDecision"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Grants"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     hooks: {
         parameters: {
             query?: never;
@@ -7159,6 +7472,8 @@ export interface operations {
                 type?: components["schemas"]["CapabilityType"];
                 /** @description Only those that are in a slot, or only those that are not. */
                 deployed?: boolean;
+                /** @description Also the tools of the MCP servers that the caller may see. */
+                tools?: boolean;
             };
             header?: never;
             path?: never;
@@ -7670,6 +7985,316 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Removed"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    importable_servers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_ClientServers"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    import_servers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["schemas"]["ClientKind"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerImport"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerChanges"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    undo_import: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: components["schemas"]["ClientKind"];
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerImport"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerChanges"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    servers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Servers"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    add_servers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerAddition"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerChanges"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerDetail"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    remove_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Removed"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    edit_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServerEdit"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerDetail"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    sign_in_to_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerSignIn"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    sign_out_of_server: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ServerDetail"];
                 };
             };
             /** @description Our own error. */

@@ -34,6 +34,7 @@ export function alertHref(alert: Alert): string | undefined {
   if (alert.code === 'daily_cap') return to.usage;
   if (alert.code === 'tripped') return to.breakers;
   if (alert.code === 'schedule_failing') return alert.subject ? to.schedule(alert.subject) : to.schedules;
+  if (alert.code === 'server_sign_in') return alert.subject ? to.server(alert.subject) : to.servers;
   if (alert.code === 'sharing') return to.agents;
   if (alert.code === 'webhook_failed' || alert.code === 'open_files') return to.settings;
   return isModelAlert(alert) && alert.subject ? to.upstream(alert.subject) : undefined;

@@ -117,7 +117,7 @@ function folderAccess(folder: string | { path: string; write?: boolean }): Folde
 function bindings(items: string[]): string[] {
   const joined: string[] = [];
   for (const item of items) {
-    const isBinding = item === 'NOTIFY' || /^(KV|SECRET|MODEL|D1|R2):/i.test(item);
+    const isBinding = item === 'NOTIFY' || /^(KV|SECRET|MODEL|MCP|D1|R2):/i.test(item);
     const isHost = joined.at(-1)?.includes('@') && !isBinding;
     joined.push(isHost ? `${joined.pop() ?? ''},${item}` : item);
   }

@@ -1,4 +1,5 @@
 import type { EvictionCause, PageInCause } from '#api';
+import { serverTarget } from '#lib/targets';
 import type { Eviction, Swap } from './swaps';
 
 const evictions: Record<EvictionCause, string> = {
@@ -10,6 +11,8 @@ const evictions: Record<EvictionCause, string> = {
   removed: 'It was removed',
   stopped: 'It hit a limit or crashed',
   switched: 'The backend was switched',
+  idle: 'It was idle',
+  changed: 'Its settings or keys changed',
 };
 
 const pageIns: Record<PageInCause, string> = {
@@ -29,6 +32,9 @@ const pageInSuffixes: Record<PageInCause, string> = {
 };
 
 export function swapReason({ left, came }: Swap): string {
+  // A server is not deployed, but it starts once it is added or changed, so that its tools are known.
+  if (came?.cause === 'deploy' && serverTarget(came.capability))
+    return left ? `${evictionReason(left)} a server to list its tools` : 'Started to list its tools';
   if (!left) return came ? pageIns[came.cause] : '';
   return came ? `${evictionReason(left)} ${pageInSuffixes[came.cause]}` : evictions[left.cause];
 }

@@ -1,4 +1,4 @@
-<!-- @component How far a grant of a secret, a folder or a schedule goes. -->
+<!-- @component How far a grant of a secret, a folder, a schedule or a server goes. -->
 <script lang="ts">
   import type { Need } from '#api';
   import Badge from '#components/Badge.svelte';
@@ -16,4 +16,6 @@
   <FolderBadge write={need.grant.startsWith('WRITE:')} />
 {:else if cronOf(need.grant)}
   <Badge>Runs by itself</Badge>
+{:else if need.grant.startsWith('MCP:')}
+  <Badge>MCP server</Badge>
 {/if}

@@ -67,7 +67,7 @@ export function figureText({ value, limit, unit }: NonNullable<RuleView['figure'
 export function subjectHref({ rule, subject }: AuditEntry): string | undefined {
   switch (subject?.kind) {
     case 'capability':
-      return rule === 'capability_breaker' ? to.breakerOf(subject.name) : to.capability(subject.name);
+      return rule === 'capability_breaker' ? to.breakerOf(subject.name) : to.target(subject.name);
     case 'upstream':
       return to.upstream(subject.name);
     case 'pool':

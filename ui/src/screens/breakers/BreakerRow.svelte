@@ -6,6 +6,7 @@
   import StateRow from '#components/StateRow.svelte';
   import { count, plural } from '#lib/format';
   import { to } from '#lib/router';
+  import { serverTarget } from '#lib/targets';
   import BreakerActions from '../../features/breakers/BreakerActions.svelte';
   import BreakerBadge from '../../features/breakers/BreakerBadge.svelte';
   import { callerName, HOOK_CALLER, nameOf } from '../../features/breakers/labels';
@@ -40,7 +41,9 @@
   {#snippet state()}<BreakerBadge {breaker} />{/snippet}
   <p class="truncate"><TargetLink {breaker} /></p>
   <p class="truncate muted small">
-    {#if caller}Version {breaker.version}, called by {callerName(caller)}{:else}Upstream, for every agent{/if}
+    {#if caller}{serverTarget(breaker.target) ? 'Server' : `Version ${breaker.version}`}, called by {callerName(
+        caller,
+      )}{:else}Upstream, for every agent{/if}
   </p>
   {#snippet figures()}
     <div>

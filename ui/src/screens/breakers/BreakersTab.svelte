@@ -44,13 +44,13 @@
         <Empty
           icon={Zap}
           title="No breakers yet"
-          text="Each upstream has one, and a capability has one for each agent that calls it. It opens when calls keep failing."
+          text="Each upstream has one, and a capability or an MCP server has one for each agent that calls it. It opens when calls keep failing."
         />
       {:else if found.length === 0}
         <Empty
           icon={Zap}
           title="No breaker matches"
-          text="The filter looks at the names of capabilities, upstreams and callers."
+          text="The filter looks at the names of capabilities, servers, upstreams and callers."
         />
       {:else}
         <ul aria-label="Breakers" style:--actions="172px">

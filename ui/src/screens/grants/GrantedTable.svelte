@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { act, api, Live, type AgentGrant, type GrantView } from '#api';
+  import { act, api, Live, type AgentGrant, type GrantView, type ToolGrant } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
@@ -9,8 +9,9 @@
   import { revealed } from '#lib/revealed';
   import GrantName from '../../features/grants/GrantName.svelte';
   import { cronOf } from '../../features/grants/schedule';
+  import { decide } from '../../features/grants/tools';
 
-  type Item = AgentGrant | GrantView;
+  type Item = AgentGrant | GrantView | ToolGrant;
 
   const { items }: { items: Item[] } = $props();
 
@@ -23,16 +24,23 @@
     return view?.schedule.cron === cronOf(item.grant) ? view?.words : undefined;
   }
 
-  const holderOf = (item: Item) =>
-    'agent' in item ? `all of ${item.agent}’s capabilities` : item.capability;
+  const nameOf = (item: Item) => ('tool' in item ? item.tool : item.grant);
+
+  function holderOf(item: Item): string {
+    if ('tool' in item) return item.agent;
+    return 'agent' in item ? `all of ${item.agent}’s capabilities` : item.capability;
+  }
 
   function scopeOf(item: Item): string {
+    if ('tool' in item) return 'This tool, until it changes';
     if ('agent' in item || item.secret_access === 'sealed') return 'Any version, sealed';
     if (!item.secret_access) return 'Any version';
     return item.later_versions ? 'Any version, readable' : 'Approved code only';
   }
 
   function consequenceOf(item: Item): string {
+    if ('tool' in item)
+      return `${item.agent} and its capabilities cannot call it until you approve it again.`;
     if ('agent' in item)
       return `Each of ${item.agent}’s capabilities that uses it will refuse calls until you approve it again.`;
     return cronOf(item.grant)
@@ -41,14 +49,16 @@
   }
 
   async function revoke(item: Item) {
-    const { grant } = item;
+    const grant = nameOf(item);
     const question = {
       title: `Revoke ${revealed(grant)}?`,
       consequence: consequenceOf(item),
       verb: 'Revoke',
     };
+    if (!(await confirm(question))) return;
+    if ('tool' in item) return act(() => decide(item, 'revoke'));
     const holder = 'agent' in item ? { agent: item.agent } : { capability: item.capability };
-    if (await confirm(question)) await act(() => api.revokeGrant({ ...holder, grant }));
+    await act(() => api.revokeGrant({ ...holder, grant }));
   }
 </script>
 
@@ -62,15 +72,19 @@
     { label: 'Actions', width: 90, unlabelled: true },
   ]}
   {items}
-  key={(item) => `${holderOf(item)} ${item.grant}`}
+  key={(item) => `${holderOf(item)} ${nameOf(item)}`}
 >
   {#snippet row(item)}
     {const words = $derived(wordsOf(item))}
     <td class="wrap">
-      <GrantName grant={item.grant} />{#if words}<p class="muted small">{words}</p>{/if}
+      {#if 'tool' in item}<CapabilityLink name={item.tool} />{:else}<GrantName
+          grant={item.grant}
+        />{/if}{#if words}<p class="muted small">{words}</p>{/if}
     </td>
     <td>
-      {#if 'agent' in item}
+      {#if 'tool' in item}
+        {item.agent}
+      {:else if 'agent' in item}
         All of {item.agent}’s capabilities
       {:else}
         <div class="row">
@@ -80,9 +94,9 @@
       {/if}
     </td>
     <td class="muted wrap">{scopeOf(item)}</td>
-    <td class="end muted wide"><Time at={item.granted_at} /></td>
+    <td class="end muted wide"><Time at={'tool' in item ? item.at : item.granted_at} /></td>
     <td class="end">
-      <Button small label="Revoke {item.grant} from {holderOf(item)}" onclick={() => revoke(item)}>
+      <Button small label="Revoke {nameOf(item)} from {holderOf(item)}" onclick={() => revoke(item)}>
         Revoke
       </Button>
     </td>

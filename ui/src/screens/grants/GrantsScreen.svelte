@@ -5,6 +5,8 @@
   import Loaded from '#components/Loaded.svelte';
   import Page from '#components/Page.svelte';
   import RequestCard from '../../features/grants/RequestCard.svelte';
+  import ToolRequest from '../../features/grants/ToolRequest.svelte';
+  import { isWaiting, toolGrantKey } from '../../features/grants/tools';
   import GrantedTable from './GrantedTable.svelte';
   import SecretsCard from './SecretsCard.svelte';
 
@@ -14,25 +16,35 @@
 <Page title="Grants and secrets">
   <Card title="Requests" flush>
     <Loaded live={grants} what="the requests">
-      {#snippet children({ requests })}
+      {#snippet children({ requests, tools = [] })}
+        {const refused = $derived(tools.filter(({ state }) => state === 'refused'))}
+        {const asked = $derived(tools.filter(isWaiting))}
+        {#each asked as request (toolGrantKey(request))}<ToolRequest {request} />{/each}
         <!-- A secret that was typed for one request must never be offered to the one that replaces it. -->
         {#each requests as request (`${request.capability} ${request.fingerprint}`)}
           <RequestCard {request} />
-        {:else}
+        {/each}
+        {#each refused as request (toolGrantKey(request))}<ToolRequest {request} />{/each}
+        {#if asked.length + requests.length + refused.length === 0}
           <Empty
             title="Nothing is waiting for you"
-            text="A capability that needs a secret, a folder, a schedule, a pool of models or a private address asks here first."
+            text="A capability that needs a secret, a folder, a schedule, a pool of models or a private address asks here first. So does an agent that calls a server’s tool which is not read-only."
           />
-        {/each}
+        {/if}
       {/snippet}
     </Loaded>
   </Card>
 
   <Card title="Granted" flush>
     <Loaded live={grants} what="the grants">
-      {#snippet children({ granted, granted_to_agents })}
-        {#if granted.length + granted_to_agents.length > 0}
-          <GrantedTable items={[...granted_to_agents, ...granted]} />
+      {#snippet children({ granted, granted_to_agents, tools = [] })}
+        {const items = $derived([
+          ...granted_to_agents,
+          ...granted,
+          ...tools.filter(({ state }) => state === 'granted'),
+        ])}
+        {#if items.length > 0}
+          <GrantedTable {items} />
         {:else}
           <Empty
             title="Nothing has been granted"

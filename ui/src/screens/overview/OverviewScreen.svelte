@@ -15,7 +15,7 @@
   import LatestEvictions from './LatestEvictions.svelte';
   import LayersSummary from './LayersSummary.svelte';
   import ModelsSummary from './ModelsSummary.svelte';
-  import SlotsCard from './slots/SlotsCard.svelte';
+  import SlotCards from './slots/SlotCards.svelte';
 
   const status = useStatus();
   const url = $derived(status.value?.listener.url);
@@ -56,7 +56,7 @@
             { label: 'Evictions', value: count(eviction_count), note: 'in all' },
           ]}
         />
-        <SlotsCard />
+        <SlotCards />
         <TrafficCharts />
         <LayersSummary />
         {#if upstreams > 0}<ModelsSummary {totals} since={totals_since} />{/if}

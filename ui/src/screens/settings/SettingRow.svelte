@@ -24,6 +24,7 @@
     upstreams: ['Models', to.models],
     pools: ['Models', to.pools],
     routes: ['Models', to.pools],
+    'mcp.servers': ['Servers', to.servers],
   };
 
   const { key, kind, choices } = $derived(setting);

@@ -11,7 +11,7 @@ export interface Group {
 
 const UNITS: Partial<Record<string, string>> = { mb: 'MB', kb: 'KB', percent: '%', days: 'days' };
 const SPELLINGS = new Map(
-  ['API', 'CPU', 'D1', 'GPU', 'HTTP', 'JSON', 'KV', 'R2', 'TTL', 'URL', 'USD', 'ID'].map((it) => [
+  ['API', 'CPU', 'D1', 'GPU', 'HTTP', 'JSON', 'KV', 'MCP', 'R2', 'TTL', 'URL', 'USD', 'ID'].map((it) => [
     it.toLowerCase(),
     it,
   ]),

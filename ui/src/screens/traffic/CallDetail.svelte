@@ -32,7 +32,7 @@
 
 {#if reason}
   <Notice tone={tone === 'bad' || tone === 'warn' ? tone : 'neutral'} title="{name}.">
-    <Sentence text={reason} />
+    <span class="reason"><Sentence text={reason} /></span>
   </Notice>
 {/if}
 
@@ -85,6 +85,11 @@
 {/if}
 
 <style>
+  /* A server's failure quotes its standard error. */
+  .reason {
+    white-space: pre-line;
+  }
+
   h3 {
     margin-bottom: 8px;
   }

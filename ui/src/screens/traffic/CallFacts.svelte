@@ -5,6 +5,7 @@
   import UpstreamLink from '#components/UpstreamLink.svelte';
   import { count, duration, moment } from '#lib/format';
   import { to } from '#lib/router';
+  import { serverTarget } from '#lib/targets';
   import { layerLabels } from '../../features/layers/labels';
   import { triggers } from './labels';
 
@@ -34,7 +35,10 @@
     <dt>Started by</dt>
     <dd><a href={to.capability(capability, tab)}>Its {name.toLowerCase()}</a></dd>
   {/if}
-  {#if capability && version}
+  {#if capability && serverTarget(capability)}
+    <dt>Tool</dt>
+    <dd class="row"><CapabilityLink name={capability} /></dd>
+  {:else if capability && version}
     <dt>Capability</dt>
     <dd class="row">
       <CapabilityLink name={capability} /> <span class="aside muted">version {version}</span>

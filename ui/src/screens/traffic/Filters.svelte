@@ -39,7 +39,7 @@
     bind:value={() => filter.kind ?? '', (kind) => updateFilter({ kind: kind || undefined })}
   >
     <option value="">Any kind</option>
-    <option value="capability">Capabilities</option>
+    <option value="capability">Capabilities and tools</option>
     <option value="model">Models</option>
   </select>
   <select aria-label="Agent" bind:value={() => filter.agent ?? '', (agent) => updateFilter({ agent })}>

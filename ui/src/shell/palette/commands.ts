@@ -36,6 +36,7 @@ const parts = [
 
 const keywords: Record<string, string> = {
   [to.overview]: 'slots home',
+  [to.servers]: 'mcp tools',
   [to.schedules]: 'cron runs timer pause',
   [to.inbox]: 'notifications messages unread',
   [to.traffic]: 'calls requests failures',
@@ -87,6 +88,8 @@ export function actions(status: Status | undefined): Command[] {
   return [
     { label: 'New capability', also: 'deploy write', icon: Plus, run: () => navigate(to.deploy) },
     { label: 'Deploy a file…', also: 'open', icon: FileUp, run: chooseFile },
+    { label: 'Add a server…', also: 'mcp new', icon: Plus, run: () => navigate(to.addServer) },
+    { label: 'Import servers…', also: 'mcp clients', icon: FileUp, run: () => navigate(to.importServers()) },
     ...copy('the proxy address'),
     ...copy('the MCP address', '/mcp'),
     ...copy('the metrics address', '/metrics'),

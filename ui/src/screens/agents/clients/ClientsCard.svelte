@@ -8,12 +8,15 @@
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import Switch from '#components/Switch.svelte';
-  import { clientLabels } from '../../../features/clients/clients.svelte';
+  import { plural } from '#lib/format';
+  import { to } from '#lib/router';
+  import { clientLabels, liveClientServers } from '../../../features/clients/clients.svelte';
   import ConnectDialog from '../../../features/clients/ConnectDialog.svelte';
   import DisconnectDialog from './DisconnectDialog.svelte';
 
   const { clients }: { clients: Live<ClientView[]> } = $props();
 
+  const servers = liveClientServers();
   let joining = $state.raw<Omit<ComponentProps<typeof ConnectDialog>, 'onclose'>>();
   let leaving = $state.raw<ClientView>();
 
@@ -51,6 +54,7 @@
       <ul>
         {#each withModelsFirst(all) as view (view.client)}
           {const { label, tone, verb } = $derived(clientLabels[view.state])}
+          {const own = $derived(servers.value?.find(({ client }) => client === view.client))}
           <li>
             <div class="row">
               <strong class="grow" title={view.file}>{view.title}</strong>
@@ -77,6 +81,13 @@
                 <span class="muted truncate" title={view.models?.model}>
                   {view.models ? `Your pools: ${view.models.model}` : 'Its own models'}
                 </span>
+              </p>
+            {/if}
+            {#if own?.connected && own.entries.length > 0}
+              <p class="models small">
+                <a href={to.importServers(view.client)}>
+                  Import {plural(own.entries.length, 'server')} from {view.title}
+                </a>
               </p>
             {/if}
           </li>

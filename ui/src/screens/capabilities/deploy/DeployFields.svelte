@@ -76,7 +76,7 @@
     'bindings',
     'Bindings',
     'D1:DB, KV:NOTES, SECRET:KEY@host',
-    'Each is env.NAME. D1 is a SQL database and KV a store; on this machine they need no grant. A secret is sent only to the hosts after its @; without them, the code can read it. A secret or a MODEL:POOL needs a grant. NOTIFY lets it write to your inbox.',
+    'Each is env.NAME. D1 is a SQL database and KV a store; on this machine they need no grant. A secret is sent only to the hosts after its @; without them, the code can read it. A secret or a MODEL:POOL needs a grant. MCP:SERVER gives it a server’s tools. NOTIFY lets it write to your inbox.',
   )}
   {@render text('requires', 'Requires', 'hello, word-count', 'Called as await deps["name"](input).')}
   <FolderRows invalid={invalidField?.startsWith('folders')} bind:folders={draft.folders} />

@@ -32,6 +32,11 @@ export const topics: Topic[] = [
     text: 'With the binding `SECRET:KEY@api.example.com`, `env.KEY` is a placeholder that is filled in on the way to that host. To sign with a key, bind plain `SECRET:KEY`, which the code can read.',
   },
   {
+    title: 'MCP servers',
+    text: 'With the binding `MCP:files`, code calls the tools of your server `files`, as its author. A tool that is not marked read-only needs that agent’s grant.',
+    code: 'const result = await env.files.read_text_file({ path: "/data/notes.md" });',
+  },
+  {
     title: 'Schedules and the inbox',
     text: 'With a schedule it runs by itself while Sigil Console does. With the binding `NOTIFY` it can send you a desktop notification, which stays in the inbox. That needs no grant.',
     code: 'await env.NOTIFY.send({ title: "Backup done", body: "412 files" });',

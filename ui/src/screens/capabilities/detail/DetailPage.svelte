@@ -14,10 +14,10 @@
   import SlotButton from '../../../features/capabilities/SlotButton.svelte';
   import GrantName from '../../../features/grants/GrantName.svelte';
   import RequestToApprove from '../../../features/grants/RequestToApprove.svelte';
+  import Logs from '../../../features/logs/Logs.svelte';
   import Access from './access/Access.svelte';
   import Dependencies from './Dependencies.svelte';
   import Facts from './Facts.svelte';
-  import Logs from './Logs.svelte';
   import PublicationCard from './PublicationCard.svelte';
   import PublishButton from './PublishButton.svelte';
   import ScheduleTab from './ScheduleTab.svelte';

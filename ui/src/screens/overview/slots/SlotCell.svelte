@@ -1,10 +1,13 @@
 <script lang="ts">
   import type { Slot } from '#api';
   import { now } from '#lib/clock';
+  import { serverTarget } from '#lib/targets';
   import { activity, intensity, memoryOf } from './activity';
 
   interface Props {
     resident: Slot;
+    /** Its map's name for its radio buttons. */
+    group: string;
     /** Large, with its name on it. */
     tile: boolean;
     victim: boolean;
@@ -12,9 +15,10 @@
     onselect: () => void;
   }
 
-  const { resident, tile, victim, selected, onselect }: Props = $props();
+  const { resident, group, tile, victim, selected, onselect }: Props = $props();
 
-  const [agent, name] = $derived(resident.capability.split('--'));
+  const copy = $derived(serverTarget(resident.capability));
+  const [agent, name] = $derived(copy ? [copy.agent, copy.server] : resident.capability.split('--'));
   const doing = $derived(activity(resident));
   const fresh = $derived(intensity(resident, now()));
   const label = $derived(
@@ -30,7 +34,7 @@
   <input
     class="cover"
     type="radio"
-    name="slot"
+    name={group}
     checked={selected}
     aria-label={label}
     title={label}

@@ -5,12 +5,15 @@
   import Time from '#components/Time.svelte';
   import { to } from '#lib/router';
   import { evict } from '../../../features/capabilities/actions';
+  import { stop } from '../../../features/servers/actions';
   import { activity, memoryOf } from './activity';
 
-  const { resident, empty }: { resident: Slot | undefined; empty: boolean } = $props();
+  const { resident, empty, ofServers }: { resident: Slot | undefined; empty: boolean; ofServers?: boolean } =
+    $props();
 
   const status = useStatus();
-  const evicts = $derived(status.value?.lru_enabled);
+  const evicts = $derived(!!ofServers || status.value?.lru_enabled);
+  const verb = $derived(ofServers ? 'Stop' : 'Evict');
 </script>
 
 <div class="row">
@@ -21,12 +24,16 @@
       {[resident.type, memoryOf(resident)].filter(Boolean).join(' · ')} ·
       {#if doing}{doing}{:else}used <Time at={resident.last_access} />{/if}
     </span>
-    <Button small href={to.capability(resident.capability)}>Inspect</Button>
-    {#if evicts}<Button small onclick={() => evict(resident.capability)}>Evict</Button>{/if}
+    <Button small href={to.target(resident.capability)}>Inspect</Button>
+    {#if evicts}<Button small onclick={() => (ofServers ? stop : evict)(resident.capability)}>
+        {verb}
+      </Button>{/if}
   {:else if empty}
-    <span class="muted">Every slot is free. A deploy or a call fills one.</span>
+    <span class="muted">
+      Every slot is free. {ofServers ? 'A call to a tool' : 'A deploy or a call'} fills one.
+    </span>
   {:else}
-    <span class="muted">Select a slot to inspect{evicts ? ' or evict' : ''} it.</span>
+    <span class="muted">Select a slot to inspect{evicts ? ` or ${verb.toLowerCase()}` : ''} it.</span>
   {/if}
 </div>
 

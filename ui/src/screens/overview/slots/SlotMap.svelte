@@ -6,7 +6,12 @@
   import { assignCells } from './cells';
   import SlotCell from './SlotCell.svelte';
 
-  let { slots, chosen = $bindable() }: { slots: Slots; chosen: string | undefined } = $props();
+  let {
+    label,
+    slots,
+    chosen = $bindable(),
+  }: { label: string; slots: Slots; chosen: string | undefined } = $props();
+  const group = $props.id();
 
   /** Up to here, cells are large enough for names. */
   const MAX_TILES = 16;
@@ -22,15 +27,12 @@
   const tiles = $derived(cells.length <= MAX_TILES);
 </script>
 
-<div
-  class={['map', { tiles, medium: !tiles && cells.length <= 128 }]}
-  role="radiogroup"
-  aria-label="Slot map"
->
+<div class={['map', { tiles, medium: !tiles && cells.length <= 128 }]} role="radiogroup" aria-label={label}>
   {#each cells as slot, index (slot?.capability ?? index)}
     {#if slot}
       <SlotCell
         resident={slot}
+        {group}
         tile={tiles}
         victim={slot.capability === slots.next_victim}
         selected={slot.capability === chosen}

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api, Live, useStatus } from '#api';
+  import { useStatus, type Live, type Slots } from '#api';
   import Badge from '#components/Badge.svelte';
   import Card from '#components/Card.svelte';
   import Loaded from '#components/Loaded.svelte';
@@ -11,10 +11,16 @@
   import SlotInspector from './SlotInspector.svelte';
   import SlotMap from './SlotMap.svelte';
 
-  const slots = new Live(api.slots);
+  interface Props {
+    slots: Pick<Live<Slots>, 'value' | 'failure' | 'refresh'>;
+    /** They are the MCP servers' slots, which are on this machine whatever the backend. */
+    ofServers?: boolean;
+  }
+
+  const { slots, ofServers }: Props = $props();
 
   const status = useStatus();
-  const backend = $derived(status.value?.backend ?? 'local');
+  const backend = $derived(ofServers ? 'local' : (status.value?.backend ?? 'local'));
   let chosen = $state<string>();
   const selected = $derived(slots.value?.items.find(({ capability }) => capability === chosen));
 
@@ -25,7 +31,7 @@
   });
 </script>
 
-<Card title="Slots" note={usage} flush>
+<Card title={ofServers ? 'Server slots' : 'Slots'} note={usage} flush>
   {#snippet actions()}
     {#if slots.value}
       {const { queued, memory_bytes: used, memory_budget_bytes: budget } = $derived(slots.value)}
@@ -45,7 +51,7 @@
 
   <Loaded live={slots} what="the slots">
     {#snippet children(value)}
-      <SlotMap slots={value} bind:chosen />
+      <SlotMap label={ofServers ? 'Server slot map' : 'Slot map'} slots={value} bind:chosen />
       <ul class="legend row muted small" aria-label="Legend">
         <li><TypeMark type="persistent" /></li>
         <li><TypeMark type="normal" /></li>
@@ -61,7 +67,7 @@
             <span class="truncate">Next victim{value.next_victim ? `: ${value.next_victim}` : ''}</span>
           </li>{/if}
       </ul>
-      <SlotInspector resident={selected} empty={value.items.length === 0} />
+      <SlotInspector resident={selected} {ofServers} empty={value.items.length === 0} />
     {/snippet}
   </Loaded>
 </Card>

@@ -8,9 +8,11 @@
   import Notice from '#components/Notice.svelte';
   import { moment, recentTime } from '#lib/format';
   import { query, to } from '#lib/router';
+  import { serverTarget } from '#lib/targets';
   import { LogTail } from './tail.svelte';
 
   const { name }: { name: string } = $props();
+  const isServer = $derived(!!serverTarget(name));
   const request = $derived(query().request);
   const tail = new LogTail(
     () => name,
@@ -38,7 +40,7 @@
   {#if request}
     <Notice banner tone="neutral">
       These are the entries of the request <code>{request}</code>.
-      <a href={to.capability(name, 'logs')}>Show all entries</a>
+      <a href={to.target(name, 'logs')}>Show all entries</a>
     </Notice>
   {/if}
   <Loaded live={tail} what="the logs">
@@ -56,7 +58,9 @@
           {#each entries as { id, at, level, version, request_id, message } (id)}
             <div class="entry" data-tone={tones[level]}>
               <time class="muted" title={moment(at)}>{recentTime(at)}</time>
-              <span class="muted" title={request_id && `Request ${request_id}`}>v{version}</span>
+              {#if !isServer}<span class="muted" title={request_id && `Request ${request_id}`}>
+                  v{version}
+                </span>{/if}
               <span class="level">{level}</span>
               <pre class="grow">{message}</pre>
             </div>
@@ -72,7 +76,9 @@
         <Empty
           icon={ScrollText}
           title="Nothing logged yet"
-          text="Its console output and its exceptions appear here as they happen."
+          text={isServer
+            ? 'What it writes to standard error appears here as it happens.'
+            : 'Its console output and its exceptions appear here as they happen.'}
         />
       {/if}
     {/snippet}

@@ -5,7 +5,7 @@ const MAX_KEPT = 500;
 /** Gathers a flood of entries into a few redraws a second. */
 const THROTTLE_MS = 400;
 
-/** A capability's log, followed for as long as the component that made this lives. */
+/** A capability's or a server's log, followed for as long as the component that made this lives. */
 export class LogTail {
   value = $state.raw<LogEntry[]>();
   failure = $state.raw<Failure>();

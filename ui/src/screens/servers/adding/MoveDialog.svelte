@@ -1,0 +1,84 @@
+<!-- @component Shows what importing one client's servers would change, or undoing that, and then does it. -->
+<script lang="ts">
+  import { Action, api, Live, type ClientServers } from '#api';
+  import Button from '#components/Button.svelte';
+  import Checkbox from '#components/Checkbox.svelte';
+  import Dialog from '#components/Dialog.svelte';
+  import Notice from '#components/Notice.svelte';
+  import Sentence from '#components/Sentence.svelte';
+  import { plural } from '#lib/format';
+  import { toasts } from '#lib/toasts.svelte';
+  import Patch from '../../../features/clients/Patch.svelte';
+  import Fate from './Fate.svelte';
+
+  interface Props {
+    source: ClientServers;
+    undo: boolean;
+    onback: () => void;
+    onclose: () => void;
+  }
+
+  const { source, undo, onback, onclose }: Props = $props();
+
+  let unticked = $state.raw<string[]>([]);
+  const only = $derived(source.entries.filter((entry) => !unticked.includes(entry)));
+  const planned = new Live(async () => {
+    const asked = only;
+    return {
+      asked,
+      plan: await (undo ? api.undoImportPlan(source.client) : api.importPlan(source.client, asked)),
+    };
+  }, [api.importPlan, api.undoImportPlan]);
+  const plan = $derived(planned.failure ? undefined : planned.value?.plan);
+  const moving = $derived(plan?.items.filter(({ action }) => action !== 'left').length ?? 0);
+  const ready = $derived(moving > 0 && planned.value?.asked === only);
+
+  const action = new Action();
+  const failure = $derived(planned.failure ?? action.failure);
+
+  function tick(entry: string, on: boolean) {
+    unticked = on ? unticked.filter((other) => other !== entry) : [...unticked, entry];
+  }
+
+  async function move() {
+    if (!plan || !ready) return;
+    const [{ client, title }, { revision }, servers] = [source, plan, plural(moving, 'server')];
+    const done = undo ? `Put ${servers} back in ${title}.` : `Imported ${servers} from ${title}.`;
+    await (undo ? api.undoImport(client, revision) : api.importServers(client, only, revision));
+    toasts.success(`${done} Restart ${title} now.`);
+    onclose();
+  }
+</script>
+
+<Dialog
+  title={undo ? `Undo the import from ${source.title}` : `Import from ${source.title}`}
+  wide
+  oncancel={onclose}
+  onsubmit={() => action.run(move)}
+>
+  <ul aria-label="Entries">
+    {#if undo}
+      {#each plan?.items ?? [] as change, index (index)}
+        <Fate {change}><strong>{change.entry}</strong></Fate>
+      {/each}
+    {:else}
+      {#each source.entries as entry (entry)}
+        <Fate change={plan?.items.find((item) => item.entry === entry)}>
+          <Checkbox label={entry} bind:checked={() => !unticked.includes(entry), (on) => tick(entry, on)} />
+        </Fate>
+      {/each}
+    {/if}
+  </ul>
+  {#each plan?.notes ?? [] as note, index (index)}<p class="small"><Sentence text={note} /></p>{/each}
+  {#if plan?.file}
+    <Patch file={plan.file.file} diff={plan.file.diff} />
+    <p class="muted small">Values are shown as “…”.</p>
+  {/if}
+  {#if failure}<Notice tone="bad"><Sentence text={failure.message} /></Notice>{/if}
+  {#snippet actions()}
+    <Button onclick={onback}>Back</Button>
+    <Button variant="primary" submit disabled={!ready} busy={action.busy}>
+      {undo ? 'Put back' : 'Import'}
+    </Button>
+  {/snippet}
+</Dialog>
