@@ -68,7 +68,7 @@ test('the list is live, holds while paused, and is narrowed by each filter', asy
   await shows(rows(page), /alice small on spare Error → Failover/);
 
   for (const [name, choice, found] of [
-    ['Kind', 'Capabilities', /owner--good/],
+    ['Kind', 'Capabilities and tools', /owner--good/],
     ['Agent', 'alice', /on spare/],
     ['Target', 'spare', /on spare/],
   ] as const) {
