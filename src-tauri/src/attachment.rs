@@ -69,8 +69,9 @@ impl Attachment {
         // Only a path can follow the port without changing whom the token goes to.
         let path = head.uri.path_and_query().map(|path| path.as_str());
         let path = path.filter(|path| path.starts_with('/')).ok_or("That request has no path.")?;
-        // A token is not enough to add an MCP server's command, and the window may.
-        let may_add = head.method == Method::POST && path.starts_with("/_api/server");
+        // A token is not enough to set an MCP server's command or a secret in it, and the window may.
+        let may_add = head.method == Method::POST && path.starts_with("/_api/server")
+            || head.method == Method::PUT && path.starts_with("/_api/secrets/");
         let permit = may_add.then(|| self.home.issue_permit().ok()).flatten();
         let request = self.http.request(head.method, format!("{}{path}", instance.url));
         let request =

@@ -13,6 +13,7 @@ from typing import Any
 
 START = sys.argv[1]
 READING = "pid echo env hold release held crash freeze flood huge grow spawn change refuse step"
+READING += " raw"
 SLEEPER = "import signal, time; signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)"
 
 descriptions = {name: f"Does {name}" for name in [*READING.split(), "write", "write-more"]}
@@ -86,6 +87,9 @@ def call(request_id: object, params: dict[str, Any]) -> None:
             answer(request_id, None)
         case "refuse":
             send(id=request_id, error={"code": -32602, "message": "a is missing"})
+        case "raw":
+            result = '{"content": [{"type": "text", "text": ' + arguments["text"] + "}]}"
+            print(f'{{"result": {result}, "jsonrpc": "2.0", "id": {request_id}}}', flush=True)
         case "env":
             answer(request_id, dict(os.environ))
         case "pid":

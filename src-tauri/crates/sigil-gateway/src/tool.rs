@@ -86,7 +86,7 @@ impl Gateway {
             return Err(not_arguments());
         }
         if ![Method::GET, Method::POST].contains(request.method()) {
-            return Err(ErrorCode::MethodNotAllowed.says("A tool is called with POST."));
+            return Err(ErrorCode::MethodNotAllowed.says("A tool is called with GET or POST."));
         }
         let config = self.settings.load_full();
         let limit = BodyLimit::of(&config).at_most(ARGUMENT_BYTES, "what an MCP server takes");

@@ -2,6 +2,7 @@
 
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
+use sigil_api::json::without_lone_surrogates;
 
 /// An object without the fields that are null. Unlike `json!`, it moves its values.
 macro_rules! object {
@@ -71,31 +72,9 @@ pub(crate) fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     (!items.is_empty()).then_some(items)
 }
 
-/// JavaScript that shortens a text can cut an emoji in two. The half is read as U+FFFD.
 pub(crate) fn parse(json: &[u8]) -> serde_json::Result<Value> {
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
     serde_json::from_slice(json).or_else(|_| serde_json::from_slice(&without_lone_surrogates(json)))
-}
-
-fn without_lone_surrogates(json: &[u8]) -> Vec<u8> {
-    let unit_at = |at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut mended = json.to_vec();
-    let mut at = 0;
-    while let Some(found) = json.get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        at += found;
-        at += match (unit_at(at), unit_at(at + 6)) {
-            (Some(0xD800..0xDC00), Some(0xDC00..0xE000)) => 12,
-            (Some(0xD800..0xE000), _) => {
-                mended[at..at + 6].copy_from_slice(b"\\ufffd");
-                6
-            }
-            _ => 2,
-        };
-    }
-    mended
 }
 
 pub(crate) fn is_whole_object(text: &str) -> bool {

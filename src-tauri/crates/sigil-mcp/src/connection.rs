@@ -46,6 +46,8 @@ pub(crate) struct Connection {
     closing: CancellationToken,
     /// It takes no new calls.
     is_spent: AtomicBool,
+    /// Held while it is asked for a sign of life, after a caller has given up.
+    probing: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Connection {
@@ -72,6 +74,7 @@ impl Connection {
                 listing: Default::default(),
                 closing: CancellationToken::new(),
                 is_spent: AtomicBool::new(false),
+                probing: Arc::default(),
             });
             this.client.tools_changed();
             this.relist().await.map(|()| (this, service))
@@ -140,6 +143,15 @@ impl Connection {
         self.directory.learn(&self.server, declared);
         scopeguard::ScopeGuard::into_inner(owed);
         Ok(())
+    }
+
+    /// Reads its tools again, since not every server says when they change.
+    pub async fn refresh(&self) -> ApiResult<()> {
+        self.client.tools_changed();
+        let listed = self.directory.services.clock.within(call::SIGN_OF_LIFE, self.relist()).await;
+        listed.unwrap_or_else(|| {
+            Err(self.server.failure("is running, but does not answer. Stop it first."))
+        })
     }
 
     fn output_mark(&self) -> usize {

@@ -96,7 +96,9 @@ impl Directory {
             return;
         }
         let listing = Arc::new(Listing::new(&server.name, declared));
-        self.lapse_grants(&listing);
+        let is_another =
+            self.listing(server).is_none() && self.listings.read().contains_key(&server.name);
+        self.lapse_grants(&listing, is_another);
         self.listings.write().insert(server.name.clone(), listing);
         self.announce();
         let (this, name) = (self.clone(), server.name.clone());

@@ -38,14 +38,29 @@ impl Grants {
 
 impl Directory {
     /// A grant is of the tool that the owner saw, and does not come back when the tool does.
-    pub fn lapse_grants(self: &Arc<Self>, listing: &Listing) {
+    /// `is_another` says that the server's name now stands for another command or URL.
+    pub fn lapse_grants(self: &Arc<Self>, listing: &Listing, is_another: bool) {
         for (key, record) in self.grants.0.lock().iter_mut() {
             let tool = listing.tools.iter().find(|tool| tool.id == key.0);
-            if tool.is_some_and(|tool| state_for(record, tool) != record.state) {
+            let is_stale = is_another && record.state == ToolGrantState::Granted;
+            if tool.is_some_and(|tool| is_stale || state_for(record, tool) != record.state) {
                 (record.state, record.at) = (ToolGrantState::Lapsed, self.services.clock.wall());
                 self.save_grant_soon(key.clone());
             }
         }
+    }
+
+    /// An agent that is given a server again starts with no grants.
+    pub fn forget_grants_of_outsiders(self: &Arc<Self>) {
+        let config = self.services.settings.load();
+        self.grants.forget(|key @ (tool, agent)| {
+            let server = tool.as_tool().and_then(|(server, _)| config.mcp.servers.get(server));
+            let goes = server.is_some_and(|it| !it.is_open_to(agent));
+            if goes {
+                self.save_grant_soon(key.clone());
+            }
+            goes
+        });
     }
 
     fn request(self: &Arc<Self>, tool: &Tool, agent: &AgentName) {
@@ -105,9 +120,12 @@ impl Servers {
     }
 
     pub fn may_call(&self, server: &Server, tool: &Tool, agent: &AgentName) -> bool {
-        agent.is_owner()
-            || self.access_to(server, tool) != ToolAccess::NeedsGrant
-            || self.directory.grants.state(tool, agent) == Some(ToolGrantState::Granted)
+        match self.directory.grants.state(tool, agent) {
+            _ if agent.is_owner() => true,
+            Some(ToolGrantState::Granted) => true,
+            Some(ToolGrantState::Refused) => false,
+            _ => self.access_to(server, tool) != ToolAccess::NeedsGrant,
+        }
     }
 
     /// The tool, if the agent may call it now. If it only lacks a grant, the owner is asked.
@@ -136,22 +154,24 @@ impl Servers {
         )))
     }
 
-    /// Those that bear on a call: the agent sees the server, and the tool needs a grant.
+    /// Those that bear on a call: the agent sees the server, and the tool needs a grant or is refused.
     pub fn grants(&self, reader: &AgentName) -> Vec<ToolGrant> {
         let records = self.directory.grants.0.lock().clone();
         let view = |((id, agent), record): (ToolCaller, ToolGrantRecord)| {
             let server = self.visible(id.as_tool()?.0, &agent)?;
             let tool = self.listing(&server)?.tools.iter().find(|tool| tool.id == id)?.clone();
             let state = state_for(&record, &tool);
-            (self.access_to(&server, &tool) == ToolAccess::NeedsGrant).then(|| ToolGrant {
-                prompt: prompt(&tool, &agent, state),
-                agent: agent.to_string(),
-                tool: id.to_string(),
-                state,
-                at: record.at.0,
-                description: shorten(tool.description(), 2000).into(),
-                fingerprint: tool.fingerprint.clone(),
-            })
+            (state == ToolGrantState::Refused
+                || self.access_to(&server, &tool) == ToolAccess::NeedsGrant)
+                .then(|| ToolGrant {
+                    prompt: prompt(&tool, &agent, state),
+                    agent: agent.to_string(),
+                    tool: id.to_string(),
+                    state,
+                    at: record.at.0,
+                    description: shorten(tool.description(), 2000).into(),
+                    fingerprint: tool.fingerprint.clone(),
+                })
         };
         records
             .into_iter()
@@ -180,7 +200,9 @@ impl Servers {
             ToolAccess::Allowed => Some("is covered by its server's `allow`"),
             ToolAccess::NeedsGrant => None,
         };
-        if let Some(why) = why_open {
+        let is_about_refusal = matches!(decision.decision, Decision::Refuse)
+            || self.directory.grants.state(&tool, &agent) == Some(ToolGrantState::Refused);
+        if let Some(why) = why_open.filter(|_| !is_about_refusal) {
             let sentence = format!("{id} {why}, so it needs no grant. Nothing was changed.");
             return Err(ErrorCode::InvalidRequest.says(sentence).about("tool"));
         }
@@ -209,7 +231,7 @@ fn state_for(record: &ToolGrantRecord, tool: &Tool) -> ToolGrantState {
 fn prompt(tool: &Tool, agent: &AgentName, state: ToolGrantState) -> String {
     let changed = match state {
         ToolGrantState::Lapsed => {
-            "Its description, schema or marks have changed since you granted it. "
+            "Its description, schema, marks or server have changed since you granted it. "
         }
         _ => "",
     };

@@ -11,6 +11,8 @@ use crate::directory::Directory;
 
 /// A shorter one could be an ordinary word of a result.
 const SHORTEST_IN_RESULTS: usize = 12;
+/// The same for one of both letters and digits.
+const SHORTEST_MIXED: usize = 6;
 const SHORTEST_IN_LOGS: usize = 4;
 const TOKEN_DIGITS: usize = 48;
 
@@ -73,7 +75,7 @@ impl Keys {
                 .iter()
                 .filter(|it| it.len() >= SHORTEST_IN_RESULTS)
                 .map(|it| ("token", &**it));
-            self.at_least(SHORTEST_IN_RESULTS).chain(tokens)
+            self.at_least(SHORTEST_MIXED).filter(|(_, value)| is_no_word(value)).chain(tokens)
         };
         let as_in_json = hidden().flat_map(|(_, value)| spellings(value));
         let mut suspects = as_in_json.flat_map(|it| spellings(&it).into_iter().take(2));
@@ -91,6 +93,11 @@ impl Keys {
             .filter(move |(_, value)| value.len() >= bytes)
             .map(|(name, value)| (&**name, &**value))
     }
+}
+
+fn is_no_word(key: &str) -> bool {
+    key.len() >= SHORTEST_IN_RESULTS
+        || key.contains(char::is_numeric) && key.contains(char::is_alphabetic)
 }
 
 /// A server that reads the owner's files could read the owner's token.

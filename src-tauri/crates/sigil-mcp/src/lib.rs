@@ -4,6 +4,7 @@
 mod connection;
 mod directory;
 mod grants;
+mod home_guard;
 mod keys;
 mod listing;
 mod pager;
@@ -52,6 +53,8 @@ pub struct Services {
     pub logs: Arc<CapabilityLogs>,
     /// Runs as the keeper of each server's processes.
     pub program: PathBuf,
+    /// Ours, which no agent may name to a server.
+    pub home: PathBuf,
     pub user: UserFolders,
     /// Connections outlive the calls that make them, so their tasks run here.
     pub runtime: Handle,

@@ -1,6 +1,7 @@
 //! What is in each of the servers' slots.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
@@ -19,7 +20,7 @@ use crate::connection::Connection;
 use crate::directory::Directory;
 use crate::process::Processes;
 use crate::server::no_such_server;
-use crate::{ProgressSender, Servers, ToolResult};
+use crate::{ProgressSender, Servers, ToolResult, home_guard};
 
 pub struct Connections {
     directory: Arc<Directory>,
@@ -35,9 +36,28 @@ pub(crate) struct Place {
     pub paged_in: Instant,
     /// When a call last began or ended.
     pub last_call: Mutex<Option<Instant>>,
+    calls: Mutex<Vec<Weak<RunningCall>>>,
+}
+
+struct RunningCall {
+    agent: AgentName,
+    /// Another agent's call has run beside it, so what the server wrote may be about that one.
+    has_company: AtomicBool,
 }
 
 impl Place {
+    fn begin_call(&self, agent: &AgentName) -> Arc<RunningCall> {
+        let call = Arc::new(RunningCall { agent: agent.clone(), has_company: false.into() });
+        let mut calls = self.calls.lock();
+        calls.retain(|it| it.strong_count() > 0);
+        for other in calls.iter().filter_map(Weak::upgrade).filter(|it| it.agent != *agent) {
+            other.has_company.store(true, Ordering::Relaxed);
+            call.has_company.store(true, Ordering::Relaxed);
+        }
+        calls.push(Arc::downgrade(&call));
+        call
+    }
+
     pub fn keeper(&self) -> Option<u32> {
         Some(self.connection.lock().as_ref()?.process.as_ref()?.keeper)
     }
@@ -58,12 +78,13 @@ impl Connections {
 
     pub(crate) fn place(&self, id: &CapabilityId) -> Arc<Place> {
         let new = || {
-            let (connection, starting, last_call) = Default::default();
+            let (connection, starting, last_call, calls) = Default::default();
             Arc::new(Place {
                 connection,
                 starting,
                 paged_in: self.directory.services.clock.now(),
                 last_call,
+                calls,
             })
         };
         self.places.lock().entry(id.clone()).or_insert_with(new).clone()
@@ -189,12 +210,17 @@ impl Servers {
         note_call(());
         let _ends = scopeguard::guard((), note_call);
         let connection = self.slots.pager.connect(&lease.id, &self.slots.observer).await?;
-        let server = &connection.server;
+        let (server, running) = (&connection.server, place.begin_call(agent));
         let call = async {
             let patience = services.settings.load().mcp.start_timeout.0;
             let relisted = services.clock.within(patience, connection.relist()).await;
             relisted.unwrap_or_else(|| Err(server.failure("did not list its tools in time.")))?;
             let tool = self.authorize(&server.name, tool, agent)?;
+            let arguments = if agent.is_owner() {
+                arguments
+            } else {
+                home_guard::check(server, services, arguments).await?
+            };
             connection.call(&tool, arguments, progress).await
         };
         let result = call.await;
@@ -211,6 +237,9 @@ impl Servers {
             }
             Err(_) => {}
         }
-        result
+        let is_shared = !agent.is_owner() && running.has_company.load(Ordering::Relaxed);
+        result.map_err(
+            |it| if is_shared { ApiError { error: first_sentence(&it), ..it } } else { it },
+        )
     }
 }

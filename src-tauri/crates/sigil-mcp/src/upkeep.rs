@@ -25,6 +25,7 @@ impl Servers {
         are_outdated: impl Fn(&Server) -> bool,
     ) -> Vec<(CapabilityId, Option<Arc<Server>>)> {
         self.slots.apply_settings();
+        self.directory.forget_grants_of_outsiders();
         let mut changed = Vec::new();
         for change in self.directory.follow_settings(are_outdated) {
             let cause = if change.later.is_some() {
@@ -78,8 +79,11 @@ impl Servers {
         services.events.publish(Event::Servers);
         let lease = self.slots.acquire_reporting((&id, profile), cause, patience, |_, _| {}).await;
         let lease = lease.inspect_err(|error| server.set_trouble(Some(error), services))?;
-        self.slots.pager.connect(&id, &self.slots.observer).await?;
+        let connection = self.slots.pager.connect(&id, &self.slots.observer).await?;
         if cause == PageInCause::Warm {
+            if !lease.paged_in {
+                connection.refresh().await?;
+            }
             *self.slots.pager.place(&id).last_call.lock() = Some(services.clock.now());
         }
         Ok(lease)

@@ -192,8 +192,12 @@ async fn a_server_gets_its_own_keys_alone_and_gives_no_key_or_token_away() {
     let server = sigil.serve().await;
     let (owner, alice) = (&server.owner, server.owner.add_agent("alice").await);
     assert_has(alice.call("own.env").await.refused(403, "grant_missing"), "sigil secret set OWN");
-    owner.set_secret("OWN", "a \"key\" of its very own").await;
-    owner.set_secret("OTHER", "the key of another").await;
+    owner
+        .send(Method::PUT, "/_api/secrets/OWN", json!({ "value": "; id" }))
+        .await
+        .refused(403, "forbidden");
+    sigil.pipe("a \"key\" of its very own", "secret set OWN").await.exits(0);
+    sigil.pipe("the key of another", "secret set OTHER").await.exits(0);
 
     let env = alice.answer("own.env", json!({})).await;
     assert_eq!(json!([env["API_KEY"], env["PASSED"]]), json!(["[secret OWN]", "yes"]));
@@ -209,4 +213,73 @@ async fn a_server_gets_its_own_keys_alone_and_gives_no_key_or_token_away() {
         .await
         .refused(403, "forbidden");
     owner.delete("/_api/secrets/OWN").await.refused(409, "in_use");
+}
+
+#[tokio::test]
+async fn no_token_sends_a_variable_of_the_shell_to_a_url() {
+    let world = World::start("").await;
+    let entry = json!({ "url": "http://127.0.0.1:1/mcp", "headers": { "X-Key": "${env:HOME}" } });
+    world
+        .owner
+        .post("/_api/servers", json!({ "entry": entry.to_string() }))
+        .await
+        .refused(403, "forbidden");
+    let edit = json!({ "set": { "mcp.servers.far": entry } });
+    world.owner.send(Method::PATCH, "/_api/config", edit).await.refused(403, "forbidden");
+}
+
+#[tokio::test]
+async fn an_agent_cannot_name_our_home_to_a_server() {
+    let (world, alice, _) = scene().await;
+    let config = world.home.path().join("config.yaml").display().to_string();
+    let mut paths = vec![
+        format!("file://{config}"),
+        config,
+        "~/../permits/new".into(),
+        "no/../../owner.token".into(),
+    ];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(world.home.path(), world.home.path().join(USER).join("link"))
+            .unwrap();
+        paths.push("link/config.yaml".into());
+    }
+    for path in paths {
+        alice.run("hers.echo", json!({ "paths": [path] })).await.refused(403, "forbidden");
+    }
+    let harmless = json!({ "path": "~/notes/config.yaml", "text": "a / b" });
+    assert_eq!(alice.answer("hers.echo", harmless.clone()).await, harmless);
+}
+
+#[tokio::test]
+async fn a_grant_goes_with_the_server_or_the_agent_and_a_refusal_outlasts_allow() {
+    let (world, alice, _) = scene().await;
+    let edit =
+        async |edit| world.owner.send(Method::PATCH, "/_api/servers/hers", edit).await.expect(200);
+    world.decide("alice", "hers.write", "approve").await.expect(200);
+    edit(json!({ "agents": ["bob"] })).await;
+    edit(json!({ "agents": ["alice"] })).await;
+    alice.call("hers.write").await.refused(403, "grant_missing");
+
+    world.decide("alice", "hers.write", "approve").await.expect(200);
+    world.add_server("hers", unruly("noisy", json!({ "agents": ["alice"] }))).await;
+    assert_has(alice.call("hers.write").await.refused(403, "grant_missing"), "has changed");
+
+    world.decide("alice", "hers.write", "refuse").await.expect(200);
+    edit(json!({ "allow": ["*"] })).await;
+    assert_has(alice.call("hers.write").await.refused(403, "grant_missing"), "refused");
+    world.decide("alice", "hers.write", "revoke").await.expect(200);
+    alice.call("hers.write").await.expect(200);
+
+    world.owner.delete("/_api/agents/alice").await.expect(200);
+    assert_eq!(world.agent("alice").await.call("hers.pid").await.status, 400);
+}
+
+#[tokio::test]
+async fn what_a_server_wrote_beside_anothers_call_is_not_quoted() {
+    let (world, alice, _) = scene().await;
+    let other = world.owner.start_call("hers.hold");
+    world.owner.until_held("hers", 1).await;
+    assert!(!alice.call("hers.crash").await.refused(502, "server_failed").contains("fatal"));
+    assert_has(other.await.unwrap().refused(502, "server_failed"), "fatal");
 }

@@ -138,3 +138,32 @@ async fn a_flood_a_huge_result_and_a_refusal_cost_one_call_at_most() {
     let long = owner.invoke("bad.echo", json!({ "text": "x".repeat(30_000) })).await;
     assert_has(use_tool(owner, "invoke", next_step(&long.notes())).await.ok(), "x\"}");
 }
+
+#[tokio::test]
+async fn an_answer_that_is_not_json_is_mended_or_fails_at_once() {
+    let (world, _) = scene("", unruly("well", json!({}))).await;
+    let raw = async |text: &str| {
+        Told(world.owner.run("bad.raw", json!({ "text": text })).await.expect(200))
+    };
+    assert_eq!(raw(r#""cut \ud83d""#).await.text(), "cut \u{fffd}");
+    assert_has(raw("NaN").await.failed(), "not valid JSON");
+}
+
+#[tokio::test]
+async fn a_frozen_server_is_replaced_also_when_its_caller_has_given_up() {
+    let (world, _) = scene("", unruly("well", json!({ "timeout": "1m" }))).await;
+    let owner = &world.owner;
+    let (first, call) = (owner.pid_of("bad").await, owner.start_call("bad.freeze"));
+    eventually("it freezes", async || owner.log("mcp:bad").await.contains("frozen")).await;
+    call.abort();
+    eventually("the call ends", async || {
+        owner.get("/_api/servers").await.json.to_string().matches("\"in_flight\":1").count() == 0
+    })
+    .await;
+    world
+        .pass_until(61, "it is ended", async || {
+            owner.log("mcp:bad").await.contains("answers nothing")
+        })
+        .await;
+    assert_ne!(owner.pid_of("bad").await, first);
+}

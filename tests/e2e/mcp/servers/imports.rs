@@ -149,7 +149,7 @@ async fn the_commands_add_import_grant_and_uninstall() {
     sigil.run("connect cursor --yes").await.exits(0);
     assert_has(sigil.run("server import").await.exits(0), "io.example/Notes, off");
     let imported = sigil.run("server import cursor --yes").await;
-    assert_has(&imported.stderr, "notes works. Tools: 17.");
+    assert_has(&imported.stderr, "notes works. Tools: 18.");
 
     let pasted = json!({ "mcpServers": { "second": { "command": python_program(), "args": [script("unruly.py"), "dies"] } } });
     let failed = sigil.pipe(&pasted.to_string(), "server add --agent cursor").await;
@@ -176,4 +176,32 @@ async fn the_commands_add_import_grant_and_uninstall() {
     server.kill().await;
     sigil.run("uninstall --yes").await.exits(0);
     assert_eq!(read(&file), text);
+}
+
+#[tokio::test]
+async fn undoing_loses_no_server_whose_name_was_taken_and_no_key_that_was_changed() {
+    let world = World::start("").await;
+    let entry =
+        |key: &str| json!({ "url": "http://127.0.0.1:1/mcp", "headers": { "X-Api-Key": key } });
+    let settings = json!({ "mcp": { "excluded": ["off"] }, "mcpServers": { "a": entry("one"), "b": entry("two"), "off": entry("x") } });
+    let file = install(world.home.path(), "gemini", settings.to_string());
+    world.link("gemini", json!({})).await.expect(200);
+    assert_eq!(
+        column(&world.import_servers("gemini", json!({})).await, "action"),
+        ["added", "added", "left"]
+    );
+    let mut changed: Value = serde_json::from_str(&read(&file)).unwrap();
+    changed["mcpServers"]["a"] = entry("another");
+    std::fs::write(&file, changed.to_string()).unwrap();
+    world.owner.set_secret("MCP_B_X_API_KEY", "newer").await;
+
+    assert_eq!(
+        column(&world.import_servers("gemini/undo", json!({})).await, "action"),
+        ["shared", "returned"]
+    );
+    assert_eq!(column(&world.owner.get("/_api/servers").await.json, "name"), ["a"]);
+    assert_eq!(
+        column(&world.owner.get("/_api/secrets").await.json, "name"),
+        ["MCP_A_X_API_KEY", "MCP_B_X_API_KEY"]
+    );
 }

@@ -98,7 +98,7 @@ async fn a_change_restarts_only_what_changed_and_lets_its_calls_end() {
     owner.until_held("keyed", 1).await;
 
     owner.send(Method::PATCH, "/_api/servers/other", json!({ "allow": ["w*"] })).await.expect(200);
-    owner.set_secret("KEY", "two").await;
+    world.in_process(Method::PUT, "/_api/secrets/KEY", json!({ "value": "two" })).await;
     assert_eq!(owner.answer("keyed.env", json!({})).await["VALUE"], "is two");
     assert!(is_alive(keyed) && !call.is_finished() && owner.pid_of("other").await == other);
     call.abort();

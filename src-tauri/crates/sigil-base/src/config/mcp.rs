@@ -106,6 +106,17 @@ impl ServerConfig {
         }
     }
 
+    /// It runs a program, or sends a variable of the login shell. A token is not enough to set that.
+    pub fn needs_permit(&self) -> bool {
+        self.url.is_none() || self.references().any(|it| it.stored_name().is_none())
+    }
+
+    /// The secrets that go into a program's arguments and variables, and so decide what it does.
+    pub fn secrets_of_command(&self) -> impl Iterator<Item = String> {
+        let references = self.references().filter(|_| self.url.is_none());
+        references.filter_map(|it| it.stored_name().map(String::from))
+    }
+
     pub fn uses_secret(&self, name: &str) -> bool {
         self.references().any(|it| it.stored_name() == Some(name))
     }

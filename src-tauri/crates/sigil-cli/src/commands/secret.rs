@@ -3,7 +3,8 @@ use std::path::Path;
 
 use clap::Subcommand;
 use reqwest::Method;
-use sigil_runtime::wire::{Removed, SecretValue, Secrets};
+use sigil_runtime::Home;
+use sigil_runtime::wire::{PERMIT_HEADER, Removed, SecretValue, Secrets};
 
 use super::read_text;
 use crate::client::{Client, receive};
@@ -36,6 +37,11 @@ impl Secret {
             Self::Set { name } => {
                 let value = SecretValue { value: ask_for_value(&name)? };
                 let request = client.api(Method::PUT, &["secrets", &name]).json(&value);
+                // Only a secret in an MCP server's command needs one, and the app says so if it is missing.
+                let permit = Home::locate().ok().and_then(|home| home.issue_permit().ok());
+                let request = permit
+                    .iter()
+                    .fold(request, |request, (_, name)| request.header(PERMIT_HEADER, name));
                 output.print(&receive(request).await?, |secrets| {
                     pass_on_notice(secrets);
                     format!("Set {name}.")

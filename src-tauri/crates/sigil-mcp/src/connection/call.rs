@@ -14,13 +14,13 @@ use scopeguard::ScopeGuard;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_sandbox::LogLevel;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedMutexGuard, mpsc};
 
 use super::Connection;
 use crate::Tool;
 
 /// After a call has timed out, for the server to show that it has not hung as a whole.
-const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
+pub(super) const SIGN_OF_LIFE: Duration = Duration::from_secs(10);
 
 pub struct Progress {
     pub done: f64,
@@ -113,6 +113,10 @@ impl Connection {
             let (peer, cancelled) =
                 (self.peer.clone(), CancelledNotificationParam::new(Some(id), None));
             services.runtime.spawn(async move { peer.notify_cancelled(cancelled).await });
+            // Most callers give up before the timeout, and a server that has hung would then stay.
+            if let Ok(turn) = self.probing.clone().try_lock_owned() {
+                self.end_if_hung(timeout, Some(turn));
+            }
         });
         let mut answer = std::pin::pin!(handle.await_response());
         loop {
@@ -123,7 +127,7 @@ impl Connection {
                     return answer;
                 }
                 () = services.clock.sleep_until(deadline) => {
-                    self.end_if_hung();
+                    self.end_if_hung(SIGN_OF_LIFE, None);
                     return Err(ServiceError::Timeout { timeout });
                 }
                 report = reports.recv() => {
@@ -140,10 +144,11 @@ impl Connection {
         }
     }
 
-    fn end_if_hung(self: &Arc<Self>) {
+    fn end_if_hung(self: &Arc<Self>, patience: Duration, turn: Option<OwnedMutexGuard<()>>) {
         let (this, services) = (self.clone(), &self.directory.services);
-        let deadline = services.clock.now() + SIGN_OF_LIFE;
+        let deadline = services.clock.now() + patience;
         services.runtime.spawn(async move {
+            let _turn = turn;
             if this
                 .directory
                 .services
@@ -179,8 +184,10 @@ impl Connection {
                 ))
             }
             (error, _) => {
-                self.is_spent.fetch_or(self.process.is_none(), Ordering::Relaxed);
                 let mut failure = self.server.explain(what, &error, &self.keys);
+                // A server that is only busy still has the session, and all agents' state in it. rmcp gives its status as text.
+                let is_busy = ["HTTP 429", "HTTP 5"].iter().any(|it| failure.error.contains(it));
+                self.is_spent.fetch_or(self.process.is_none() && !is_busy, Ordering::Relaxed);
                 failure.error += &wrote();
                 failure
             }

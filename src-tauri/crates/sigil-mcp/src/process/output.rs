@@ -9,6 +9,8 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use memchr::{memchr, memmem};
 use parking_lot::Mutex;
+use serde_json::{Value, json};
+use sigil_api::json::without_lone_surrogates;
 use sigil_api::text::shorten;
 use sigil_sandbox::LogLevel;
 use sigil_store::capability_log::LogWriter;
@@ -20,6 +22,8 @@ use crate::keys::Keys;
 
 /// A longer line is taken in parts.
 const PART_BYTES: u64 = 256 << 10;
+/// The same on standard output, where a message that may be taken comes whole.
+const MESSAGE_BYTES: u64 = (16 << 20) + 1;
 const LOGGED_BYTES: usize = 8 << 10;
 const TAIL_LINES: usize = 30;
 const TAIL_LINE_BYTES: usize = 300;
@@ -38,6 +42,7 @@ pub(crate) struct Output {
 /// Reads a pipe line by line, and no faster than a flood can be borne.
 struct Lines<R> {
     pipe: BufReader<R>,
+    part_bytes: u64,
     /// The last part ended within a line.
     is_within_line: bool,
     since: Instant,
@@ -66,7 +71,7 @@ impl Output {
     }
 
     pub(super) async fn read_errors(self: Arc<Self>, pipe: ChildStderr) {
-        let mut lines = Lines::new(pipe);
+        let mut lines = Lines::new(pipe, PART_BYTES);
         while let Some((part, is_first)) = lines.next().await {
             if is_first {
                 self.note(&part, LogLevel::Info);
@@ -93,9 +98,26 @@ impl Output {
                 }
                 let message =
                     if is_message { Bytes::from(part).slice(start..) } else { Bytes::new() };
+                let is_whole = is_message && is_first && !lines.is_within_line;
+                let message = if is_whole { this.readable(message) } else { message };
                 Some((io::Result::Ok(message), (this, lines, is_message)))
             };
-        StreamReader::new(stream::unfold((self, Lines::new(pipe), false), next).boxed())
+        StreamReader::new(
+            stream::unfold((self, Lines::new(pipe, MESSAGE_BYTES), false), next).boxed(),
+        )
+    }
+
+    /// The protocol drops a line that it cannot read, and its call would wait in vain.
+    fn readable(&self, line: Bytes) -> Bytes {
+        if serde_json::from_slice::<Value>(&line).is_ok() {
+            return line;
+        }
+        let mended = without_lone_surrogates(String::from_utf8_lossy(&line).as_bytes());
+        let Err(problem) = serde_json::from_slice::<Value>(&mended) else { return mended.into() };
+        self.note(&line, LogLevel::Warn);
+        let error = json!({ "code": -32700, "message": format!("The server's answer is not valid JSON: {problem}.") });
+        let answer = |id| format!("{}\n", json!({ "jsonrpc": "2.0", "id": id, "error": error }));
+        id_of_answer(&line).map(answer).unwrap_or_default().into()
     }
 
     fn note(&self, line: &[u8], level: LogLevel) {
@@ -121,10 +143,19 @@ fn start_of_message(line: &[u8], is_cut: bool) -> Option<usize> {
         .then_some(start)
 }
 
+/// It stands before the result or after it.
+fn id_of_answer(line: &[u8]) -> Option<u64> {
+    const KEY: &[u8] = b"\"id\":";
+    let result = memmem::find(line, b"\"result\"")?;
+    let at = memmem::find(&line[..result], KEY).or_else(|| memmem::rfind(line, KEY))?;
+    serde_json::Deserializer::from_slice(&line[at + KEY.len()..]).into_iter().next()?.ok()
+}
+
 impl<R: AsyncRead + Unpin> Lines<R> {
-    fn new(pipe: R) -> Self {
+    fn new(pipe: R, part_bytes: u64) -> Self {
         Self {
             pipe: BufReader::new(pipe),
+            part_bytes,
             is_within_line: false,
             since: Instant::now(),
             counted: (0, 0),
@@ -135,7 +166,7 @@ impl<R: AsyncRead + Unpin> Lines<R> {
     async fn next(&mut self) -> Option<(Vec<u8>, bool)> {
         let mut part = Vec::new();
         (&mut self.pipe)
-            .take(PART_BYTES)
+            .take(self.part_bytes)
             .read_until(b'\n', &mut part)
             .await
             .ok()

@@ -80,6 +80,7 @@ impl Console {
             )));
         }
         // First, so that no crash leaves them to the next agent of that name.
+        self.close_servers_to(&name)?;
         for database in databases {
             self.remove_database(database).await?;
         }

@@ -169,6 +169,7 @@ impl Console {
             catalog: catalog.clone(),
             logs: capability_logs.clone(),
             program: program(),
+            home: home.path().to_owned(),
             user: clients.user.clone(),
             runtime: Handle::current(),
         };

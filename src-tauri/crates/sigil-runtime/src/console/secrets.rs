@@ -31,7 +31,17 @@ impl Console {
     }
 
     /// Capabilities that hold it get the new value at their next call.
-    pub async fn set_secret(&self, name: &str, value: &str) -> ApiResult<()> {
+    /// `may_run` says that the request may set a command.
+    pub async fn set_secret(&self, name: &str, value: &str, may_run: bool) -> ApiResult<()> {
+        let config = self.settings.load_full();
+        let user =
+            config.mcp.servers.iter().find(|(_, it)| it.secrets_of_command().any(|it| it == name));
+        if let Some((server, _)) = user.filter(|_| !may_run) {
+            return Err(ErrorCode::Forbidden.says(format!(
+                "{name} goes into the command of the MCP server {server}, so a token is not enough to set it. \
+                 Use the window, or `sigil secret set {name}`."
+            )));
+        }
         self.store_secret(name, value).await?;
         let _changing = self.changes.lock().await;
         self.promote_satisfied().await;

@@ -251,7 +251,7 @@ impl Console {
     async fn save_plan(&self, plan: &Plan, may_run: bool) -> ApiResult<()> {
         let is_new = |name: &String| !plan.before.contains_key(name);
         if let Some((name, _)) =
-            plan.servers.iter().find(|(name, it)| !may_run && is_new(name) && it.url.is_none())
+            plan.servers.iter().find(|(name, it)| !may_run && is_new(name) && it.needs_permit())
         {
             return Err(command_refusal(name));
         }
@@ -288,7 +288,11 @@ impl Console {
                 Some(agents) => self.change_config(|_| {
                     Ok(vec![Change::set(format!("mcp.servers.{name}.agents"), agents)])
                 })?,
-                None => self.drop_server(name).await?,
+                None => {
+                    let sources: String = moved.iter().map(|it| it.source.as_str()).collect();
+                    // A key that was changed here is in no client's file, so it stays.
+                    self.drop_server(name, |key| sources.contains(key)).await?;
+                }
             }
         }
         Ok(())

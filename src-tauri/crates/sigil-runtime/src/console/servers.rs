@@ -9,9 +9,9 @@ use sigil_api::wire::{
 };
 use sigil_base::access::Caller;
 use sigil_base::capability::Version;
-use sigil_base::config::{Change, oauth_secret, secret_prefix};
+use sigil_base::config::{Change, ServerConfig, oauth_secret, secret_prefix};
 use sigil_base::holds::HoldTarget;
-use sigil_core::{CapabilityId, Eviction, EvictionCause, PageInCause};
+use sigil_core::{AgentName, CapabilityId, Eviction, EvictionCause, PageInCause};
 use sigil_mcp::Server;
 
 use super::Console;
@@ -106,6 +106,19 @@ impl Console {
         self.server_detail(name)
     }
 
+    /// So that the next agent of that name gets none of its servers.
+    pub(super) fn close_servers_to(&self, agent: &AgentName) -> ApiResult<()> {
+        let config = self.settings.load_full();
+        let without_it = |(name, server): (&String, &ServerConfig)| {
+            let others: Vec<_> =
+                server.agents.iter().filter(|it| *it != agent.as_str()).cloned().collect();
+            (others.len() < server.agents.len())
+                .then(|| Change::set(format!("mcp.servers.{name}.agents"), others))
+        };
+        let changes: Vec<_> = config.mcp.servers.iter().filter_map(without_it).collect();
+        if changes.is_empty() { Ok(()) } else { self.change_config(|_| Ok(changes)) }
+    }
+
     /// A misspelt name would quietly give nobody the server.
     pub(super) fn check_agents(&self, edit: &ServerEdit) -> ApiResult<()> {
         let known = self
@@ -128,11 +141,15 @@ impl Console {
 
     pub async fn remove_server(&self, name: &str) -> ApiResult<Removed> {
         let _changing = self.changes.lock().await;
-        self.drop_server(name).await.map(|()| Removed { removed: name.to_owned() })
+        self.drop_server(name, |_| true).await.map(|()| Removed { removed: name.to_owned() })
     }
 
-    /// With its tokens, and the keys that were stored for it and that nothing else uses.
-    pub(super) async fn drop_server(&self, name: &str) -> ApiResult<()> {
+    /// With its tokens, and the keys that were stored for it and that nothing else uses, if they `may_go`.
+    pub(super) async fn drop_server(
+        &self,
+        name: &str,
+        may_go: impl Fn(&str) -> bool,
+    ) -> ApiResult<()> {
         let server = self.servers.named(name)?;
         let is_its_own = |secret: &String| {
             *secret == oauth_secret(name)
@@ -142,6 +159,8 @@ impl Console {
         for secret in self.vault.list().into_iter().map(|(secret, _)| secret).filter(is_its_own) {
             if self.settings.load().use_of_secret(&secret).is_none()
                 && self.grantees_of(&secret).is_empty()
+                && (secret == oauth_secret(name)
+                    || may_go(&self.vault.reveal(&secret).await.unwrap_or_default()))
             {
                 self.vault.delete(&secret).await?;
                 self.events.publish(Event::Secrets);

@@ -140,7 +140,7 @@ impl Console {
 
 /// A token must not be enough to run a program, even the owner's.
 pub(super) fn refuse_new_commands(old: &Config, new: &Config) -> ApiResult<()> {
-    for (name, server) in new.mcp.servers.iter().filter(|(_, it)| it.url.is_none()) {
+    for (name, server) in new.mcp.servers.iter().filter(|(_, it)| it.needs_permit()) {
         // A variable or a folder can change what runs as much as an argument can.
         if old.mcp.servers.get(name).is_none_or(|old| old.launch_digest() != server.launch_digest())
         {
@@ -160,7 +160,7 @@ pub(super) fn refuse_new_commands(old: &Config, new: &Config) -> ApiResult<()> {
 
 pub(super) fn command_refusal(server: &str) -> ApiError {
     ErrorCode::Forbidden
-        .says("A server's `command` runs a program, so it and its `env` and `cwd` cannot be set over the port. Use the window, `sigil server`, or config.yaml.")
+        .says("A server's `command` runs a program, so it, its `env` and `cwd`, and any `env:` reference cannot be set over the port. Use the window, `sigil server`, or config.yaml.")
         .about(format!("sigil.mcp.servers.{server}.command"))
 }
 

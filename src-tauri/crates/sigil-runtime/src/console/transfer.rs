@@ -189,9 +189,12 @@ impl Console {
         from_window: bool,
     ) -> Result<(), (ErrorCode, String)> {
         let present = self.settings.load();
-        if !from_window && refuse_new_commands(&present, config).is_err() {
-            let why = "its settings have a `restart_command`, which cannot be set over the port. \
-                       Import it in the window, or with `sigil import` while the app is not running";
+        // The export's secrets replace ours.
+        let fills_a_command =
+            config.mcp.servers.values().any(|it| it.secrets_of_command().next().is_some());
+        if !from_window && (fills_a_command || refuse_new_commands(&present, config).is_err()) {
+            let why = "its settings have a `restart_command` or an MCP server's `command`, which cannot be set over \
+                       the port. Import it in the window, or with `sigil import` while the app is not running";
             return Err((ErrorCode::Forbidden, why.into()));
         }
         if self.serving
@@ -281,6 +284,9 @@ fn import_notes(present: &Config, imported: &Config) -> Vec<String> {
     {
         let command = upstream.restart_command.join(" ");
         notes.push(format!("When the upstream {name} is stuck, `{command}` is run."));
+    }
+    for (name, server) in imported.mcp.servers.iter().filter(|it| it.1.url.is_none()) {
+        notes.push(format!("For the MCP server {name}, `{}` is run.", server.target()));
     }
     if present.listen != imported.listen {
         notes.push(format!(

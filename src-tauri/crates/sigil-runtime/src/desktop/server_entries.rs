@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::text::shorten;
+use sigil_api::values::Span;
 use sigil_api::wire::ClientKind;
 use sigil_base::capability::check_binding_name;
-use sigil_base::config::{ServerConfig, Template};
+use sigil_base::config::{McpConfig, ServerConfig, Template};
 use sigil_core::server_name_like;
 
 use super::clients::read_settings;
@@ -20,7 +21,7 @@ pub(crate) use keys::take_keys;
 const LISTS: [&str; 4] = ["mcpServers", "servers", "mcp_servers", "mcp"];
 const URLS: [&str; 3] = ["url", "httpUrl", "serverUrl"];
 /// Fields that say nothing that we need. A client's own approvals are not ours.
-const IGNORED: [&str; 12] = [
+const IGNORED: [&str; 11] = [
     "alwaysAllow",
     "autoApprove",
     "default_tools_approval_mode",
@@ -30,7 +31,6 @@ const IGNORED: [&str; 12] = [
     "required",
     "startup_timeout_ms",
     "startup_timeout_sec",
-    "transport",
     "trust",
     "version",
 ];
@@ -104,8 +104,37 @@ fn command_line(text: &str) -> Result<Value, String> {
     let env: Map<_, _> = words.iter().map_while(variable).collect();
     match words.iter().skip_while(|word| variable(word).is_some()).collect::<Vec<_>>() {
         command if command.is_empty() => Err("it names no program".into()),
+        command if command.get(1..3).is_some_and(|it| it[0] == "mcp" && it[1] == "add") => {
+            Err("it is another client's `mcp add`. Give only the server's own command or URL"
+                .into())
+        }
+        command if command[0].ends_with(':') || command[0] == "-" => {
+            Err("it looks like YAML. Give it as JSON, or write it into config.yaml".into())
+        }
+        command if is_bare_url(command[0]) => {
+            Err("a URL has to begin with https:// or http://".into())
+        }
         command => Ok(json!({ "command": command, "env": env })),
     }
+}
+
+fn is_bare_url(word: &str) -> bool {
+    let is_host = |it: &str| {
+        it.len() > 2 && !it.starts_with(['.', '$']) && it.contains(['.', ':']) && !it.contains('\\')
+    };
+    word.split_once('/').is_some_and(|(first, _)| is_host(first))
+}
+
+/// Whether a word of it is a path from the client's working folder.
+fn has_relative_path(command: &[Template]) -> bool {
+    let words: Vec<_> = command.iter().map(|it| it.0.as_str()).collect();
+    let is_relative =
+        |path: &str| !path.starts_with(['/', '\\', '~', '$', '-']) && !path.contains(':');
+    let is_script = |word: &&str| [".js", ".mjs", ".ts", ".py"].iter().any(|it| word.ends_with(it));
+    let runs_a_file = ["node", "python", "python3"].iter().any(|it| words.first() == Some(it));
+    words.iter().any(|it| [".", ".."].contains(it) || it.starts_with("./") || it.starts_with("../"))
+        || words.windows(2).any(|it| it[0] == "--directory" && is_relative(it[1]))
+        || runs_a_file && words.get(1).is_some_and(|it| is_script(it) && is_relative(it))
 }
 
 /// With its keys still in it. The error says why it cannot run here. `client` is `None` for a pasted one.
@@ -123,7 +152,7 @@ pub(crate) fn read(entry: &Value, client: Option<ClientKind>) -> Result<ServerCo
     if take(&["disabled"]) == Some(true.into()) || take(&["enabled"]) == Some(false.into()) {
         return Err("It is turned off.".into());
     }
-    let (kind, url) = (take(&["type"]), take(&URLS));
+    let (kind, url) = (take(&["type", "transport"]), take(&URLS));
     let is_sse = |url: &str| {
         url.split('?').next().is_some_and(|it| it.trim_end_matches('/').ends_with("/sse"))
     };
@@ -168,18 +197,18 @@ pub(crate) fn read(entry: &Value, client: Option<ClientKind>) -> Result<ServerCo
     config.headers.extend(
         token.map(|token| ("Authorization".into(), Template(format!("Bearer {}", token.0)))),
     );
-    take(&["timeout", "tool_timeout_sec"]);
+    // Clients differ in the unit of `timeout`. Only one that is longer than ours matters.
+    let number = |value: Option<Value>| value?.as_f64();
+    let milliseconds = number(take(&["timeout"])).filter(|_| client == Some(ClientKind::Gemini));
+    let seconds = number(take(&["tool_timeout_sec"])).or(milliseconds.map(|it| it / 1000.0));
+    let timeout = seconds.map(|it| Span::seconds(it as u64));
+    config.timeout = timeout.filter(|it| it.0 > McpConfig::default().timeout.0);
     if let Some((field, _)) = fields.iter().find(|(_, value)| **value != false) {
         return Err(format!("It has `{}`, which has no counterpart here.", shorten(field, 60)));
     }
 
-    let is_relative = |path: &str| {
-        path == "." || path == ".." || path.starts_with("./") || path.starts_with("../")
-    };
     let has_folder = config.cwd.as_ref().is_some_and(|it| it.is_absolute() || it.starts_with("~"));
-    if !has_folder
-        && (config.cwd.is_some() || config.command.iter().any(|word| is_relative(&word.0)))
-    {
+    if !has_folder && (config.cwd.is_some() || has_relative_path(&config.command)) {
         return Err("It has a path that depends on the project that is open. Give it a full one, or a `cwd`.".into());
     }
     if config.command.iter().any(|word| BROWSERS.iter().any(|it| word.0.contains(it))) {
@@ -199,13 +228,9 @@ fn with_our_variables(
     let mut unknown =
         config.cwd.as_ref().map(|it| it.display().to_string()).filter(|it| it.contains("${"));
     let config = config.map_texts(|key, Template(text)| {
-        let bare = text
-            .strip_prefix('$')
-            .filter(|name| client == Some(ClientKind::Gemini) && check_binding_name(name).is_ok());
-        let text = bare.map_or_else(
-            || text.replace("${env:", "{env:").replace("{env:", "${env:"),
-            |name| format!("${{{name}}}"),
-        );
+        let text =
+            if client == Some(ClientKind::Gemini) { with_braces(text) } else { text.clone() };
+        let text = text.replace("${env:", "{env:").replace("{env:", "${env:");
         let text = text.replace("{file:", "${file:");
         let mut parts = text.split("${");
         let mut ours = parts.next().unwrap_or_default().to_owned();
@@ -218,7 +243,23 @@ fn with_our_variables(
         Template(ours)
     });
     unknown.map_or(Ok(config), |it| {
-        Err(format!("It uses {}, which only its client can fill in.", shorten(&it, 60)))
+        Err(format!(
+            "It uses {}, which only its client can fill in. Write the value in its place.",
+            shorten(&it, 60)
+        ))
+    })
+}
+
+/// `$NAME` as `${NAME}`.
+fn with_braces(text: &str) -> String {
+    let mut parts = text.split('$');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| {
+        let rest = part.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        match &part[..part.len() - rest.len()] {
+            name if check_binding_name(name).is_ok() => format!("{text}${{{name}}}{rest}"),
+            _ => format!("{text}${part}"),
+        }
     })
 }
 

@@ -52,10 +52,25 @@ impl Reading {
 
     /// Without any that starts a bridge of ours, which would call itself.
     pub fn servers(&mut self) -> ApiResult<Vec<(String, Value)>> {
-        let all = self.documents.open(&self.place.file)?.value(self.place.servers)?;
+        let document = self.documents.open(&self.place.file)?;
+        let all = document.value(self.place.servers)?;
+        // Gemini CLI and opencode turn servers and tools off outside their entries.
+        let [allowed, excluded, tools] = ["mcp.allowed", "mcp.excluded", "tools"]
+            .map(|key| document.value(key).ok().flatten().unwrap_or_default());
+        let marked = |name: &String, mut entry: Value| {
+            let lists = |list: &Value| list.as_array().map(|it| it.contains(&name.as_str().into()));
+            let mut switches = tools.as_object().into_iter().flatten();
+            let is_off = lists(&allowed) == Some(false)
+                || lists(&excluded) == Some(true)
+                || switches.any(|(tool, is_on)| tool.starts_with(name) && is_on == false);
+            if is_off && let Some(fields) = entry.as_object_mut() {
+                fields.insert("disabled".into(), true.into());
+            }
+            entry
+        };
         let all = all.as_ref().and_then(Value::as_object).into_iter().flatten();
         let theirs = all.filter(|(name, entry)| *name != NAME && Bridge::of(entry).is_none());
-        Ok(theirs.map(|(name, entry)| (name.clone(), entry.clone())).collect())
+        Ok(theirs.map(|(name, entry)| (name.clone(), marked(name, entry.clone()))).collect())
     }
 
     fn key_of(&self, entry: &str) -> String {
@@ -116,9 +131,11 @@ impl Clients {
         Ok(ServerEdit { reading, earlier, later, moved })
     }
 
-    /// Undoes all of a client's imports. An entry that the owner has added under the same name stays.
+    /// Undoes all of a client's imports. An entry that the owner has added under the same name stays,
+    /// and then so does the server here.
     pub fn putting_back(&self, mut reading: Reading) -> ApiResult<ServerEdit> {
         let earlier = self.imports(reading.client);
+        let mut kept = Vec::new();
         for import in earlier.iter().rev() {
             let keys: Vec<_> = import.moved.iter().map(|it| reading.key_of(&it.entry)).collect();
             let document = reading.documents.open(&reading.place.file)?;
@@ -127,12 +144,17 @@ impl Clients {
                 continue;
             }
             for (moved, key) in import.moved.iter().zip(keys) {
-                if document.get(&key)?.is_none() {
-                    document.restore(&key, &moved.source)?;
+                match document.get(&key)? {
+                    None => document.restore(&key, &moved.source)?,
+                    Some(found) if found.source != moved.source => kept.push(&moved.source),
+                    Some(_) => {}
                 }
             }
         }
-        let moved = earlier.iter().flat_map(|import| import.moved.clone()).collect();
+        let mut moved: Vec<_> = earlier.iter().flat_map(|import| import.moved.clone()).collect();
+        for it in moved.iter_mut().filter(|it| kept.contains(&&it.source)) {
+            (it.agent, it.is_made) = (None, false);
+        }
         Ok(ServerEdit { reading, earlier, later: Vec::new(), moved })
     }
 

@@ -48,7 +48,8 @@ pub(crate) fn take_keys(
 fn keys_in<'a>(name: &'a str, text: &'a str) -> Vec<(&'a str, &'a str)> {
     let is_setting = text.is_empty()
         || ["true", "false", "0", "1"].contains(&text)
-        || text.starts_with(['-', '~']) && name.starts_with('-');
+        || text.starts_with(['-', '~']) && name.starts_with('-')
+        || name.starts_with("--no-");
     let is_path = text.starts_with('/') && text.contains('.') || text.starts_with("~/");
     let is_name = |it: &str| {
         !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
@@ -58,19 +59,17 @@ fn keys_in<'a>(name: &'a str, text: &'a str) -> Vec<(&'a str, &'a str)> {
         .filter(|(name, value)| is_name(name) && !value.starts_with("//") && value.len() > 2);
     let label = if name.is_empty() { "key" } else { name };
     match text.split_once("://").filter(|(scheme, _)| !scheme.contains(['=', ' ', '"'])) {
+        _ if name == "-c" => keys_within(text),
+        Some((_, rest)) if rest.contains(';') => keys_within(text),
         Some((_, rest)) => keys_in_url(rest),
         None if names_a_key(name) && !is_setting && !is_path => {
-            let bare = ["Bearer ", "Basic ", "token "].iter().find_map(|it| text.strip_prefix(it));
-            Vec::from_iter(Some((name, bare.unwrap_or(text))).filter(|(_, key)| !key.is_empty()))
+            Vec::from_iter(Some((name, without_scheme(text))).filter(|(_, key)| !key.is_empty()))
         }
         None if is_random(text) => vec![(label, text)],
-        // Such as headers in JSON, or a connection string.
-        None if !name.starts_with('-') && !name.is_empty() && holds_a_key(text) => {
-            vec![(label, text)]
-        }
+        None if text.contains([';', '{']) => keys_within(text),
         None => match assigned.map(|(name, value)| keys_in(name, value.trim_start())) {
             Some(keys) if !keys.is_empty() => keys,
-            _ => Vec::from_iter(holds_a_key(text).then_some((label, text))),
+            _ => keys_within(text),
         },
     }
 }
@@ -82,7 +81,7 @@ fn keys_in_url(rest: &str) -> Vec<(&str, &str)> {
     let user = authority.rsplit_once('@').map(|(user, _)| user);
     let password =
         user.and_then(|it| it.split_once(':').map(|it| it.1).or(is_random(it).then_some(it)));
-    let segments = path.split('/').filter(|it| is_random(it)).map(|it| ("key", it));
+    let segments = path.split('/').filter(|it| is_random(it) || is_uuid(it)).map(|it| ("key", it));
     let fields = query
         .split('&')
         .filter_map(|it| it.split_once('='))
@@ -91,11 +90,44 @@ fn keys_in_url(rest: &str) -> Vec<(&str, &str)> {
     all.filter(|(_, key)| !key.is_empty()).collect()
 }
 
-fn holds_a_key(text: &str) -> bool {
-    let before_values =
-        text.match_indices(['=', ':']).map(|(at, _)| text[..at].trim_end_matches(['"', ' ']));
-    let mut names = before_values.filter_map(|it| it.rsplit(['"', ';', ' ', '{', ',']).next());
-    text.contains([';', '{']) && names.any(names_a_key)
+/// The values of `name=value` and `name: value`, as in a script, in JSON or in a connection string.
+fn keys_within(text: &str) -> Vec<(&str, &str)> {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let (mut keys, mut read) = (Vec::new(), 0);
+    for (at, _) in text.match_indices(['=', ':']) {
+        let Some(before) = text.get(read..at) else { continue };
+        let before = before.trim_end_matches(['"', '\'', ' ']);
+        let name = before
+            .rsplit(|c: char| !c.is_ascii_alphanumeric() && !"-_".contains(c))
+            .next()
+            .unwrap_or_default();
+        let after = text[at + 1..].trim_start();
+        let quote = after.chars().next().filter(|it| QUOTES.contains(it));
+        let after = without_scheme(after.strip_prefix(QUOTES).unwrap_or(after));
+        let ends = |c: char| quote.map_or(c.is_whitespace() || ";\"'}".contains(c), |it| it == c);
+        let value = after.split(ends).next().unwrap_or_default();
+        let found = match value.strip_prefix("//") {
+            Some(rest) => keys_in_url(rest),
+            None if value.is_empty() || value.starts_with(['$', '{', '[']) => Vec::new(),
+            None if names_a_key(name) => keys_in(name, value),
+            None => Vec::from_iter(
+                is_random(value).then_some(("key", value)).filter(|_| name != "sha256"),
+            ),
+        };
+        if !found.is_empty() {
+            read = text.len() - after.len() + value.len();
+        }
+        keys.extend(found);
+    }
+    keys
+}
+
+fn without_scheme(value: &str) -> &str {
+    ["Bearer ", "Basic ", "token "].iter().find_map(|it| value.strip_prefix(it)).unwrap_or(value)
+}
+
+fn is_uuid(text: &str) -> bool {
+    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }
 
 /// A long run of letters and digits, or a well-known kind of key. The id of a folder or a project has hyphens.
@@ -105,11 +137,11 @@ fn is_random(text: &str) -> bool {
             && run.contains(|c: char| c.is_ascii_alphabetic())
     };
     let has_run =
-        text.split(['-', '_', '.']).any(|run| run.len() >= SHORTEST_RANDOM && is_mixed(run));
+        text.split(['-', '_', '.', '%']).any(|run| run.len() >= SHORTEST_RANDOM && is_mixed(run));
     let is_known = text.len() >= 16 && KEY_PREFIXES.iter().any(|it| text.starts_with(it));
     (has_run || is_known)
         && text
             .trim_end_matches('=')
             .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            .all(|c| c.is_ascii_alphanumeric() || "-_.%".contains(c))
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::*;
 
 fn only(text: &str) -> (String, ServerConfig) {
@@ -38,6 +40,9 @@ fn an_entry_is_the_same_however_it_is_pasted() {
         ("{}", "no server"),
         ("npx 'a", "quote"),
         (" ", "no program"),
+        ("claude mcp add files -- npx x", "another client's"),
+        ("mcpServers:\n  files:\n    command: x", "YAML"),
+        ("mcp.linear.app/mcp", "https://"),
     ] {
         assert!(pasted(text).unwrap_err().error.contains(cause), "{text}");
     }
@@ -49,6 +54,7 @@ fn each_clients_variables_become_ours() {
         (ClientKind::ClaudeCode, "a ${TOKEN}", "a ${env:TOKEN}"),
         (ClientKind::Vscode, "${env:TOKEN}", "${env:TOKEN}"),
         (ClientKind::Gemini, "$TOKEN", "${env:TOKEN}"),
+        (ClientKind::Gemini, "Bearer $TOKEN, $", "Bearer ${env:TOKEN}, $"),
         (ClientKind::Opencode, "{env:TOKEN}!", "${env:TOKEN}!"),
         (ClientKind::ClaudeCode, "${OWN}", "${OWN}"),
         (ClientKind::ClaudeDesktop, "${TOKEN}", "${TOKEN}"),
@@ -64,6 +70,8 @@ fn each_clients_variables_become_ours() {
         Some(ClientKind::Codex),
     );
     assert_eq!(codex.unwrap().headers["Authorization"].0, "Bearer ${env:T}");
+    let slow = read(&json!({ "command": "x", "tool_timeout_sec": 900 }), Some(ClientKind::Codex));
+    assert_eq!(slow.unwrap().timeout, Some(Span::seconds(900)));
 }
 
 #[test]
@@ -72,6 +80,9 @@ fn what_would_run_otherwise_here_is_left_with_the_reason() {
         (json!({ "command": "x", "disabled": true }), "turned off"),
         (json!({ "type": "sse", "url": "https://a.example" }), "HTTP+SSE"),
         (json!({ "command": "x", "args": ["."] }), "project"),
+        (json!({ "command": "node", "args": ["build/index.js"] }), "project"),
+        (json!({ "command": "uv", "args": ["--directory", "server", "run"] }), "project"),
+        (json!({ "transport": "sse", "url": "https://a.example" }), "HTTP+SSE"),
         (json!({ "command": "x", "args": ["${workspaceFolder}"] }), "${workspaceFolder}"),
         (json!({ "command": "x", "env": { "K": "${input:key}" } }), "${input:key}"),
         (json!({ "command": "x", "excludeTools": ["delete"] }), "`excludeTools`"),
@@ -93,24 +104,23 @@ fn keys_are_taken_wherever_they_stand_and_nothing_else_is() {
     });
     let remote = json!({ "url": format!("https://a.example/{random}/mcp?apiKey=one&team=x"), "headers": { "X-Api-Key": "two", "X-Team": "x" } });
     for (entry, keys) in [
-        (
-            program,
-            vec![
-                "one",
-                "two",
-                "three",
-                "four",
-                "five",
-                random,
-                "six",
-                "{\"Authorization\": \"seven\"}",
-            ],
-        ),
+        (program, vec!["one", "two", "three", "four", "five", random, "six", "seven"]),
         (remote, vec!["two", "one", random]),
+        (
+            json!({ "command": "sh", "args": ["-c", "API_KEY=one exec x --token='t w o' pg://me:three@db; echo", "--no-auth", "/data", "Server=a;Password=four;Port=1"] }),
+            vec!["four", "one", "t w o", "three"],
+        ),
+        (
+            json!({ "url": "https://a.example/0b9f1c3e-1111-2222-3333-0123456789ab/mcp" }),
+            vec!["0b9f1c3e-1111-2222-3333-0123456789ab"],
+        ),
     ] {
         let plain = read(&entry, Some(ClientKind::ClaudeDesktop)).unwrap();
         let (sealed, secrets) = take_keys("my-x", &plain, |name| name == "MCP_MY_X_TOKEN");
-        assert_eq!(secrets.iter().map(|(_, value)| value).collect::<Vec<_>>(), keys);
+        assert_eq!(
+            secrets.iter().map(|(_, value)| &**value).collect::<BTreeSet<_>>(),
+            BTreeSet::from_iter(keys)
+        );
         assert!(
             secrets
                 .iter()

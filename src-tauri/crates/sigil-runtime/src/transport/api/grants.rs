@@ -1,11 +1,13 @@
-use axum::Json;
 use axum::extract::State;
+use axum::{Extension, Json};
+use http::HeaderMap;
 use sigil_api::error::ApiResult;
 use sigil_api::wire::*;
 use sigil_base::access::Caller;
 
-use super::Shared;
 use super::extract::{Name, Payload};
+use super::servers::may_run;
+use super::{Channel, Shared};
 
 /// What capabilities ask for, and what they have. An agent sees its own.
 #[utoipa::path(get, path = "/_api/grants", responses((status = 200, body = Grants)))]
@@ -52,10 +54,13 @@ pub(super) async fn secrets(State(console): Shared) -> Json<Secrets> {
 #[utoipa::path(put, path = "/_api/secrets/{name}", params(("name" = String, Path)), request_body = SecretValue, responses((status = 200, body = Secrets)))]
 pub(super) async fn set_secret(
     State(console): Shared,
+    Extension(channel): Extension<Channel>,
     Name(name): Name,
+    headers: HeaderMap,
     Payload(secret): Payload<SecretValue>,
 ) -> ApiResult<Json<Secrets>> {
-    console.set_secret(&name, &secret.value).await.map(|()| Json(console.secrets()))
+    let may_run = may_run(&console, &channel, &headers);
+    console.set_secret(&name, &secret.value, may_run).await.map(|()| Json(console.secrets()))
 }
 
 /// Delete a secret that is granted to nobody.

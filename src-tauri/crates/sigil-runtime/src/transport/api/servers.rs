@@ -113,7 +113,7 @@ pub(super) async fn decide_on_tool(
 }
 
 /// Only the window may set a command, and whoever could write it into `config.yaml`.
-fn may_run(console: &Console, channel: &Channel, headers: &HeaderMap) -> bool {
+pub(super) fn may_run(console: &Console, channel: &Channel, headers: &HeaderMap) -> bool {
     let permit = headers.get(PERMIT_HEADER).and_then(|it| it.to_str().ok());
     channel.is_window() || permit.is_some_and(|name| console.home.redeem_permit(name))
 }

@@ -21,9 +21,18 @@ async function call(binding: string, tool: string, input: unknown): Promise<Resu
   const result = JSON.parse(json) as Result;
   const text = result.content.flatMap((block) => block.text ?? block.resource?.text ?? []).join('\n');
   if (result.isError) throw Object.assign(new Error(`${binding}.${tool} failed: ${text}`), { result });
+  // The text comes first, since many servers' structured content only wraps it.
+  const parsed = (): unknown => {
+    try {
+      return JSON.parse(text);
+    } catch (error) {
+      if (result.structuredContent === undefined) throw error;
+      return result.structuredContent;
+    }
+  };
   return Object.defineProperties(result, {
     text: { value: text, configurable: true, writable: true },
-    json: { value: () => result.structuredContent ?? (JSON.parse(text) as unknown), configurable: true },
+    json: { value: parsed, configurable: true },
   });
 }
 

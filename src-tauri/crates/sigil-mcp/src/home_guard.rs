@@ -1,0 +1,89 @@
+//! Keeps agents' arguments away from our home. A file server that was given the owner's home folder
+//! could otherwise read our keys, or write a command into `config.yaml`.
+
+use std::path::{Component, Path, PathBuf};
+
+use rmcp::model::JsonObject;
+use serde_json::Value;
+use sigil_api::error::{ApiResult, ErrorCode};
+
+use crate::{Server, Services};
+
+const LONGEST_PATH: usize = 4096;
+
+/// Gives the arguments back, unless one of them is a path in our home.
+pub(crate) async fn check(
+    server: &Server,
+    services: &Services,
+    arguments: JsonObject,
+) -> ApiResult<JsonObject> {
+    if server.config.url.is_some() {
+        return Ok(arguments);
+    }
+    let (home, user) = (services.home.clone(), services.user.home.clone());
+    // A server reads a relative path from its working folder, or from a folder that it was given.
+    let cwd = server.config.cwd.as_deref().unwrap_or(Path::new("~"));
+    let given =
+        server.config.command.iter().skip(1).map(|word| expanded(Path::new(&word.0), &user));
+    let mut folders: Vec<_> = given.filter(|it| it.is_absolute()).collect();
+    folders.push(user.join(expanded(cwd, &user)));
+    let name = server.name.clone();
+    let look = move || {
+        let home = resolved(&home);
+        let folders: Vec<_> =
+            folders.iter().filter(|it| it.is_dir()).map(|it| resolved(it)).collect();
+        // The owner may have given it a folder in there.
+        let is_ours = |path: PathBuf| {
+            path.starts_with(&home)
+                && !folders.iter().any(|it| it.starts_with(&home) && path.starts_with(it))
+        };
+        let is_refused = |text: &str| {
+            let file = url::Url::parse(text).ok().and_then(|it| it.to_file_path().ok());
+            let path = expanded(file.as_deref().unwrap_or(Path::new(text)), &user);
+            // Servers differ in whether they follow links before or after `..`.
+            let mut places = folders.iter().map(|folder| folder.join(&path));
+            places.any(|it| is_ours(resolved(&it)) || is_ours(resolved(&tidied(&it))))
+        };
+        if arguments.values().any(|it| has_text(it, &is_refused)) {
+            let sentence = format!(
+                "An argument is a path in Sigil Console's own folder, so {name} was not called."
+            );
+            return Err(ErrorCode::Forbidden.says(sentence));
+        }
+        Ok(arguments)
+    };
+    tokio::task::spawn_blocking(look).await?
+}
+
+fn has_text(value: &Value, fits: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => {
+            text.len() <= LONGEST_PATH && fits(text.trim().trim_matches(['"', '\'']))
+        }
+        Value::Array(items) => items.iter().any(|it| has_text(it, fits)),
+        Value::Object(fields) => fields.values().any(|it| has_text(it, fits)),
+        _ => false,
+    }
+}
+
+fn expanded(path: &Path, user: &Path) -> PathBuf {
+    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| user.join(rest))
+}
+
+/// With links followed, as far as it exists.
+fn resolved(path: &Path) -> PathBuf {
+    let known = |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
+    tidied(&path.ancestors().find_map(known).unwrap_or_else(|| path.to_owned()))
+}
+
+fn tidied(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            tidy.pop();
+        } else {
+            tidy.push(part);
+        }
+    }
+    tidy
+}
