@@ -44,7 +44,7 @@ test('a pasted entry is shown, added, stopped, changed and removed', async ({ pa
   await actAsWindow(page, sigil);
   await button(form, 'Add').click();
   await expect(heading(page)).toHaveText('notes');
-  await shows(item(page, 'notes'), /Stopped .* All agents .* 17 tools/);
+  await shows(item(page, 'notes'), /Stopped .* All agents .* 18 tools/);
 
   await button(page, 'Start notes').click();
   await shows(item(page, 'notes'), /^Running/);
