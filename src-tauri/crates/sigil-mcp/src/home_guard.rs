@@ -72,8 +72,11 @@ fn expanded(path: &Path, user: &Path) -> PathBuf {
 
 /// With links followed, as far as it exists.
 fn resolved(path: &Path) -> PathBuf {
-    let known = |part: &Path| Some(part.canonicalize().ok()?.join(path.strip_prefix(part).ok()?));
-    tidied(&path.ancestors().find_map(known).unwrap_or_else(|| path.to_owned()))
+    let parts: Vec<_> = path.ancestors().collect();
+    let known = parts.into_iter().rev().take_while(|it| it.exists()).last();
+    let followed =
+        known.and_then(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)));
+    tidied(followed.as_deref().unwrap_or(path))
 }
 
 fn tidied(path: &Path) -> PathBuf {

@@ -95,6 +95,8 @@ fn is_entry(value: &Value) -> bool {
 fn command_line(text: &str) -> Result<Value, String> {
     // On Windows a backslash is part of a path.
     let text = if cfg!(windows) { text.replace('\\', "\\\\") } else { text.to_owned() };
+    // shlex takes a line break after a backslash for an empty word.
+    let text = text.replace("\\\n", "");
     let words = shlex::split(&text).ok_or("a quote in it is not closed")?;
     let variable = |word: &String| {
         let (name, value) =

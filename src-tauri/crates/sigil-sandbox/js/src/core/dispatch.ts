@@ -153,7 +153,9 @@ function handlerFor(exported: unknown, program: Program): Handler {
       answerWith(await execute(JSON.parse((await request.text()) || '{}'), deps, env));
   }
 
-  const has = (name: string) => isObject(exported) && typeof Reflect.get(exported, name) === 'function';
+  // Some routers answer to any name, but do not claim to have it.
+  const has = (name: string) =>
+    isObject(exported) && name in exported && typeof Reflect.get(exported, name) === 'function';
   for (const name of ['queue', 'email', 'tail'].filter(has)) {
     throw new TypeError(
       `A \`${name}\` handler is not supported: only \`fetch\` and \`scheduled\` are ever called. Remove it`,
