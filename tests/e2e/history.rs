@@ -62,7 +62,9 @@ async fn it_goes_after_seven_days_or_when_it_is_cleared_or_its_capability_is_rem
     world.owner.deploy(json!({ "name": "job", "schedule": "0 0 1 1 *" })).await.expect(201);
     let act = async |world: &World, say: &str| {
         world.owner.call(&format!("job?fail=1&say={say}")).await.expect(500);
-        world.owner.post("/_api/runs/job", json!({})).await.expect(200);
+        for _ in 0..2 {
+            world.owner.post("/_api/runs/job", json!({})).await.expect(200);
+        }
     };
     let counts = async |owner: &Caller| {
         let failures = owner.get("/_api/traffic?failures=true").await.json["total"].take();
@@ -76,12 +78,13 @@ async fn it_goes_after_seven_days_or_when_it_is_cleared_or_its_capability_is_rem
     world.clock.suspend_for(hours(4 * 24));
     act(&world, "said-second").await;
     let world = world.restart().await;
-    assert_eq!(counts(&world.owner).await, json!([2, 2, 2]));
+    assert_eq!(counts(&world.owner).await, json!([2, 2, 4]));
     world.pass(hours(4 * 24));
-    eventually("the first are gone", async || counts(&world.owner).await == json!([1, 1, 1])).await;
+    // The last three runs stay, however old.
+    eventually("the first are gone", async || counts(&world.owner).await == json!([1, 1, 3])).await;
 
     world.owner.delete("/_api/traffic").await.expect(200);
-    assert_eq!(counts(&world.after_a_crash().await.owner).await, json!([1, 0, 1]));
+    assert_eq!(counts(&world.after_a_crash().await.owner).await, json!([1, 0, 3]));
     world.owner.act("remove", "job").await.expect(200);
     failing(&world).await;
     assert_eq!(counts(&world.after_a_crash().await.owner).await, json!([0, 0, 0]));
