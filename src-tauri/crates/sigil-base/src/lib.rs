@@ -21,6 +21,7 @@ pub mod instance;
 pub mod keyed_mutex;
 pub mod logging;
 pub mod masking;
+pub mod paths;
 pub mod user;
 pub mod work;
 pub mod worker;

@@ -1,11 +1,12 @@
 //! Keeps agents' arguments away from our home. A file server that was given the owner's home folder
 //! could otherwise read our keys, or write a command into `config.yaml`.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rmcp::model::JsonObject;
 use serde_json::Value;
 use sigil_api::error::{ApiResult, ErrorCode};
+use sigil_base::paths::{expand, normalize, real};
 
 use crate::{Server, Services};
 
@@ -23,15 +24,13 @@ pub(crate) async fn check(
     let (home, user) = (services.home.clone(), services.user.home.clone());
     // A server reads a relative path from its working folder, or from a folder that it was given.
     let cwd = server.config.cwd.as_deref().unwrap_or(Path::new("~"));
-    let given =
-        server.config.command.iter().skip(1).map(|word| expanded(Path::new(&word.0), &user));
+    let given = server.config.command.iter().skip(1).map(|word| expand(Path::new(&word.0), &user));
     let mut folders: Vec<_> = given.filter(|it| it.is_absolute()).collect();
-    folders.push(user.join(expanded(cwd, &user)));
+    folders.push(user.join(expand(cwd, &user)));
     let name = server.name.clone();
     let look = move || {
-        let home = resolved(&home);
-        let folders: Vec<_> =
-            folders.iter().filter(|it| it.is_dir()).map(|it| resolved(it)).collect();
+        let home = real(&home);
+        let folders: Vec<_> = folders.iter().filter(|it| it.is_dir()).map(|it| real(it)).collect();
         // The owner may have given it a folder in there.
         let is_ours = |path: PathBuf| {
             path.starts_with(&home)
@@ -39,10 +38,10 @@ pub(crate) async fn check(
         };
         let is_refused = |text: &str| {
             let file = url::Url::parse(text).ok().and_then(|it| it.to_file_path().ok());
-            let path = expanded(file.as_deref().unwrap_or(Path::new(text)), &user);
+            let path = expand(file.as_deref().unwrap_or(Path::new(text)), &user);
             // Servers differ in whether they follow links before or after `..`.
             let mut places = folders.iter().map(|folder| folder.join(&path));
-            places.any(|it| is_ours(resolved(&it)) || is_ours(resolved(&tidied(&it))))
+            places.any(|it| is_ours(normalize(&real(&it))) || is_ours(real(&normalize(&it))))
         };
         if arguments.values().any(|it| has_text(it, &is_refused)) {
             let sentence = format!(
@@ -64,29 +63,4 @@ fn has_text(value: &Value, fits: &dyn Fn(&str) -> bool) -> bool {
         Value::Object(fields) => fields.values().any(|it| has_text(it, fits)),
         _ => false,
     }
-}
-
-fn expanded(path: &Path, user: &Path) -> PathBuf {
-    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| user.join(rest))
-}
-
-/// With links followed, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    let parts: Vec<_> = path.ancestors().collect();
-    let known = parts.into_iter().rev().take_while(|it| it.exists()).last();
-    let followed =
-        known.and_then(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)));
-    tidied(followed.as_deref().unwrap_or(path))
-}
-
-fn tidied(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            tidy.pop();
-        } else {
-            tidy.push(part);
-        }
-    }
-    tidy
 }

@@ -8,7 +8,7 @@ mod actions;
 mod errors;
 
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use cap_fs_ext::DirExt;
 use cap_std::ambient_authority;
@@ -16,6 +16,7 @@ use cap_std::fs::Dir;
 use sigil_api::text::shorten;
 use sigil_base::capability::Folder;
 use sigil_base::home::Home;
+use sigil_base::paths::{expand, normalize, real};
 use sigil_sandbox::{FileError, Node};
 
 use errors::describe;
@@ -124,9 +125,7 @@ impl Folders {
     }
 
     fn expand(&self, path: &str) -> PathBuf {
-        Path::new(path)
-            .strip_prefix("~")
-            .map_or_else(|_| path.into(), |rest| self.user_home.join(rest).components().collect())
+        expand(Path::new(path), &self.user_home)
     }
 
     fn target_of(&self, folder: &Folder) -> PathBuf {
@@ -146,27 +145,6 @@ impl Folders {
         ];
         ours.iter().any(|path| path.starts_with(folder) || folder.starts_with(path))
     }
-}
-
-/// With every link followed, as far as the path exists.
-fn real(path: &Path) -> PathBuf {
-    let found = path.ancestors().find_map(|known| {
-        let rest = path.strip_prefix(known).ok()?;
-        Some(dunce::canonicalize(known).ok()?.join(rest).components().collect())
-    });
-    found.unwrap_or_else(|| path.to_owned())
-}
-
-/// Takes each `..` out, with the step before it, as `path.resolve` does.
-fn normalize(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for step in path.components() {
-        match step {
-            Component::ParentDir => _ = plain.pop(),
-            step => plain.push(step),
-        }
-    }
-    plain
 }
 
 /// A folder that may be written is made if it is missing.

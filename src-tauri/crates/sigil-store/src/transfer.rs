@@ -19,6 +19,7 @@ use sigil_api::wire::{Contents, ExportFile};
 use sigil_base::config::{self, Config};
 use sigil_base::files::{create_private_folder, read_if_present};
 use sigil_base::home::Home;
+use sigil_base::paths::expand;
 use sigil_base::user::UserFolders;
 use sigil_core::Timestamp;
 use tempfile::TempDir;
@@ -145,8 +146,7 @@ pub fn exports(user: &UserFolders) -> Vec<ExportFile> {
 
 /// A path as the owner typed it. The app's working folder means nothing to them.
 pub fn resolve_path(user: &UserFolders, typed: &str) -> ApiResult<PathBuf> {
-    let path = Path::new(typed.trim());
-    let path = path.strip_prefix("~").map_or_else(|_| path.into(), |rest| user.home.join(rest));
+    let path = expand(Path::new(typed.trim()), &user.home);
     if !path.is_absolute() {
         let sentence = format!(
             "{:?} is not a full path. Give one such as {}.",

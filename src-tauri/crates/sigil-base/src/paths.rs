@@ -1,0 +1,33 @@
+//! Where a path leads.
+
+use std::path::{Component, Path, PathBuf};
+
+/// With `user_home` in place of a `~` at its start.
+pub fn expand(path: &Path, user_home: &Path) -> PathBuf {
+    path.strip_prefix("~")
+        .map_or_else(|_| path.into(), |rest| user_home.join(rest).components().collect())
+}
+
+/// With every link followed, as far as the path exists.
+pub fn real(path: &Path) -> PathBuf {
+    // From the top, so that a long text that is no path costs one look.
+    let parts: Vec<_> = path.ancestors().filter(|it| !it.as_os_str().is_empty()).collect();
+    let existing: Vec<_> = parts.into_iter().rev().take_while(|it| it.exists()).collect();
+    let found = existing.into_iter().rev().find_map(|known| {
+        let rest = path.strip_prefix(known).ok()?;
+        Some(dunce::canonicalize(known).ok()?.join(rest).components().collect())
+    });
+    found.unwrap_or_else(|| path.to_owned())
+}
+
+/// Takes each `..` out, with the step before it, as `path.resolve` does.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for step in path.components() {
+        match step {
+            Component::ParentDir => _ = plain.pop(),
+            step => plain.push(step),
+        }
+    }
+    plain
+}
