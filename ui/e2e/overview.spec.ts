@@ -1,46 +1,40 @@
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { button, card, copied, dialog, expect, expectAccessible, field, link, shows, test } from './support';
+import { button, card, copied, expect, expectAccessible, field, link, shows, test } from './support';
+import { addServer, unruly } from './support/servers';
 
-test('the guide leads from an empty console, by way of a client, to a first call', async ({
+test('the first screen answers what needs the owner, what runs, what failed and what it cost', async ({
   page,
   sigil,
   open,
+  modelServer,
 }) => {
-  mkdirSync(join(sigil.userHome, '.cursor'));
+  await sigil.deploy({ name: 'broken', execute: 'throw new Error("No")' });
+  await page.setViewportSize({ width: 900, height: 600 });
   await open();
+  await shows(card(page, 'Needs you'), 'Nothing waits for you.');
+  await shows(card(page, 'Cost'), '$0.00 today (UTC) No model calls this month');
+  for (const name of ['Slots', 'Breakers', 'Latest evictions'])
+    await expect(card(page, name).getByRole('heading')).toBeInViewport();
+  expect(await page.locator('aside').evaluate((it) => it.scrollHeight - it.clientHeight)).toBe(0);
+  await shows(page.getByRole('group', { name: 'For you' }), 'Inbox Grants and secrets');
+
+  await sigil.deploy({ name: 'asks', bindings: ['SECRET:KEY@api.example'], execute: 'return 1' });
+  await addServer(sigil, 'orders', unruly('dies'));
+  for (let call = 0; call < 5; call++) await sigil.run('broken');
+  const set = {
+    upstreams: { one: { url: (await modelServer()).url } },
+    pools: { default: { upstreams: ['one'] } },
+    routes: [{ model: '*', pool: 'default' }],
+  };
+  await sigil.json('/_api/config', { method: 'PATCH', body: { set } });
+  await sigil.json('/v1/chat/completions', { body: { model: 'small', messages: [] } });
+  await shows(card(page, 'Needs you'), /1 request waits for your approval.*The server orders has failed/);
+  await shows(card(page, 'Running'), '1 of 2 capabilities 0 of 1 server');
+  await shows(card(page, 'Failed'), /5 of 6 calls In 24 h · \d breakers? open/);
+  await shows(card(page, 'Cost'), '10 tokens this month');
+  await shows(card(page, 'Latest failures'), /owner--broken owner · .* 500/);
   await expectAccessible(page);
-
-  await button(page, 'Connect Cursor').click();
-  await button(dialog(page), 'Connect').click();
-  await button(dialog(page), 'Done').click();
-  expect(readFileSync(join(sigil.userHome, '.cursor/mcp.json'), 'utf8')).toContain('sigil');
-
-  await button(page, 'Deploy hello').click();
-  await button(page, 'Call it now').click();
-  await shows(card(page, 'Get started'), /You are set.*cursor--hello is deployed.*200 .*Hello, Ada!/);
-  await expectAccessible(page);
-  await button(page, 'Done').click();
-  await expect(card(page, 'Get started')).toBeHidden();
-});
-
-test('with a plain agent, the guide gives a curl line that works', async ({ page, open }) => {
-  await open();
-  await button(page, 'Add agent').click();
-  await field(page, 'Name').fill('ada');
-  await button(page, 'Add').click();
-  await button(page, 'Done').click();
-  await button(page, 'Deploy hello').click();
-
-  const line = await copied(page, 'the curl line');
-  const answer = execFileSync('sh', ['-c', line], {
-    env: { PATH: process.env.PATH },
-    encoding: 'utf8',
-    stdio: 'pipe',
-  });
-  expect(JSON.parse(answer)).toEqual({ greeting: 'Hello, Ada!' });
-  await shows(card(page, 'Get started'), 'You are set');
+  await link(page, 'Review the requests').click();
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('Grants and secrets');
 });
 
 test('a slot is evicted from the map, and the figures follow', async ({ page, sigil, open }) => {

@@ -48,73 +48,99 @@ const overview: Screen = {
   component: OverviewScreen,
 };
 
-/** The console's screens, in the order of the navigation. */
-export const screens: Screen[] = [
-  overview,
+/** The navigation, in the order of an owner's questions. */
+export const groups: { title?: string; screens: Screen[] }[] = [
+  { screens: [overview] },
   {
-    label: 'Capabilities',
-    href: to.capabilities,
-    icon: Braces,
-    component: CapabilitiesScreen,
-    badge: { count: (status) => status.deploys.length, tone: 'accent', meaning: 'being deployed' },
+    title: 'For you',
+    screens: [
+      {
+        label: 'Inbox',
+        href: to.inbox,
+        icon: Inbox,
+        component: InboxScreen,
+        badge: { count: (status) => status.unread, tone: 'accent', meaning: 'unread' },
+      },
+      {
+        label: 'Grants and secrets',
+        href: to.grants,
+        icon: KeyRound,
+        component: GrantsScreen,
+        badge: { count: (status) => status.grant_requests, tone: 'warn', meaning: 'waiting' },
+      },
+    ],
   },
   {
-    label: 'Servers',
-    href: to.servers,
-    icon: Server,
-    component: ServersScreen,
-    badge: {
-      count: (status) => status.alerts.filter(({ code }) => code === 'server_sign_in').length,
-      tone: 'warn',
-      meaning: 'to sign in to',
-    },
+    title: 'What runs',
+    screens: [
+      {
+        label: 'Capabilities',
+        href: to.capabilities,
+        icon: Braces,
+        component: CapabilitiesScreen,
+        badge: { count: (status) => status.deploys.length, tone: 'accent', meaning: 'being deployed' },
+      },
+      {
+        label: 'Servers',
+        href: to.servers,
+        icon: Server,
+        component: ServersScreen,
+        badge: {
+          count: (status) => status.alerts.filter(({ code }) => code === 'server_sign_in').length,
+          tone: 'warn',
+          meaning: 'to sign in to',
+        },
+      },
+      {
+        label: 'Schedules',
+        href: to.schedules,
+        icon: CalendarClock,
+        component: SchedulesScreen,
+        badge: {
+          count: (status) => status.alerts.filter(({ code }) => code === 'schedule_failing').length,
+          tone: 'warn',
+          meaning: 'failing',
+        },
+      },
+      {
+        label: 'Models',
+        href: to.models,
+        icon: Waypoints,
+        component: ModelsScreen,
+        badge: {
+          count: (status) => status.alerts.filter(isModelAlert).length,
+          tone: 'warn',
+          meaning: 'alerts',
+        },
+      },
+    ],
   },
   {
-    label: 'Schedules',
-    href: to.schedules,
-    icon: CalendarClock,
-    component: SchedulesScreen,
-    badge: {
-      count: (status) => status.alerts.filter(({ code }) => code === 'schedule_failing').length,
-      tone: 'warn',
-      meaning: 'failing',
-    },
+    title: 'What happened',
+    screens: [
+      { label: 'Traffic', href: to.traffic, icon: Activity, component: TrafficScreen },
+      {
+        label: 'Breakers',
+        href: to.breakers,
+        icon: Zap,
+        component: BreakersScreen,
+        badge: { count: (status) => status.open_breakers, tone: 'bad', meaning: 'open' },
+      },
+      { label: 'Evictions', href: to.evictions, icon: ArrowRightLeft, component: EvictionsScreen },
+      { label: 'Usage', href: to.usage, icon: ChartColumn, component: UsageScreen },
+    ],
   },
   {
-    label: 'Inbox',
-    href: to.inbox,
-    icon: Inbox,
-    component: InboxScreen,
-    badge: { count: (status) => status.unread, tone: 'accent', meaning: 'unread' },
+    title: 'Setup',
+    screens: [
+      { label: 'Agents', href: to.agents, icon: Bot, component: AgentsScreen },
+      { label: 'Backends', href: to.backends, icon: Cloud, component: BackendsScreen },
+      { label: 'Settings', href: to.settings, icon: Settings2, component: SettingsScreen },
+    ],
   },
-  { label: 'Traffic', href: to.traffic, icon: Activity, component: TrafficScreen },
-  { label: 'Evictions', href: to.evictions, icon: ArrowRightLeft, component: EvictionsScreen },
-  {
-    label: 'Models',
-    href: to.models,
-    icon: Waypoints,
-    component: ModelsScreen,
-    badge: { count: (status) => status.alerts.filter(isModelAlert).length, tone: 'warn', meaning: 'alerts' },
-  },
-  { label: 'Usage', href: to.usage, icon: ChartColumn, component: UsageScreen },
-  {
-    label: 'Breakers',
-    href: to.breakers,
-    icon: Zap,
-    component: BreakersScreen,
-    badge: { count: (status) => status.open_breakers, tone: 'bad', meaning: 'open' },
-  },
-  { label: 'Agents', href: to.agents, icon: Bot, component: AgentsScreen },
-  {
-    label: 'Grants and secrets',
-    href: to.grants,
-    icon: KeyRound,
-    component: GrantsScreen,
-    badge: { count: (status) => status.grant_requests, tone: 'warn', meaning: 'waiting' },
-  },
-  { label: 'Backends', href: to.backends, icon: Cloud, component: BackendsScreen },
-  { label: 'Settings', href: to.settings, icon: Settings2, component: SettingsScreen },
 ];
+
+export const screens = groups.flatMap((group) => group.screens);
 
 export function screenAt([first]: string[]): Screen {
   return screens.find(({ href }) => href === `#/${first ?? ''}`) ?? overview;

@@ -5,7 +5,7 @@
   import Logo from '#components/Logo.svelte';
   import { count } from '#lib/format';
   import { MOD } from '#lib/keys';
-  import { screens, type Screen } from '../screens';
+  import { groups, type Screen } from '../screens';
   import { palette } from './palette/palette.svelte';
   import ThemeChoice from './ThemeChoice.svelte';
 
@@ -35,19 +35,24 @@
     <kbd class="words" aria-hidden="true">{MOD} K</kbd>
   </button>
   <nav aria-label="Screens">
-    {#each screens as { label, href, icon: Glyph, badge } (href)}
-      {const waiting = $derived(status.value && badge?.count(status.value))}
-      <a class="row" {href} aria-current={href === current.href ? 'page' : undefined}>
-        <Glyph size={16} />
-        <span class="words truncate grow">{label}</span>
-        {#if badge && waiting}
-          <span class="words row">
-            <Badge tone={badge.tone}>
-              {count(waiting)}<span class="visually-hidden">&nbsp;{badge.meaning}</span>
-            </Badge>
-          </span>
-        {/if}
-      </a>
+    {#each groups as { title, screens } (title)}
+      <div role="group" aria-label={title}>
+        {#if title}<p class="words muted" aria-hidden="true">{title}</p>{/if}
+        {#each screens as { label, href, icon: Glyph, badge } (href)}
+          {const waiting = $derived(status.value && badge?.count(status.value))}
+          <a class="row" {href} aria-current={href === current.href ? 'page' : undefined}>
+            <Glyph size={16} />
+            <span class="words truncate grow">{label}</span>
+            {#if badge && waiting}
+              <span class="words row">
+                <Badge tone={badge.tone}>
+                  {count(waiting)}<span class="visually-hidden">&nbsp;{badge.meaning}</span>
+                </Badge>
+              </span>
+            {/if}
+          </a>
+        {/each}
+      </div>
     {/each}
   </nav>
   <footer class="stack small muted">
@@ -61,6 +66,8 @@
 
 <style>
   aside {
+    --row: 30px;
+    --between: 10px;
     display: flex;
     flex-direction: column;
     padding: 9px 8px 14px;
@@ -79,15 +86,21 @@
     flex: 1;
     grid-template-columns: minmax(0, 1fr);
     align-content: start;
-    gap: 2px;
+    gap: var(--between);
     padding-top: 4px;
+  }
+
+  nav p {
+    padding-left: 10px;
+    font-size: 11px;
+    line-height: 20px;
   }
 
   a,
   button {
     position: relative;
     gap: 10px;
-    height: 32px;
+    height: var(--row);
     padding: 0 6px 0 10px;
     border-radius: var(--radius);
     color: var(--muted);
@@ -132,9 +145,24 @@
   }
 
   /* Every screen stays in sight in the smallest window. */
-  @media (height < 680px) {
-    a {
-      height: 28px;
+  @media (height < 740px) {
+    aside {
+      --row: 25px;
+      --between: 8px;
+      padding-block: 8px;
+    }
+
+    header {
+      height: 36px;
+    }
+
+    nav p {
+      line-height: 17px;
+    }
+
+    footer {
+      gap: 2px;
+      padding-top: 6px;
     }
   }
 
@@ -145,6 +173,10 @@
       width: 1px;
       overflow: hidden;
       clip-path: inset(50%);
+    }
+
+    aside {
+      --between: 10px;
     }
 
     footer {

@@ -1,8 +1,34 @@
+import TriangleAlert from '@lucide/svelte/icons/triangle-alert';
 import type { Alert } from '#api';
+import type { Icon, Tone } from '#components/types';
 import { to } from '#lib/router';
 
+/** Something that waits for the owner. */
+export interface Concern {
+  key: string;
+  icon: Icon;
+  tone: Tone;
+  title?: string;
+  message: string;
+  /** The link to where it is dealt with. `label` is its name for a screen reader. */
+  way?: { verb: string; href: string; label?: string };
+}
+
+export function concernOf(alert: Alert): Concern {
+  const { code, subject, message } = alert;
+  const href = alertHref(alert);
+  return {
+    key: `${code} ${subject}`,
+    icon: TriangleAlert,
+    tone: 'warn',
+    title: titles[code],
+    message,
+    way: href ? { verb: 'Details', href, label: subject ? `Details of ${subject}` : undefined } : undefined,
+  };
+}
+
 /** The other alerts open with their subject, and need none. */
-export const titles: Partial<Record<Alert['code'], string>> = {
+const titles: Partial<Record<Alert['code'], string>> = {
   thrashing: 'Too few slots.',
   save_failed: 'History is not being saved.',
   database_damaged: 'The database is damaged.',
@@ -30,11 +56,13 @@ export function isNotShownByUpstreams({ code, subject }: Alert, upstreams: strin
 }
 
 /** Where the owner sees more of it. */
-export function alertHref(alert: Alert): string | undefined {
+function alertHref(alert: Alert): string | undefined {
   if (alert.code === 'daily_cap') return to.usage;
   if (alert.code === 'tripped') return to.breakers;
   if (alert.code === 'schedule_failing') return alert.subject ? to.schedule(alert.subject) : to.schedules;
   if (alert.code === 'server_sign_in') return alert.subject ? to.server(alert.subject) : to.servers;
+  if (alert.code === 'switch_failed' || alert.code === 'unrecorded_scripts') return to.backends;
+  if (alert.code === 'thrashing') return to.evictions;
   if (alert.code === 'sharing') return to.agents;
   if (alert.code === 'webhook_failed' || alert.code === 'open_files') return to.settings;
   return isModelAlert(alert) && alert.subject ? to.upstream(alert.subject) : undefined;

@@ -11,27 +11,24 @@
   import type { Eviction } from '../../features/evictions/swaps';
 
   const evictions = new Live(
-    () => api.paging({ kind: 'eviction', limit: 4 }) as Promise<Eviction[]>,
+    () => api.paging({ kind: 'eviction', limit: 3 }) as Promise<Eviction[]>,
     [api.paging],
   );
 </script>
 
 <Card title="Latest evictions" flush>
-  {#snippet actions()}<a class="small" href={to.evictions}>All evictions</a>{/snippet}
+  {#snippet actions()}<a class="small" href={to.evictions} aria-label="All evictions">All</a>{/snippet}
   <Loaded live={evictions} what="the evictions">
     {#snippet children(items)}
       {#if items.length > 0}
         <Feed {items} key={({ id }) => id}>
           {#snippet headline({ capability })}<CapabilityLink name={capability} />{/snippet}
-          {#snippet detail(record)}{evictionReason(record)}
+          {#snippet detail(record)}{record.successor ? 'For' : evictionReason(record)}
             {#if record.successor}<CapabilityLink name={record.successor} />{/if}{/snippet}
           {#snippet aside({ at })}<Time {at} />{/snippet}
         </Feed>
       {:else}
-        <Empty
-          title="Nothing has been evicted"
-          text="When the slots are full, one capability makes way for the next."
-        />
+        <Empty title="None yet" text="When the slots are full, one makes way for the next." />
       {/if}
     {/snippet}
   </Loaded>

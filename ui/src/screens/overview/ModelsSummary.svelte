@@ -24,7 +24,7 @@
   <Loaded live={upstreams} what="the upstreams">
     {#snippet children({ items })}
       {const troubledFirst = $derived(items.toSorted((a, b) => Number(!a.reason) - Number(!b.reason)))}
-      <Feed items={troubledFirst.slice(0, 4)} key={({ name }) => name}>
+      <Feed items={troubledFirst.slice(0, 3)} key={({ name }) => name}>
         {#snippet headline({ name })}<UpstreamLink {name} />{/snippet}
         {#snippet detail(upstream)}
           {const { queue, latency, tokens_today } = $derived(upstream)}

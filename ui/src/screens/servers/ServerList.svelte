@@ -10,8 +10,8 @@
   import Page from '#components/Page.svelte';
   import { bytes, count, plural } from '#lib/format';
   import { query, replaceUrl, to } from '#lib/router';
+  import ImportDialog from '../../features/servers/ImportDialog.svelte';
   import AddDialog from './adding/AddDialog.svelte';
-  import ImportDialog from './adding/ImportDialog.svelte';
   import ServerRow from './shared/ServerRow.svelte';
   import SignInDialog from './shared/SignInDialog.svelte';
 

@@ -4,10 +4,10 @@
   import Sentence from '#components/Sentence.svelte';
   import { duration, timeOfDay } from '#lib/format';
   import { to } from '#lib/router';
+  import { outcomes, reasonOf, targetOf } from '../../features/traffic/labels';
+  import StatusBadge from '../../features/traffic/StatusBadge.svelte';
   import CallFacts from './CallFacts.svelte';
   import { callHref } from './filter';
-  import { outcomes, reasonOf, targetOf } from './labels';
-  import StatusBadge from './StatusBadge.svelte';
   import Steps from './Steps.svelte';
 
   const { call }: { call: TrafficDetail } = $props();

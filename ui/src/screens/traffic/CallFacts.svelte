@@ -7,7 +7,7 @@
   import { to } from '#lib/router';
   import { serverTarget } from '#lib/targets';
   import { layerLabels } from '../../features/layers/labels';
-  import { triggers } from './labels';
+  import { triggers } from '../../features/traffic/labels';
 
   const { call }: { call: TrafficCall & Partial<TrafficDetail> } = $props();
   const {

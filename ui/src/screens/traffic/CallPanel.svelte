@@ -9,11 +9,11 @@
   import Loaded from '#components/Loaded.svelte';
   import Notice from '#components/Notice.svelte';
   import { replaceUrl } from '#lib/router';
+  import { targetOf } from '../../features/traffic/labels';
+  import StatusBadge from '../../features/traffic/StatusBadge.svelte';
   import CallDetail from './CallDetail.svelte';
   import CallFacts from './CallFacts.svelte';
   import { callHref } from './filter';
-  import { targetOf } from './labels';
-  import StatusBadge from './StatusBadge.svelte';
 
   /** `calls` are those of the list. */
   const { id, calls }: { id: number; calls: TrafficCall[] } = $props();

@@ -5,9 +5,9 @@
   import type { Column } from '#components/types';
   import { duration, moment, recentTime } from '#lib/format';
   import { navigate, replaceUrl } from '#lib/router';
+  import { problemOf, stepNames, targetOf, triggers } from '../../features/traffic/labels';
+  import StatusBadge from '../../features/traffic/StatusBadge.svelte';
   import { callHref } from './filter';
-  import { problemOf, stepNames, targetOf, triggers } from './labels';
-  import StatusBadge from './StatusBadge.svelte';
 
   interface Props {
     calls: TrafficCall[];

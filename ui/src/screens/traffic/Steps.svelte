@@ -4,7 +4,7 @@
   import Sentence from '#components/Sentence.svelte';
   import type { Tone } from '#components/types';
   import { duration, plural } from '#lib/format';
-  import { outcomes, stepNames } from './labels';
+  import { outcomes, stepNames } from '../../features/traffic/labels';
 
   const { call }: { call: TrafficDetail } = $props();
 

@@ -1,7 +1,7 @@
 <!-- @component One bar of coloured parts. `top` is the value that would fill its box. -->
 <script lang="ts">
+  import { reading, type Measure } from '../../features/usage/sums';
   import type { Part } from './series';
-  import { reading, type Measure } from './sums';
 
   interface Props {
     parts: Part[];

@@ -3,10 +3,10 @@
   import type { UsageRow } from '#api';
   import Card from '#components/Card.svelte';
   import Segmented from '#components/Segmented.svelte';
+  import type { Facet, Measure } from '../../features/usage/sums';
   import DayChart from './DayChart.svelte';
   import Ranking from './Ranking.svelte';
   import { seriesOf } from './series';
-  import type { Facet, Measure } from './sums';
 
   const { rows, days, measure }: { rows: UsageRow[]; days: string[]; measure: Measure } = $props();
 

@@ -2,9 +2,9 @@
 <script lang="ts">
   import type { UsageRow } from '#api';
   import { compact, dollars } from '#lib/format';
+  import { reading, sumOf, type Measure } from '../../features/usage/sums';
   import Bar from './Bar.svelte';
   import { partsOf, scaleTop, type Series } from './series';
-  import { reading, sumOf, type Measure } from './sums';
 
   interface Props {
     rows: UsageRow[];

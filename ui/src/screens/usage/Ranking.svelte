@@ -3,9 +3,9 @@
   import type { UsageRow } from '#api';
   import Card from '#components/Card.svelte';
   import { compact, plural } from '#lib/format';
+  import { reading, sumBy, sumOf, type Facet, type Measure } from '../../features/usage/sums';
   import Bar from './Bar.svelte';
   import { partsOf, type Series } from './series';
-  import { reading, sumBy, sumOf, type Facet, type Measure } from './sums';
 
   interface Props {
     facet: Facet;

@@ -2,7 +2,7 @@
   import type { UsageRow } from '#api';
   import Figures from '#components/Figures.svelte';
   import { compact, count, dollars, percent, plural } from '#lib/format';
-  import { reading, sumOf } from './sums';
+  import { reading, sumOf } from '../../features/usage/sums';
 
   const { rows, days }: { rows: UsageRow[]; days: number } = $props();
   const total = $derived(sumOf(rows));

@@ -10,10 +10,10 @@
   import Segmented from '#components/Segmented.svelte';
   import { now } from '#lib/clock';
   import { to } from '#lib/router';
+  import { dayOf, daysUntil } from '../../features/usage/days';
+  import type { Measure } from '../../features/usage/sums';
   import CapsCard from './CapsCard.svelte';
   import Charts from './Charts.svelte';
-  import { dayOf, daysUntil } from './series';
-  import type { Measure } from './sums';
   import Totals from './Totals.svelte';
   import UsageTable from './UsageTable.svelte';
 

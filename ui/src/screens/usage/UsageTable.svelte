@@ -5,7 +5,7 @@
   import Table from '#components/Table.svelte';
   import { count, percent } from '#lib/format';
   import { Pagination } from '#lib/pagination.svelte';
-  import { reading, sumBy, type Measure } from './sums';
+  import { reading, sumBy, type Measure } from '../../features/usage/sums';
 
   const { rows, measure }: { rows: UsageRow[]; measure: Measure } = $props();
   const sums = $derived(sumBy(rows, ['agent', 'model', 'upstream'], measure));

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { row } from './fixtures';
-import { dayOf, daysUntil, partsOf, scaleTop, seriesOf } from './series';
+import { dayOf, daysUntil } from '../../features/usage/days';
+import { row } from '../../features/usage/fixtures';
+import { partsOf, scaleTop, seriesOf } from './series';
 
 test.each([
   [2, 'm2 2, m1 1'],

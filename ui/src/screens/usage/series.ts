@@ -1,9 +1,8 @@
-/** The coloured parts of the screen's bars, and the days and scale of its chart. */
+/** The coloured parts of the screen's bars, and the scale of its chart. */
 
 import type { UsageRow } from '#api';
-import { nameOf, sumBy, sumOf, type Facet, type Measure, type Sum } from './sums';
+import { nameOf, sumBy, sumOf, type Facet, type Measure, type Sum } from '../../features/usage/sums';
 
-const DAY_MS = 86_400_000;
 const COLOURS = 6;
 
 export interface Series {
@@ -36,15 +35,6 @@ export function seriesOf(rows: UsageRow[], facet: Facet, measure: Measure): Seri
 
 export function partsOf(rows: UsageRow[], all: Series[]): Part[] {
   return all.map((series) => ({ series, sum: sumOf(rows.filter(series.has)) }));
-}
-
-/** By UTC, as in `2026-01-31`. */
-export const dayOf = (at: number) => new Date(at).toISOString().slice(0, 10);
-
-/** The oldest first. */
-export function daysUntil(today: string, period: number | 'month'): string[] {
-  const length = period === 'month' ? Number(today.slice(8)) : period;
-  return Array.from({ length }, (_, index) => dayOf(Date.parse(today) - (length - 1 - index) * DAY_MS));
 }
 
 /** A round number that is no less than `largest`, and whose half is round too. The least is 2 cents. */

@@ -3,8 +3,8 @@
   import Card from '#components/Card.svelte';
   import Notice from '#components/Notice.svelte';
   import { amount, plural } from '#lib/format';
-  import { isNotShownByUpstreams } from '../../../features/alerts/alerts';
-  import Alerts from '../../../features/alerts/Alerts.svelte';
+  import { concernOf, isNotShownByUpstreams } from '../../../features/alerts/alerts';
+  import Concerns from '../../../features/alerts/Concerns.svelte';
   import ClientCard from './ClientCard.svelte';
   import UpstreamRow from './UpstreamRow.svelte';
 
@@ -12,9 +12,10 @@
   const status = useStatus();
   const url = $derived(status.value?.listener.url);
   const names = $derived(all.items.map(({ name }) => name));
+  const alerts = $derived(status.value?.alerts.filter((alert) => isNotShownByUpstreams(alert, names)) ?? []);
 </script>
 
-<Alerts alerts={status.value?.alerts.filter((alert) => isNotShownByUpstreams(alert, names)) ?? []} />
+{#if alerts.length > 0}<Concerns concerns={alerts.map(concernOf)} />{/if}
 {#each all.cap_queues ?? [] as { spender, waiting, unit, reserved, left } (`${spender} ${unit}`)}
   <Notice tone="warn">
     A cap of the {spender} is holding back {plural(waiting, 'call')}: those in flight reserve

@@ -1,42 +1,21 @@
-<!-- @component Calls, latency and hit rate over time. It reads nothing while the page is hidden. -->
+<!-- @component Calls, latency and hit rate over time. -->
 <script lang="ts">
   import ChartColumn from '@lucide/svelte/icons/chart-column';
   import Table2 from '@lucide/svelte/icons/table-2';
-  import { api, connection, Live, type CallKind, type SeriesRange } from '#api';
+  import type { CallKind, SeriesRange } from '#api';
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Segmented from '#components/Segmented.svelte';
-  import { visible } from '#lib/visible';
   import Chart from './Chart.svelte';
   import { measures } from './measures';
+  import { liveSeries } from './series.svelte';
   import SeriesTable from './SeriesTable.svelte';
-
-  const TICK_MS = 1000;
 
   let range = $state<SeriesRange>('15m');
   let kind = $state<CallKind | ''>('');
   let asTable = $state(false);
-  const series = new Live(() => api.trafficSeries({ range, kind: kind || undefined }), []);
-
-  // At most one read a tick, however many calls there are; with none, one a step, to move time on.
-  $effect(() => {
-    if (!visible()) return;
-    let hadCalls = false;
-    let idleMs = 0;
-    const stopListening = connection.listen(({ event }) => (hadCalls ||= event === 'activity'));
-    const timer = setInterval(() => {
-      idleMs += TICK_MS;
-      if (!hadCalls && idleMs < (series.value?.step_ms ?? Infinity)) return;
-      hadCalls = false;
-      idleMs = 0;
-      series.refresh();
-    }, TICK_MS);
-    return () => {
-      stopListening();
-      clearInterval(timer);
-    };
-  });
+  const series = liveSeries(() => ({ range, kind: kind || undefined }));
 </script>
 
 <Card title="Traffic" flush>

@@ -1,44 +1,26 @@
-<!-- @component Leads from an empty console to a first call. Each step is ticked off by what the runtime reports. -->
+<!-- @component Leads to a connected client, its servers, its models and a first call. The runtime's facts tick each off. -->
 <script lang="ts">
-  import type { Snippet } from 'svelte';
-  import Button from '#components/Button.svelte';
-  import Card from '#components/Card.svelte';
+  import { untrack, type Snippet } from 'svelte';
+  import type { ServerView, Status } from '#api';
   import FirstSteps from './FirstSteps.svelte';
   import { guide } from './guide.svelte';
 
   interface Props {
-    capabilities: number;
-    calls: number;
-    url: string | null | undefined;
+    status: Status;
+    servers: ServerView[];
     /** What comes below. It waits for the guide, which would otherwise push it from under the pointer. */
     children: Snippet;
   }
 
-  const { capabilities, calls, url, children }: Props = $props();
-  let drawn = $state(false);
-  const called = $derived(capabilities > 0 && calls > 0);
+  const { status, servers, children }: Props = $props();
+  const shown = $derived(guide.isShown(status));
+  let drawn = $state(!untrack(() => shown));
 
-  $effect.pre(() => {
-    if (guide.stage === 'unseen' && capabilities === 0) guide.stage = 'shown';
+  // Once it has been seen, only the owner closes it.
+  $effect(() => {
+    if (shown) untrack(() => guide.show(status.home));
   });
-
-  function close() {
-    guide.stage = 'closed';
-    guide.issued = undefined;
-  }
 </script>
 
-{#if guide.stage === 'shown'}
-  <Card
-    title="Get started"
-    note={called ? 'That was a first call. You are set.' : 'Three steps to a first call'}
-  >
-    {#snippet actions()}
-      <Button small variant={called ? 'primary' : 'quiet'} onclick={close}>{called ? 'Done' : 'Skip'}</Button>
-    {/snippet}
-    <FirstSteps {called} {url} ondrawn={() => (drawn = true)} />
-  </Card>
-{/if}
-{#if guide.stage !== 'shown' || drawn}
-  {@render children()}
-{/if}
+{#if shown}<FirstSteps {status} {servers} ondrawn={() => (drawn = true)} />{/if}
+{#if drawn || !shown}{@render children()}{/if}

@@ -20,6 +20,7 @@
   const copy = $derived(serverTarget(resident.capability));
   const [agent, name] = $derived(copy ? [copy.agent, copy.server] : resident.capability.split('--'));
   const doing = $derived(activity(resident));
+  const note = $derived(doing ?? (victim ? 'next victim' : memoryOf(resident)));
   const fresh = $derived(intensity(resident, now()));
   const label = $derived(
     [resident.capability, resident.type, doing, victim && 'next victim'].filter(Boolean).join(', '),
@@ -43,7 +44,7 @@
   {#if tile}
     <strong class="truncate" aria-hidden="true">{name}</strong>
     <span class="muted small truncate" aria-hidden="true">
-      {[agent, doing ?? (victim ? 'next victim' : memoryOf(resident))].filter(Boolean).join(' · ')}
+      {agent}{#if note}<span class={{ spare: agent }}>{agent && ' · '}{note}</span>{/if}
     </span>
   {/if}
 </div>
@@ -89,6 +90,7 @@
   }
 
   .tile {
+    align-content: center;
     min-width: 0;
     padding: 8px 10px 8px 27px;
     aspect-ratio: auto;
@@ -99,7 +101,7 @@
   .tile::before {
     content: '';
     position: absolute;
-    top: 13px;
+    top: calc(50% - 14px);
     left: 11px;
     width: 9px;
     height: 9px;
@@ -121,5 +123,20 @@
 
   .tile input:hover {
     background: var(--hover);
+  }
+
+  @container page (width < 800px) {
+    .tile {
+      padding-inline: 21px 4px;
+      font-size: var(--small);
+    }
+
+    .tile::before {
+      left: 7px;
+    }
+
+    .spare {
+      display: none;
+    }
   }
 </style>

@@ -56,8 +56,10 @@
 
   .map {
     display: grid;
-    grid-template-columns: repeat(auto-fill, minmax(13px, 1fr));
-    gap: 4px;
+    grid-template-columns: repeat(auto-fill, minmax(clamp(8px, 1.3cqw, 14px), 1fr));
+    flex: 1;
+    align-content: start;
+    gap: 3px;
     padding: 14px 14px 12px;
   }
 
@@ -67,7 +69,8 @@
   }
 
   .tiles {
-    grid-template-columns: repeat(auto-fit, minmax(max(146px, 20%), 1fr));
+    grid-template-columns: repeat(auto-fit, minmax(max(min(160px, 30%), 20%), 1fr));
+    align-content: stretch;
     gap: 8px;
   }
 

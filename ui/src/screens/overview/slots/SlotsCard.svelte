@@ -77,8 +77,15 @@
     width: 72px;
   }
 
+  @container page (width < 800px) {
+    .memory {
+      display: none;
+    }
+  }
+
   .legend {
-    gap: 16px;
+    flex-wrap: wrap;
+    gap: 2px 14px;
     padding: 0 14px 12px;
   }
 

@@ -10,9 +10,9 @@
   import { Debounced } from '#lib/debounced.svelte';
   import { navigate, to } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
+  import Fate from '../../../features/servers/Fate.svelte';
+  import { EVERY_AGENT } from '../../../features/servers/labels';
   import AgentChoice from '../shared/AgentChoice.svelte';
-  import { EVERY_AGENT } from '../shared/labels';
-  import Fate from './Fate.svelte';
 
   const { onclose }: { onclose: () => void } = $props();
 

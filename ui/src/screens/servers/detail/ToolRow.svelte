@@ -7,7 +7,7 @@
   import { revealed } from '#lib/revealed';
   import { splitName } from '#lib/targets';
   import { decide, toolGrantLabels } from '../../../features/grants/tools';
-  import { accessLabels } from '../shared/labels';
+  import { accessLabels } from '../../../features/servers/labels';
 
   interface Props {
     view: ToolView;

@@ -8,7 +8,7 @@
   import { OWNER } from '../../../features/capabilities/names';
   import ToolRequest from '../../../features/grants/ToolRequest.svelte';
   import { isWaiting, toolGrantKey } from '../../../features/grants/tools';
-  import { EVERY_AGENT } from '../shared/labels';
+  import { EVERY_AGENT } from '../../../features/servers/labels';
   import ToolRow from './ToolRow.svelte';
 
   const { server }: { server: ServerDetail } = $props();

@@ -5,7 +5,7 @@
   import Checkbox from '#components/Checkbox.svelte';
   import Segmented from '#components/Segmented.svelte';
   import { OWNER } from '../../../features/capabilities/names';
-  import { EVERY_AGENT } from './labels';
+  import { EVERY_AGENT } from '../../../features/servers/labels';
 
   let { agents = $bindable() }: { agents: string[] } = $props();
 

@@ -10,7 +10,7 @@
   import { targetOfServer } from '#lib/targets';
   import { toasts } from '#lib/toasts.svelte';
   import { stop } from '../../../features/servers/actions';
-  import { audience, signInVerb, stateLabels } from './labels';
+  import { audience, signInVerb, stateLabels } from '../../../features/servers/labels';
 
   interface Props {
     server: ServerView;

@@ -8,7 +8,7 @@
   import Sentence from '#components/Sentence.svelte';
   import { plural } from '#lib/format';
   import { toasts } from '#lib/toasts.svelte';
-  import Patch from '../../../features/clients/Patch.svelte';
+  import Patch from '../clients/Patch.svelte';
   import Fate from './Fate.svelte';
 
   interface Props {

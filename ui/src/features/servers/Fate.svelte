@@ -5,7 +5,7 @@
   import Badge from '#components/Badge.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { revealed } from '#lib/revealed';
-  import { actionLabels } from '../shared/labels';
+  import { actionLabels } from './labels';
 
   /** `children` names the entry. With no `change`, nothing becomes of it. */
   const { change, children }: { change: ServerChange | undefined; children: Snippet } = $props();

@@ -6,8 +6,8 @@
   import Dialog from '#components/Dialog.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
-  import { liveClients, liveClientServers } from '../../../features/clients/clients.svelte';
-  import ConnectDialog from '../../../features/clients/ConnectDialog.svelte';
+  import { liveClients, liveClientServers } from '../clients/clients.svelte';
+  import ConnectDialog from '../clients/ConnectDialog.svelte';
   import MoveDialog from './MoveDialog.svelte';
 
   /** With `first`, it begins at that client's servers. */

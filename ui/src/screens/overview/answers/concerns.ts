@@ -1,0 +1,39 @@
+import CircleAlert from '@lucide/svelte/icons/circle-alert';
+import Inbox from '@lucide/svelte/icons/inbox';
+import KeyRound from '@lucide/svelte/icons/key-round';
+import type { ServerView, Status } from '#api';
+import { plural } from '#lib/format';
+import { to } from '#lib/router';
+import { concernOf, type Concern } from '../../../features/alerts/alerts';
+
+/** First what holds an agent up, then what is broken, and last what can wait. */
+export function concernsOf({ alerts, grant_requests, unread }: Status, servers: ServerView[]): Concern[] {
+  const requests: Concern = {
+    key: 'grants',
+    icon: KeyRound,
+    tone: 'warn',
+    message: `${plural(grant_requests, 'request waits', 'requests wait')} for your approval.`,
+    way: { verb: 'Review', href: to.grants, label: 'Review the requests' },
+  };
+  const messages: Concern = {
+    key: 'inbox',
+    icon: Inbox,
+    tone: 'accent',
+    message: `You have ${plural(unread, 'unread message')}.`,
+    way: { verb: 'Read', href: to.inbox, label: 'Read the messages' },
+  };
+  const failure = ({ name }: ServerView): Concern => ({
+    key: `server ${name}`,
+    icon: CircleAlert,
+    tone: 'bad',
+    message: `The server \`${name}\` has failed.`,
+    way: { verb: 'Details', href: to.server(name), label: `Details of ${name}` },
+  });
+  return [
+    ...(grant_requests > 0 ? [requests] : []),
+    // Trouble with Cloudflare has a banner of its own.
+    ...alerts.filter(({ code }) => code !== 'cloudflare').map(concernOf),
+    ...servers.filter(({ state }) => state === 'failed').map(failure),
+    ...(unread > 0 ? [messages] : []),
+  ];
+}
