@@ -1,4 +1,6 @@
+import { untrack } from 'svelte';
 import { toasts } from '#lib/toasts.svelte';
+import { connection } from './connection.svelte';
 import { Failure } from './failure';
 
 /** A change that a form makes: whether it is under way, and why it last failed. */
@@ -10,6 +12,7 @@ export class Action {
     if (this.busy) return;
     this.busy = true;
     this.failure = undefined;
+    untrack(() => toasts.endErrors());
     try {
       await work();
     } catch (thrown) {
@@ -24,5 +27,16 @@ export class Action {
 export async function act(work: () => Promise<unknown>): Promise<void> {
   const action = new Action();
   await action.run(work);
-  if (action.failure) toasts.error(action.failure.message);
+  if (action.failure) report(action.failure);
+}
+
+/** Tells of a failure that has no form to stand in. One for want of a connection ends when that is back. */
+export function report({ message, code }: Failure): void {
+  const end = toasts.error(message);
+  if (code) return;
+  const stop = connection.listen(({ event }) => {
+    if (event !== 'sync') return;
+    end();
+    stop();
+  });
 }

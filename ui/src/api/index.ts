@@ -1,8 +1,9 @@
 export * as api from './routes';
-export { act, Action } from './action.svelte';
+export { act, Action, report } from './action.svelte';
 export { call, pathOf, type CallResult, type Call } from './call';
 export { connection } from './connection.svelte';
 export { desktop, openInBrowser, type Desktop, type DesktopState } from './desktop';
+export { keep, kept, recall, type Kept } from './drafts.svelte';
 export { Failure } from './failure';
 export { Live } from './live.svelte';
 export { provideStatus, useStatus } from './status';

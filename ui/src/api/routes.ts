@@ -6,6 +6,7 @@
  */
 
 import createClient from 'openapi-fetch';
+import { parseJsonUnder } from '#lib/json';
 import type { paths } from './bindings/schema';
 import { connection } from './connection.svelte';
 import { Failure } from './failure';
@@ -57,6 +58,21 @@ async function unwrap<T>(request: Promise<{ data?: T; error?: unknown; response:
   throw Failure.fromBody(response.status, error);
 }
 
+/** Where an answer carries an author's own JSON, whose numbers may be too long for JavaScript. */
+const AUTHORS_JSON = ['schema', 'input_schema', 'examples', 'input', 'answer'];
+
+/** Spread into the options of a route whose answer has any of those. */
+const exactly = {
+  async fetch(request: Request) {
+    const response = await host.fetch(request);
+    const text = await response.text();
+    // openapi-fetch has no option for a parser, but calls `json` on an answer whose length is known.
+    const headers = { 'content-length': String(text.length) };
+    const json = () => Promise.resolve(parseJsonUnder(AUTHORS_JSON, text));
+    return Object.assign(new Response(text, { status: response.status, headers }), { json });
+  },
+};
+
 const items = async <T>(list: Promise<{ items: T[] }>) => (await list).items;
 const named = (name: string) => ({ params: { path: { name } } });
 
@@ -89,7 +105,7 @@ export const capabilities = read(['activity', 'capability', 'grants', 'paging'],
 export const inspect = read(
   ['activity', 'capability', 'grants', 'hooks', 'paging'],
   (name: string, version?: number) =>
-    unwrap(GET('/_api/inspect/{name}', { params: { path: { name }, query: { version } } })),
+    unwrap(GET('/_api/inspect/{name}', { params: { path: { name }, query: { version } }, ...exactly })),
 );
 /** `inspect` for a reader that shows no usage or residency, and so need not follow every call. */
 export const definition = read(['capability', 'grants'], (name: string) => inspect(name));
@@ -111,7 +127,7 @@ export const servers = read(['activity', 'config', 'paging', 'secrets', 'servers
   unwrap(GET('/_api/servers')),
 );
 export const server = read([...servers.staleAfter], (name: string) =>
-  unwrap(GET('/_api/servers/{name}', named(name))),
+  unwrap(GET('/_api/servers/{name}', { ...named(name), ...exactly })),
 );
 
 /** No event tells of a slot that is still being vacated, or of the use that a page-in counts as. */
@@ -132,12 +148,12 @@ export const remove = write(residency, (capability: string, force: boolean) =>
 );
 
 export const schedules = read(['agents', 'backend', 'capability', 'config', 'grants', 'schedules'], () =>
-  items(unwrap(GET('/_api/schedules'))),
+  items(unwrap(GET('/_api/schedules', exactly))),
 );
 export const pauseSchedule = (name: string, paused: boolean) =>
   unwrap(PATCH('/_api/schedules/{name}', { ...named(name), body: { paused } }));
 export const runs = read([...schedules.staleAfter], (name: string) =>
-  unwrap(GET('/_api/runs/{name}', named(name))),
+  unwrap(GET('/_api/runs/{name}', { ...named(name), ...exactly })),
 );
 /** Answers when the run has ended. */
 export const runNow = (name: string) => unwrap(POST('/_api/runs/{name}', named(name)));

@@ -1,10 +1,6 @@
-<script lang="ts" module>
-  /** The latest click on any button began some work. It is shared, since that work may put another button under the pointer. */
-  let beganWork = false;
-</script>
-
 <script lang="ts">
   import type { Snippet } from 'svelte';
+  import { useLock } from './lock';
   import type { Icon } from './types';
 
   interface Props {
@@ -19,7 +15,9 @@
     disabled?: boolean;
     busy?: boolean;
     tabindex?: number;
-    /** While a promise that it returns is pending, the button is busy, and a double click then counts once. */
+    /** Each of a run of quick clicks counts, as on a pager. Otherwise only the first does. */
+    repeats?: boolean;
+    /** While a promise that it returns is pending, the button is busy. */
     onclick?: () => unknown;
     children?: Snippet;
   }
@@ -35,10 +33,12 @@
     disabled,
     busy,
     tabindex,
+    repeats,
     onclick,
     children,
   }: Props = $props();
 
+  const isLocked = useLock();
   let pending = $state(false);
   const look = $derived({
     class: ['button', variant, { small, square: !children }],
@@ -49,12 +49,10 @@
 
   // A busy button is not disabled, since that would take the keyboard's focus from it.
   async function click(event: MouseEvent) {
-    if (pending || busy || (event.detail > 1 && beganWork)) return event.preventDefault();
+    if (pending || busy) return event.preventDefault();
     pending = true;
     try {
-      const work = onclick?.();
-      beganWork = submit === true || work instanceof Promise;
-      await work;
+      await onclick?.();
     } finally {
       pending = false;
     }
@@ -72,7 +70,8 @@
   <button
     {...look}
     type={submit ? 'submit' : 'button'}
-    {disabled}
+    disabled={disabled === true || (isLocked() && !submit && !pending && !busy)}
+    data-repeats={repeats ? '' : undefined}
     aria-busy={pending || busy}
     onclick={click}
   >

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { to } from '#lib/router';
   import { splitName } from '#lib/targets';
+  import Name from './Name.svelte';
 
   interface Props {
     name: string;
@@ -11,11 +12,11 @@
   }
 
   const { name, tab, version, tabindex }: Props = $props();
-  const [prefix, rest] = $derived(splitName(name));
+  const [prefix] = $derived(splitName(name));
 </script>
 
-<a class="truncate" href={to.target(name, tab, version)} title={name} {tabindex}>
-  <span>{prefix}</span>{rest}
+<a class="truncate" href={to.target(name, tab, version)} title={name} aria-label={name} {tabindex}>
+  <Name {name} {prefix} />
 </a>
 
 <style>
@@ -23,10 +24,5 @@
     color: var(--text);
     font-variant-ligatures: none;
     font-weight: 500;
-  }
-
-  span {
-    color: var(--muted);
-    font-weight: 400;
   }
 </style>

@@ -1,6 +1,6 @@
 <!-- @component CodeMirror, filling the space it is given. It is most of the console's code, so it loads on first use. -->
 <script lang="ts">
-  import { onMount } from 'svelte';
+  import { onMount, untrack } from 'svelte';
   import { Failure } from '#api';
   import type { Editor, Language, Problem } from './editor/editor';
   import Notice from './Notice.svelte';
@@ -41,14 +41,29 @@
   $effect(() => editor?.show(value));
   $effect(() => editor?.mark(problem));
 
-  /** Takes the cursor to the problem. */
-  export function reveal(): void {
-    if (problem) editor?.goTo(problem);
+  /** What was asked of the editor before it had loaded. */
+  let waiting: ((loaded: Editor) => void) | undefined;
+  $effect(() => {
+    const loaded = editor;
+    if (loaded) untrack(() => waiting?.(loaded));
+  });
+
+  function once(work: (loaded: Editor) => void): void {
+    if (editor) work(editor);
+    else waiting = work;
   }
 
-  export const goTo = (line: number) => editor?.goTo({ line });
+  /** Takes the cursor to the problem. */
+  export function reveal(): void {
+    const place = problem;
+    if (place) once((loaded) => loaded.goTo(place));
+  }
+
+  export const goTo = (line: number) => once((loaded) => loaded.goTo({ line }));
   /** Leaves the cursor and the focus where they are. */
-  export const scrollTo = (line: number) => editor?.scrollTo(line);
+  export function scrollTo(line: number): void {
+    if (!waiting || editor) once((loaded) => loaded.scrollTo(line));
+  }
 </script>
 
 {#if failure}<Notice tone="bad" banner title="The editor did not load.">{failure.message}</Notice>{/if}

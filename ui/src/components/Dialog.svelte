@@ -1,24 +1,46 @@
-<!-- @component A modal form, open for as long as it is drawn. -->
+<!--
+@component A modal form, open for as long as it is drawn.
+While it works, Escape and its other buttons are off, since closing it would not stop the work.
+-->
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import { modal } from '#lib/modal';
+  import { warnOnUnload } from '#lib/unsaved.svelte';
+  import { provideLock } from './lock';
 
   interface Props {
     title: string;
     wide?: boolean;
+    /** It is working, for another reason than a promise from `onsubmit`. */
+    busy?: boolean;
+    /** Closing it stops its work, or that work changes nothing. */
+    stoppable?: boolean;
     /** Called for Escape. Without it, only the dialog's own buttons lead out. */
     oncancel?: () => void;
+    /** While a promise that it returns is pending, the dialog is working. */
     onsubmit: () => unknown;
     actions: Snippet;
     children: Snippet;
   }
 
-  const { title, wide, oncancel, onsubmit, actions, children }: Props = $props();
+  const { title, wide, busy = false, stoppable, oncancel, onsubmit, actions, children }: Props = $props();
   const id = $props.id();
 
-  function submit(event: SubmitEvent) {
+  let pending = $state(false);
+  let typedIn = $state(false);
+  const locked = $derived((pending || busy) && !stoppable);
+  const cancel = $derived(locked ? undefined : oncancel);
+
+  provideLock(() => locked);
+  warnOnUnload(() => typedIn || !cancel);
+
+  async function submit(event: SubmitEvent) {
     event.preventDefault();
-    onsubmit();
+    if (pending || busy) return;
+    const work = onsubmit();
+    if (!(work instanceof Promise)) return;
+    pending = true;
+    await work.finally(() => (pending = false));
   }
 </script>
 
@@ -27,9 +49,10 @@
   class={{ wide }}
   aria-labelledby={id}
   {@attach modal}
-  onclose={({ currentTarget }) => (oncancel ? oncancel() : currentTarget.showModal())}
+  oncancel={(event) => cancel ?? event.preventDefault()}
+  onclose={({ currentTarget }) => (cancel ? cancel() : currentTarget.showModal())}
 >
-  <form class="stack" onsubmit={submit}>
+  <form class="stack" onsubmit={submit} oninput={() => (typedIn = true)}>
     <h2 {id}>{title}</h2>
     {@render children()}
     <footer class="row">{@render actions()}</footer>

@@ -4,8 +4,7 @@
   import { Action } from '#api';
   import Button from './Button.svelte';
   import Dialog from './Dialog.svelte';
-  import Notice from './Notice.svelte';
-  import Sentence from './Sentence.svelte';
+  import FailureNotice from './FailureNotice.svelte';
 
   interface Props {
     title: string;
@@ -26,7 +25,7 @@
 
 <Dialog {title} oncancel={onclose} onsubmit={() => action.run(submit)}>
   {@render children()}
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>
     <Button variant="primary" submit busy={action.busy}>{verb}</Button>

@@ -2,6 +2,7 @@
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
   import { onMount, type Snippet } from 'svelte';
+  import Name from './Name.svelte';
 
   interface Props {
     title: string;
@@ -28,7 +29,7 @@
     <a href={parent.href}>{parent.label}</a>
     <ChevronRight size={14} class="muted" />
   {/if}
-  <h1 class="truncate grow" tabindex="-1" bind:this={heading}>{title}</h1>
+  <h1 class="truncate grow" tabindex="-1" aria-label={title} bind:this={heading}><Name name={title} /></h1>
   {@render actions?.()}
 </header>
 {@render tabs?.()}

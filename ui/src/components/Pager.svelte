@@ -27,6 +27,7 @@
     <span class="muted small grow">{summary}</span>
     <Button
       small
+      repeats
       icon={ChevronLeft}
       label="Previous page"
       disabled={pages.index === 0}
@@ -34,6 +35,7 @@
     />
     <Button
       small
+      repeats
       icon={ChevronRight}
       label="Next page"
       disabled={!onnext}

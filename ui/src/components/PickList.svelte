@@ -1,6 +1,7 @@
 <!-- @component One choice in a list of names, from edge to edge. They are radio buttons, so the arrow keys work. -->
 <script lang="ts" generics="Item">
   import type { Snippet } from 'svelte';
+  import Name from './Name.svelte';
 
   interface Props {
     label: string;
@@ -28,7 +29,7 @@
         checked={name === chosen}
         onchange={() => onpick(name)}
       />
-      <code class="truncate grow">{name}</code><span class="muted small">{@render note(item)}</span>
+      <code class="truncate grow"><Name {name} /></code><span class="muted small">{@render note(item)}</span>
     </label>
   {/each}
 </div>

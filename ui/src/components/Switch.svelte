@@ -2,14 +2,10 @@
 <script lang="ts">
   const { label, on, onchange }: { label: string; on: boolean; onchange: (on: boolean) => unknown } =
     $props();
-
-  /** The second half of a double click would undo the first. */
-  function click({ detail }: MouseEvent) {
-    if (detail <= 1) onchange(!on);
-  }
 </script>
 
-<button type="button" role="switch" aria-checked={on} aria-label={label} onclick={click}></button>
+<button type="button" role="switch" aria-checked={on} aria-label={label} onclick={() => onchange(!on)}
+></button>
 
 <style>
   button {

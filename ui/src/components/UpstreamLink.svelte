@@ -1,10 +1,11 @@
 <script lang="ts">
   import { to } from '#lib/router';
+  import Name from './Name.svelte';
 
   const { name }: { name: string } = $props();
 </script>
 
-<a class="truncate" href={to.upstream(name)} title={name}>{name}</a>
+<a class="truncate" href={to.upstream(name)} title={name} aria-label={name}><Name {name} /></a>
 
 <style>
   a {

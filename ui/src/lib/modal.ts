@@ -1,8 +1,8 @@
+import { markFocus } from './focus';
+
 /** An attachment that opens a dialog, and gives the focus back when it goes. */
 export function modal(dialog: HTMLDialogElement): () => void {
-  const opener = document.activeElement;
+  const restoreFocus = markFocus();
   dialog.showModal();
-  return () => {
-    if (opener instanceof HTMLElement) opener.focus();
-  };
+  return restoreFocus;
 }

@@ -2,42 +2,69 @@ export interface Toast {
   id: number;
   tone: 'good' | 'bad';
   text: string;
-  undo?: () => unknown;
+  /** The button that undoes it, or that mends it. */
+  offer?: { label: string; run: () => unknown };
+  /** The place that an error was raised at. */
+  place?: string;
 }
 
 const SHOWN_MS = 4500;
 const UNDO_SHOWN_MS = 15_000;
-const MAX_SHOWN = 3;
+/** Of each kind, so that news or an error never pushes out an Undo. */
+const MAX_SHOWN = 2;
+
+const here = () => location.hash.replace(/\?.*/, '');
+const kindOf = ({ tone, offer }: Omit<Toast, 'id'>) => (tone === 'bad' ? 'error' : offer ? 'undo' : 'news');
 
 class Toasts {
-  items = $state.raw<Toast[]>([]);
+  #items = $state.raw<Toast[]>([]);
   #count = 0;
 
-  /** The owner is on a toast, with the pointer or the keyboard, so an Undo must not leave from under them. */
-  get held(): boolean {
-    return document.querySelector('.toast:hover, .toast:focus-within') !== null;
+  /** Good news, which leaves by itself and has nothing to press. */
+  get passing(): Toast[] {
+    return this.#items.filter((toast) => kindOf(toast) === 'news');
   }
 
-  success(text: string, undo?: Toast['undo']): void {
-    const id = this.#add('good', text, undo);
-    const expire = () => (this.held ? setTimeout(expire, SHOWN_MS) : this.dismiss(id));
+  get staying(): Toast[] {
+    return this.#items.filter((toast) => kindOf(toast) !== 'news');
+  }
+
+  success(text: string, undo?: () => unknown): void {
+    const id = this.#add({ tone: 'good', text, offer: undo && { label: 'Undo', run: undo } });
+    // An Undo must not leave from under the pointer or the keyboard.
+    const isHeld = () => undo && document.querySelector('.toast:hover, .toast:focus-within');
+    const expire = () => (isHeld() ? setTimeout(expire, SHOWN_MS) : this.dismiss(id));
     setTimeout(expire, undo ? UNDO_SHOWN_MS : SHOWN_MS);
   }
 
-  /** Stays until it is dismissed, since it names a next step. */
-  error(text: string): void {
-    this.#add('bad', text);
+  /** Stays until the owner's next action, or another screen. Returns the way to end it sooner. */
+  error(text: string, offer?: Toast['offer']): () => void {
+    const id = this.#add({ tone: 'bad', text, offer, place: here() });
+    return () => this.dismiss(id);
+  }
+
+  /** If what failed still fails, the next try says so again. */
+  endErrors(): void {
+    this.#drop(({ tone }) => tone === 'bad');
+  }
+
+  endErrorsOfOtherPlaces(): void {
+    this.#drop(({ place }) => place !== undefined && place !== here());
   }
 
   dismiss(id: number): void {
-    this.items = this.items.filter((toast) => toast.id !== id);
+    this.#drop((toast) => toast.id === id);
   }
 
-  #add(tone: Toast['tone'], text: string, undo?: Toast['undo']): number {
+  #drop(isOver: (toast: Toast) => boolean): void {
+    if (this.#items.some(isOver)) this.#items = this.#items.filter((toast) => !isOver(toast));
+  }
+
+  #add(toast: Omit<Toast, 'id'>): number {
     const id = ++this.#count;
-    this.items = [...this.items.filter((toast) => toast.text !== text), { id, tone, text, undo }].slice(
-      -MAX_SHOWN,
-    );
+    const all = [...this.#items.filter(({ text }) => text !== toast.text), { ...toast, id }];
+    const surplus = all.filter((other) => kindOf(other) === kindOf(toast)).slice(0, -MAX_SHOWN);
+    this.#items = all.filter((other) => !surplus.includes(other));
     return id;
   }
 }

@@ -16,6 +16,7 @@ import {
   lineNumbers,
   placeholder,
 } from '@codemirror/view';
+import { withEndingsOf } from '#lib/lines';
 import { theme } from './theme';
 
 const languages = {
@@ -72,7 +73,7 @@ export class Editor {
       EditorView.cspNonce.of(document.getElementById('nonce-holder')?.nonce ?? ''),
       EditorView.updateListener.of(({ docChanged, state, transactions }) => {
         if (!docChanged || transactions.some((change) => change.annotation(Transaction.remote))) return;
-        this.#text = state.doc.toString();
+        this.#text = withEndingsOf(this.#text, state.doc.toString());
         options.onchange(this.#text);
       }),
     ];

@@ -1,0 +1,47 @@
+import { Aim } from './aim';
+
+const CONTROLS = 'a, button, input, select, label, summary, [role="option"], [role="grid"] tr';
+
+const controlOf = ({ target }: Event) =>
+  (target instanceof Element ? target.closest(CONTROLS) : null) ?? undefined;
+
+function swallow(event: Event): void {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/**
+ * Makes one gesture one action, on every screen. It drops the second click of a double click, a click on what
+ * has just moved under the pointer, and a held Enter. A control with `data-repeats` may be clicked in a run.
+ */
+export function guardPresses(): void {
+  const aim = new Aim<Element>();
+  const watching = { capture: true, passive: true };
+
+  addEventListener(
+    'pointerover',
+    (event) => event.pointerType === 'mouse' && aim.arrive(controlOf(event), event.timeStamp),
+    watching,
+  );
+  addEventListener('pointermove', () => aim.move(), watching);
+  addEventListener('scroll', ({ timeStamp }) => aim.scroll(timeStamp), watching);
+
+  addEventListener(
+    'click',
+    (event) => {
+      const control = controlOf(event);
+      const repeats = control?.hasAttribute('data-repeats') ?? false;
+      if (!aim.click(control, event.detail, repeats, event.timeStamp)) swallow(event);
+    },
+    true,
+  );
+  addEventListener(
+    'keydown',
+    (event) => {
+      if (!event.repeat || event.key !== 'Enter') return;
+      const isWriting = event.target instanceof Element && event.target.closest('textarea, .cm-editor');
+      if (!isWriting || event.ctrlKey || event.metaKey) swallow(event);
+    },
+    true,
+  );
+}
