@@ -1,5 +1,6 @@
 import { button, card, copied, dialog, expect, expectAccessible, field, shows, test } from './support';
 import { ACCOUNT_ID, TOKEN } from './support/cloudflare';
+import { seeThrough } from './support/parking';
 
 test('the owner connects, switches with a preview, goes offline, switches back and cleans up', async ({
   page,
@@ -51,7 +52,7 @@ test('the owner connects, switches with a preview, goes offline, switches back a
   await shows(card(page, 'local'), 'Serving');
   await expect(card(page, 'Switching to local')).toBeHidden();
   await button(page, 'Clean up…').click();
-  await button(page, 'Remove 1 item').click();
+  await seeThrough(page, 'Remove 1 item', '**/_api/cloudflare/cleanup');
   await expect(dialog(page)).toBeHidden();
   expect(await steer('state')).toMatchObject({ scripts: [{ name: 'my-blog' }], kv: [{}] });
 });

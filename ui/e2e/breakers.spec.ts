@@ -98,3 +98,25 @@ test('a schema shows when its file is saved, and so does a mistake in it', async
   await expect(card(page, 'Schemas')).toContainText(/1\.json.*In force.*2\.json.*Not in force/s);
   await expectAccessible(page);
 });
+
+test('a double click on Hold open holds one breaker, and does not reset it', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  for (const name of ['a', 'b']) {
+    await sigil.deploy({ name, execute: SHAKY });
+    await sigil.run(name);
+  }
+  const writes: string[] = [];
+  page.on('request', (request) => {
+    if (request.url().includes('/_api/breakers/')) writes.push(new URL(request.url()).pathname);
+  });
+  await open('breakers/targets');
+  await button(page, 'Hold open owner--b for owner').click();
+  await expect(item(page, 'owner--b for owner')).toContainText('Held open');
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  expect([await sigil.run('a'), await sigil.run('b')]).toEqual([200, 503]);
+  expect(writes).toEqual(['/_api/breakers/hold']);
+});

@@ -1,6 +1,11 @@
 import { button, card, expect, expectAccessible, field, test } from './support';
+import { seeThrough } from './support/parking';
 
-test('an export is imported over later work, and the page stays signed in', async ({ page, sigil, open }) => {
+test('an export is imported over later work, Cancel is off meanwhile, and the page stays signed in', async ({
+  page,
+  sigil,
+  open,
+}) => {
   // Only now is its port a fixed one, which the import's restart keeps.
   await sigil.stop();
   await sigil.start();
@@ -14,7 +19,7 @@ test('an export is imported over later work, and the page stays signed in', asyn
   await button(dialog, 'Export').click();
   await expect(dialog.getByRole('alert')).toContainText('differ');
   await field(dialog, 'The same again').fill('correct horse');
-  await button(dialog, 'Export').click();
+  await seeThrough(page, 'Export', '**/_api/data/export');
   await expect(dialog).toContainText('holds 1 capability');
   await button(dialog, 'Done').click();
 
@@ -29,7 +34,7 @@ test('an export is imported over later work, and the page stays signed in', asyn
   await expect(dialog.getByRole('alert')).toContainText('This replaces what is here: 2 capabilities');
   await expectAccessible(page);
 
-  await button(dialog, 'Replace').click();
+  await seeThrough(page, 'Replace', '**/_api/data/import');
   await expect(data).toContainText('Imported.');
   await expect(data).toContainText('before-import');
   expect([await sigil.run('early'), await sigil.run('late')]).toEqual([200, 404]);

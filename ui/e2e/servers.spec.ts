@@ -58,6 +58,9 @@ test('a pasted entry is shown, added, stopped, changed and removed', async ({ pa
   await field(page, 'alice').check();
   await field(page, 'Allow without a grant').fill('write-*');
   await field(page, 'Type').selectOption('persistent');
+  await tab(page, 'Tools').click();
+  await tab(page, 'Settings').click();
+  await expect(field(page, 'Allow without a grant')).toHaveValue('write-*');
   await expectAccessible(page);
   await button(page, 'Save').click();
   await told(page, 'Saved the settings of notes.');

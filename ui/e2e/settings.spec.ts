@@ -1,5 +1,6 @@
 import type { Page } from '@playwright/test';
 import { button, card, editor, expect, expectAccessible, link, test } from './support';
+import { park } from './support/parking';
 
 const setting = (page: Page, key: string) => page.getByRole('group', { name: key, exact: true });
 const input = (page: Page, key: string) => setting(page, key).getByRole('textbox');
@@ -78,11 +79,19 @@ test('an edit of the YAML is checked as it is typed, and reaches the form', asyn
   await yaml(page).fill(`# Mine.\n${withSlots('many')}`);
   await expect(page.getByRole('alert')).toContainText(/Line 2.*slots/);
   await expect(page.locator('.cm-line:has(.cm-lintRange-error)')).toContainText('slots: many');
+  await button(page, 'Save…').click();
+  await expect(page.getByRole('alert')).toContainText(/Not saved.*Line 2/s);
   await yaml(page).fill('sigil: [');
   await expect(card(page, 'Settings')).toContainText('The YAML cannot be read');
 
   await yaml(page).fill(withSlots(7));
   await expect(input(page, 'local.slots')).toHaveValue('7');
+  await expect(page.getByRole('alert')).toHaveCount(0);
+
+  const asked = page.waitForEvent('dialog');
+  await page.evaluate(() => void setTimeout(() => location.reload()));
+  expect((await asked).type()).toBe('beforeunload');
+  await (await asked).dismiss();
   await button(page, 'Save…').click();
   await button(page, 'Save').click();
   await expect(card(page, 'config.yaml')).toContainText('In force');
@@ -108,13 +117,20 @@ test('a file that changes under an edit is replaced only when the owner says so'
   expect(sigil.config).toContain('slots: 7 # few');
 });
 
-test('an invalid file raises a banner, and is mended in a narrow window', async ({ page, sigil, open }) => {
+test('an invalid file raises a banner, and is mended in a narrow window, however slowly the editor loads', async ({
+  page,
+  sigil,
+  open,
+}) => {
   await page.setViewportSize({ width: 900, height: 600 });
   await open();
   sigil.config = 'sigil:\n  listen: 127.0.0.1:0\n  local: { slot: 3 }\n';
   await expect(page.getByRole('alert')).toContainText(/configuration file is invalid.*Line 3.*slots/);
+  const loadEditor = await park(page, /\/editor-[^/]*\.js$/);
   await link(page, 'Open Settings').click();
   await button(page, 'Go to the line').click();
+  await expect(yaml(page)).toHaveCount(0);
+  loadEditor();
   await expect(yaml(page)).toBeFocused();
   await yaml(page).fill(withSlots(5));
   await button(page, 'Save…').click();

@@ -154,3 +154,16 @@ test('the charts follow calls and the theme, can be read as text, and rest while
   await page.clock.runFor(60_000);
   expect(asked).toEqual([]);
 });
+
+test('long names are told apart in the smallest window', async ({ page, sigil, open }) => {
+  const name = 'summarise-the-quarterly-report-for-eu';
+  await sigil.addAgent('a-rather-long-agent');
+  await sigil.deploy({ agent: 'a-rather-long-agent', name, execute: 'throw new Error("no")' });
+  await sigil.run(`a-rather-long-agent--${name}`);
+  await page.setViewportSize({ width: 900, height: 600 });
+  for (const place of ['traffic', 'evictions', 'breakers/targets']) {
+    await open(place);
+    await expect(page.getByRole('heading', { level: 1 })).toHaveText(new RegExp(place.slice(0, 7), 'i'));
+    await expect(page.getByText('eport-for-eu', { exact: true })).toBeInViewport({ ratio: 0.99 });
+  }
+});

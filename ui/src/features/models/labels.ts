@@ -28,7 +28,11 @@ interface StateLabel {
 }
 
 const stateLabels: Record<UpstreamState, StateLabel> = {
-  unknown: { tone: 'neutral', label: 'Not called', effect: 'It takes calls, and has had none yet.' },
+  unknown: {
+    tone: 'neutral',
+    label: 'Not checked',
+    effect: 'It takes calls. The next one shows whether it works.',
+  },
   up: { tone: 'good', label: 'Up', effect: 'It takes calls.' },
   failing: { tone: 'warn', label: 'Failing', effect: 'It still takes calls.' },
   demoted: { tone: 'warn', label: 'Demoted', effect: 'It comes last until it recovers.' },

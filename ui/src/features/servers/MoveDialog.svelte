@@ -4,7 +4,7 @@
   import Button from '#components/Button.svelte';
   import Checkbox from '#components/Checkbox.svelte';
   import Dialog from '#components/Dialog.svelte';
-  import Notice from '#components/Notice.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { plural } from '#lib/format';
   import { toasts } from '#lib/toasts.svelte';
@@ -74,7 +74,7 @@
     <Patch file={plan.file.file} diff={plan.file.diff} />
     <p class="muted small">Values are shown as “…”.</p>
   {/if}
-  {#if failure}<Notice tone="bad"><Sentence text={failure.message} /></Notice>{/if}
+  <FailureNotice {failure} />
   {#snippet actions()}
     <Button onclick={onback}>Back</Button>
     <Button variant="primary" submit disabled={!ready} busy={action.busy}>

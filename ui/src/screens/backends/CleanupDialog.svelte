@@ -5,8 +5,8 @@
   import Checkbox from '#components/Checkbox.svelte';
   import Dialog from '#components/Dialog.svelte';
   import Empty from '#components/Empty.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Loaded from '#components/Loaded.svelte';
-  import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { count, plural } from '#lib/format';
   import { toasts } from '#lib/toasts.svelte';
@@ -66,7 +66,7 @@
       </details>
     {/if}
   </Loaded>
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
   {#snippet actions()}
     <Button onclick={onclose}>{unused.length > 0 ? 'Cancel' : 'Close'}</Button>
     {#if unused.length > 0}

@@ -73,7 +73,7 @@
   />
 {/snippet}
 
-<Dialog title="Connect Cloudflare" oncancel={onclose} onsubmit={submit}>
+<Dialog title="Connect Cloudflare" stoppable={!accounts} oncancel={onclose} onsubmit={submit}>
   {#if !accounts}
     <p class="muted">Make an API token on this page:</p>
     <Copyable text={view.token_page} what="the address of the token page" />

@@ -1,6 +1,7 @@
 <!-- @component A few names of many, and the rest on request. -->
 <script lang="ts">
   import Button from '#components/Button.svelte';
+  import Name from '#components/Name.svelte';
   import { count } from '#lib/format';
 
   const { names }: { names: string[] } = $props();
@@ -11,7 +12,7 @@
 </script>
 
 <ul>
-  {#each shown as name (name)}<li class="mono truncate" title={name}>{name}</li>{/each}
+  {#each shown as name (name)}<li class="mono truncate" title={name}><Name {name} /></li>{/each}
   {#if shown.length < names.length}
     <li>
       <Button small variant="quiet" onclick={() => (all = true)}>

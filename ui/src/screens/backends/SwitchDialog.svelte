@@ -3,8 +3,8 @@
   import { Action, api, Live, type BackendOffer } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Loaded from '#components/Loaded.svelte';
-  import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { plural } from '#lib/format';
   import CodeReview from '../../features/grants/CodeReview.svelte';
@@ -73,7 +73,7 @@
       </ul>
     {/snippet}
   </Loaded>
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>
     <Button variant="primary" submit disabled={!plan.value} busy={action.busy}>Switch</Button>

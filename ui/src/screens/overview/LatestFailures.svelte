@@ -4,6 +4,7 @@
   import Empty from '#components/Empty.svelte';
   import Feed from '#components/Feed.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Name from '#components/Name.svelte';
   import Time from '#components/Time.svelte';
   import { to } from '#lib/router';
   import { problemOf, targetOf } from '../../features/traffic/labels';
@@ -19,7 +20,9 @@
       {#if items.length > 0}
         <Feed {items} key={({ id }) => id}>
           {#snippet headline(call)}
-            <a class="target" href={to.calls({ failures: true, call: call.id })}>{targetOf(call)}</a>
+            <a class="target" href={to.calls({ failures: true, call: call.id })} aria-label={targetOf(call)}>
+              <Name name={targetOf(call)} />
+            </a>
           {/snippet}
           {#snippet detail(call)}
             {call.agent ?? 'unknown'} · {problemOf(call)} · <Time at={call.at} />

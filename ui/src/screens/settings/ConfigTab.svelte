@@ -5,6 +5,7 @@
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
   import CodeEditor from '#components/CodeEditor.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Notice from '#components/Notice.svelte';
   import Page from '#components/Page.svelte';
@@ -43,6 +44,8 @@
   const view = $derived(width >= SIDE_BY_SIDE_WIDTH ? 'both' : chosen);
   let editor = $state<ConfigEditor>();
   let reviewing = $state(false);
+  /** The text that a save was last refused for. */
+  let refused = $state<string>();
 
   async function edit(line: number) {
     chosen = 'yaml';
@@ -53,7 +56,7 @@
   async function review() {
     await form.settle();
     if (!draft.edited) return;
-    if (problem) toasts.error(`Not saved. ${describe(problem).replaceAll('`', '')}`);
+    if (problem) refused = draft.text;
     else reviewing = true;
   }
 
@@ -134,10 +137,10 @@
         </div>
         <!-- Below the panes, so that its coming moves nothing that is being typed in. -->
         {#if form.failure?.code}
-          <Notice tone="bad"><Sentence text={form.failure.message} /></Notice>
+          <FailureNotice failure={form.failure} />
         {:else if problem}
           {const { line } = $derived(problem)}
-          <Notice tone="bad">
+          <Notice tone="bad" title={refused === draft.text ? 'Not saved.' : undefined}>
             <Sentence text={describe(problem)} />
             {#if !draft.edited}The last good settings are in force.{/if}
             {#snippet actions()}

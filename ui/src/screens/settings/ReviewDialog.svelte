@@ -4,8 +4,8 @@
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
   import Diff from '#components/Diff.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Notice from '#components/Notice.svelte';
-  import Sentence from '#components/Sentence.svelte';
   import { count, plural } from '#lib/format';
 
   interface Props {
@@ -49,9 +49,7 @@
       Their code is kept.
     </Notice>
   {/if}
-  {#if action.failure}<Notice tone="bad" title="Not saved.">
-      <Sentence text={action.failure.message} />
-    </Notice>{/if}
+  <FailureNotice failure={action.failure} title="Not saved." />
   {#snippet actions()}
     <span class="muted small grow">They apply at once.</span>
     <Button onclick={onclose}>Cancel</Button>

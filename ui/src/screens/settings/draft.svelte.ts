@@ -1,4 +1,5 @@
 import type { ConfigView } from '#api';
+import { warnOnUnload } from '#lib/unsaved.svelte';
 
 type File = Pick<ConfigView, 'text' | 'revision'>;
 
@@ -45,5 +46,6 @@ export class ConfigDraft {
   }
 }
 
-/** Outlasts a visit to another screen. */
+/** Outlasts a visit to another screen. It may hold keys, so it is not stored, and a reload asks first. */
 export const draft = new ConfigDraft();
+$effect.root(() => warnOnUnload(() => draft.edited));

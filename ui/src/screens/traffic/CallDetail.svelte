@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { BodyHead, TrafficDetail } from '#api';
+  import Name from '#components/Name.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { duration, timeOfDay } from '#lib/format';
@@ -63,7 +64,9 @@
       {#each call.related as other (other.id)}
         <li class="row">
           <StatusBadge call={other} />
-          <a class="truncate grow" href={callHref(other.id)}>{targetOf(other)}</a>
+          <a class="truncate grow" href={callHref(other.id)} aria-label={targetOf(other)}>
+            <Name name={targetOf(other)} />
+          </a>
           <span class="muted small">{duration(other.duration_ms)}</span>
         </li>
       {/each}

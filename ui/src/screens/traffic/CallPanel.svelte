@@ -7,6 +7,7 @@
   import { api, Live, type TrafficCall } from '#api';
   import Button from '#components/Button.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Name from '#components/Name.svelte';
   import Notice from '#components/Notice.svelte';
   import { replaceUrl } from '#lib/router';
   import { targetOf } from '../../features/traffic/labels';
@@ -54,13 +55,16 @@
 <section aria-label="Call">
   <header class="row">
     {#if call}<StatusBadge {call} />{/if}
-    <h2 class="truncate grow" tabindex="-1" bind:this={heading}>{call ? targetOf(call) : 'Call'}</h2>
+    <h2 class="truncate grow" tabindex="-1" bind:this={heading}>
+      <Name name={call ? targetOf(call) : 'Call'} />
+    </h2>
     <div>
       <Button
         small
         variant="quiet"
         icon={ChevronUp}
         label="Newer call"
+        repeats
         disabled={!newer}
         onclick={() => replaceUrl(callHref(newer?.id))}
       />
@@ -69,6 +73,7 @@
         variant="quiet"
         icon={ChevronDown}
         label="Older call"
+        repeats
         disabled={!older}
         onclick={() => replaceUrl(callHref(older?.id))}
       />

@@ -2,6 +2,7 @@
   import type { TrafficCall } from '#api';
   import Badge from '#components/Badge.svelte';
   import ColumnHeads from '#components/ColumnHeads.svelte';
+  import Name from '#components/Name.svelte';
   import type { Column } from '#components/types';
   import { duration, moment, recentTime } from '#lib/format';
   import { navigate, replaceUrl } from '#lib/router';
@@ -72,6 +73,7 @@
               id="call-{call.id}"
               href={callHref(call.id)}
               tabindex={call.id === stop ? 0 : -1}
+              aria-label={targetOf(call)}
               aria-current={call.id === opened}
               onkeydown={press}
               onfocus={({ currentTarget }) => {
@@ -80,7 +82,7 @@
               }}
               onblur={() => (keyboardFocused = false)}
             >
-              {targetOf(call)}
+              <Name name={targetOf(call)} />
             </a>
             {#if call.trigger}<Badge>{triggers[call.trigger].name}</Badge>{/if}
             {#if call.upstream}<span class="muted">on {call.upstream}</span>{/if}

@@ -3,6 +3,7 @@
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
   import Meter from '#components/Meter.svelte';
+  import Name from '#components/Name.svelte';
   import { now } from '#lib/clock';
   import { amount, relative } from '#lib/format';
   import { to } from '#lib/router';
@@ -25,7 +26,7 @@
         {const cap = $derived(`${amount(limit, unit)} a ${period}`)}
         <li>
           <p class="row">
-            <span class="truncate grow" title={name}>{name}</span>
+            <span class="truncate grow" title={name}><Name {name} /></span>
             <strong class={{ spent: used >= limit }}>
               {used >= limit ? 'Spent' : `${amount(limit - used, unit)} left`}
             </strong>

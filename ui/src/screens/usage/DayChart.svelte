@@ -1,6 +1,7 @@
 <!-- @component A bar for each day. The legend's figures are of all of them, or of the one under the pointer. -->
 <script lang="ts">
   import type { UsageRow } from '#api';
+  import Name from '#components/Name.svelte';
   import { compact, dollars } from '#lib/format';
   import { reading, sumOf, type Measure } from '../../features/usage/sums';
   import Bar from './Bar.svelte';
@@ -55,7 +56,7 @@
     {#each partsOf(shown.sum.rows, series) as { series: { label, colour }, sum } (colour)}
       <li class="row">
         <i style:background={colour}></i>
-        <span class="truncate grow" title={label}>{label}</span>
+        <span class="truncate grow" title={label}><Name name={label} /></span>
         <span class="muted">{sum.calls > 0 ? reading(sum, measure) : '–'}</span>
       </li>
     {/each}

@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { UsageRow } from '#api';
   import Card from '#components/Card.svelte';
+  import Name from '#components/Name.svelte';
   import { compact, plural } from '#lib/format';
   import { reading, sumBy, sumOf, type Facet, type Measure } from '../../features/usage/sums';
   import Bar from './Bar.svelte';
@@ -32,7 +33,7 @@
     {#each ranked as sum, index (index)}
       <li>
         <p class="row">
-          <span class="truncate grow" title={sum.names[0]}>{sum.names[0]}</span>
+          <span class="truncate grow" title={sum.names[0]}><Name name={sum.names[0] ?? ''} /></span>
           <span class="muted small">
             {measure === 'cost' ? `${compact(sum.tokens)} tokens` : plural(sum.calls, 'call')}
           </span>

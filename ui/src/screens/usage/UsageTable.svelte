@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { UsageRow } from '#api';
   import Card from '#components/Card.svelte';
+  import Name from '#components/Name.svelte';
   import Pager from '#components/Pager.svelte';
   import Table from '#components/Table.svelte';
   import { count, percent } from '#lib/format';
@@ -35,7 +36,7 @@
     {#snippet row(sum)}
       {const about = $derived(sum.estimated > 0 ? '≈ ' : '')}
       {#each sum.names as name, index (index)}<td class={{ wide: index === 2 }} title={name}>
-          {name}
+          <Name {name} />
         </td>{/each}
       <td class="end muted">{count(sum.calls)}</td>
       <td class="end">{about}{count(sum.input)}</td>

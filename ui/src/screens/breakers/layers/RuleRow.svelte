@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { RuleView } from '#api';
   import Meter from '#components/Meter.svelte';
+  import Name from '#components/Name.svelte';
   import StateRow from '#components/StateRow.svelte';
   import { count, plural } from '#lib/format';
   import { to } from '#lib/router';
@@ -30,7 +31,7 @@
     <div>
       <p class="truncate" title={figureText(rule.figure)}>{figureText(rule.figure)}</p>
       <Meter label={name} {value} max={limit} tone={value < limit ? 'accent' : 'bad'} />
-      {#if target}<p class="muted truncate" title={target}>{target}</p>{/if}
+      {#if target}<p class="muted truncate" title={target}><Name name={target} /></p>{/if}
     </div>
   {/if}
 {/snippet}

@@ -3,9 +3,8 @@
   import { Action, api, type PresetView, type Upstreams } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
-  import Notice from '#components/Notice.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import PickOrType from '#components/PickOrType.svelte';
-  import Sentence from '#components/Sentence.svelte';
   import TextField from '#components/TextField.svelte';
   import { toasts } from '#lib/toasts.svelte';
   import { globOf } from '../../../features/models/labels';
@@ -51,7 +50,13 @@
   }
 </script>
 
-<Dialog title="Add an upstream" wide oncancel={onclose} onsubmit={() => action.run(add)}>
+<Dialog
+  title="Add an upstream"
+  wide
+  stoppable={tester.busy}
+  oncancel={onclose}
+  onsubmit={() => action.run(add)}
+>
   <PresetChoice {presets} chosen={draft.preset} onchoose={(it) => (draft = withPreset(draft, it, taken))} />
   <div class="fields">
     <TextField
@@ -86,7 +91,7 @@
       />
     {/if}
   </div>
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
 
   {#snippet actions()}
     <Button disabled={!draft.url.trim()} busy={tester.busy} onclick={() => tester.run()}>Test</Button>

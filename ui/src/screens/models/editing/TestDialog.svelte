@@ -36,6 +36,7 @@
 <Dialog
   title="Test of {name}"
   wide
+  stoppable
   oncancel={onclose}
   onsubmit={() => tester.busy || run(model.trim() || undefined)}
 >

@@ -1,4 +1,4 @@
-import { act, api, type RouteView, type Upstreams, type UpstreamView } from '#api';
+import { act, api, Failure, type RouteView, type Upstreams, type UpstreamView } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { navigate, to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
@@ -17,6 +17,17 @@ export async function removeUpstream(upstream: UpstreamView, all: Upstreams): Pr
     toasts.success(`Removed ${name}.`);
     navigate(to.models);
   });
+}
+
+/** Tells that `name` has left a pool, with an Undo that keeps whatever else has changed there since. */
+export function offerReturn(name: string, pool: string, place: number): void {
+  toasts.success(`Took ${name} out of ${pool}.`, () =>
+    act(async () => {
+      const members = (await api.upstreams()).pools.find((it) => it.name === pool)?.upstreams;
+      if (!members) throw new Failure(`The pool ${pool} has been removed since.`);
+      if (!members.includes(name)) await api.setPool(pool, { upstreams: members.toSpliced(place, 0, name) });
+    }),
+  );
 }
 
 export async function removePool(name: string, routes: RouteView[]): Promise<void> {

@@ -12,6 +12,7 @@
   import { Optimistic } from '#lib/optimistic.svelte';
   import { apisOf } from '../../../features/models/labels';
   import UpstreamBadge from '../../../features/models/UpstreamBadge.svelte';
+  import { offerReturn } from '../editing/actions';
   import { moveBy } from './move';
 
   interface Props {
@@ -32,9 +33,9 @@
   let announced = $state('');
 
   /** A row that moves loses the focus, as does a button that goes or is disabled. `row` then takes it. */
-  async function arrange(names: string[], said: string, row: number) {
+  async function arrange(names: string[], said: string, row: number, onsaved?: () => void) {
     const focused = document.activeElement;
-    void act(() => order.set(names));
+    void act(() => order.set(names).then(onsaved));
     announced = said;
     await tick();
     const usable = focused instanceof HTMLElement && focused.isConnected && !focused.matches(':disabled');
@@ -48,12 +49,12 @@
     if (names) await arrange(names, `${name} is now ${row + 1} of ${names.length}.`, row);
   }
 
-  const leave = (name: string) =>
-    arrange(
-      order.value.filter((other) => other !== name),
-      `${name} has left.`,
-      0,
-    );
+  function leave(name: string) {
+    const [from, place] = [pool.name, order.value.indexOf(name)];
+    const rest = order.value.toSpliced(place, 1);
+    return arrange(rest, '', Math.min(place, rest.length - 1), () => offerReturn(name, from, place));
+  }
+
   const join = (name: string) => arrange([...order.value, name], `${name} is now last.`, order.value.length);
 
   const arrows = (name: string) => (row: HTMLElement) =>
@@ -83,6 +84,7 @@
           icon={ArrowUp}
           label="Move {name} up"
           title="Move up (Alt+↑)"
+          repeats
           disabled={index === 0}
           onclick={() => move(name, -1)}
         /><Button
@@ -91,6 +93,7 @@
           icon={ArrowDown}
           label="Move {name} down"
           title="Move down (Alt+↓)"
+          repeats
           disabled={index === members.length - 1}
           onclick={() => move(name, 1)}
         /><Button

@@ -42,7 +42,7 @@
     onchange={onselect}
   />
   {#if tile}
-    <strong class="truncate" aria-hidden="true">{name}</strong>
+    <strong aria-hidden="true">{name}</strong>
     <span class="muted small truncate" aria-hidden="true">
       {agent}{#if note}<span class={{ spare: agent }}>{agent && ' · '}{note}</span>{/if}
     </span>
@@ -90,7 +90,7 @@
   }
 
   .tile {
-    align-content: center;
+    align-content: start;
     min-width: 0;
     padding: 8px 10px 8px 27px;
     aspect-ratio: auto;
@@ -98,10 +98,15 @@
     background: color-mix(in srgb, var(--colour) 15%, var(--raised));
   }
 
+  strong {
+    line-height: 1.25;
+    overflow-wrap: anywhere;
+  }
+
   .tile::before {
     content: '';
     position: absolute;
-    top: calc(50% - 14px);
+    top: 12px;
     left: 11px;
     width: 9px;
     height: 9px;

@@ -4,6 +4,7 @@
   import Card from '#components/Card.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Meter from '#components/Meter.svelte';
+  import Name from '#components/Name.svelte';
   import TypeMark from '#components/TypeMark.svelte';
   import { bytes, count, plural } from '#lib/format';
   import { to } from '#lib/router';
@@ -64,7 +65,8 @@
         </li>
         {#if value.total_slots !== null}<li class="row truncate">
             <i></i>
-            <span class="truncate">Next victim{value.next_victim ? `: ${value.next_victim}` : ''}</span>
+            <span class="victim">Next victim{value.next_victim && ':'}</span>
+            {#if value.next_victim}<span class="truncate"><Name name={value.next_victim} /></span>{/if}
           </li>{/if}
       </ul>
       <SlotInspector resident={selected} {ofServers} empty={value.items.length === 0} />
@@ -93,6 +95,7 @@
     gap: 6px;
   }
 
+  .victim,
   .ages {
     flex: none;
   }

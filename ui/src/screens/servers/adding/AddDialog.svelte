@@ -3,8 +3,8 @@
   import { Action, api, Live } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Field from '#components/Field.svelte';
-  import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import TextField from '#components/TextField.svelte';
   import { Debounced } from '#lib/debounced.svelte';
@@ -80,7 +80,7 @@
     </ul>
     {#each plan.notes as note, index (index)}<p class="small"><Sentence text={note} /></p>{/each}
   {/if}
-  {#if failure && request.entry}<Notice tone="bad"><Sentence text={failure.message} /></Notice>{/if}
+  {#if request.entry}<FailureNotice {failure} />{/if}
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>
     <Button variant="primary" submit disabled={!ready} busy={action.busy}>Add</Button>

@@ -1,19 +1,21 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
   import { Action, api, type ServerDetail } from '#api';
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
-  import Notice from '#components/Notice.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import SelectField from '#components/SelectField.svelte';
-  import Sentence from '#components/Sentence.svelte';
   import TextField from '#components/TextField.svelte';
   import { to } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
   import AgentChoice from '../shared/AgentChoice.svelte';
-  import { editOf, type Draft } from './edit';
+  import { draftOf } from './actions';
+  import { editOf } from './edit';
 
   const { server, onsaved }: { server: ServerDetail; onsaved: (saved: ServerDetail) => void } = $props();
 
-  let draft = $state<Draft>({});
+  const form = untrack(() => draftOf(server.name));
+  const draft = $derived(form.value);
   const edit = $derived(editOf(server, draft));
   const action = new Action();
 
@@ -21,7 +23,7 @@
     event.preventDefault();
     void action.run(async () => {
       onsaved(await api.editServer(server.name, edit));
-      draft = {};
+      form.reset();
       toasts.success(`Saved the settings of ${server.name}.`);
     });
   }
@@ -58,12 +60,13 @@
         bind:value={() => draft.type ?? server.type, (type) => (draft.type = type)}
       />
     </div>
-    {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+    <FailureNotice failure={action.failure} />
     <div class="row">
       <p class="muted small grow">
         Its {server.remote ? 'URL and headers' : 'command and environment'} are in
         <a href={to.setting('mcp.')}>config.yaml</a>.
       </p>
+      <Button disabled={!form.edited} onclick={() => form.reset()}>Discard</Button>
       <Button variant="primary" submit disabled={Object.keys(edit).length === 0} busy={action.busy}>
         Save
       </Button>

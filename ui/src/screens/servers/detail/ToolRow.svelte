@@ -3,6 +3,7 @@
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
   import { act, type ToolGrant, type ToolView } from '#api';
   import Badge from '#components/Badge.svelte';
+  import Name from '#components/Name.svelte';
   import Switch from '#components/Switch.svelte';
   import { revealed } from '#lib/revealed';
   import { splitName } from '#lib/targets';
@@ -38,7 +39,7 @@
   <details bind:open>
     <summary class="row">
       <ChevronRight size={14} class="muted" />
-      <code class="name truncate">{revealed(splitName(tool)[1])}</code>
+      <code class="name truncate"><Name name={revealed(splitName(tool)[1])} /></code>
       <span class="muted truncate grow">{open ? '' : description}</span>
       {#if access === 'needs_grant' && holders.length > 0}
         <span class="access row"><Badge tone="good">Granted to {holders.join(', ')}</Badge></span>

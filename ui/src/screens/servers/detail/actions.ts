@@ -1,7 +1,11 @@
-import { act, api, type ServerView } from '#api';
+import { act, api, kept, type ServerView } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { navigate, to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
+import type { Draft } from './edit';
+
+/** The unsaved edit of a server's settings. */
+export const draftOf = (name: string) => kept<Draft>(`server.${name}`, {});
 
 export async function remove({ name }: ServerView): Promise<void> {
   const question = {
@@ -13,6 +17,7 @@ export async function remove({ name }: ServerView): Promise<void> {
   if (!(await confirm(question))) return;
   await act(async () => {
     await api.removeServer(name);
+    draftOf(name).reset();
     toasts.success(`Removed ${name}.`);
     navigate(to.servers);
   });

@@ -4,6 +4,7 @@
   import { Action, api, type ServerView } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
+  import Name from '#components/Name.svelte';
   import StateRow from '#components/StateRow.svelte';
   import { bytes, count, plural } from '#lib/format';
   import { to } from '#lib/router';
@@ -54,7 +55,7 @@
   {#snippet state()}<Badge {tone}>{label}</Badge>{/snippet}
   {#if linked}
     <p class="truncate">
-      <a class="truncate" href={to.server(name)}>{name}</a>
+      <a class="truncate" href={to.server(name)} aria-label={name}><Name {name} /></a>
       <span class="aside muted small" title={agents}>{agents}</span>
     </p>
     <p class="truncate muted small target" title={target}>{target}</p>

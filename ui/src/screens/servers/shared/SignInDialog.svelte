@@ -1,23 +1,24 @@
 <!-- @component Sends the owner to a remote server's sign-in page, and closes once the runtime has the tokens. -->
 <script lang="ts">
-  import { onMount } from 'svelte';
+  import { onDestroy, onMount } from 'svelte';
   import { Action, api, openInBrowser, type ServerView } from '#api';
   import Button from '#components/Button.svelte';
   import Copyable from '#components/Copyable.svelte';
   import Dialog from '#components/Dialog.svelte';
-  import Notice from '#components/Notice.svelte';
-  import Sentence from '#components/Sentence.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import { toasts } from '#lib/toasts.svelte';
 
   const { server, onclose }: { server: ServerView; onclose: () => void } = $props();
 
   let url = $state<string>();
+  let closed = false;
+  onDestroy(() => (closed = true));
   const action = new Action();
 
   const open = () =>
     action.run(async () => {
       url ??= (await api.signInToServer(server.name)).url;
-      await openInBrowser(url);
+      if (!closed) await openInBrowser(url);
     });
 
   onMount(() => void open());
@@ -28,7 +29,7 @@
   });
 </script>
 
-<Dialog title="Sign in to {server.name}" oncancel={onclose} onsubmit={open}>
+<Dialog title="Sign in to {server.name}" stoppable oncancel={onclose} onsubmit={open}>
   {#if url}
     <p>
       Finish in your browser within ten minutes. If no page has opened, paste this link into a browser on the
@@ -38,7 +39,7 @@
   {:else if !action.failure}
     <p class="muted" role="status">Asking the server where to sign in…</p>
   {/if}
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
   {#snippet actions()}
     <Button onclick={onclose}>Close</Button>
     <Button variant="primary" submit busy={action.busy}>

@@ -5,6 +5,7 @@
   import Loaded from '#components/Loaded.svelte';
   import Notice from '#components/Notice.svelte';
   import Time from '#components/Time.svelte';
+  import { to } from '#lib/router';
   import { describe } from './contents';
   import ExportDialog from './ExportDialog.svelte';
   import ImportDialog from './ImportDialog.svelte';
@@ -28,7 +29,10 @@
       {#if staged && staged.backup !== last_import?.backup}
         <Notice tone="neutral">Sigil Console is restarting on the imported data.</Notice>
       {:else if staged}
-        <Notice tone="neutral" title="Imported.">Connect this machine’s clients on the Agents screen.</Notice>
+        <Notice tone="neutral" title="Imported.">
+          Connect this machine’s clients to it.
+          {#snippet actions()}<Button small href={to.agents}>Connect a client</Button>{/snippet}
+        </Notice>
       {/if}
       <dl>
         <dt class="muted">Kept in</dt>

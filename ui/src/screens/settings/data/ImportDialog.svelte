@@ -3,6 +3,7 @@
   import { Action, api, Live, type Imported } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Notice from '#components/Notice.svelte';
   import PickOrType from '#components/PickOrType.svelte';
   import Sentence from '#components/Sentence.svelte';
@@ -27,7 +28,7 @@
   }
 </script>
 
-<Dialog title="Import an export" wide oncancel={onclose} onsubmit={() => action.run(next)}>
+<Dialog title="Import an export" wide stoppable={!plan} oncancel={onclose} onsubmit={() => action.run(next)}>
   {#if plan}
     <dl>
       <dt class="muted">Exported</dt>
@@ -53,7 +54,7 @@
     />
     <TextField label="Passphrase" type="password" required bind:value={passphrase} />
   {/if}
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>
     <Button variant={plan?.replaces ? 'danger' : 'primary'} submit busy={action.busy}>
