@@ -136,7 +136,8 @@ export interface paths {
         put?: never;
         /** Begin a switch. The old backend serves until it has succeeded, and config.yaml is changed then. */
         post: operations["switch_backend"];
-        delete?: never;
+        /** Stop showing the latest switch, if it has ended. */
+        delete: operations["dismiss_switch"];
         options?: never;
         head?: never;
         patch?: never;
@@ -677,6 +678,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/_api/grants/dismiss": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Drop a waiting or refused version. A capability that has no other goes to the trash. */
+        post: operations["dismiss"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/_api/grants/refuse": {
         parameters: {
             query?: never;
@@ -1207,6 +1225,40 @@ export interface paths {
         /** Send the models that match a glob to a pool, or stop doing so. */
         put: operations["set_route"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/routes/match": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Which route would take a chat call for a model. No script is run. */
+        get: operations["match_route"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/_api/routes/move": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Move a route to another place in the order. */
+        post: operations["move_route"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2220,6 +2272,54 @@ export interface components {
             /** @description What that leaves for `worker-pool`. */
             pool_slots: number;
         };
+        /** @description Something that the owner can do. */
+        Action: {
+            /** @enum {string} */
+            kind: "review_grants";
+        } | {
+            name: string;
+            /** @enum {string} */
+            kind: "set_secret";
+        } | {
+            /** @enum {string} */
+            kind: "show_agents";
+        } | {
+            /** @enum {string} */
+            kind: "connect_client";
+        } | {
+            /** @enum {string} */
+            kind: "share_port";
+        } | {
+            /** @enum {string} */
+            kind: "show_breakers";
+        } | {
+            /** @enum {string} */
+            kind: "add_upstream";
+        } | {
+            /** @enum {string} */
+            kind: "show_upstreams";
+        } | {
+            /** @enum {string} */
+            kind: "show_routes";
+        } | {
+            name: string;
+            /** @enum {string} */
+            kind: "show_server";
+        } | {
+            /** @enum {string} */
+            kind: "connect_cloudflare";
+        } | {
+            /** @enum {string} */
+            kind: "clean_up_cloudflare";
+        } | {
+            capability: string;
+            /** @enum {string} */
+            kind: "publish";
+        } | {
+            capability: string;
+            /** @enum {string} */
+            kind: "unpublish";
+        };
         AgentChange: {
             invoke_only: boolean;
         };
@@ -2256,7 +2356,7 @@ export interface components {
             at: number;
         };
         /** @enum {string} */
-        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "save_failed" | "database_damaged" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed" | "schedule_failing" | "server_sign_in" | "inbox";
+        AlertCode: "thrashing" | "cloudflare" | "switch_failed" | "unrecorded_scripts" | "still_published" | "save_failed" | "database_damaged" | "upstream_slow" | "upstream_down" | "gpu_memory" | "remote_fallback" | "daily_cap" | "tripped" | "open_files" | "sharing" | "webhook_failed" | "schedule_failing" | "server_sign_in" | "inbox";
         ApiEndpoint: {
             api: components["schemas"]["ModelApi"];
             url: string;
@@ -2280,6 +2380,7 @@ export interface components {
             line?: number | null;
             /** Format: int32 */
             column?: number | null;
+            remedy?: components["schemas"]["Remedy"] | null;
         };
         Approval: {
             capability: string;
@@ -2327,6 +2428,8 @@ export interface components {
             subject?: components["schemas"]["AuditSubject"] | null;
             state?: components["schemas"]["BreakerState"] | null;
             message: string;
+            /** @description The owner did this, as by holding a breaker open or resetting it. */
+            by_owner: boolean;
             /**
              * Format: int64
              * @description Incidents of one kind within a minute share an entry.
@@ -2587,6 +2690,12 @@ export interface components {
              * @description When this version was deployed.
              */
             updated_at: number;
+            /**
+             * Format: int32
+             * @description What an edit gives as `base_version`. It is later than `version` while one waits. Absent for
+             *     another agent's.
+             */
+            latest_version?: number | null;
             code?: string | null;
             execute?: string | null;
             requires: string[];
@@ -2860,6 +2969,8 @@ export interface components {
             /** @description The settings that it gives a value. Absent if it is not YAML. */
             values?: components["schemas"]["SettingValue"][] | null;
             slots?: components["schemas"]["SlotForecast"] | null;
+            /** @description The address that the port would move to, if a save would move it. Port 0 stands for any free one. */
+            moves_to?: string | null;
         };
         ConfigProblem: {
             message: string;
@@ -2886,8 +2997,12 @@ export interface components {
             text: string;
             /** @description Names this state of the file. A save must quote it. */
             revision: string;
-            /** @description The settings in force, defaults included, in the file's own shape below `sigil`. */
+            /** @description The last good settings, defaults included, in the file's own shape below `sigil`. */
             effective: unknown;
+            /** @description Those of them that do not apply, or not yet. All others are in force. */
+            not_in_force: components["schemas"]["NotInForce"][];
+            /** @description Where the port is now, which a save can change. Absent while none is open. */
+            url?: string | null;
             problem?: components["schemas"]["ConfigProblem"] | null;
         };
         ConnectRequest: {
@@ -3024,6 +3139,12 @@ export interface components {
             fallback?: components["schemas"]["FallbackSettings"] | null;
             payload?: components["schemas"]["PayloadRule"] | null;
             schedule?: components["schemas"]["ScheduleRequest"] | null;
+            /**
+             * Format: int32
+             * @description The version that this change started from, or 0 for a name that must be free. Unless it is
+             *     the latest, a waiting one included, nothing is changed.
+             */
+            base_version?: number | null;
         };
         /** @enum {string} */
         DeployStatus: "deployed" | "unchanged" | "waiting";
@@ -3048,6 +3169,7 @@ export interface components {
             needs?: components["schemas"]["Need"][];
             /** @description The next step, while `status` is `waiting`; why the backend could not take it just now; or that a pool which it binds does not exist. */
             message?: string | null;
+            remedy?: components["schemas"]["Remedy"] | null;
         };
         Destination: {
             upstream: string;
@@ -3065,7 +3187,7 @@ export interface components {
             total_bytes: number;
         };
         /** @enum {string} */
-        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "registry_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "context_length_exceeded" | "route_failed" | "upstream_failed" | "server_failed" | "sign_in_required" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "headers_too_large" | "connection_idle" | "not_shared" | "content_blocked";
+        ErrorCode: "invalid_json" | "invalid_request" | "invalid_name" | "invalid_code" | "invalid_schema" | "invalid_input" | "invalid_config" | "missing_dependency" | "dependency_cycle" | "dependency_too_deep" | "unsupported" | "unauthorized" | "forbidden" | "foreign_host" | "foreign_origin" | "grant_missing" | "not_found" | "method_not_allowed" | "body_timeout" | "already_exists" | "in_use" | "capability_busy" | "not_connected" | "no_lru" | "wrong_backend" | "outdated" | "too_large" | "deploy_cooldown" | "quota_exceeded" | "rate_limited" | "capability_error" | "cpu_limit" | "memory_limit" | "internal" | "cloudflare_refused" | "cloudflare_unavailable" | "registry_unavailable" | "sandbox_failed" | "breaker_open" | "queue_full" | "secrets_locked" | "draining" | "storage_failed" | "queue_timeout" | "timeout" | "no_route" | "model_not_found" | "context_length_exceeded" | "route_failed" | "upstream_failed" | "server_failed" | "sign_in_required" | "unsupported_encoding" | "upgrade_required" | "loop_detected" | "invalid_frame" | "payload_mismatch" | "schema_violation" | "schema_unavailable" | "paused" | "invalid_resume_token" | "gone" | "guard_unavailable" | "too_many_connections" | "header_timeout" | "headers_too_large" | "connection_idle" | "not_shared" | "content_blocked";
         /** @description Something changed. Single calls are not events: `activity` sums them up. */
         Event: {
             /** @enum {string} */
@@ -3216,6 +3338,11 @@ export interface components {
             requested_at: number;
             /** @description The owner said no. It can still be approved. */
             refused: boolean;
+            /**
+             * @description This version serves already, and lacks a grant since a revocation or a switch of backend. Such
+             *     a request cannot be dismissed.
+             */
+            serving: boolean;
             needs: components["schemas"]["Need"][];
             /** @description The code that could read a secret, and that the owner has not approved for it. */
             changes: components["schemas"]["CodeChange"][];
@@ -3233,6 +3360,7 @@ export interface components {
             later_versions: boolean;
         };
         Grants: {
+            /** @description A capability has two if one version waits and the one that serves has lost a grant. */
             requests: components["schemas"]["GrantRequest"][];
             granted: components["schemas"]["GrantView"][];
             granted_to_agents: components["schemas"]["AgentGrant"][];
@@ -3347,6 +3475,8 @@ export interface components {
                 subject?: components["schemas"]["AuditSubject"] | null;
                 state?: components["schemas"]["BreakerState"] | null;
                 message: string;
+                /** @description The owner did this, as by holding a breaker open or resetting it. */
+                by_owner: boolean;
                 /**
                  * Format: int64
                  * @description Incidents of one kind within a minute share an entry.
@@ -3577,6 +3707,7 @@ export interface components {
                 published_at: number;
                 /** @description Shown once, when it is made. It goes in `Authorization: Bearer`, `X-Sigil-Key` or `?sigil_key=`. */
                 key?: string | null;
+                state: components["schemas"]["PublicationState"];
                 /** @description Why the Worker is not that version. */
                 problem?: string | null;
             }[];
@@ -3750,6 +3881,8 @@ export interface components {
                 serving: boolean;
                 /** Format: int64 */
                 source_bytes: number;
+                type: components["schemas"]["CapabilityType"];
+                public: boolean;
                 description: string;
             }[];
         };
@@ -3879,6 +4012,8 @@ export interface components {
             items: components["schemas"]["LogEntry"][];
             /** Format: int64 */
             cursor: number;
+            /** @description How many older entries were left out for the `limit`. */
+            earlier: number;
         };
         LoginItemChange: {
             enabled: boolean;
@@ -3912,10 +4047,12 @@ export interface components {
         ModelApi: "openai" | "chat" | "anthropic" | "gemini";
         /** @description Sends the models that match to a pool. */
         ModelRoute: {
-            /** @description A glob, as in `claude-*`. A new one goes ahead of the first route that would take its calls. */
+            /** @description A glob, as in `claude-*`. A new one goes ahead of the first route that would take all its calls. */
             model: string;
             /** @description Null removes the route. */
             pool?: string | null;
+            /** @description Change nothing if there is a route for this glob already. */
+            create?: boolean;
         };
         /** @enum {string} */
         ModelState: "off" | "downloading" | "loading" | "ready" | "failed";
@@ -3967,6 +4104,15 @@ export interface components {
         /** @description Names a capability: in full, or by its short name if it is the caller's own. */
         Named: {
             capability: string;
+        };
+        /** @description Names a request for grants. */
+        NamedRequest: {
+            capability: string;
+            /**
+             * Format: int32
+             * @description The version that the owner looked at. If given, nothing is done once another waits.
+             */
+            version?: number | null;
         };
         Need: {
             /**
@@ -4021,6 +4167,15 @@ export interface components {
              *     model, and both are made if there is no such route.
              */
             pool?: string | null;
+        };
+        NotInForce: {
+            /** @description `backend`, `listen` or `sharing.listen`. */
+            key: string;
+            /** @description The value that applies in its place. Null if nothing does. */
+            in_force: string | null;
+            reason: string;
+            /** @description It is being put in force just now. */
+            pending: boolean;
         };
         /** @enum {string} */
         PageInCause: "call" | "deploy" | "warm" | "prewarm" | "restore";
@@ -4079,6 +4234,29 @@ export interface components {
         PoolChange: {
             upstreams?: string[] | null;
             pick?: components["schemas"]["Pick"] | null;
+            /**
+             * @description The members that this change started from, or none for a name that must be free. If the pool
+             *     has others, nothing is changed.
+             */
+            base_upstreams?: string[] | null;
+        };
+        /** @description What sends calls to a pool. A `route` is a place in the order, from 0. */
+        PoolUse: {
+            route: number;
+            /** @enum {string} */
+            kind: "route";
+        } | {
+            route: number;
+            /** @enum {string} */
+            kind: "fallback";
+        } | {
+            route: number;
+            /** @enum {string} */
+            kind: "script";
+        } | {
+            capability: string;
+            /** @enum {string} */
+            kind: "capability";
         };
         PoolView: {
             name: string;
@@ -4091,6 +4269,7 @@ export interface components {
             demote: boolean;
             /** @description One for each API that a client can speak. */
             lineups: components["schemas"]["Lineup"][];
+            uses: components["schemas"]["PoolUse"][];
         };
         /** @enum {string} */
         Preset: "ollama" | "lm-studio" | "llama-cpp" | "vllm" | "triton" | "openai" | "anthropic" | "openrouter" | "deepseek" | "groq" | "gemini" | "custom";
@@ -4124,9 +4303,12 @@ export interface components {
             published_at: number;
             /** @description Shown once, when it is made. It goes in `Authorization: Bearer`, `X-Sigil-Key` or `?sigil_key=`. */
             key?: string | null;
+            state: components["schemas"]["PublicationState"];
             /** @description Why the Worker is not that version. */
             problem?: string | null;
         };
+        /** @enum {string} */
+        PublicationState: "serving" | "taking_down" | "taken_down";
         /** @description What publishing a capability now would put on the internet. */
         PublishPlan: {
             /** @description In words, the schedule that would run on Cloudflare, and no longer here. */
@@ -4183,6 +4365,12 @@ export interface components {
             /** @description The calls that adaptive batching lets in together just now. */
             batch?: number | null;
         };
+        /** @description The advice in a message, for a client that would rather show a button. */
+        Remedy: {
+            /** @description The part of the message that is meant for an agent or a terminal. The rest stands without it. */
+            words: string;
+            action?: components["schemas"]["Action"] | null;
+        };
         RemoveRequest: {
             capability: string;
             /** @description Remove it although others of the same agent require it. */
@@ -4204,6 +4392,12 @@ export interface components {
              * @description The version to deploy again. Absent, the capability comes back from the trash as it was.
              */
             version?: number | null;
+            /**
+             * Format: int32
+             * @description The version that this change started from, or 0 for a name that must be free. Unless it is
+             *     the latest, a waiting one included, nothing is changed.
+             */
+            base_version?: number | null;
         };
         /** @description A call that can be resumed. */
         ResumableCall: {
@@ -4225,6 +4419,19 @@ export interface components {
             agent?: string | null;
             grant: string;
         };
+        RouteMatch: {
+            /** @description The place, from 0, of the first route without a script that takes it. Absent if none does. */
+            route?: number | null;
+            pool?: string | null;
+            /** @description The routes before that one whose scripts are asked first. */
+            scripts: number[];
+        };
+        RouteMove: {
+            /** @description Its place in the order, from 0. */
+            from: number;
+            to: number;
+            route?: components["schemas"]["RouteView"] | null;
+        };
         RouteView: {
             /** @description A glob. */
             model?: string | null;
@@ -4239,7 +4446,7 @@ export interface components {
          * @description One thing that a layer watches for.
          * @enum {string}
          */
-        Rule: "handshake_failures" | "connection_limit" | "idle_connections" | "flood" | "health_probes" | "draining" | "client_certificates" | "framing_errors" | "payload_headers" | "payload_schema" | "deadline" | "capability_breaker" | "upstream_breaker" | "rate_limit" | "token_budget" | "overflow" | "silence" | "demotion" | "gpu_memory" | "batching" | "cache" | "fallback" | "content_guard";
+        Rule: "handshake_failures" | "connection_limit" | "idle_connections" | "flood" | "health_probes" | "draining" | "client_certificates" | "framing_errors" | "payload_headers" | "payload_schema" | "deadline" | "capability_breaker" | "upstream_breaker" | "rate_limit" | "token_budget" | "spending_cap" | "overflow" | "silence" | "demotion" | "gpu_memory" | "batching" | "cache" | "fallback" | "content_guard";
         /** @description How a rule stands. */
         RuleView: {
             layer: components["schemas"]["Layer"];
@@ -4450,6 +4657,12 @@ export interface components {
             revision: string;
             notes: string[];
         };
+        /** @description Of the owner's MCP servers. */
+        ServerCounts: {
+            total: number;
+            running: number;
+            failed: number;
+        };
         ServerDetail: components["schemas"]["ServerView"] & {
             tools: components["schemas"]["ToolView"][];
         };
@@ -4576,6 +4789,11 @@ export interface components {
             memory_bytes: number;
             /** Format: int64 */
             last_access: number;
+            /**
+             * Format: int64
+             * @description Present if it was paged in ahead of a call, and has had none since. Eviction then goes by this time.
+             */
+            prewarmed_at?: number | null;
         };
         /** @description The slots that there would be, if a draft were saved. */
         SlotForecast: {
@@ -4645,11 +4863,12 @@ export interface components {
             capabilities: number;
             upstreams: number;
             open_breakers: number;
-            /** @description Capabilities that wait for the owner's approval. */
+            /** @description Capabilities and tools that wait for the owner's approval. */
             grant_requests: number;
             /** @description Deploys whose packages are being prepared. */
             deploys: components["schemas"]["DeployProgress"][];
             schedules: number;
+            servers: components["schemas"]["ServerCounts"];
             /**
              * Format: int64
              * @description Items in the inbox that the owner has not read.
@@ -4674,7 +4893,7 @@ export interface components {
          * @description A decision on a call's way.
          * @enum {string}
          */
-        StepKind: "cache_hit" | "cache_stale" | "cache_miss" | "breaker" | "probe" | "queue" | "overflow" | "page_in" | "dependency" | "attempt" | "translation" | "failover" | "fallback" | "broke_off";
+        StepKind: "cache_hit" | "cache_stale" | "cache_miss" | "breaker" | "rate_limit" | "cap" | "probe" | "queue" | "overflow" | "page_in" | "dependency" | "attempt" | "translation" | "failover" | "fallback" | "broke_off" | "hung_up" | "tool_error";
         Stranded: {
             capability: string;
             reason: string;
@@ -4688,6 +4907,8 @@ export interface components {
             /** @description Of the capabilities that are moved ahead of their next call. */
             done: number;
             total: number;
+            /** @description Once it is done, those that were tried there and did not start. */
+            unstarted: components["schemas"]["Stranded"][];
         };
         /** @description What a switch would do. */
         SwitchPlan: {
@@ -4718,6 +4939,7 @@ export interface components {
         /** @enum {string} */
         SwitchState: "running" | "done" | "failed";
         TestOptions: {
+            change?: components["schemas"]["UpstreamChange"] | null;
             /** @description Also ask this model for a few tokens, through each API. That may cost money. */
             model?: string | null;
         };
@@ -4850,6 +5072,8 @@ export interface components {
             status: number;
             outcome: components["schemas"]["CallOutcome"];
             code?: components["schemas"]["ErrorCode"] | null;
+            /** @description What went wrong, in a word or two, as in `rate limited`. Absent if its outcome is `ok`. */
+            problem?: string | null;
             /**
              * Format: double
              * @description Until the head of the answer.
@@ -5077,6 +5301,8 @@ export interface components {
             serving: boolean;
             /** Format: int64 */
             source_bytes: number;
+            type: components["schemas"]["CapabilityType"];
+            public: boolean;
             description: string;
         };
         /** @enum {string} */
@@ -5281,7 +5507,7 @@ export interface operations {
         parameters: {
             query?: {
                 layer?: "connection" | "capability" | "scheduler" | "inference" | "protocol" | "cache" | "degradation" | "guard";
-                rule?: "handshake_failures" | "connection_limit" | "idle_connections" | "flood" | "health_probes" | "draining" | "client_certificates" | "framing_errors" | "payload_headers" | "payload_schema" | "deadline" | "capability_breaker" | "upstream_breaker" | "rate_limit" | "token_budget" | "overflow" | "silence" | "demotion" | "gpu_memory" | "batching" | "cache" | "fallback" | "content_guard";
+                rule?: "handshake_failures" | "connection_limit" | "idle_connections" | "flood" | "health_probes" | "draining" | "client_certificates" | "framing_errors" | "payload_headers" | "payload_schema" | "deadline" | "capability_breaker" | "upstream_breaker" | "rate_limit" | "token_budget" | "spending_cap" | "overflow" | "silence" | "demotion" | "gpu_memory" | "batching" | "cache" | "fallback" | "content_guard";
                 /** @description A capability's name also finds its entries about each caller, as in `NAME for AGENT`. */
                 target?: string;
                 /** @description An entry's id: only older ones are given. */
@@ -5386,6 +5612,34 @@ export interface operations {
         };
         responses: {
             202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backends"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    dismiss_switch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -6528,6 +6782,38 @@ export interface operations {
             };
         };
     };
+    dismiss: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NamedRequest"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Grants"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
     refuse: {
         parameters: {
             query?: never;
@@ -6537,7 +6823,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Named"];
+                "application/json": components["schemas"]["NamedRequest"];
             };
         };
         responses: {
@@ -7065,6 +7351,8 @@ export interface operations {
             query?: {
                 /** @description The `cursor` of the answer before. Absent, the newest entries. */
                 after?: number;
+                /** @description An entry's id: only older ones are given. */
+                before?: number;
                 /** @description 200 unless given. */
                 limit?: number;
                 request_id?: string;
@@ -7677,6 +7965,68 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["ModelRoute"];
+            };
+        };
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Items_RouteView"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    match_route: {
+        parameters: {
+            query: {
+                model: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RouteMatch"];
+                };
+            };
+            /** @description Our own error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApiError"];
+                };
+            };
+        };
+    };
+    move_route: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RouteMove"];
             };
         };
         responses: {
@@ -8576,7 +8926,7 @@ export interface operations {
                 /** @description A capability's full name, a model, a pool or an upstream, also one that only a step names. */
                 target?: string;
                 request_id?: string;
-                /** @description Part of a request id, an agent, a target or a path; or a whole status. */
+                /** @description Words in any case. Each must be the status, or part of a name, a path or a word of the row. */
                 q?: string;
                 /** @description A call's id: only older ones are given. */
                 before?: number;
