@@ -30,6 +30,7 @@ macro_rules! section {
 
 mod base_url;
 mod cloudflare;
+mod comments;
 mod connection;
 mod discovery;
 mod edit;
@@ -37,6 +38,7 @@ mod file;
 mod form;
 mod inference;
 mod mcp;
+mod outline;
 mod parse;
 
 mod layers;

@@ -30,7 +30,7 @@ fn parse_strictly(text: &str) -> Result<Config, ConfigProblem> {
     read(value).map_err(|field_error| locate(field_error, &lines))
 }
 
-/// The file as plain data, and the line of each key.
+/// The file as plain data, and the line of each key and item.
 pub(super) fn read_plainly(text: &str) -> Result<(Value, HashMap<String, u32>), ConfigProblem> {
     let tree: Option<Node> =
         serde_saphyr::from_str(text).map_err(|error| not_yaml(text, &error))?;
@@ -168,7 +168,7 @@ pub(super) fn field_error(path: &str, problem: &str, suggestion: &str) -> FieldE
 fn locate(field_error: FieldError, lines: &HashMap<String, u32>) -> ConfigProblem {
     let moved = field_error.path.replacen(ROOT, "sigil.worker_pool", 1);
     let key = if lines.contains_key(&moved) { moved } else { field_error.path.clone() };
-    // A key that is missing, or an item of a list, has the line of what holds it.
+    // A key that is missing has the line of what holds it.
     let holders =
         std::iter::successors(Some(key.as_str()), |key| Some(&key[..key.rfind(['.', '['])?]));
     let line = holders.filter_map(|key| lines.get(key).copied()).next();
@@ -232,7 +232,7 @@ fn not_yaml(text: &str, error: &serde_saphyr::Error) -> ConfigProblem {
 /// YAML as plain data, whose keys know their lines.
 enum Node {
     Scalar(Value),
-    List(Vec<Node>),
+    List(Vec<Spanned<Node>>),
     Keys(Vec<(Spanned<String>, Node)>),
 }
 
@@ -243,12 +243,8 @@ impl Node {
             Self::List(items) => {
                 let items = items.into_iter().enumerate().map(|(index, item)| {
                     let path = format!("{path}[{index}]");
-                    if let Self::Keys(entries) = &item
-                        && let Some((first, _)) = entries.first()
-                    {
-                        lines.insert(path.clone(), first.referenced.line() as u32);
-                    }
-                    item.into_value(&path, lines)
+                    lines.insert(path.clone(), item.referenced.line() as u32);
+                    item.value.into_value(&path, lines)
                 });
                 items.collect()
             }

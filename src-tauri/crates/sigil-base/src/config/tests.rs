@@ -98,6 +98,110 @@ fn an_edit_keeps_comments_and_order() {
     assert_eq!(edit(text, &changes).unwrap(), text.replace("slots: 3", "slots: 5"));
 }
 
+const COMMENTED: &str = "\
+# My settings
+sigil:
+  local:
+    # Few, since the laptop is small.
+    slots: 3  # was 5
+  sharing:
+    # For the desktop.
+    names:  # as typed there
+      # At home.
+      - home.lan  # by mDNS
+      - work.lan  # by VPN
+
+  upstreams:
+    # Under the desk.
+    a:
+      url: http://a  # fixed
+      # key: secret:OLD
+    # In the attic.
+    b: { url: \"http://b/#x\" }  # slow
+
+  pools:
+    p:
+      upstreams:
+      - b  # first
+  routes:
+    # Small ones.
+    - model: '*-mini'  # cheap
+      pool: p
+    # The rest.
+    - pool: p
+      script: |
+        class A {
+          #secret = 1;
+
+        }
+  # The end.
+";
+
+#[test]
+fn comments_stay_with_what_they_describe() {
+    let names = "      # At home.\n      - home.lan  # by mDNS\n";
+    let desk =
+        "    # Under the desk.\n    a:\n      url: http://a  # fixed\n      # key: secret:OLD\n";
+    let small = "    # Small ones.\n    - model: '*-mini'  # cheap\n      pool: p\n";
+    let (work, end) = ("      - work.lan  # by VPN\n", "  # The end.\n");
+    let (names_last, small_last) = ([work, names].concat(), [small, end].concat());
+    let cases: Vec<(Change, Vec<(&str, &str)>)> = vec![
+        (Change::set("local.slots", 4), vec![("slots: 3", "slots: 4")]),
+        (Change::remove("local.slots"), vec![("slots: 3", "slots: null")]),
+        (
+            Change::set("sharing.listen", "0.0.0.0:1"),
+            vec![("VPN\n", "VPN\n    listen: \"0.0.0.0:1\"\n")],
+        ),
+        (Change::set("sharing.names", json!(["work.lan"])), vec![(names, "")]),
+        (
+            Change::set("sharing.names", json!(["work.lan", "home.lan"])),
+            vec![(names, ""), (work, &names_last)],
+        ),
+        (
+            Change::set("pools.p.upstreams", json!(["a", "b"])),
+            vec![("      - b  #", "      - a\n      - b  #")],
+        ),
+        (Change::remove("upstreams.a"), vec![(desk, "")]),
+        (Change::set("upstreams.a.model", "m"), vec![("fixed\n", "fixed\n      model: m\n")]),
+        (
+            Change::set("upstreams.a", json!({ "url": "http://c" })),
+            vec![("http://a ", "\"http://c\" ")],
+        ),
+        (Change::remove("routes[0]"), vec![(small, "")]),
+        (Change::set("routes[0].model", "x"), vec![("'*-mini'", "x")]),
+        (Change::move_item("routes", 0, 1), vec![(small, ""), (end, &small_last)]),
+        (
+            Change::insert("routes", 1, json!({ "model": "x", "pool": "p" })),
+            vec![("    # The rest", "    - {\"model\":\"x\",\"pool\":\"p\"}\n    # The rest")],
+        ),
+    ];
+    for (change, replacements) in cases {
+        let expected = replacements
+            .iter()
+            .fold(COMMENTED.to_owned(), |text, (old, new)| text.replace(old, new));
+        assert_eq!(apply(COMMENTED, [change]).unwrap(), expected, "{replacements:?}");
+    }
+}
+
+#[test]
+fn setting_what_is_there_changes_no_byte() {
+    for text in [COMMENTED.to_owned(), COMMENTED.replace('\n', "\r\n"), TEMPLATE.to_owned()] {
+        let slots = parse(&text).unwrap().local.slots.0;
+        assert_eq!(apply(&text, [Change::set("local.slots", slots)]).unwrap(), text);
+    }
+}
+
+#[test]
+fn clearing_any_setting_of_the_template_keeps_every_comment() {
+    let comments = |text: &str| text.matches('#').count();
+    // Every fifth, since each edit reads the whole template several times.
+    for setting in schema().settings.into_iter().step_by(5) {
+        let cleared = apply(TEMPLATE, [Change::remove(&setting.key)]).unwrap();
+        assert_eq!(comments(&cleared), comments(TEMPLATE), "{}", setting.key);
+        assert_eq!(parse(&cleared), parse(TEMPLATE), "{}", setting.key);
+    }
+}
+
 #[test]
 fn an_edit_adds_what_is_missing() {
     let changes =

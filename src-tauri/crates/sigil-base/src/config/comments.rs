@@ -1,0 +1,184 @@
+//! Takes the comments out of a config file for an edit, and puts each back with what it describes.
+//!
+//! A comment describes the key or item on its line, or the one right below it. One that is indented
+//! further than what follows belongs to what holds it. It moves with that, and goes with it.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use yaml_edit::SyntaxKind;
+
+use super::outline::{Outline, indent, is_within, places};
+
+pub(super) struct Comments<'a> {
+    outline: Outline<'a>,
+    /// In the order of the file.
+    comments: Vec<Comment<'a>>,
+    /// The file without them.
+    pub bare: String,
+}
+
+/// Blank lines are kept in the same way.
+struct Comment<'a> {
+    text: &'a str,
+    place: Place,
+    /// The line of its key or item.
+    line: usize,
+}
+
+/// In the order in which they come between two lines.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    /// After all that its key holds.
+    Below,
+    /// Above its key, but set off from it, as a heading is. It stays if that key goes.
+    Apart,
+    Above,
+    Beside,
+}
+
+impl<'a> Comments<'a> {
+    pub fn take_from(text: &'a str) -> Option<Self> {
+        let outline = Outline::of(text)?;
+        let (mut comments, mut bare, mut next) = (Vec::new(), String::new(), 0);
+        for line in outline.paths.keys().copied().chain([outline.lines.len()]) {
+            let is_comment =
+                |text: &str| text.trim().is_empty() || text.trim_start().starts_with('#');
+            let before = &outline.lines[next..line];
+            let (content, gap) = before
+                .split_at(before.iter().rposition(|it| !is_comment(it)).map_or(0, |at| at + 1));
+            bare.extend(content.iter().copied());
+            comments.extend(sort_gap(&outline, gap, line));
+            let Some(text) = outline.lines.get(line) else { break };
+            let (code, beside) = split_comment(text);
+            comments.extend((!beside.is_empty()).then_some(Comment {
+                text: beside,
+                place: Place::Beside,
+                line,
+            }));
+            bare.extend([code, &text[code.len() + beside.len()..]]);
+            next = line + 1;
+        }
+        if !bare.ends_with('\n') {
+            bare += outline.line_break();
+        }
+        Some(Self { outline, comments, bare })
+    }
+
+    pub fn put_into(&self, edited: &str) -> Option<String> {
+        let new = Outline::of(edited)?;
+        let mut renamed = HashMap::new();
+        follow(&self.outline.data, &new.data, ("", ""), &mut renamed);
+        let mut placed: Vec<_> = self
+            .comments
+            .iter()
+            .filter_map(|it| Some((self.new_line(it, &new, &renamed)?, it)))
+            .collect();
+        placed.sort_by_key(|(line, comment)| (*line, comment.place));
+
+        let line_break = self.outline.line_break();
+        let mut text = String::new();
+        let mut placed = placed.into_iter().peekable();
+        for number in 0..=new.lines.len() {
+            while let Some((_, it)) =
+                placed.next_if(|(line, it)| *line == number && it.place != Place::Beside)
+            {
+                text.extend([without_break(it.text), line_break]);
+            }
+            let Some(line) = new.lines.get(number) else { break };
+            text += without_break(line);
+            while let Some((_, comment)) = placed.next_if(|(line, _)| *line == number) {
+                text += comment.text;
+            }
+            text += line_break;
+        }
+        Some(text)
+    }
+
+    /// `None` if what it describes is gone.
+    fn new_line(
+        &self,
+        comment: &Comment,
+        new: &Outline,
+        renamed: &HashMap<String, String>,
+    ) -> Option<usize> {
+        let Some(path) = self.outline.paths.get(&comment.line) else {
+            return Some(new.lines.len());
+        };
+        match (renamed.get(path), comment.place) {
+            (Some(path), Place::Below) => new.end(path),
+            (Some(path), _) => new.start(path),
+            (None, Place::Apart) => {
+                let is_left =
+                    |other: &String| is_within(path, other) && !renamed.contains_key(other);
+                if comment.text.trim().is_empty() || self.outline.paths.values().any(is_left) {
+                    return None;
+                }
+                let mut later = self.outline.paths.range(comment.line..);
+                let next = later.find_map(|(_, path)| new.start(renamed.get(path)?));
+                next.or(Some(new.lines.len()))
+            }
+            (None, _) => None,
+        }
+    }
+}
+
+/// `gap` is the comments and blank lines before `line`, which may be the end of the file.
+fn sort_gap<'a>(outline: &Outline, gap: &[&'a str], line: usize) -> Vec<Comment<'a>> {
+    let own_indent = outline.lines.get(line).map_or(0, |it| indent(it));
+    let is_blank = |text: &str| text.trim().is_empty();
+    let holder_of = |text: &str| {
+        let mut earlier = outline.paths.range(..line).rev().map(|(line, _)| *line);
+        earlier.find(|it| indent(outline.lines[*it]) < indent(text))
+    };
+    let below = gap.iter().take_while(|it| !is_blank(it) && indent(it) > own_indent).count();
+    let above = gap[below..].iter().rev().take_while(|it| !is_blank(it)).count();
+    let comment = |(index, text): (usize, &&'a str)| match holder_of(text).filter(|_| index < below)
+    {
+        Some(holder) => Comment { text, place: Place::Below, line: holder },
+        None if index < gap.len() - above => Comment { text, place: Place::Apart, line },
+        None => Comment { text, place: Place::Above, line },
+    };
+    gap.iter().enumerate().map(comment).collect()
+}
+
+/// The comment has the spaces before it, and neither part has the line break.
+fn split_comment(line: &str) -> (&str, &str) {
+    let line = without_break(line);
+    let comment = yaml_edit::lex(line).pop().filter(|(kind, _)| *kind == SyntaxKind::COMMENT);
+    let code = comment.and_then(|(_, text)| line.strip_suffix(text));
+    line.split_at(code.map_or(line.len(), |code| code.trim_end().len()))
+}
+
+fn without_break(line: &str) -> &str {
+    line.trim_end_matches(['\r', '\n'])
+}
+
+/// Notes the new path of each old key and item that is still there.
+fn follow(
+    old: &Value,
+    new: &Value,
+    (from, to): (&str, &str),
+    renamed: &mut HashMap<String, String>,
+) {
+    renamed.insert(from.to_owned(), to.to_owned());
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            for (key, old, new) in old.iter().filter_map(|(key, it)| Some((key, it, new.get(key)?)))
+            {
+                let [from, to] =
+                    [from, to].map(|it| format!("{it}.{key}").trim_start_matches('.').to_owned());
+                follow(old, new, (&from, &to), renamed);
+            }
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            for (index, place) in places(old, new).into_iter().enumerate() {
+                if let Some(place) = place {
+                    let paths = (&*format!("{from}[{index}]"), &*format!("{to}[{place}]"));
+                    follow(&old[index], &new[place], paths, renamed);
+                }
+            }
+        }
+        _ => {}
+    }
+}
