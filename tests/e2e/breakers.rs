@@ -352,3 +352,37 @@ async fn holds_and_their_exceptions_outlast_a_restart_and_move_with_an_export() 
     rig.owner.post("/_api/breakers/reset", json!({ "target": "a" })).await.expect(200);
     assert_eq!(rig.restart().await.answerers(1).await, "a");
 }
+
+#[tokio::test]
+async fn the_audit_log_has_the_end_of_a_pause_and_the_owners_acts_as_such() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    owner.define("moody", MOODY).await;
+    trip(owner, "moody").await;
+    let entries = async || {
+        let items =
+            owner.get("/_api/audit?rule=capability_breaker").await.expect(200)["items"].take();
+        let describe = |it: &Value| format!("{} {}", it["state"].as_str().unwrap(), it["by_owner"]);
+        Vec::from_iter(items.as_array().unwrap().iter().rev().map(describe))
+    };
+    world.pass(seconds(10));
+    eventually("the pause ends with no call", async || entries().await.len() == 2).await;
+    let rule = find(&owner.get("/_api/layers").await.json["items"], "rule", "capability_breaker");
+    assert_eq!(rule["state"], "half_open");
+    assert_eq!(owner.call("moody?fail=1").await.status, 500);
+
+    for act in ["hold", "hold", "reset"] {
+        owner
+            .post(&format!("/_api/breakers/{act}"), json!({ "target": "moody" }))
+            .await
+            .expect(200);
+    }
+    assert_eq!(
+        entries().await,
+        ["open false", "half_open false", "open false", "open true", "closed true"]
+    );
+    assert_has(
+        &owner.get("/_api/audit").await.text,
+        "The owner has reset the breaker of owner--moody.",
+    );
+}

@@ -245,3 +245,19 @@ async fn mistakes_are_named_and_change_nothing() {
     }
     assert_eq!(config(), before);
 }
+
+#[tokio::test]
+async fn routes_are_moved_and_tried_by_their_numbers() {
+    let sigil = Program::new("");
+    let _server = sigil.serve().await;
+    add(&sigil, "gpu", "").await;
+    sigil.run("route set gpt-* default").await.exits(0);
+    assert_says(
+        sigil.run("route match gpt-5").await.exits(0),
+        "Route 1 sends it to the pool default.",
+    );
+    assert_says(sigil.run("route move 1 2").await.exits(0), "model gpt-* default 2");
+    sigil.run("route move 0 1").await.exits(2);
+    sigil.run("route remove *").await.exits(0);
+    assert_says(sigil.run("route match llama").await.exits(0), "No route takes it.");
+}

@@ -112,3 +112,53 @@ async fn a_waiting_version_starts_once_it_lacks_nothing() {
     alice.define("tool", "return 'without'").await;
     assert_eq!(alice.call("wrapper").await.ok(), "without");
 }
+
+#[tokio::test]
+async fn a_revoked_grant_can_be_given_back_while_a_later_version_is_refused() {
+    let world = World::start("").await;
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    let first = alice.deploy(wanting("KEY")).await.expect(202);
+    owner.approve(&first, json!({ "KEY": "hush" })).await.expect(200);
+    alice.deploy(wanting("OTHER")).await.expect(202);
+    let revocation = json!({ "capability": "alice--tool", "grant": "SECRET:KEY" });
+    owner.post("/_api/grants/revoke", revocation).await.expect(200);
+    let named = |version: u32| json!({ "capability": "alice--tool", "version": version });
+    owner.post("/_api/grants/refuse", named(1)).await.refused(409, "outdated");
+    let requests = owner.post("/_api/grants/refuse", named(2)).await.expect(200)["requests"].take();
+    let standing =
+        |it: &Value| json!([it["version"], it["serving"], it["refused"], it["needs"][0]["grant"]]);
+    let standings =
+        |requests: &Value| Vec::from_iter(requests.as_array().unwrap().iter().map(standing));
+    let refused = json!([2, false, true, "SECRET:OTHER"]);
+    assert_eq!(standings(&requests), [refused.clone(), json!([1, true, true, "SECRET:KEY"])]);
+
+    let given = owner.approve(&first, json!({})).await.expect(200);
+    assert_eq!(json!([given["version"], given["status"]]), json!([1, "deployed"]));
+    let world = world.restart().await;
+    assert_eq!(world.owner.call("alice--tool").await.ok(), "hush");
+    assert_eq!(standings(&world.owner.get("/_api/grants").await.json["requests"]), [refused]);
+}
+
+#[tokio::test]
+async fn a_dismissed_request_goes_and_loses_nothing() {
+    let world = World::start("").await;
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    let dismiss = async || owner.act("grants/dismiss", "alice--tool").await;
+    let waiting = alice.deploy(wanting("KEY")).await.expect(202);
+    assert_eq!(waiting["remedy"]["action"], json!({ "kind": "review_grants" }));
+    assert_has(waiting["message"].as_str().unwrap(), waiting["remedy"]["words"].as_str().unwrap());
+    alice.act("grants/dismiss", "tool").await.refused(403, "forbidden");
+    assert_eq!(dismiss().await.expect(200)["requests"], json!([]));
+    let restored = alice.act("restore", "tool").await.expect(202);
+    owner.approve(&restored, json!({ "KEY": "hush" })).await.expect(200);
+
+    alice.deploy(wanting("OTHER")).await.expect(202);
+    let revocation = json!({ "capability": "alice--tool", "grant": "SECRET:KEY" });
+    owner.post("/_api/grants/revoke", revocation).await.expect(200);
+    let left = dismiss().await.expect(200)["requests"].take();
+    assert_eq!(column(&json!({ "items": left }), "serving"), [true]);
+    assert_has(&alice.log("tool").await, "dismissed");
+    dismiss().await.refused(409, "in_use");
+    owner.approve(&restored, json!({})).await.expect(200);
+    assert_eq!(alice.call("tool").await.ok(), "hush");
+}

@@ -152,3 +152,21 @@ async fn it_stays_within_its_size_and_a_busy_schedule_leaves_a_rare_ones_runs() 
     assert!((30..65).contains(&calls), "{calls}");
     assert_eq!(column(&owner.runs("rare").await, "output"), ["kept"]);
 }
+
+#[tokio::test]
+async fn a_long_log_says_how_much_is_earlier_and_pages_back() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    owner.define("talker", "for (let n = 1; n <= 301; n++) console.log(n); return 1").await;
+    owner.call("talker").await.ok();
+    let page = owner.get("/_api/logs/talker").await.expect(200);
+    assert_eq!(json!([page["earlier"], page["items"][0]["message"]]), json!([101, "102"]));
+    let page = owner
+        .get(&format!("/_api/logs/talker?before={}", page["items"][0]["id"]))
+        .await
+        .expect(200);
+    assert_eq!(
+        json!([page["earlier"], page["items"][0]["message"], page["items"][100]["message"]]),
+        json!([0, "1", "101"])
+    );
+}

@@ -29,6 +29,7 @@ mod picks;
 mod privacy;
 mod rate_limits;
 mod reloads;
+mod reporting;
 mod restarts;
 mod routes;
 mod stored_responses;

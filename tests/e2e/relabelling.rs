@@ -25,10 +25,9 @@ async fn it_changes_what_it_names_and_nothing_else() {
     }
     let mut now = alice.inspect("tool").await.expect(200);
     for detail in [&mut now, &mut expected] {
-        detail
-            .as_object_mut()
-            .unwrap()
-            .retain(|key, _| !["version", "updated_at", "last_access"].contains(&&**key));
+        detail.as_object_mut().unwrap().retain(|key, _| {
+            !["version", "latest_version", "updated_at", "last_access"].contains(&&**key)
+        });
     }
     assert_eq!(now, expected);
     assert_eq!(bob.call("alice--tool").await.ok(), "pinned");

@@ -264,6 +264,8 @@ async fn prewarming_brings_in_the_most_called_but_never_at_the_cost_of_hotter_on
         .await;
 
     world.until_idle().await;
+    let slot = world.owner.get("/_api/slots").await.json["items"][1].take();
+    assert!(slot["prewarmed_at"].as_i64().unwrap() > slot["last_access"].as_i64().unwrap());
     world.owner.act("evict", "hot").await.expect(200);
     let world = world.restart().await;
     world.until_idle().await;

@@ -317,9 +317,14 @@ def mcp(bench: Bench) -> None:
     echo = five["everything"]
     home.mkdir()
 
-    def megabytes(clients: list[mcp_clients.Client]) -> float:
+    def megabytes(clients: list[mcp_clients.Client], *more: Server) -> list[float]:
         time.sleep(6)
-        return sum(Server(it.process.pid, 0).megabytes() for it in clients)
+        processes = [*(Server(it.process.pid, 0) for it in clients), *more]
+        return [sum(it.megabytes(kind) for it in processes) for kind in ["Pss", "Pss_Anon"]]
+
+    def show_memory(what: str, ours: list[float], theirs: list[float], aim: str) -> None:
+        show(f"Memory, {what} (each its own)", ours[0], theirs[0], "MB", aim)
+        show("  without the pages of files", ours[1], theirs[1], "MB")
 
     def warm_call(call: Callable[[], float]) -> float:
         return median([call() for _ in range(3_000)][1_000:])
@@ -347,12 +352,10 @@ def mcp(bench: Bench) -> None:
                 bridges[-1].call(
                     "invoke", {"capability": f"{name}.{it.tool}", "input": it.arguments}
                 )
-        ours = megabytes(bridges) + app.megabytes()
-        show("Memory, 4 clients using 5 servers (each its own)", ours, theirs, "MB", "<= 0.333")
+        show_memory("4 clients using 5 servers", megabytes(bridges, app), theirs, "<= 0.333")
         while len(app.family()) > 1:
             time.sleep(1)
-        ours = megabytes(bridges) + app.megabytes()
-        show("Memory, the same when idle (each its own)", ours, theirs, "MB", "<= 0.05")
+        show_memory("the same when idle", megabytes(bridges, app), theirs, "<= 0.05")
 
         invoke: dict[str, object] = {"capability": "everything.echo", "input": echo.arguments}
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}

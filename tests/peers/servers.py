@@ -45,10 +45,14 @@ class Server:
                 folders += [Path(f"/proc/{pid}") for pid in children.read_text().split()]
         return folders
 
-    def megabytes(self) -> float:
-        """Resident memory of it and its children. A page that two of them share counts once."""
+    def megabytes(self, kind: str = "Pss") -> float:
+        """Resident memory of it and its children. A page that two of them share counts once.
+
+        The kind `Pss_Anon` leaves out the pages of files, such as the programs' code.
+        """
         sums = [(folder / "smaps_rollup").read_text() for folder in self.family()]
-        return sum(int(re.findall(r"^Pss: +(\d+)", text, re.MULTILINE)[0]) for text in sums) / 1024
+        field = re.compile(rf"^{kind}: +(\d+)", re.MULTILINE)
+        return sum(int(field.findall(text)[0]) for text in sums) / 1024
 
     def cpu_seconds(self) -> float:
         stats = [

@@ -29,7 +29,7 @@ async fn a_cleanup_removes_only_what_is_ours_confirmed_and_unused() {
     let kept = report["kept"].as_array().unwrap();
     assert!(
         kept.len() == 2
-            && kept.iter().all(|it| it["kept_because"].to_string().contains("sigil unpublish")),
+            && kept.iter().all(|it| it["kept_because"].to_string().contains("Unpublish")),
         "{report}"
     );
     owner.act("unpublish", "tool").await.expect(200);

@@ -152,7 +152,6 @@ async fn the_token_reaches_no_capability_not_even_through_an_earlier_grant() {
         .deploy(json!({ "name": "top", "requires": ["leak"], "execute": "return deps.leak({})" }))
         .await
         .expect(201);
-    owner.connect(TOKEN, ACCOUNT_ID).await.refused(409, "in_use");
 
     world.set("cloudflare.account_id", json!(ACCOUNT_ID)).await;
     owner.switch_to("worker-pool").await;
@@ -188,4 +187,22 @@ async fn a_disconnect_leaves_no_capabilitys_worker_behind() {
             assert_eq!(disconnect().await.expect(200)["state"], "not_connected");
         }
     }
+}
+
+#[tokio::test]
+async fn the_owners_own_secret_of_the_tokens_name_is_left_alone() {
+    let Site { world, cf: _cf } = Site::bare("", "").await;
+    let owner = &world.owner;
+    let names = async || column(&owner.get("/_api/secrets").await.json, "name");
+    owner.set_secret("cloudflare", "mine").await.expect(200);
+    owner.post("/_api/cloudflare/disconnect", json!({})).await.expect(200);
+    for _ in 0..2 {
+        owner.connect(TOKEN, ACCOUNT_ID).await.expect(200);
+        assert_eq!(names().await, ["cloudflare", "cloudflare_2"]);
+    }
+    owner.post("/_api/cloudflare/disconnect", json!({})).await.expect(200);
+    assert_eq!(names().await, ["cloudflare"]);
+    let reader = json!({ "name": "reader", "bindings": ["SECRET:cloudflare"], "execute": "return env.cloudflare" });
+    owner.deploy(reader).await.expect(201);
+    assert_eq!(owner.call("reader").await.ok(), "mine");
 }

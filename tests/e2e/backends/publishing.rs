@@ -77,11 +77,19 @@ async fn it_comes_down_with_its_grant_or_its_capability() {
     let published = owner.publish("alice--hook").await.expect(200);
     assert_eq!(ask(&published, &published["key"]).await.ok(), "4");
 
+    cf.set(json!({ "offline": true })).await;
     owner
         .post("/_api/grants/revoke", json!({ "capability": "alice--hook", "grant": "SECRET:KEY" }))
         .await
         .expect(200);
+    let state = async || owner.get("/_api/published").await.json["items"][0]["state"].take();
+    let is_warned = async || owner.alert_codes().await.contains(&"still_published".into());
+    assert_eq!(state().await, "taking_down");
+    eventually("the owner is warned", is_warned).await;
+    cf.set(json!({ "offline": false })).await;
     cf.until_scripts(&[]).await;
+    eventually("the warning ends", async || !is_warned().await).await;
+    assert_eq!(state().await, "taken_down");
     assert!(owner.get("/_api/published").await.text.contains("taken down"));
     owner.approve(&waiting, json!({})).await.expect(200);
     eventually("it is back", async || ask(&published, &published["key"]).await.text == "4").await;

@@ -224,3 +224,28 @@ async fn code_that_the_gateway_cannot_start_is_reported_by_a_switch_and_by_a_dep
     let deployed = owner.deploy(json!({ "name": "other", "code": code })).await.expect(201);
     assert_has(deployed["message"].as_str().unwrap(), "not on workerd");
 }
+
+#[tokio::test]
+async fn a_backend_that_cannot_apply_is_shown_as_not_in_force_until_it_is_taken_back() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    let set = async |backend: &str| {
+        let edit = json!({ "set": { "backend": backend } });
+        owner.send(Method::PATCH, "/_api/config", edit).await.expect(200)["not_in_force"].take()
+    };
+    let reason = "Connect a Cloudflare account first.";
+    assert_eq!(
+        set("dynamic").await,
+        json!([{ "key": "backend", "in_force": "local", "reason": reason, "pending": false }])
+    );
+    eventually("it has failed", async || {
+        owner.get("/_api/backends").await.json["switch"]["state"] == "failed"
+    })
+    .await;
+    assert_eq!(set("local").await, json!([]));
+    eventually("that is forgotten", async || {
+        owner.get("/_api/backends").await.json["switch"].is_null()
+    })
+    .await;
+    assert_eq!(owner.alert_codes().await, [""; 0]);
+}

@@ -125,7 +125,10 @@ async fn with_no_free_upstream_a_spent_cap_refuses_all_but_what_costs_nothing() 
         assert_eq!(rig.alice.chat().await.header("x-sigil-cache"), Some(label));
     }
     let refusal = rig.alice.chat().with("seed", 1).await;
-    assert_has(refusal.model_error(429, "quota_exceeded"), "$0.25 for today (agents.daily_usd)");
+    assert_has(
+        refusal.model_error(429, "quota_exceeded"),
+        "$0.25 for today (agents.daily_usd_for)",
+    );
     assert_eq!(refusal.json["retry_after"], TO_MIDNIGHT);
     rig.alice.ask(Api::CountTokens).await.ok();
     rig.alice.chat().with("model", "gift").await.ok();

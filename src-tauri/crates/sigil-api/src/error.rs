@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::Layer;
+use crate::wire::{Action, Layer, Remedy};
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
@@ -34,6 +34,8 @@ pub struct ApiError {
     pub line: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Box<Remedy>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -68,6 +70,8 @@ pub enum ErrorCode {
     TooLarge,
     DeployCooldown,
     QuotaExceeded,
+    /// A remote MCP server has answered 429.
+    RateLimited,
     CapabilityError,
     CpuLimit,
     MemoryLimit,
@@ -142,7 +146,7 @@ impl ErrorCode {
             UnsupportedEncoding => StatusCode::UNSUPPORTED_MEDIA_TYPE,
             SchemaViolation | ContentBlocked => StatusCode::UNPROCESSABLE_ENTITY,
             UpgradeRequired => StatusCode::UPGRADE_REQUIRED,
-            DeployCooldown | QuotaExceeded => StatusCode::TOO_MANY_REQUESTS,
+            DeployCooldown | QuotaExceeded | RateLimited => StatusCode::TOO_MANY_REQUESTS,
             CapabilityError | CpuLimit | MemoryLimit | RouteFailed | Internal => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
@@ -175,6 +179,7 @@ impl ErrorCode {
             field: None,
             line: None,
             column: None,
+            remedy: None,
         }
     }
 }
@@ -196,6 +201,28 @@ impl ApiError {
     pub fn no_such_capability(id: &sigil_core::CapabilityId) -> Self {
         ErrorCode::NotFound
             .says(format!("There is no capability {id}. Deploy it, or search for its full name."))
+    }
+
+    /// Ends the sentence with `words`, in whose place the window shows a button for the `action`.
+    pub fn advising(self, words: impl Into<String>, action: impl Into<Option<Action>>) -> Self {
+        let remedy = Remedy { words: words.into(), action: action.into() };
+        Self {
+            error: format!("{} {}", self.error, remedy.words),
+            remedy: Some(Box::new(remedy)),
+            ..self
+        }
+    }
+
+    /// The sentence without that advice.
+    pub fn cause(&self) -> &str {
+        let advised = self.remedy.as_ref().and_then(|it| self.error.strip_suffix(&it.words));
+        advised.map_or(&self.error, str::trim_end)
+    }
+
+    /// The code of `id` may not run until the owner has approved something.
+    pub fn ungranted(id: &sigil_core::CapabilityId, cause: impl Into<String>) -> Self {
+        let words = format!("Ask the owner to approve it with `sigil grant approve {id}`.");
+        ErrorCode::GrantMissing.says(cause).advising(words, Action::ReviewGrants)
     }
 
     pub fn in_layer(self, layer: Layer) -> Self {

@@ -34,6 +34,7 @@ use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 use sigil_api::error::{ApiResult, ErrorCode};
+use sigil_api::wire::Action;
 use sigil_base::access::Access;
 use sigil_base::clock::Clock;
 use sigil_base::config::{Config, Settings};
@@ -182,9 +183,9 @@ impl Cloud {
 
     fn require_account(&self) -> ApiResult<Arc<Account>> {
         self.account().ok_or_else(|| {
-            ErrorCode::NotConnected.says(
-                "No Cloudflare account is connected. The owner can connect one in the window or \
-                 with `sigil cloudflare connect`.",
+            ErrorCode::NotConnected.says("No Cloudflare account is connected.").advising(
+                "The owner can connect one in the window or with `sigil cloudflare connect`.",
+                Action::ConnectCloudflare,
             )
         })
     }
@@ -200,9 +201,12 @@ impl Cloud {
     async fn token(&self) -> ApiResult<String> {
         let token = self.vault.resolve(&self.settings.load_full().cloudflare.token).await;
         token.map(|token| token.trim().to_owned()).map_err(|refusal| match refusal.code {
-            ErrorCode::GrantMissing => ErrorCode::NotConnected.says(format!(
-                "There is no Cloudflare token; `sigil cloudflare connect` asks the owner for one. {refusal}"
-            )),
+            ErrorCode::GrantMissing => ErrorCode::NotConnected
+                .says(format!("There is no Cloudflare token. {}", refusal.cause()))
+                .advising(
+                    "`sigil cloudflare connect` asks the owner for one.",
+                    Action::ConnectCloudflare,
+                ),
             _ => refusal,
         })
     }

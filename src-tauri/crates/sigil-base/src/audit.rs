@@ -41,6 +41,13 @@ impl AuditTarget for AuditSubject {
     }
 }
 
+/// Who has brought a change about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Actor {
+    Layer,
+    Owner,
+}
+
 #[derive(Clone)]
 pub struct Audit(Arc<Shared>);
 
@@ -78,21 +85,36 @@ impl Audit {
         now: BreakerState,
         message: impl FnOnce() -> String,
     ) {
+        self.report_by(Actor::Layer, rule, target, now, message);
+    }
+
+    /// The owner's hold on a breaker that is open already is a change too.
+    pub fn report_by(
+        &self,
+        actor: Actor,
+        rule: Rule,
+        target: &(impl AuditTarget + ?Sized),
+        now: BreakerState,
+        message: impl FnOnce() -> String,
+    ) {
         let mut state = self.0.state.lock();
         let tripped = state.tripped.entry(rule).or_default();
         if tripped.is_empty() && now == BreakerState::Closed {
             return;
         }
         let name = target.to_string();
-        let before = tripped.get(&name).and_then(|entry| entry.state);
-        if before.unwrap_or(BreakerState::Closed) == now {
+        let before = tripped.get(&name);
+        let is_taken_over = actor == Actor::Owner && before.is_some_and(|entry| !entry.by_owner);
+        if before.and_then(|entry| entry.state).unwrap_or(BreakerState::Closed) == now
+            && !is_taken_over
+        {
             return;
         }
         if before.is_none() && tripped.len() >= MOST_TRIPPED {
             drop(state);
             return self.note(rule, target, message);
         }
-        let entry = self.append(&mut state, rule, target, Some(now), &message());
+        let entry = self.append(&mut state, actor, rule, target, Some(now), &message());
         let tripped = state.tripped.entry(rule).or_default();
         match now {
             BreakerState::Closed => drop(tripped.remove(&name)),
@@ -128,17 +150,22 @@ impl Audit {
         let recent = state.entries.iter_mut().rev().take(RECENT);
         let mut recent =
             recent.take_while(|entry| now.since(Timestamp(entry.at)) < INCIDENTS_SHARE);
-        match recent
-            .find(|entry| entry.rule == rule && entry.state.is_none() && entry.target == name)
-        {
+        match recent.find(|entry| {
+            entry.rule == rule && entry.state.is_none() && !entry.by_owner && entry.target == name
+        }) {
             Some(shared) => {
                 shared.count += 1;
                 state.unsaved_from =
                     Some(state.unsaved_from.map_or(shared.id, |id| id.min(shared.id)));
                 *state.counts.entry((rule, name_of(None))).or_default() += 1;
             }
-            None => drop(self.append(state, rule, target, None, &message())),
+            None => drop(self.append(state, Actor::Layer, rule, target, None, &message())),
         }
+    }
+
+    /// Something that the owner has done, which changes no rule's state.
+    pub fn note_owners_act(&self, rule: Rule, target: &(impl AuditTarget + ?Sized), message: &str) {
+        self.append(&mut self.0.state.lock(), Actor::Owner, rule, target, None, message);
     }
 
     /// Closes what is tripped under `rule` for the targets that no longer exist.
@@ -235,6 +262,7 @@ impl Audit {
     fn append(
         &self,
         state: &mut State,
+        actor: Actor,
         rule: Rule,
         target: &(impl AuditTarget + ?Sized),
         entered: Option<BreakerState>,
@@ -250,6 +278,7 @@ impl Audit {
             subject: target.subject(),
             state: entered,
             message: shorten(message, 600).into_owned(),
+            by_owner: actor == Actor::Owner,
             count: 1,
         };
         let excess = (state.entries.len() + 1)
@@ -257,7 +286,9 @@ impl Audit {
         state.entries.drain(..excess);
         state.entries.push_back(entry.clone());
         state.unsaved_from.get_or_insert(entry.id);
-        *state.counts.entry((rule, name_of(entered))).or_default() += 1;
+        if entered.is_some() || actor == Actor::Layer {
+            *state.counts.entry((rule, name_of(entered))).or_default() += 1;
+        }
         tracing::info!(?rule, target = entry.target, state = name_of(entered), message = ?entry.message);
         self.0.events.publish(Event::Audit { entry: entry.clone() });
         entry

@@ -185,6 +185,11 @@ impl Capability {
         self.serving.iter().chain(self.pending.iter().map(|pending| &pending.version))
     }
 
+    /// Of the versions that serve and wait.
+    pub fn latest_number(&self) -> u32 {
+        self.versions().map(|version| version.number).max().unwrap_or_default()
+    }
+
     pub fn is_public(&self) -> bool {
         self.serving.as_ref().is_some_and(|version| version.manifest.public)
     }

@@ -12,6 +12,7 @@ use crate::access::new_token;
 use crate::files::{create_private_folder, read_if_present, remove_drafts, write_atomically};
 use crate::http_client::client_builder;
 use crate::instance::{Instance, PortHolder};
+use crate::paths::real;
 
 const PERMITS: &str = "permits";
 const PERMIT_LENGTH: usize = 40;
@@ -91,6 +92,11 @@ impl Home {
 
     pub fn config_file(&self) -> PathBuf {
         self.0.join("config.yaml")
+    }
+
+    /// Where our own files really are. The home and `config.yaml` may each be a link to another place.
+    pub fn real_places(&self) -> [PathBuf; 2] {
+        [real(self.path()), real(&self.config_file())]
     }
 
     pub fn last_good_config_file(&self) -> PathBuf {

@@ -208,6 +208,15 @@ impl Breaker {
         matches!(self.state, State::Held)
     }
 
+    /// Its pause is over, and it has not closed or opened since. A closed one never asks the time.
+    pub fn is_half_open(&self, now: impl FnOnce() -> Instant) -> bool {
+        match self.state {
+            State::Open { until, .. } => now() >= until,
+            State::Probing { .. } => true,
+            State::Closed | State::Held => false,
+        }
+    }
+
     /// Changes whenever the state does.
     pub fn epoch(&self) -> u64 {
         self.epoch

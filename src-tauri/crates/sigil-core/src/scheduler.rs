@@ -130,7 +130,7 @@ impl Scheduler {
         let turn = self.next_turn();
         let still_busy = self.table.update(id, |entry| {
             entry.leases = entry.leases.saturating_sub(1);
-            entry.last_use = turn;
+            (entry.last_use, entry.prewarmed_at) = (turn, None);
             entry.leases > 0
         });
         if still_busy == Some(true) && self.yielding.is_none() && self.queue_is_stuck(now) {
@@ -177,6 +177,7 @@ impl Scheduler {
             entry.phase = Phase::Resident;
             entry.memory_bytes = memory_bytes;
             entry.last_use = turn;
+            entry.prewarmed_at = (entry.cause == PageInCause::Prewarm).then_some(now);
             entry.leases = entry.waiters.len();
             (std::mem::take(&mut entry.waiters), entry.cause)
         }) else {

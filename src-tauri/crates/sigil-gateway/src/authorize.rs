@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
+use sigil_api::wire::Action;
 use sigil_base::capability::{Capability, HostPort, Resource, Version};
 
 use super::Call;
@@ -19,13 +20,18 @@ impl Call {
             return self.authorize_as_reader();
         };
         let is_pinned = now.serving.as_ref().is_some_and(|it| it.number != self.version.number);
-        Err(ErrorCode::GrantMissing.says(if self.exposed && self.depth > 0 && is_pinned {
-            format!("Version {} of {id} has lost a grant. Deploy what requires it again, to take the present one.", self.version.number)
+        Err(if self.exposed && self.depth > 0 && is_pinned {
+            let number = self.version.number;
+            ErrorCode::GrantMissing.says(format!(
+                "Version {number} of {id} has lost a grant. Deploy what requires it again, to take the present one."
+            ))
         } else if self.exposed {
-            format!("{id} lacks a grant that it needs to serve other agents. Ask the owner to approve it.")
+            ErrorCode::GrantMissing
+                .says(format!("{id} lacks a grant that it needs to serve other agents."))
+                .advising("Ask the owner to approve it.", Action::ReviewGrants)
         } else {
-            format!("{id} lacks the grant {missing}. Ask the owner to approve it with `sigil grant approve {id}`.")
-        }))
+            ApiError::ungranted(id, format!("{id} lacks the grant {missing}."))
+        })
     }
 
     /// A deploy waits for this already. But a call can outlast the version that it runs, and that

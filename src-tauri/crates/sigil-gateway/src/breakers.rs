@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use sigil_api::error::{ApiResult, ErrorCode, whole_seconds};
-use sigil_api::wire::{AuditSubject, BreakerView, Event, Layer, Rule};
+use sigil_api::wire::{Action, AuditSubject, BreakerView, Event, Layer, Rule};
 use sigil_base::audit::Audit;
 use sigil_base::capability::Version;
 use sigil_base::clock::Clock;
@@ -117,9 +117,11 @@ impl Breakers {
             }
             None => "Ask them to reset it.".to_owned(),
         };
-        let sentence =
-            format!("The breaker of {} is open: {}. {advice}", guarded.version.id, rejected.reason);
-        let error = ErrorCode::BreakerOpen.says(sentence).in_layer(Layer::Capability);
+        let cause = format!("The breaker of {} is open: {}.", guarded.version.id, rejected.reason);
+        let error = ErrorCode::BreakerOpen
+            .says(cause)
+            .advising(advice, Action::ShowBreakers)
+            .in_layer(Layer::Capability);
         Err(rejected.retry_after.into_iter().fold(error, |error, wait| error.retry_in(wait)))
     }
 
@@ -156,8 +158,27 @@ impl Breakers {
 
     pub fn reset(&self, id: &CapabilityId, caller: Option<&AgentName>) {
         for guarded in self.select(Some(id), caller) {
+            let before = guarded.view(&mut guarded.state.lock());
+            if before.state != BreakerState::Closed || before.last_error.is_some() {
+                breaker::report_reset(
+                    &self.audit,
+                    &AuditSubject::capability_for(id, &guarded.caller),
+                    &before,
+                );
+            }
             self.change(&guarded, |state| state.breaker.reset());
         }
+    }
+
+    /// Tells of those whose pause is over, and returns when the next one's is.
+    pub fn review_pauses(&self) -> Option<i64> {
+        let all = if self.count_open() > 0 { self.select(None, None) } else { Vec::new() };
+        let retry_at = |guarded: &Arc<BreakerEntry>| {
+            self.change(guarded, |state| {
+                state.tripped.is_some().then(|| guarded.view(state).retry_at)?
+            })
+        };
+        all.iter().filter_map(retry_at).min()
     }
 
     /// Something that the capability relies on has been mended, so its failures are out of date.

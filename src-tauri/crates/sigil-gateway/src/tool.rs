@@ -153,7 +153,7 @@ impl Source for ToolSource<'_> {
         match result {
             Ok((ToolResult { json, is_error }, is_cold)) => {
                 if is_error {
-                    failed(StepKind::Attempt, "The tool answered with an error.");
+                    failed(StepKind::ToolError, "The tool answered with an error.");
                 }
                 let response = ([(CONTENT_TYPE, "application/json")], json).into_response();
                 SourceResult::Answered(trace::mark_if_cold(response, is_cold))

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use sigil_api::text::shorten;
 use sigil_api::wire::{AuditSubject, BreakerView, Layer, Rule};
-use sigil_base::audit::Audit;
+use sigil_base::audit::{Actor, Audit};
 use sigil_base::clock::Clock;
 use sigil_base::config::Settings;
 use sigil_core::{
@@ -22,8 +22,8 @@ pub struct BreakerDriver {
     breaker: Breaker,
     settings: Settings,
     clock: Clock,
-    /// The breaker's epoch when it was last told of.
-    told: u64,
+    /// The breaker's epoch when it was last told of. `None` if it was half open, which takes several.
+    told: Option<u64>,
     /// What it guards is gone, though a call may still hold it.
     is_retired: bool,
 }
@@ -45,7 +45,7 @@ pub enum Verdict<'a> {
 impl BreakerDriver {
     pub fn new(settings: Settings, clock: Clock) -> Self {
         let breaker = Breaker::new(clock.now());
-        let told = breaker.epoch();
+        let told = Some(breaker.epoch());
         Self { last_error: None, breaker, settings, clock, told, is_retired: false }
     }
 
@@ -132,9 +132,11 @@ impl BreakerDriver {
         self.is_retired
     }
 
-    /// Whether it has changed state since this was last asked. A retired one never has.
+    /// Whether it has changed state since this was last asked, if only because its pause is over. A
+    /// retired one never has.
     pub fn take_change(&mut self) -> bool {
-        let epoch = self.breaker.epoch();
+        let is_half_open = self.breaker.is_half_open(|| self.clock.now());
+        let epoch = (!is_half_open).then(|| self.breaker.epoch());
         std::mem::replace(&mut self.told, epoch) != epoch && !self.is_retired
     }
 
@@ -165,20 +167,36 @@ impl BreakerDriver {
 
 /// Tells the audit log how a breaker stands.
 pub fn report(audit: &Audit, subject: &AuditSubject, view: &BreakerView) {
-    let (rule, kind) = match subject {
-        AuditSubject::Upstream { .. } => (Rule::UpstreamBreaker, "the upstream "),
-        _ => (Rule::CapabilityBreaker, ""),
-    };
-    audit.report(rule, subject, view.state, || {
+    let (rule, kind) = rule_of(subject);
+    let actor = if view.held { Actor::Owner } else { Actor::Layer };
+    audit.report_by(actor, rule, subject, view.state, || {
         let news = match view.state {
             BreakerState::Closed => "has closed".to_owned(),
             BreakerState::HalfOpen => "lets a probe through".to_owned(),
+            BreakerState::Open if view.held => "is held open by the owner".to_owned(),
             BreakerState::Open => {
                 format!("has opened: {}", view.reason.as_deref().unwrap_or_default())
             }
         };
         format!("The breaker of {kind}{subject} {news}.")
     });
+}
+
+/// Before the reset, which would otherwise read as a recovery.
+pub fn report_reset(audit: &Audit, subject: &AuditSubject, before: &BreakerView) {
+    let (rule, kind) = rule_of(subject);
+    let message = || format!("The owner has reset the breaker of {kind}{subject}.");
+    match before.state {
+        BreakerState::Closed => audit.note_owners_act(rule, subject, &message()),
+        _ => audit.report_by(Actor::Owner, rule, subject, BreakerState::Closed, message),
+    }
+}
+
+fn rule_of(subject: &AuditSubject) -> (Rule, &'static str) {
+    match subject {
+        AuditSubject::Upstream { .. } => (Rule::UpstreamBreaker, "the upstream "),
+        _ => (Rule::CapabilityBreaker, ""),
+    }
 }
 
 #[cfg(test)]

@@ -80,11 +80,11 @@ impl Connection {
             this.relist().await.map(|()| (this, service))
         };
         let outcome = services.clock.within(patience, start).await.unwrap_or_else(|| {
-            let wrote = process.as_ref().map(|it| it.output.since(0)).unwrap_or_default();
             let patience = humantime::format_duration(patience);
-            let failure = server
-                .failure(&format!("did not start within {patience} (mcp.start_timeout).{wrote}"));
-            Err(ApiError { code: ErrorCode::Timeout, ..failure })
+            let failure =
+                server.failure(&format!("did not start within {patience} (mcp.start_timeout)."));
+            let failure = ApiError { code: ErrorCode::Timeout, ..failure };
+            Err(process.iter().fold(failure, |failure, it| it.output.quote(0, server, failure)))
         });
         if let (Err(_), Some(process)) = (&outcome, process) {
             process.ended().await;
@@ -213,7 +213,8 @@ impl Connection {
             if has_crashed {
                 on_crash(match process {
                     Some(it) => {
-                        server.failure(&format!("{}.{}", it.ended().await, it.output.since(0)))
+                        let failure = server.failure(&format!("{}.", it.ended().await));
+                        it.output.quote(0, &server, failure)
                     }
                     None => server.failure("closed the connection."),
                 });
@@ -271,19 +272,11 @@ async fn shake_hands(
                 Some(it),
                 ClientInitializeError::ConnectionClosed(_)
                 | ClientInitializeError::TransportError { .. },
-            ) => server.failure(&format!(
-                "{} as it started.{}",
-                it.ended().await,
-                it.output.since(0)
-            )),
+            ) => server.failure(&format!("{} as it started.", it.ended().await)),
             (Some(it), error) => {
                 it.ended().await;
                 let error = keys.mask(error.to_string(), false);
-                server.failure(&format!(
-                    "did not start: {}.{}",
-                    shorten(&error, 600),
-                    it.output.since(0)
-                ))
+                server.failure(&format!("did not start: {}.", shorten(&error, 600)))
             }
             (None, ClientInitializeError::TransportError { error, .. }) => {
                 server.explain("cannot be reached", error, keys)
@@ -294,7 +287,9 @@ async fn shake_hands(
             || failure.code == ErrorCode::SignInRequired
             || known.is_some() && !is_refusal
         {
-            return Err(failure);
+            return Err(process
+                .iter()
+                .fold(failure, |failure, it| it.output.quote(0, server, failure)));
         }
     }
 }

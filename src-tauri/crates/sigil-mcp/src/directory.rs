@@ -40,7 +40,7 @@ impl Directory {
         Ok(Arc::new(Self {
             listings: RwLock::new(listings.collect()),
             grants: Grants::new(services.registry.tool_grants().await?),
-            environment: Environment::default(),
+            environment: Environment::new(&services.program, &services.user),
             servers: RwLock::default(),
             saving: Default::default(),
             services,

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::text::shorten;
-use sigil_api::wire::{Decision, Event, ToolAccess, ToolDecision, ToolGrant, ToolGrantState};
+use sigil_api::wire::{
+    Action, Decision, Event, ToolAccess, ToolDecision, ToolGrant, ToolGrantState,
+};
 use sigil_core::AgentName;
 use sigil_store::registry::{RegistryError, ToolCaller, ToolGrantRecord};
 
@@ -148,10 +150,13 @@ impl Servers {
                 "is not marked read-only"
             }
         };
-        Err(ErrorCode::GrantMissing.says(format!(
-            "{id} {why}, so it did not run. Ask the owner to approve it in the window or with \
-             `sigil grant approve {id} --agent {agent}`, and then call it again."
-        )))
+        let advice = format!(
+            "Ask the owner to approve it in the window or with `sigil grant approve {id} --agent {agent}`, \
+             and then call it again."
+        );
+        Err(ErrorCode::GrantMissing
+            .says(format!("{id} {why}, so it did not run."))
+            .advising(advice, Action::ReviewGrants))
     }
 
     /// Those that bear on a call: the agent sees the server, and the tool needs a grant or is refused.
@@ -189,11 +194,11 @@ impl Servers {
         let tool = self.tool(&server, name)?;
         let id = &tool.id;
         if self.visible(&server.name, &agent).is_none() {
-            let sentence = format!(
-                "{agent} is not among the `agents` of {0}. See `sigil server edit {0}`.",
-                server.name
-            );
-            return Err(ErrorCode::InvalidRequest.says(sentence).about("agent"));
+            let name = &server.name;
+            return Err(ErrorCode::InvalidRequest
+                .says(format!("{agent} is not among the `agents` of {name}."))
+                .advising(format!("See `sigil server edit {name}`."), server.page())
+                .about("agent"));
         }
         let why_open = match self.access_to(&server, &tool) {
             ToolAccess::ReadOnly => Some("is marked read-only"),

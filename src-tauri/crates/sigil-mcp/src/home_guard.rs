@@ -12,7 +12,7 @@ use crate::{Server, Services};
 
 const LONGEST_PATH: usize = 4096;
 
-/// Gives the arguments back, unless one of them is a path in our home.
+/// Gives the arguments back, unless one of them is a path in our home, or where `config.yaml` leads.
 pub(crate) async fn check(
     server: &Server,
     services: &Services,
@@ -29,12 +29,13 @@ pub(crate) async fn check(
     folders.push(user.join(expand(cwd, &user)));
     let name = server.name.clone();
     let look = move || {
-        let home = real(&home);
+        let [home, config] = home.real_places();
         let folders: Vec<_> = folders.iter().filter(|it| it.is_dir()).map(|it| real(it)).collect();
         // The owner may have given it a folder in there.
         let is_ours = |path: PathBuf| {
-            path.starts_with(&home)
-                && !folders.iter().any(|it| it.starts_with(&home) && path.starts_with(it))
+            path == config
+                || path.starts_with(&home)
+                    && !folders.iter().any(|it| it.starts_with(&home) && path.starts_with(it))
         };
         let is_refused = |text: &str| {
             let file = url::Url::parse(text).ok().and_then(|it| it.to_file_path().ok());

@@ -30,7 +30,7 @@ impl Keys {
             let (name, value) = match &reference {
                 SecretRef::Stored(name) => (name, directory.services.vault.reveal(name).await?),
                 SecretRef::Environment(name) => {
-                    let value = directory.environment.variable(name, &directory.services).await;
+                    let value = directory.environment.variable(name).await;
                     let value = value.ok_or_else(|| {
                         ErrorCode::GrantMissing.says(format!(
                             "The MCP server {} needs the variable {name}, which neither the app nor the login shell has.",

@@ -24,6 +24,7 @@ use sigil_backends::slots::{History, Slots};
 use sigil_base::clock::Clock;
 use sigil_base::config::Settings;
 use sigil_base::events::Events;
+use sigil_base::home::Home;
 use sigil_base::user::UserFolders;
 use sigil_core::{AgentName, CapabilityId, Profile};
 use sigil_store::capability_log::CapabilityLogs;
@@ -37,7 +38,7 @@ pub use connection::{Progress, ProgressSender, ToolResult};
 use directory::Directory;
 pub use listing::{Listing, Tool};
 pub use pager::Connections;
-pub use process::{KEEPER_MODE, run_keeper};
+pub use process::{Environment, KEEPER_MODE, run_keeper};
 pub use server::Server;
 
 /// How many servers are started at once only to list their tools.
@@ -54,7 +55,7 @@ pub struct Services {
     /// Runs as the keeper of each server's processes.
     pub program: PathBuf,
     /// Ours, which no agent may name to a server.
-    pub home: PathBuf,
+    pub home: Home,
     pub user: UserFolders,
     /// Connections outlive the calls that make them, so their tasks run here.
     pub runtime: Handle,

@@ -136,7 +136,7 @@ async fn start(
             (directory.clone(), server.clone(), Arc::downgrade(&place));
         let (id, observer) = (id.clone(), observer.clone());
         move |error: ApiError| {
-            server.log.write(LogLevel::Error, first_sentence(&error));
+            server.log.write(LogLevel::Error, error.cause().to_owned());
             let is_empty = |it: Arc<Place>| it.usable().is_none() && it.starting.try_lock().is_ok();
             if Weak::upgrade(&place).is_some_and(is_empty) {
                 server.set_trouble(Some(&error), &directory.services);
@@ -149,16 +149,11 @@ async fn start(
     match &opened {
         Ok(connection) => *place.connection.lock() = Some(connection.clone()),
         Err(error) => {
-            server.log.write(LogLevel::Error, first_sentence(error));
+            server.log.write(LogLevel::Error, error.cause().to_owned());
             observer.stopped(&id);
         }
     }
     opened
-}
-
-/// Without what the server wrote, which its log has already.
-fn first_sentence(error: &ApiError) -> String {
-    error.error.split(" It wrote:\n").next().unwrap_or_default().to_owned()
 }
 
 #[async_trait]
@@ -232,14 +227,14 @@ impl Servers {
                     ErrorCode::ServerFailed | ErrorCode::SignInRequired | ErrorCode::Timeout
                 ) =>
             {
-                server.log.write(LogLevel::Error, first_sentence(error));
+                server.log.write(LogLevel::Error, error.cause().to_owned());
                 server.set_trouble(Some(error), services);
             }
             Err(_) => {}
         }
         let is_shared = !agent.is_owner() && running.has_company.load(Ordering::Relaxed);
-        result.map_err(
-            |it| if is_shared { ApiError { error: first_sentence(&it), ..it } } else { it },
-        )
+        result.map_err(|it| {
+            if is_shared { ApiError { error: it.cause().into(), remedy: None, ..it } } else { it }
+        })
     }
 }

@@ -6,7 +6,7 @@ mod keeper;
 mod output;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,14 +16,14 @@ use tokio::io::AsyncRead;
 use tokio::process::{ChildStdin, Command};
 use tokio::sync::watch;
 
-pub(crate) use environment::Environment;
+pub use environment::Environment;
 pub(crate) use family::Processes;
 pub use keeper::{KEEPER_MODE, run_keeper};
 pub(crate) use output::Output;
 
+use crate::Server;
 use crate::directory::Directory;
 use crate::keys::Keys;
-use crate::{Server, Services};
 
 /// The keeper needs about three seconds for a server that ignores it.
 const END_PATIENCE: Duration = Duration::from_secs(10);
@@ -49,9 +49,7 @@ impl Process {
             Some(rest) => services.user.home.join(rest).into(),
             None => OsString::from(text),
         };
-        let folder =
-            server.config.cwd.as_ref().map(|it| PathBuf::from(at_home(it.display().to_string())));
-        let folder = services.user.home.join(folder.unwrap_or_default());
+        let folder = directory.environment.folder_of(&server.config);
         if !folder.is_dir() {
             return Err(
                 server.failure(&format!("did not start: there is no folder {}.", folder.display()))
@@ -61,8 +59,7 @@ impl Process {
         let name = words.next().unwrap_or_default();
         let own =
             server.config.env.iter().map(|(name, value)| (name.into(), keys.fill(value).into()));
-        let found =
-            directory.environment.for_program(&name, &folder, own.collect(), services).await;
+        let found = directory.environment.for_program(&name, &folder, own.collect()).await;
         let (program, variables) = found.ok_or_else(|| {
             let name = keys.mask(name.display().to_string(), false);
             server.failure(&format!(
@@ -71,7 +68,7 @@ impl Process {
             ))
         })?;
 
-        let mut command = kept(services, program.into());
+        let mut command = kept(&services.program, program.into());
         command.args(words).current_dir(folder).env_clear().envs(variables).stderr(Stdio::piped());
         let mut child =
             command.spawn().map_err(|error| server.failure(&format!("did not start: {error}.")))?;
@@ -110,8 +107,8 @@ impl Process {
 }
 
 /// Runs `program` under a keeper, with pipes for its input and output.
-fn kept(services: &Services, program: OsString) -> Command {
-    let mut command = Command::new(&services.program);
+fn kept(sigil_program: &Path, program: OsString) -> Command {
+    let mut command = Command::new(sigil_program);
     command.arg(KEEPER_MODE).arg(program).stdin(Stdio::piped()).stdout(Stdio::piped());
     #[cfg(windows)]
     command.creation_flags(keeper::NO_WINDOW);

@@ -16,6 +16,7 @@ use rmcp::transport::streamable_http_client::{
     AuthRequiredError, InsufficientScopeError, StreamableHttpClientTransportConfig,
 };
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
+use sigil_api::text::shorten;
 use sigil_base::http_client::root_cause;
 use tokio_util::task::AbortOnDropHandle;
 use url::{Host, Url};
@@ -98,23 +99,34 @@ impl Server {
             // A key that the owner has written into the URL is no agent's to see.
             let url = self.url(keys).map(String::from).unwrap_or_else(|_| "\0".into());
             let root = keys.mask(root.replace(&url, "its URL"), false);
-            return self.failure(&format!(
-                "{what}: {}.",
-                sigil_api::text::shorten(root.trim_end_matches('.'), 600)
-            ));
+            let failure =
+                self.failure(&format!("{what}: {}.", shorten(root.trim_end_matches('.'), 600)));
+            // rmcp gives the status only as text.
+            let code =
+                if root.contains("HTTP 429") { ErrorCode::RateLimited } else { failure.code };
+            return ApiError { code, ..failure };
         }
-        if self.has_own_authorization() {
+        let offers_sign_in =
+            has_lapsed || challenge.is_some_and(|it| it.contains("resource_metadata"));
+        let refused = self.config.headers.iter().find(|(name, value)| {
+            name.eq_ignore_ascii_case("authorization")
+                || !offers_sign_in && value.references().next().is_some()
+        });
+        if let Some((name, _)) = refused {
             return self
-                .failure("refuses its Authorization header. The owner has to give it a new key.");
+                .failure(&format!("refuses its {name} header."))
+                .advising("The owner has to give it a new key.", self.page());
         }
         if challenge.is_some() {
             *self.remote.challenge.lock() = challenge.cloned();
         }
-        ErrorCode::SignInRequired.says(format!(
-            "The MCP server {0} needs the owner to sign in. Ask them to do so in the window, or with \
-             `sigil server sign-in {0}`.",
-            self.name
-        ))
+        let name = &self.name;
+        ErrorCode::SignInRequired
+            .says(format!("The MCP server {name} needs the owner to sign in."))
+            .advising(
+                format!("Ask them to do so in the window, or with `sigil server sign-in {name}`."),
+                self.page(),
+            )
     }
 
     fn has_own_authorization(&self) -> bool {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use parking_lot::Mutex;
 use sigil_api::error::{ApiError, ErrorCode};
 use sigil_api::text::shorten;
-use sigil_api::wire::{AlertCode, Event};
+use sigil_api::wire::{Action, AlertCode, Event};
 use sigil_base::capability::{Manifest, Version};
 use sigil_base::config::ServerConfig;
 use sigil_core::CapabilityId;
@@ -68,12 +68,7 @@ impl Server {
         }
         *known = trouble.cloned();
         let needs_owner = trouble.filter(|it| it.code == ErrorCode::SignInRequired);
-        let message = needs_owner.map(|_| {
-            format!(
-                "Sign in to the MCP server {0}: under Servers, or with `sigil server sign-in {0}`.",
-                self.name
-            )
-        });
+        let message = needs_owner.map(|_| format!("Sign in to the MCP server {}.", self.name));
         let now = services.clock.wall();
         services.events.set_alert_about(AlertCode::ServerSignIn, Some(&self.name), message, now);
         services.events.publish(Event::Servers);
@@ -89,13 +84,18 @@ impl Server {
         self.is_replaced.load(Ordering::Relaxed)
     }
 
-    /// `what` goes on from the server's name, and ends with a full stop or a quotation.
+    /// `what` goes on from the server's name, and ends with a full stop.
     pub(crate) fn failure(&self, what: &str) -> ApiError {
         ErrorCode::ServerFailed.says(format!("The MCP server {} {what}", self.name))
+    }
+
+    pub(crate) fn page(&self) -> Action {
+        Action::ShowServer { name: self.name.clone() }
     }
 }
 
 pub(crate) fn no_such_server(name: &str) -> ApiError {
     ErrorCode::NotFound
-        .says(format!("There is no MCP server {:?}. See `sigil server`.", shorten(name, 60)))
+        .says(format!("There is no MCP server {:?}.", shorten(name, 60)))
+        .advising("See `sigil server`.", None)
 }

@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use sigil_api::dollars::Dollars;
-use sigil_api::wire::{AlertCode, CapPeriod, CapQueue, CapUnit, CapView};
-use sigil_core::{AgentName, QueueLimits, Timestamp};
+use sigil_api::wire::{AlertCode, CapPeriod, CapQueue, CapUnit, CapView, Rule};
+use sigil_core::{AgentName, BreakerState, QueueLimits, Timestamp};
 
 use super::ledger::end_of;
 use super::upstream::{Queue, Unavailable};
@@ -32,6 +32,8 @@ pub(super) struct Cap {
     unit: CapUnit,
     period: CapPeriod,
     limit: u64,
+    /// The setting that sets it, as in `daily_tokens_for`.
+    pub key: &'static str,
     used: u64,
     as_of: Timestamp,
 }
@@ -120,12 +122,21 @@ impl Proxy {
                 "The {account} has used its {cap}, and {effect} until {}. Raise its `{}` to let it \
                  go on.",
                 cap.end(),
-                cap.key()
+                cap.key
             );
             alerts
                 .entry(account.name().to_owned())
                 .and_modify(|earlier| *earlier = format!("{earlier} {message}"))
                 .or_insert(message);
+        }
+        let audit = &self.services.layers.audit;
+        audit.forget(
+            Rule::SpendingCap,
+            |name| !alerts.contains_key(name),
+            "is under its caps again",
+        );
+        for (name, message) in &alerts {
+            audit.report(Rule::SpendingCap, name, BreakerState::Open, || message.clone());
         }
         self.services.events.replace_alerts(AlertCode::DailyCap, alerts, now);
     }
@@ -155,8 +166,30 @@ impl Proxy {
                 Account::AgentDollars(agent) => self.ledger.used_by(agent, period, now).cost.0,
                 Account::UpstreamTokens(name) => self.ledger.used_on(name, now),
             };
-            Cap { unit: account.unit(), period, limit, used, as_of: now }
+            Cap {
+                unit: account.unit(),
+                period,
+                limit,
+                key: self.key_of(account, period),
+                used,
+                as_of: now,
+            }
         })
+    }
+
+    fn key_of(&self, account: &Account, period: CapPeriod) -> &'static str {
+        let agents = &self.services.settings.load().agents;
+        let name = account.name();
+        match (account, period) {
+            (Account::AgentTokens(_), _) if agents.daily_tokens_for.contains_key(name) => {
+                "daily_tokens_for"
+            }
+            (Account::AgentTokens(_) | Account::UpstreamTokens(_), _) => "daily_tokens",
+            (_, CapPeriod::Day) if agents.daily_usd_for.contains_key(name) => "daily_usd_for",
+            (_, CapPeriod::Day) => "daily_usd",
+            (_, CapPeriod::Month) if agents.monthly_usd_for.contains_key(name) => "monthly_usd_for",
+            (_, CapPeriod::Month) => "monthly_usd",
+        }
     }
 
     fn cap_views(&self, account: &Account) -> impl Iterator<Item = CapView> {
@@ -188,15 +221,6 @@ impl Cap {
     /// Until it starts afresh.
     pub fn wait(&self) -> Duration {
         end_of(self.period, self.as_of).since(self.as_of)
-    }
-
-    /// The setting that sets it.
-    pub fn key(&self) -> &'static str {
-        match (self.unit, self.period) {
-            (CapUnit::Tokens, _) => "daily_tokens",
-            (CapUnit::Usd, CapPeriod::Day) => "daily_usd",
-            (CapUnit::Usd, CapPeriod::Month) => "monthly_usd",
-        }
     }
 
     fn end(&self) -> &'static str {

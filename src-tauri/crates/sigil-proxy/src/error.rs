@@ -9,7 +9,7 @@ use sigil_api::error::ApiError;
 /// is on the way.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum UpstreamError {
-    #[error("its key is missing. {}", .0.error.trim_end_matches('.'))]
+    #[error("its key is missing. {}", .0.cause().trim_end_matches('.'))]
     KeyMissing(ApiError),
     #[error("its key holds a character that no header can")]
     KeyUnsendable,
@@ -43,6 +43,16 @@ impl UpstreamError {
             Self::KeyMissing(_) | Self::KeyUnsendable | Self::BadUrl(_) => true,
             _ => false,
         }
+    }
+
+    /// Its key is missing or refused, so no call can work. A 403 may be about this request alone.
+    pub fn is_about_key(&self) -> bool {
+        matches!(
+            self,
+            Self::KeyMissing(_)
+                | Self::KeyUnsendable
+                | Self::Status { status: StatusCode::UNAUTHORIZED, .. }
+        )
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
-use sigil_api::wire::ModelApi;
+use sigil_api::wire::{ModelApi, RouteMatch};
 use sigil_base::config::{RouteConfig, is_ours};
 use sigil_base::fallback::Fallback;
 use sigil_core::AgentName;
@@ -160,6 +160,24 @@ impl Table {
             return Ok((Some(number - 1), pool.clone(), reading));
         }
         Err(self.no_route(path, model))
+    }
+
+    /// What [`Table::route`] would do with a chat call, as far as that is known without running a script.
+    pub fn match_route(&self, model: &str) -> RouteMatch {
+        let mut scripts = Vec::new();
+        for (number, route, _) in
+            self.readings("/v1/chat/completions").filter(|(_, it, _)| it.takes(model))
+        {
+            if route.script.is_none() {
+                return RouteMatch {
+                    route: Some(number - 1),
+                    pool: route.config.pool.clone(),
+                    scripts,
+                };
+            }
+            scripts.push(number - 1);
+        }
+        RouteMatch { scripts, ..RouteMatch::default() }
     }
 
     /// Changes with whatever makes this route's answers: its guard, its pool's servers and their models.

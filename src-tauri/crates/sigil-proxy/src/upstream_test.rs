@@ -1,4 +1,4 @@
-//! The owner's "Test": real requests that leave breakers and counts alone.
+//! The owner's "Test": real requests that show in an upstream's state, and leave breakers and counts alone.
 
 use std::time::Duration;
 
@@ -20,26 +20,39 @@ const PROMPT: &str = "Say OK.";
 const LIST_PATIENCE: Duration = Duration::from_secs(15);
 
 impl Proxy {
-    /// For one that is not configured yet.
-    pub async fn test_draft(&self, config: &UpstreamConfig, key: Option<&str>) -> UpstreamTest {
+    /// For settings that are not saved. With no `key`, it is sent the one that they name.
+    pub async fn test_draft(
+        &self,
+        config: &UpstreamConfig,
+        key: Option<&str>,
+        model: Option<&str>,
+    ) -> UpstreamTest {
         let upstream = Upstream::new("draft", config, &self.services);
-        self.run_test(&upstream, Ok(key.map(ApiKey::new).unwrap_or_default()), None).await
+        let key = match key {
+            Some(key) => Ok(ApiKey::new(key)),
+            None => upstream.key().await,
+        };
+        self.run_test(&upstream, key, model).await.0
     }
 
     pub async fn test(&self, upstream: &Upstream, model: Option<&str>) -> UpstreamTest {
-        let test = self.run_test(upstream, upstream.key().await, model).await;
-        if test.ok {
+        let (test, fault) = self.run_test(upstream, upstream.key().await, model).await;
+        if let Some(fault) = fault {
+            upstream.health.checked(Err(&fault));
+        } else if test.ok {
+            upstream.health.checked(Ok(()));
             upstream.health.probed(Ok(()));
         }
         test
     }
 
+    /// Also returns the first failure that any call would have met.
     async fn run_test(
         &self,
         upstream: &Upstream,
         key: Result<ApiKey, UpstreamError>,
         model: Option<&str>,
-    ) -> UpstreamTest {
+    ) -> (UpstreamTest, Option<UpstreamError>) {
         let apis = upstream.config.apis();
         let mut models = Vec::new();
         let api = upstream.config.main_api();
@@ -69,12 +82,12 @@ impl Proxy {
             };
             steps.push(self.step(upstream, &key, *api, Some(model), judge).await);
         }
-        UpstreamTest {
-            ok: steps.iter().all(|step| step.ok),
-            hosted: upstream.is_hosted,
-            steps,
-            models,
-        }
+        let (steps, faults): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
+        let ok = steps.iter().all(|step| step.ok);
+        (
+            UpstreamTest { ok, hosted: upstream.is_hosted, steps, models },
+            faults.into_iter().flatten().next(),
+        )
     }
 
     /// With a `model` a short chat, and without one the list of models.
@@ -85,10 +98,11 @@ impl Proxy {
         api: ModelApi,
         model: Option<&str>,
         judge: impl FnOnce(StatusCode, &[u8]) -> Result<String, UpstreamError>,
-    ) -> TestStep {
+    ) -> (TestStep, Option<UpstreamError>) {
         let url = &upstream.config.url;
         let began = self.services.clock.now();
         let endpoint = if model.is_some() { Format::of(api).endpoint() } else { Endpoint::Models };
+        let mut is_fault = true;
         let exchange = async {
             let key = key.as_ref().map_err(|why| (why.clone(), ""))?;
             let mut request =
@@ -116,7 +130,9 @@ impl Proxy {
             let answer = upstream.connections.fetch(&request, probe_timeout).await;
             let (status, body) =
                 answer.map_err(|why| (why, " Check that it is running, and the URL."))?;
-            let advice = match Verdict::of(status, &body) {
+            let verdict = Verdict::of(status, &body);
+            is_fault = verdict.is_failure() && !status.is_success();
+            let advice = match verdict {
                 Verdict::Account => " Check the key, and the account's credit.",
                 Verdict::NoModel | Verdict::NotHere | Verdict::NoEndpoint if model.is_some() => {
                     " Check the model's name, and that it speaks this API."
@@ -127,7 +143,8 @@ impl Proxy {
             judge(status, &key.mask(body)).map_err(|why| (why, advice))
         };
         let result = exchange.await;
-        TestStep {
+        let fault = result.as_ref().err().filter(|_| is_fault).map(|(why, _)| why.clone());
+        let step = TestStep {
             ok: result.is_ok(),
             url: [url.origin(), &upstream.target(endpoint, model.unwrap_or_default(), None)]
                 .concat(),
@@ -138,6 +155,7 @@ impl Proxy {
                 }
             },
             duration_ms: milliseconds(self.services.clock.now() - began),
-        }
+        };
+        (step, fault)
     }
 }

@@ -1,8 +1,9 @@
 //! The upstreams, pools and routes as the owner sees them.
 
 use sigil_api::wire::{
-    BreakerView, Lineup, ModelApi, Pick, PoolView, RouteView, UpstreamView, Upstreams,
+    BreakerView, Lineup, ModelApi, Pick, PoolView, RouteMatch, UpstreamView, Upstreams,
 };
+use sigil_base::config::RouteConfig;
 use sigil_llm::Format;
 
 use super::pool::Pool;
@@ -13,18 +14,16 @@ use super::{Proxy, Upstream};
 impl Proxy {
     pub fn overview(&self) -> Upstreams {
         let table = self.table.load();
-        let routes = table.config.routes.iter().map(|route| RouteView {
-            model: route.model.clone(),
-            path: route.path.clone(),
-            script: route.script.is_some(),
-            pool: route.pool.clone(),
-        });
         Upstreams {
             items: table.upstreams.values().map(|upstream| self.upstream_view(upstream)).collect(),
             pools: table.pools.values().map(|pool| self.pool_view(pool)).collect(),
-            routes: routes.collect(),
+            routes: table.config.routes.iter().map(RouteConfig::view).collect(),
             cap_queues: self.cap_queues(),
         }
+    }
+
+    pub fn match_route(&self, model: &str) -> RouteMatch {
+        self.table.load().match_route(model)
     }
 
     pub fn upstream_view(&self, upstream: &Upstream) -> UpstreamView {
@@ -87,6 +86,7 @@ impl Proxy {
             light: pool.config.light.clone(),
             shared_connections: pool.config.shared_connections,
             demote: pool.config.demote,
+            uses: self.table.load().config.uses_of_pool(&pool.name).collect(),
             lineups: [ModelApi::Openai, ModelApi::Anthropic, ModelApi::Gemini].map(lineup).into(),
         }
     }

@@ -181,10 +181,7 @@ impl Console {
     }
 
     pub fn serving(&self, capability: &Capability) -> ApiResult<Arc<Version>> {
-        capability
-            .serving
-            .clone()
-            .ok_or_else(|| ErrorCode::GrantMissing.says(self.why_waiting(capability)))
+        capability.serving.clone().ok_or_else(|| self.why_waiting(capability))
     }
 
     /// Who left to make room, if the caller may know of it.

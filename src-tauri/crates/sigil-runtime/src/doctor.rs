@@ -1,6 +1,7 @@
 //! What can be told of a home from its files, whether or not the app is running. Nothing is changed.
 
 mod schedules;
+mod servers;
 mod spending;
 
 use serde::Serialize;
@@ -71,6 +72,7 @@ pub async fn diagnose(options: &Options, answers: bool) -> Vec<Finding> {
         findings.extend(clients(options, agents, url.as_deref()));
         findings.extend(config.iter().flat_map(|config| spending::spending(config, agents)));
         if let Some(config) = &config {
+            findings.extend(servers::servers(options, config, secrets).await);
             findings.extend(schedules::schedules(options, config, answers).await);
         }
     }

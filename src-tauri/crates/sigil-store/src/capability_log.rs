@@ -97,11 +97,16 @@ impl CapabilityLogs {
         let entries = logs.by_capability.get(id).into_iter().flat_map(|log| &log.entries);
         let entries: Vec<_> = entries
             .filter(|entry| query.after.is_none_or(|after| entry.id > after))
+            .filter(|entry| query.before.is_none_or(|before| entry.id < before))
             .filter(|entry| query.request_id.is_none() || entry.request_id == query.request_id)
             .collect();
         let skipped = if query.after.is_some() { 0 } else { entries.len().saturating_sub(limit) };
         let items: Vec<LogEntry> = entries.into_iter().skip(skipped).take(limit).cloned().collect();
-        LogPage { cursor: items.last().map_or(logs.last_id, |entry| entry.id), items }
+        LogPage {
+            cursor: items.last().map_or(logs.last_id, |entry| entry.id),
+            items,
+            earlier: skipped,
+        }
     }
 
     /// Completes at the next entry in any log.

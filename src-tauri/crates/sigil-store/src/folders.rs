@@ -136,14 +136,10 @@ impl Folders {
     }
 
     /// A folder above the home is refused too, since within it a rename or a link could lead there.
-    /// `config.yaml` may be a link to another place.
     fn meets_app_home(&self, folder: &Path) -> bool {
-        let ours = [
-            self.app_home.path().to_owned(),
-            real(self.app_home.path()),
-            real(&self.app_home.config_file()),
-        ];
-        ours.iter().any(|path| path.starts_with(folder) || folder.starts_with(path))
+        let mut ours =
+            self.app_home.real_places().into_iter().chain([self.app_home.path().to_owned()]);
+        ours.any(|path| path.starts_with(folder) || folder.starts_with(path))
     }
 }
 

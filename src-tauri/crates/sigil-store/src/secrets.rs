@@ -11,6 +11,7 @@ use chacha20poly1305::{XChaCha20Poly1305, XNonce};
 use parking_lot::RwLock;
 use sha2::{Digest, Sha256};
 use sigil_api::error::{ApiResult, ErrorCode};
+use sigil_api::wire::Action;
 use sigil_base::capability::check_binding_name;
 use sigil_base::config::{Config, SecretRef};
 use sigil_base::masking::mask_values;
@@ -152,10 +153,12 @@ impl Vault {
         let ciphertext =
             self.state.read().secrets.get(name).map(|entry| entry.secret.ciphertext.clone());
         let (Some(ciphertext), Some(place)) = (ciphertext, self.place()) else {
-            let sentence = format!(
-                "The secret {name} has no value. The owner can set one with `sigil secret set {name}`."
-            );
-            return Err(ErrorCode::GrantMissing.says(sentence));
+            return Err(ErrorCode::GrantMissing
+                .says(format!("The secret {name} has no value."))
+                .advising(
+                    format!("The owner can set one with `sigil secret set {name}`."),
+                    Action::SetSecret { name: name.to_owned() },
+                ));
         };
         let cipher = self.cipher(&place).await?;
         let open = |(nonce, msg): (&[u8; NONCE_BYTES], &[u8])| {
@@ -164,9 +167,12 @@ impl Vault {
             String::from_utf8(value.ok()?).ok()
         };
         let value = ciphertext.split_first_chunk().and_then(open).ok_or_else(|| {
-            ErrorCode::SecretsLocked.says(format!(
-                "The secret {name} does not open with the stored key. The owner has to set it again."
-            ))
+            ErrorCode::SecretsLocked
+                .says(format!("The secret {name} does not open with the stored key."))
+                .advising(
+                    "The owner has to set it again.",
+                    Action::SetSecret { name: name.to_owned() },
+                )
         })?;
         if let Some(entry) = self.state.write().secrets.get_mut(name)
             && !entry.revealed.contains(&value)

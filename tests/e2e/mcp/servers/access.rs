@@ -283,3 +283,18 @@ async fn what_a_server_wrote_beside_anothers_call_is_not_quoted() {
     assert!(!alice.call("hers.crash").await.refused(502, "server_failed").contains("fatal"));
     assert_has(other.await.unwrap().refused(502, "server_failed"), "fatal");
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn nor_the_place_that_config_yaml_links_to() {
+    let (world, alice, _) = scene().await;
+    let dotfiles = tempfile::tempdir().unwrap();
+    let (link, file) = (world.home.path().join("config.yaml"), dotfiles.path().join("sigil.yaml"));
+    std::fs::copy(&link, &file).unwrap();
+    std::os::unix::fs::symlink(&file, link.with_extension("new")).unwrap();
+    std::fs::rename(link.with_extension("new"), &link).unwrap();
+    for path in [link, file] {
+        alice.run("hers.echo", json!({ "path": path })).await.refused(403, "forbidden");
+    }
+    alice.run("hers.echo", json!({ "path": dotfiles.path().join("other") })).await.expect(200);
+}

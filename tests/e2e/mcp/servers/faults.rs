@@ -167,3 +167,32 @@ async fn a_frozen_server_is_replaced_also_when_its_caller_has_given_up() {
         .await;
     assert_ne!(owner.pid_of("bad").await, first);
 }
+
+#[tokio::test]
+async fn a_block_of_an_unknown_kind_comes_as_text_and_a_tools_error_is_no_success() {
+    let (world, _) = scene("", unruly("well", json!({}))).await;
+    let owner = &world.owner;
+    let result = owner
+        .run("bad.raw", json!({ "text": r#""known"}, {"type": "hologram""# }))
+        .await
+        .expect(200);
+    assert_eq!(
+        column(&json!({ "items": result["content"] }), "text"),
+        ["known", r#"{"type":"hologram"}"#]
+    );
+
+    owner.call("bad.refuse").await.expect(200);
+    let call = owner.get("/_api/traffic").await.json["items"][0].take();
+    assert_eq!(json!([call["outcome"], call["problem"]]), json!(["rejected", "tool error"]));
+}
+
+#[tokio::test]
+async fn the_doctor_names_a_missing_program_and_a_missing_secret() {
+    let servers = json!({ "lost": { "command": ["no-such-program"] }, "keyless": unruly("well", json!({ "env": { "KEY": "secret:ABSENT" } })) });
+    let sigil = Program::new(&format!("mcp: {}", json!({ "servers": servers })));
+    let _server = sigil.serve().await;
+    let report = sigil.run("doctor").await.stdout;
+    assert_has(&report, "MCP server lost is not found");
+    assert_has(&report, "MCP server keyless needs the secret ABSENT");
+    assert!(!report.contains("keyless is not found"), "{report}");
+}

@@ -20,6 +20,8 @@ struct Guarded {
     is_withdrawn: bool,
     refuses_refresh: bool,
     refreshes: u32,
+    is_busy: bool,
+    handshakes: u32,
     headers: Vec<HeaderMap>,
 }
 
@@ -89,6 +91,10 @@ async fn answer(
         );
         return (StatusCode::UNAUTHORIZED, [("www-authenticate", challenge)]).into_response();
     }
+    if state.is_busy {
+        return (StatusCode::TOO_MANY_REQUESTS, "Slow down").into_response();
+    }
+    state.handshakes += u32::from(message["method"] == "initialize");
     let tool = json!({ "name": "who", "inputSchema": { "type": "object" }, "annotations": { "readOnlyHint": true } });
     let (field, value) = match message["method"].as_str().unwrap() {
         _ if message["id"].is_null() => return StatusCode::ACCEPTED.into_response(),
@@ -150,6 +156,16 @@ async fn it_gets_its_own_headers_and_none_of_the_callers() {
     assert_has(&call.ok(), "Bearer [secret MCP_TRACKER_AUTHORIZATION]");
     let seen = format!("{:?}", state.lock().unwrap().headers);
     assert!(!seen.contains("sgl_") && !seen.contains("hers"), "{seen}");
+
+    let handshakes = state.lock().unwrap().handshakes;
+    state.lock().unwrap().is_busy = true;
+    for _ in 0..6 {
+        alice.call("tracker.who").await.refused(429, "rate_limited");
+    }
+    state.lock().unwrap().is_busy = false;
+    alice.call("tracker.who").await.ok();
+    assert_eq!(state.lock().unwrap().handshakes, handshakes);
+
     owner.set_secret("MCP_TRACKER_AUTHORIZATION", "wrong").await;
     assert_has(
         alice.call("tracker.who").await.refused(502, "server_failed"),

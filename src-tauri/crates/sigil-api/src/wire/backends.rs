@@ -118,6 +118,8 @@ pub struct Switch {
     /// Of the capabilities that are moved ahead of their next call.
     pub done: usize,
     pub total: usize,
+    /// Once it is done, those that were tried there and did not start.
+    pub unstarted: Vec<Stranded>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

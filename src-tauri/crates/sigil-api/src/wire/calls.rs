@@ -111,6 +111,8 @@ pub struct ModelTrace {
 pub struct LogQuery {
     /// The `cursor` of the answer before. Absent, the newest entries.
     pub after: Option<u64>,
+    /// An entry's id: only older ones are given.
+    pub before: Option<u64>,
     /// 200 unless given.
     pub limit: Option<usize>,
     pub request_id: Option<String>,
@@ -123,6 +125,8 @@ pub struct LogPage {
     /// Oldest first.
     pub items: Vec<LogEntry>,
     pub cursor: u64,
+    /// How many older entries were left out for the `limit`.
+    pub earlier: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

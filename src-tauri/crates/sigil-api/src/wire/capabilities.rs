@@ -93,6 +93,10 @@ pub struct CapabilityDetail {
     pub url: String,
     /// When this version was deployed.
     pub updated_at: i64,
+    /// What an edit gives as `base_version`. It is later than `version` while one waits. Absent for
+    /// another agent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub latest_version: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -140,6 +144,9 @@ pub struct VersionItem {
     pub deployed_by: String,
     pub serving: bool,
     pub source_bytes: u64,
+    #[serde(rename = "type")]
+    pub kind: CapabilityType,
+    pub public: bool,
     pub description: String,
 }
 

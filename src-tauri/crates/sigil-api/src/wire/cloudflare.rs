@@ -189,7 +189,18 @@ pub struct Publication {
     /// Shown once, when it is made. It goes in `Authorization: Bearer`, `X-Sigil-Key` or `?sigil_key=`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
+    pub state: PublicationState,
     /// Why the Worker is not that version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum PublicationState {
+    Serving,
+    /// It may no longer run as it is, and still answers until Cloudflare has deleted it.
+    TakingDown,
+    /// Publishing it again puts up the version that serves.
+    TakenDown,
 }

@@ -14,11 +14,28 @@ pub struct ConfigView {
     pub text: String,
     /// Names this state of the file. A save must quote it.
     pub revision: String,
-    /// The settings in force, defaults included, in the file's own shape below `sigil`.
+    /// The last good settings, defaults included, in the file's own shape below `sigil`.
     pub effective: Value,
+    /// Those of them that do not apply, or not yet. All others are in force.
+    pub not_in_force: Vec<NotInForce>,
+    /// Where the port is now, which a save can change. Absent while none is open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
     /// What is wrong with the file. The last good settings are in force meanwhile.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problem: Option<ConfigProblem>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct NotInForce {
+    /// `backend`, `listen` or `sharing.listen`.
+    pub key: String,
+    /// The value that applies in its place. Null if nothing does.
+    #[schema(required)]
+    pub in_force: Option<String>,
+    pub reason: String,
+    /// It is being put in force just now.
+    pub pending: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

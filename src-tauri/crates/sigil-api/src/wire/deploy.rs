@@ -55,6 +55,10 @@ pub struct DeployRequest {
         skip_serializing_if = "Option::is_none"
     )]
     pub schedule: Option<ScheduleRequest>,
+    /// The version that this change started from, or 0 for a name that must be free. Unless it is
+    /// the latest, a waiting one included, nothing is changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_version: Option<u32>,
 }
 
 /// A full path, or one from `~`. Alone, it is only for reading.
@@ -118,6 +122,8 @@ pub struct Deployed {
     /// The next step, while `status` is `waiting`; why the backend could not take it just now; or that a pool which it binds does not exist.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<super::Remedy>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -137,6 +143,10 @@ pub struct RestoreRequest {
     pub capability: String,
     /// The version to deploy again. Absent, the capability comes back from the trash as it was.
     pub version: Option<u32>,
+    /// The version that this change started from, or 0 for a name that must be free. Unless it is
+    /// the latest, a waiting one included, nothing is changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base_version: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

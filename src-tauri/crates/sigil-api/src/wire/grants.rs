@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Grants {
+    /// A capability has two if one version waits and the one that serves has lost a grant.
     pub requests: Vec<GrantRequest>,
     pub granted: Vec<GrantView>,
     pub granted_to_agents: Vec<AgentGrant>,
@@ -22,6 +23,9 @@ pub struct GrantRequest {
     pub requested_at: i64,
     /// The owner said no. It can still be approved.
     pub refused: bool,
+    /// This version serves already, and lacks a grant since a revocation or a switch of backend. Such
+    /// a request cannot be dismissed.
+    pub serving: bool,
     pub needs: Vec<Need>,
     /// The code that could read a secret, and that the owner has not approved for it.
     pub changes: Vec<CodeChange>,
@@ -105,6 +109,15 @@ pub struct Approval {
     /// All of this agent's capabilities may use the sealed secrets, without asking.
     #[serde(default)]
     pub all_capabilities: bool,
+}
+
+/// Names a request for grants.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NamedRequest {
+    pub capability: String,
+    /// The version that the owner looked at. If given, nothing is done once another waits.
+    pub version: Option<u32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

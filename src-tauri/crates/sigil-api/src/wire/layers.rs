@@ -50,6 +50,10 @@ pub struct AuditEntry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<BreakerState>,
     pub message: String,
+    /// The owner did this, as by holding a breaker open or resetting it.
+    #[serde(default)]
+    #[schema(required)]
+    pub by_owner: bool,
     /// Incidents of one kind within a minute share an entry.
     pub count: u64,
 }

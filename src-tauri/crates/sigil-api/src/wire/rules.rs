@@ -24,6 +24,7 @@ pub enum Rule {
     UpstreamBreaker,
     RateLimit,
     TokenBudget,
+    SpendingCap,
     Overflow,
     Silence,
     Demotion,
@@ -35,7 +36,7 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub const ALL: [Self; 23] = [
+    pub const ALL: [Self; 24] = [
         Self::HandshakeFailures,
         Self::ConnectionLimit,
         Self::IdleConnections,
@@ -51,6 +52,7 @@ impl Rule {
         Self::UpstreamBreaker,
         Self::RateLimit,
         Self::TokenBudget,
+        Self::SpendingCap,
         Self::Overflow,
         Self::Silence,
         Self::Demotion,
@@ -68,8 +70,8 @@ impl Rule {
             | Draining | ClientCertificates => Layer::Connection,
             FramingErrors | PayloadHeaders | PayloadSchema | Deadline => Layer::Protocol,
             CapabilityBreaker => Layer::Capability,
-            UpstreamBreaker | RateLimit | TokenBudget | Overflow | Silence | Demotion
-            | GpuMemory | Batching => Layer::Inference,
+            UpstreamBreaker | RateLimit | TokenBudget | SpendingCap | Overflow | Silence
+            | Demotion | GpuMemory | Batching => Layer::Inference,
             Cache => Layer::Cache,
             Fallback => Layer::Degradation,
             ContentGuard => Layer::Guard,
@@ -79,6 +81,9 @@ impl Rule {
     /// These have an alert with a code of its own, or are the owner's own doing, or are a day's work.
     pub fn has_own_alert(self) -> bool {
         use Rule::*;
-        matches!(self, HealthProbes | Silence | GpuMemory | Draining | TokenBudget | RateLimit)
+        matches!(
+            self,
+            HealthProbes | Silence | GpuMemory | Draining | TokenBudget | SpendingCap | RateLimit
+        )
     }
 }

@@ -230,6 +230,8 @@ pub struct ClientServers {
     pub connected: bool,
     /// The names of its own entries.
     pub entries: Vec<String>,
+    /// How many of them an import could move.
+    pub movable: usize,
     /// The names of those that undoing would put back.
     pub imported: Vec<String>,
 }

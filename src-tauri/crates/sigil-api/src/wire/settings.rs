@@ -75,6 +75,9 @@ pub struct ConfigPreview {
     /// Absent unless the text is valid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slots: Option<SlotForecast>,
+    /// The address that the port would move to, if a save would move it. Port 0 stands for any free one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moves_to: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

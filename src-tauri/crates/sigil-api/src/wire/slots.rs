@@ -30,6 +30,9 @@ pub struct Slot {
     pub in_flight: usize,
     pub memory_bytes: u64,
     pub last_access: i64,
+    /// Present if it was paged in ahead of a call, and has had none since. Eviction then goes by this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prewarmed_at: Option<i64>,
 }
 
 /// Where a capability stands after `evict` or `warm`.

@@ -28,11 +28,12 @@ pub struct Status {
     pub capabilities: usize,
     pub upstreams: usize,
     pub open_breakers: usize,
-    /// Capabilities that wait for the owner's approval.
+    /// Capabilities and tools that wait for the owner's approval.
     pub grant_requests: usize,
     /// Deploys whose packages are being prepared.
     pub deploys: Vec<super::DeployProgress>,
     pub schedules: usize,
+    pub servers: ServerCounts,
     /// Items in the inbox that the owner has not read.
     pub unread: u64,
     pub totals: Totals,
@@ -47,6 +48,14 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub toxicity: Option<super::LocalModel>,
     pub alerts: Vec<Alert>,
+}
+
+/// Of the owner's MCP servers.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ServerCounts {
+    pub total: usize,
+    pub running: usize,
+    pub failed: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -104,6 +113,8 @@ pub enum AlertCode {
     SwitchFailed,
     /// Scripts on Cloudflare have our tag and no record.
     UnrecordedScripts,
+    /// The subject's published Worker should be gone, and could not be deleted yet.
+    StillPublished,
     /// Counts and history cannot be written to disk.
     SaveFailed,
     /// The database has failed its check, and is no longer written to.

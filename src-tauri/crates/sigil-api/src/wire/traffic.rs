@@ -17,7 +17,7 @@ pub enum CallOutcome {
     Ok,
     /// Its target could not answer, and a fallback or the cache stood in.
     Degraded,
-    /// It was answered with a 4xx.
+    /// It was answered with a 4xx, or with a tool's error.
     Rejected,
     /// It was answered with a 5xx, or its answer broke off.
     Failed,
@@ -42,6 +42,10 @@ pub enum StepKind {
     CacheMiss,
     /// A breaker, or another of the layers, kept it from its capability or from an upstream.
     Breaker,
+    /// An upstream that is rate-limiting its model was passed over.
+    RateLimit,
+    /// A spent cap kept it from an upstream.
+    Cap,
     /// It was the one call that a half open breaker lets through.
     Probe,
     /// It waited for a slot, or for room on an upstream.
@@ -59,6 +63,10 @@ pub enum StepKind {
     Fallback,
     /// The answer had begun, and could not be finished.
     BrokeOff,
+    /// Its caller left after the answer had begun.
+    HungUp,
+    /// An MCP server's tool answered with `isError`.
+    ToolError,
 }
 
 /// One recent call, as a row.
@@ -95,6 +103,9 @@ pub struct TrafficCall {
     /// Of our own error, if it met one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<ErrorCode>,
+    /// What went wrong, in a word or two, as in `rate limited`. Absent if its outcome is `ok`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub problem: Option<String>,
     /// Until the head of the answer.
     pub duration_ms: f64,
     /// The kinds of its steps, each once, in order.
@@ -178,7 +189,7 @@ pub struct TrafficQuery {
     /// A capability's full name, a model, a pool or an upstream, also one that only a step names.
     pub target: Option<String>,
     pub request_id: Option<String>,
-    /// Part of a request id, an agent, a target or a path; or a whole status.
+    /// Words in any case. Each must be the status, or part of a name, a path or a word of the row.
     pub q: Option<String>,
     /// A call's id: only older ones are given.
     pub before: Option<u64>,

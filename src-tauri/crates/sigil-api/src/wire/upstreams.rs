@@ -90,7 +90,7 @@ pub enum UpstreamState {
     /// Neither called nor probed yet. It takes calls.
     Unknown,
     Up,
-    /// Its latest call or probe failed. It still takes calls.
+    /// Its latest call, probe or test failed. It still takes calls.
     Failing,
     /// Slow or failing by layer 3's figures, so it comes last in the pools that have `demote`.
     Demoted,
@@ -300,9 +300,12 @@ fn given<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
     Option::deserialize(from).map(Some)
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TestOptions {
+    /// Test it as it would be after this change, and save nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<UpstreamChange>,
     /// Also ask this model for a few tokens, through each API. That may cost money.
     pub model: Option<String>,
 }

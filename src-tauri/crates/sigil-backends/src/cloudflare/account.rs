@@ -120,7 +120,7 @@ impl Session {
             format!(
                 "{unrecorded} of the scripts on Cloudflare carry this installation's tag and are not \
                  in its records, as when its home has been copied. They are left alone; \
-                 `sigil cloudflare cleanup` lists them."
+                 a cleanup of the account lists them."
             )
         });
         cloud.events.set_alert(AlertCode::UnrecordedScripts, message, cloud.clock.wall());

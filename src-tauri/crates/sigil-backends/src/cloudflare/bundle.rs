@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
-use sigil_api::wire::BackendKind;
+use sigil_api::wire::{Action, BackendKind};
 use sigil_base::capability::{Binding, Code, Form, Version};
 use sigil_base::config::Config;
 use sigil_core::CapabilityId;
@@ -92,9 +92,10 @@ impl Cloud {
             let is_lacking = |grant: &_| !holder.as_ref().is_some_and(|it| it.holds(grant, false));
             if let Some(grant) = version.manifest.remote_resources().find(is_lacking) {
                 let id = &version.id;
-                return Err(ErrorCode::GrantMissing.says(format!(
-                    "{id} lacks the grant {grant}, which it needs on Cloudflare. Ask the owner to approve it with `sigil grant approve {id}`."
-                )));
+                return Err(ApiError::ungranted(
+                    id,
+                    format!("{id} lacks the grant {grant}, which it needs on Cloudflare."),
+                ));
             }
             for name in version.manifest.secrets_disclosed_on(backend) {
                 if !holder
@@ -163,10 +164,10 @@ impl Cloud {
         if spec.versions().all(is_shared) {
             return Ok(());
         }
-        Err(ErrorCode::GrantMissing.says(format!(
-            "{} lacks a grant that it needs to serve other agents. Ask the owner to approve it.",
-            spec.root.id
-        )))
+        let cause = format!("{} lacks a grant that it needs to serve other agents.", spec.root.id);
+        Err(ErrorCode::GrantMissing
+            .says(cause)
+            .advising("Ask the owner to approve it.", Action::ReviewGrants))
     }
 
     fn runnable(
@@ -194,10 +195,11 @@ impl Cloud {
                 && version.manifest.secrets().all(|name| config.use_of_secret(name).is_none())
         };
         version.cloned().filter(is_allowed).ok_or_else(|| {
-            ErrorCode::GrantMissing.says(match version.filter(|_| capability.pending.is_none()) {
-                Some(version) => format!("Version {} of {id} lacks a grant.", version.number),
-                None => format!("{id} lacks a grant. Ask the owner to approve it with `sigil grant approve {id}`."),
-            })
+            match version.filter(|_| capability.pending.is_none()) {
+                Some(version) => ErrorCode::GrantMissing
+                    .says(format!("Version {} of {id} lacks a grant.", version.number)),
+                None => ApiError::ungranted(id, format!("{id} lacks a grant.")),
+            }
         })
     }
 }

@@ -139,9 +139,8 @@ impl Session {
                     }
                     Role::Published => (
                         format!("The published Worker of {subject}."),
-                        (published.iter().find(|it| it.capability.as_str() == subject)).map(|_| {
-                            format!("It is published. Run `sigil unpublish {subject}` first.")
-                        }),
+                        (published.iter().find(|it| it.capability.as_str() == subject))
+                            .map(|_| "It is published. Unpublish it first.".to_owned()),
                     ),
                 };
                 let is_finishing = key.capability.is_some() && self.cloud.is_wanted(key);
@@ -198,9 +197,7 @@ impl Session {
             let binder = bound.iter().find(|(it, _)| Some(it) == owner.as_ref()).map(|(_, id)| id);
             let kept_because = serving(active)
                 .filter(|_| active != BackendKind::Local && owner.is_some())
-                .or(binder.map(|id| {
-                    format!("{id} is published with it. Run `sigil unpublish {id}` first.")
-                }));
+                .or(binder.map(|id| format!("{id} is published with it. Unpublish that first.")));
             let about = format!(
                 "The KV store {}. Its data is deleted with it.",
                 owner.as_deref().unwrap_or("of nobody known")

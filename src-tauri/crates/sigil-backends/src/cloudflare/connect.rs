@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::wire::{
-    AccountView, CloudflareState, CloudflareView, ConnectRequest, Event, TokenKind, TokenVerdict,
+    AccountView, Action, CloudflareState, CloudflareView, ConnectRequest, Event, TokenKind,
+    TokenVerdict,
 };
 use sigil_base::config::AccountId;
 
@@ -111,8 +112,8 @@ impl Cloud {
         {
             return Err(ErrorCode::InUse.says(
                 "The connected account still holds scripts of ours. Switch to `local`, unpublish, and \
-                 run `sigil cloudflare cleanup` first.",
-            ));
+                 clean the account up first.",
+            ).advising("`sigil cloudflare cleanup` does that last step.", Action::CleanUpCloudflare));
         }
         let token = match &request.token {
             Some(token) => token.trim().to_owned(),

@@ -5,6 +5,7 @@ use std::time::Duration;
 use http::StatusCode;
 use sigil_api::error::{ApiError, ErrorCode};
 use sigil_api::text::shorten;
+use sigil_api::wire::Action;
 use sigil_store::registry::RegistryError;
 
 use crate::backend::InvokeError;
@@ -41,8 +42,7 @@ impl CloudError {
         let sentence = match code.unwrap_or_default() {
             code if TOKEN_REFUSED.contains(&code) => {
                 "Cloudflare does not accept the token: it has expired or been revoked, is for another \
-                 account, or lacks the permission to edit Workers Scripts or Workers KV Storage. \
-                 `sigil cloudflare connect` takes another."
+                 account, or lacks the permission to edit Workers Scripts or Workers KV Storage."
                     .into()
             }
             code if DOES_NOT_START.contains(&code) => {
@@ -81,7 +81,12 @@ impl CloudError {
             0 => format!("Cloudflare refused the request with {status}. Check cloudflare.api_base."),
             code => format!("Cloudflare refused the request: {message} (code {code})."),
         };
-        Self { code, api: ErrorCode::CloudflareRefused.says(sentence) }
+        let mut api = ErrorCode::CloudflareRefused.says(sentence);
+        if code.is_some_and(|code| TOKEN_REFUSED.contains(&code)) {
+            api = api
+                .advising("`sigil cloudflare connect` takes another.", Action::ConnectCloudflare);
+        }
+        Self { code, api }
     }
 
     /// Trying again after `wait` may succeed.

@@ -3,19 +3,24 @@
 //! A published Worker holds the versions that the owner published, or has chosen to follow. A changed
 //! secret is uploaded, and one that can no longer run as it is, as after a revoked grant, is taken down.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use sigil_api::error::{ApiResult, ErrorCode};
-use sigil_api::wire::{BackendKind, Event, Publication, PublishRequest};
+use sigil_api::wire::{
+    AlertCode, BackendKind, Event, Publication, PublicationState, PublishRequest,
+};
 use sigil_base::capability::{Capability, Version};
 use sigil_core::CapabilityId;
 use sigil_store::registry::PublicationRecord;
 
-use super::{Address, BundleSpec, Cloud, CloudError, EdgeRequest, Installed, Reply, Role, Session};
+use super::account::Account;
+use super::{
+    Address, BundleSpec, Cloud, CloudError, EdgeRequest, Installed, Reply, Role, ScriptKey, Session,
+};
 
 /// Of an upload that Cloudflare has refused, unless the capability changes.
 const RETRY_EVERY: Duration = Duration::from_secs(60);
@@ -168,7 +173,7 @@ impl Cloud {
                 Ok(spec) => spec,
                 Err(error) => {
                     self.release(&Role::Published.of(id));
-                    self.note_problem(id, Some(format!("It is taken down. {error} `sigil publish {id}` puts up the version that serves.")));
+                    self.note_problem(id, Some(error.cause().to_owned()));
                     continue;
                 }
             };
@@ -206,6 +211,34 @@ impl Cloud {
             }
         }
         Ok(is_done)
+    }
+
+    /// Keeps an alert for each published Worker that should be gone, and is not.
+    pub(super) async fn warn_of_lingering(&self, account: &Account) -> ApiResult<()> {
+        // Not while one is being published, and has no record yet.
+        let _uploaded = self.publisher.uploaded.lock().await;
+        let is_published = |key: &&ScriptKey| key.role == Role::Published;
+        let held: Vec<_> = account
+            .ledger
+            .lock()
+            .held()
+            .map(|(key, _)| key)
+            .filter(is_published)
+            .cloned()
+            .collect();
+        let mut alerts = BTreeMap::new();
+        for id in held.into_iter().filter_map(|key| key.capability) {
+            let pins = self.published_versions(&id).await?;
+            if pins.is_empty() || self.pinned_spec(&id, &pins).is_err() {
+                let message = format!(
+                    "The published Worker of {id} should be gone, but Cloudflare has not deleted it yet. \
+                     It still answers to its key, with the secrets that it had."
+                );
+                alerts.insert(id.to_string(), message);
+            }
+        }
+        self.events.replace_alerts(AlertCode::StillPublished, alerts, self.clock.wall());
+        Ok(())
     }
 
     pub(super) async fn publication_records(&self) -> ApiResult<Vec<PublicationRecord>> {
@@ -269,11 +302,30 @@ impl Cloud {
         };
         let now = self.portable_versions(&record.capability, BackendKind::WorkerPool);
         let has_gained = now.is_ok_and(|now| !now.iter().all(|version| is_among(version, pins)));
+        let id = &record.capability;
+        let (state, problem) = match self.pinned_spec(id, pins) {
+            Ok(_) => (PublicationState::Serving, self.publisher.problems.lock().get(id).cloned()),
+            Err(error) if self.may_hold(&Role::Published.of(id)) => (
+                PublicationState::TakingDown,
+                Some(format!(
+                    "It still answers, with the secrets that it had, until Cloudflare has deleted it. {}",
+                    error.cause()
+                )),
+            ),
+            Err(error) => (
+                PublicationState::TakenDown,
+                Some(format!(
+                    "It is taken down. {} Publishing it again puts up the version that serves.",
+                    error.cause()
+                )),
+            ),
+        };
         Publication {
+            state,
+            problem,
             version: pins.iter().find(|it| it.id == record.capability).map_or(0, |it| it.number),
             outdated: has_gained || pins.iter().any(is_replaced),
             follow: record.follows,
-            problem: self.publisher.problems.lock().get(&record.capability).cloned(),
             capability: record.capability.to_string(),
             url: record.url,
             published_at: record.published_at.0,

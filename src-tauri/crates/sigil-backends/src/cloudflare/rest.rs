@@ -152,7 +152,7 @@ impl Api {
         match &verdict {
             _ if self.is_trial => {}
             Err(error) if error.is_about_the_token() => {
-                self.link.set_health(CloudflareState::Refused, Some(error.api.error.clone()));
+                self.link.set_health(CloudflareState::Refused, Some(error.api.cause().to_owned()));
             }
             _ => self.link.set_health(CloudflareState::Online, None),
         }

@@ -41,13 +41,17 @@ impl Upkeep {
         let account = match self.cloud.require_account() {
             Ok(account) => account,
             Err(error) => {
-                self.cloud
-                    .link
-                    .set_health(CloudflareState::Idle, is_serving.then_some(error.error));
+                self.cloud.link.set_health(
+                    CloudflareState::Idle,
+                    is_serving.then(|| error.cause().to_owned()),
+                );
                 return (Duration::ZERO, RECONCILE_EVERY);
             }
         };
-        match self.maintain(&account, is_serving).await {
+        let outcome = self.maintain(&account, is_serving).await;
+        // The registry has logged any failure, and the next round looks again.
+        let _ = self.cloud.warn_of_lingering(&account).await;
+        match outcome {
             Ok(true) => {
                 self.retry = FIRST_RETRY;
                 (Duration::ZERO, WATCH_EVERY)
@@ -56,7 +60,9 @@ impl Upkeep {
                 if let Err(CloudError { api: error, .. }) = unfinished {
                     tracing::debug!(%error, "the upkeep of Cloudflare will be tried again");
                     if matches!(error.code, ErrorCode::NotConnected | ErrorCode::SecretsLocked) {
-                        self.cloud.link.set_health(CloudflareState::Refused, Some(error.error));
+                        self.cloud
+                            .link
+                            .set_health(CloudflareState::Refused, Some(error.cause().to_owned()));
                     }
                 }
                 let pause = self.retry;

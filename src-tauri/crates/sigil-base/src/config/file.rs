@@ -6,7 +6,7 @@ use arc_swap::ArcSwap;
 use sha2::{Digest, Sha256};
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::text::decode_text;
-use sigil_api::wire::{ConfigProblem, ConfigView};
+use sigil_api::wire::ConfigProblem;
 
 use super::{Config, Settings, TEMPLATE, parse};
 use crate::files::{read_if_present, write_atomically};
@@ -63,16 +63,6 @@ impl ConfigFile {
             }
             Some(text) => text.into_owned(),
             None => String::from_utf8_lossy(&self.on_disk).into_owned(),
-        }
-    }
-
-    pub fn view(&self) -> ConfigView {
-        ConfigView {
-            path: self.home.config_file().display().to_string(),
-            text: self.text(),
-            revision: self.revision(),
-            effective: serde_json::to_value(&**self.settings.load()).unwrap_or_default(),
-            problem: self.problem.clone(),
         }
     }
 
@@ -151,7 +141,7 @@ impl ConfigFile {
         }
     }
 
-    fn revision(&self) -> String {
+    pub fn revision(&self) -> String {
         hex::encode(&Sha256::digest(&self.on_disk)[..12])
     }
 }

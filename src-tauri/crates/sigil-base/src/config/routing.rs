@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sigil_api::json::FieldError;
 use sigil_api::text::{nearest, shorten};
-use sigil_api::wire::{CacheSettings, FallbackSettings, Pick, Preset};
+use sigil_api::wire::{CacheSettings, FallbackSettings, Pick, PoolUse, Preset, RouteView};
 
 use super::parse::{ROOT, field_error};
 use super::upstream::Header;
@@ -43,8 +43,33 @@ impl PoolConfig {
 }
 
 impl RouteConfig {
+    pub fn view(&self) -> RouteView {
+        RouteView {
+            model: self.model.clone(),
+            path: self.path.clone(),
+            script: self.script.is_some(),
+            pool: self.pool.clone(),
+        }
+    }
+
     pub fn takes_every_model(&self) -> bool {
         self.model.as_deref() == Some("*") && self.path.is_none() && self.script.is_none()
+    }
+}
+
+impl Config {
+    /// How the routes use a pool.
+    pub fn uses_of_pool<'a>(&'a self, pool: &'a str) -> impl Iterator<Item = PoolUse> + 'a {
+        let is_quoted = move |script: &str| script.split(['"', '\'', '`']).any(|part| part == pool);
+        self.routes.iter().enumerate().flat_map(move |(route, it)| {
+            let fallback = it.fallback.as_ref().and_then(|it| it.pool.as_deref());
+            let uses = [
+                (it.pool.as_deref() == Some(pool)).then_some(PoolUse::Route { route }),
+                (fallback == Some(pool)).then_some(PoolUse::Fallback { route }),
+                it.script.as_deref().is_some_and(is_quoted).then_some(PoolUse::Script { route }),
+            ];
+            uses.into_iter().flatten()
+        })
     }
 }
 

@@ -147,7 +147,11 @@ impl Deploy {
 
 impl Restore {
     pub async fn run(self, client: &Client, output: Output) -> Result<(), Failure> {
-        let request = RestoreRequest { capability: self.capability, version: self.version };
+        let request = RestoreRequest {
+            capability: self.capability,
+            version: self.version,
+            base_version: None,
+        };
         report(&client.post(&["restore"], &request).await?, output)
     }
 }

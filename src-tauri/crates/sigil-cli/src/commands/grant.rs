@@ -3,8 +3,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use clap::{Args, Subcommand};
 use sigil_core::{AgentName, CapabilityId};
 use sigil_runtime::wire::{
-    Approval, Decision, GrantRequest, Grants, Named, Need, Revocation, SecretAccess, ToolDecision,
-    ToolGrant, ToolGrantState,
+    Approval, Decision, GrantRequest, Grants, NamedRequest, Need, Revocation, SecretAccess,
+    ToolDecision, ToolGrant, ToolGrantState,
 };
 
 use super::review::{list_needs, show_changes};
@@ -30,6 +30,8 @@ pub enum Grant {
         #[command(flatten)]
         tool: ForTool,
     },
+    /// Drop a capability's waiting or refused version; with no other, it goes to the trash
+    Dismiss { capability: String },
     /// Take a grant back
     Revoke {
         capability: String,
@@ -55,6 +57,9 @@ pub struct Approve {
     capability: String,
     #[command(flatten)]
     tool: ForTool,
+    /// Of two versions that lack a grant, this one [default: the later]
+    #[arg(long, value_name = "NUMBER")]
+    version: Option<u32>,
     /// Let later code, of it and its dependencies, read its readable secrets without asking
     #[arg(long)]
     trust_later_versions: bool,
@@ -86,9 +91,16 @@ impl Grant {
             Self::Refuse { capability, .. } => {
                 let done = format!("Refused the request of {capability}.");
                 output.print(
-                    &client.post(&["grants", "refuse"], &Named { capability }).await?,
+                    &client
+                        .post(&["grants", "refuse"], &NamedRequest { capability, version: None })
+                        .await?,
                     |_: &Grants| done,
                 )
+            }
+            Self::Dismiss { capability } => {
+                let done = format!("Dismissed the request of {capability}.");
+                let named = NamedRequest { capability, version: None };
+                output.print(&client.post(&["grants", "dismiss"], &named).await?, |_: &Grants| done)
             }
             Self::Revoke { capability: holder, grant: Some(grant), all_capabilities, .. } => {
                 let done = format!("Revoked {grant} from {holder}.");
@@ -158,11 +170,14 @@ fn describe_tool(request: &ToolGrant) -> String {
 }
 
 async fn approve(client: &Client, arguments: Approve, output: Output) -> Result<(), Failure> {
-    let Approve { capability, trust_later_versions, all_capabilities, yes, .. } = arguments;
+    let Approve { capability, version, trust_later_versions, all_capabilities, yes, .. } =
+        arguments;
     let id = CapabilityId::resolve(&capability, &AgentName::owner())
         .map_err(|error| Failure::usage(error.to_string()))?;
     let grants: Grants = client.get(&["grants"]).await?;
-    let request = grants.requests.into_iter().find(|request| request.capability == id.as_str());
+    let request = grants.requests.into_iter().find(|it| {
+        it.capability == id.as_str() && version.is_none_or(|wanted| wanted == it.version)
+    });
     let request = request.ok_or_else(|| {
         Failure::new(
             Exit::NotFound,

@@ -5,6 +5,7 @@ use sigil_runtime::wire::{LogEntry, LogPage, LogQuery};
 use crate::client::{Client, receive};
 use crate::failure::Failure;
 use crate::output::{Output, time, word};
+use crate::prompt::tell;
 
 const WAIT_SECONDS: u64 = 30;
 
@@ -35,6 +36,9 @@ impl Logs {
                 receive(client.api(Method::GET, &["logs", &self.capability]).query(&query)).await?;
             if !self.follow && (output.json || page.items.is_empty()) {
                 return output.print(&page, |_| "Nothing has been logged lately.".to_owned());
+            }
+            if page.earlier > 0 && !output.json {
+                tell(&format!("Earlier entries left out: {}. Raise -n to see them.", page.earlier));
             }
             page.items.iter().try_for_each(|entry| output.print_next(entry, line))?;
             if !self.follow {

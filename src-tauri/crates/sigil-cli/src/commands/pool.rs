@@ -37,7 +37,9 @@ impl Pool {
             Self::Set { name, upstreams, pick } => {
                 let upstreams = Some(upstreams).filter(|names| !names.is_empty());
                 let request = client.api(Method::PUT, &["pools", &name]);
-                let pool: PoolView = receive(request.json(&PoolChange { upstreams, pick })).await?;
+                let pool: PoolView =
+                    receive(request.json(&PoolChange { upstreams, pick, base_upstreams: None }))
+                        .await?;
                 let Upstreams { routes, .. } = client.get(&["upstreams"]).await?;
                 output.print(&pool, |pool| describe(pool, &routes))
             }

@@ -54,8 +54,9 @@ impl Upstream {
             Self::Edit(edit) => edit.run(client, output).await,
             Self::Show { name } => output.print(&find(client, &name).await?, describe::one),
             Self::Test { name, model } => {
-                let test: UpstreamTest =
-                    client.post(&["upstreams", &name, "test"], &TestOptions { model }).await?;
+                let test: UpstreamTest = client
+                    .post(&["upstreams", &name, "test"], &TestOptions { model, change: None })
+                    .await?;
                 output.print(&test, describe::test)?;
                 if test.ok { Ok(()) } else { Err(Failure::quiet(Exit::Failed)) }
             }

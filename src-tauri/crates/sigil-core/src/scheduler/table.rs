@@ -25,6 +25,8 @@ pub(super) struct Entry {
     pub waiters: Vec<WaiterId>,
     pub leases: usize,
     pub last_use: u64,
+    /// When prewarming gave it its `last_use`, if that is how it got it.
+    pub prewarmed_at: Option<Timestamp>,
     pub memory_bytes: u64,
     /// Set when it should go as soon as it is idle.
     pub leaving: Option<EvictionCause>,
@@ -53,6 +55,7 @@ impl Entry {
             waiters: Vec::new(),
             leases: 0,
             last_use,
+            prewarmed_at: None,
             memory_bytes: 0,
             leaving: None,
         }

@@ -158,6 +158,7 @@ pub struct SlotView {
     pub state: SlotState,
     pub in_flight: usize,
     pub memory_bytes: u64,
+    pub prewarmed_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -55,6 +55,7 @@ fn view((id, entry): (&CapabilityId, &Entry)) -> Option<SlotView> {
         kind: entry.profile.kind,
         state: state(entry)?,
         in_flight: entry.leases,
+        prewarmed_at: entry.prewarmed_at,
         memory_bytes: entry.memory_bytes,
     })
 }

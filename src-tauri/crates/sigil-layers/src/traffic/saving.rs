@@ -135,9 +135,11 @@ impl StoredCall {
             status: trace.status.map(|status| status.as_u16()),
             took: trace.took,
             lasted: trace.lasted,
-            error: trace
-                .error
-                .map(|it| ApiError { error: mask.escaped(&it.error), ..(*it).clone() }),
+            error: trace.error.map(|it| ApiError {
+                error: mask.escaped(&it.error),
+                remedy: None,
+                ..(*it).clone()
+            }),
             hidden_from_caller: trace.is_hidden_from_caller,
             degraded: trace.is_degraded,
             broke_off: trace.broke_off,

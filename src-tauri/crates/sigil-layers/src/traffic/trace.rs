@@ -114,8 +114,31 @@ impl Trace {
             Some(status) if status.is_server_error() => CallOutcome::Failed,
             Some(_) if self.is_degraded => CallOutcome::Degraded,
             Some(status) if status.is_client_error() => CallOutcome::Rejected,
+            Some(_) if self.has_step(StepKind::ToolError) => CallOutcome::Rejected,
             Some(_) => CallOutcome::Ok,
         }
+    }
+
+    /// In a word or two. A code alone can mislead, since clients know only a few.
+    fn problem(&self) -> Option<String> {
+        let is_model = self.kind == CallKind::Model;
+        Some(match (self.outcome(), self.code()) {
+            (CallOutcome::Ok, _) => return None,
+            (outcome @ (CallOutcome::Degraded | CallOutcome::Cancelled), _) => words(outcome),
+            _ if self.broke_off && self.has_step(StepKind::HungUp) => "stalled".into(),
+            _ if self.broke_off => "broke off".into(),
+            _ if self.has_step(StepKind::ToolError) => "tool error".into(),
+            (_, Some(ErrorCode::QuotaExceeded)) if is_model => "capped".into(),
+            _ if is_model && self.status == Some(StatusCode::TOO_MANY_REQUESTS) => {
+                "rate limited".into()
+            }
+            (_, Some(code)) => words(code),
+            (outcome, None) => words(outcome),
+        })
+    }
+
+    fn has_step(&self, kind: StepKind) -> bool {
+        self.steps.iter().any(|step| step.kind() == kind)
     }
 
     pub(super) fn category(&self) -> Category {
@@ -150,14 +173,24 @@ impl Trace {
             && query.agent.as_deref().is_none_or(|wanted| agent == Some(wanted))
             && query.request_id.as_deref().is_none_or(|id| *self.request_id == *id)
             && query.target.as_deref().is_none_or(|wanted| self.targets().any(|it| it == wanted))
-            && query.q.as_deref().is_none_or(|part| {
-                let others = [Some(&*self.request_id), agent, self.path.as_deref()];
-                part.parse() == Ok(self.status())
-                    || self
-                        .targets()
-                        .chain(others.into_iter().flatten())
-                        .any(|it| it.contains(part))
-            })
+            && query.q.as_deref().is_none_or(|text| self.has_words(text))
+    }
+
+    fn has_words(&self, text: &str) -> bool {
+        let agent = self.agent.as_ref().map(AgentName::as_str);
+        let names =
+            [Some(&*self.request_id), agent, self.path.as_deref(), Some(self.method.as_str())];
+        let names = self.targets().chain(names.into_iter().flatten()).map(str::to_lowercase);
+        let steps = self.steps.iter().map(|step| words(step.kind()));
+        let shown: Vec<_> =
+            names.chain(steps).chain(self.problem()).chain(self.trigger.map(words)).collect();
+        let is_shown = |word: &str| shown.iter().any(|it| it.contains(word));
+        text.to_lowercase().split_whitespace().all(|word| {
+            // A row spells `page in` with a hyphen.
+            word.parse() == Ok(self.status())
+                || is_shown(word)
+                || is_shown(&word.replace(['-', '_'], " "))
+        })
     }
 
     /// Every capability, model, pool and upstream that had a part in it.
@@ -194,8 +227,14 @@ impl Trace {
             status: self.status(),
             outcome: self.outcome(),
             code: self.code(),
+            problem: self.problem(),
             duration_ms: milliseconds(self.took),
             decisions,
         }
     }
+}
+
+/// The name that the API has for it, with spaces.
+fn words(name: impl serde::Serialize) -> String {
+    serde_json::json!(name).as_str().unwrap_or_default().replace('_', " ")
 }

@@ -11,6 +11,8 @@ use rmcp::model::{
 };
 use rmcp::service::PeerRequestOptions;
 use scopeguard::ScopeGuard;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_sandbox::LogLevel;
@@ -54,11 +56,9 @@ impl Connection {
             Ok(ServerResult::InputRequiredResult(_)) => {
                 refusal("It asks for input, which Sigil Console cannot pass on.".into())
             }
-            Ok(_) => {
-                return Err(self
-                    .server
-                    .failure(&format!("answered {} with no tool's result.", tool.name())));
-            }
+            Ok(other) => with_unknown_blocks(json!(other)).ok_or_else(|| {
+                self.server.failure(&format!("answered {} with no tool's result.", tool.name()))
+            })?,
             // It is well, and has turned this call down.
             Err(ServiceError::McpError(error)) => {
                 let data = error
@@ -167,32 +167,41 @@ impl Connection {
 
     /// `mark` is that of its output, from before the request.
     pub(super) async fn explain(&self, what: &str, error: ServiceError, mark: usize) -> ApiError {
-        let wrote = || self.process.as_ref().map(|it| it.output.since(mark)).unwrap_or_default();
-        match (error, &self.process) {
+        let failure = match (error, &self.process) {
             (ServiceError::Timeout { timeout }, _) => {
                 let timeout = humantime::format_duration(timeout);
                 let what = format!(
                     "{what}: it was silent for {timeout} (mcp.timeout). The call may or may not have had its effect."
                 );
-                ApiError { code: ErrorCode::Timeout, ..self.server.failure(&(what + &wrote())) }
+                ApiError { code: ErrorCode::Timeout, ..self.server.failure(&what) }
             }
             (ServiceError::TransportClosed | ServiceError::TransportSend(_), Some(process)) => {
                 let how = process.ended().await;
-                self.server.failure(&format!(
-                    "{what}: it {how}. Its next call starts it again.{}",
-                    wrote()
-                ))
+                self.server.failure(&format!("{what}: it {how}. Its next call starts it again."))
             }
             (error, _) => {
-                let mut failure = self.server.explain(what, &error, &self.keys);
-                // A server that is only busy still has the session, and all agents' state in it. rmcp gives its status as text.
-                let is_busy = ["HTTP 429", "HTTP 5"].iter().any(|it| failure.error.contains(it));
+                let failure = self.server.explain(what, &error, &self.keys);
+                // A server that is only busy still has the session, and all agents' state in it.
+                let is_busy =
+                    failure.code == ErrorCode::RateLimited || failure.error.contains("HTTP 5");
                 self.is_spent.fetch_or(self.process.is_none() && !is_busy, Ordering::Relaxed);
-                failure.error += &wrote();
                 failure
             }
+        };
+        self.process
+            .iter()
+            .fold(failure, |failure, it| it.output.quote(mark, &self.server, failure))
+    }
+}
+
+/// A block of a kind that we do not know is passed on as text, and the others as they are.
+fn with_unknown_blocks(mut result: Value) -> Option<CallToolResult> {
+    for block in result.get_mut("content")?.as_array_mut()? {
+        if ContentBlock::deserialize(&*block).is_err() {
+            *block = json!(ContentBlock::text(block.to_string()));
         }
     }
+    serde_json::from_value(result).ok()
 }
 
 fn refusal(sentence: String) -> CallToolResult {

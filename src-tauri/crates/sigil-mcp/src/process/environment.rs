@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::Arc;
 use std::time::Duration;
 
+use sigil_base::config::ServerConfig;
+use sigil_base::paths::expand;
+use sigil_base::user::UserFolders;
 use tokio::io::AsyncReadExt;
 use tokio::sync::Mutex;
-
-use crate::Services;
 
 /// None of these can hold a key.
 const INHERITED: &str = "DISPLAY HOME LANG LC_ALL LC_CTYPE LOGNAME SHELL TERM TMPDIR TZ USER WAYLAND_DISPLAY \
@@ -26,17 +26,44 @@ const MARK: &str = "--sigil-environment--";
 
 type Variables = BTreeMap<OsString, OsString>;
 
-/// The login shell's variables, once they have been asked for.
-#[derive(Default)]
-pub(crate) struct Environment(Mutex<Option<Arc<HashMap<String, String>>>>);
+pub struct Environment {
+    /// Runs as the login shell's keeper.
+    sigil_program: PathBuf,
+    user: UserFolders,
+    /// The login shell's variables, once they have been asked for.
+    login: Mutex<Option<HashMap<String, String>>>,
+}
 
 impl Environment {
+    pub fn new(sigil_program: &Path, user: &UserFolders) -> Self {
+        Self { sigil_program: sigil_program.into(), user: user.clone(), login: Mutex::default() }
+    }
+
+    /// Whether the server's program would be found. A key in its name or its `PATH` is not looked up.
+    pub async fn has_program(&self, server: &ServerConfig) -> bool {
+        let Some(name) = server.command.first() else { return true };
+        let path = server.env.get("PATH");
+        if path.into_iter().chain([name]).any(|it| it.references().next().is_some()) {
+            return true;
+        }
+        let own = path.map(|it| ("PATH".into(), it.0.clone().into())).into_iter().collect();
+        let name = expand(Path::new(&name.0), &self.user.home);
+        self.for_program(name.as_os_str(), &self.folder_of(server), own).await.is_some()
+    }
+
+    /// Where the server runs.
+    pub(crate) fn folder_of(&self, server: &ServerConfig) -> PathBuf {
+        self.user
+            .home
+            .join(expand(server.cwd.as_deref().unwrap_or(Path::new("~")), &self.user.home))
+    }
+
     /// The app's own, or else the login shell's.
-    pub async fn variable(&self, name: &str, services: &Services) -> Option<String> {
+    pub async fn variable(&self, name: &str) -> Option<String> {
         if let Ok(value) = std::env::var(name) {
             return Some(value);
         }
-        self.ask(services, |login| login.get(name).cloned()).await
+        self.ask(|login| login.get(name).cloned()).await
     }
 
     /// The program's full path, and all its variables, of which `own` are those of its settings.
@@ -45,9 +72,8 @@ impl Environment {
         name: &OsStr,
         folder: &Path,
         own: Variables,
-        services: &Services,
     ) -> Option<(PathBuf, Variables)> {
-        self.ask(services, |login| {
+        self.ask(|login| {
             let inherited = INHERITED
                 .split(' ')
                 .filter_map(|name| Some((name.into(), std::env::var_os(name)?)));
@@ -63,21 +89,17 @@ impl Environment {
     }
 
     /// With no answer from what is known, it asks the shell again: the owner may have installed something.
-    async fn ask<T>(
-        &self,
-        services: &Services,
-        question: impl Fn(&HashMap<String, String>) -> Option<T>,
-    ) -> Option<T> {
-        let mut known = self.0.lock().await;
-        if let Some(answer) = known.as_deref().and_then(&question) {
+    async fn ask<T>(&self, question: impl Fn(&HashMap<String, String>) -> Option<T>) -> Option<T> {
+        let mut known = self.login.lock().await;
+        if let Some(answer) = known.as_ref().and_then(&question) {
             return Some(answer);
         }
-        question(known.insert(Arc::new(login_variables(services).await.unwrap_or_default())))
+        question(known.insert(login_variables(self).await.unwrap_or_default()))
     }
 }
 
-async fn login_variables(services: &Services) -> Option<HashMap<String, String>> {
-    let mut shell = super::kept(services, services.user.shell.clone()?.into());
+async fn login_variables(environment: &Environment) -> Option<HashMap<String, String>> {
+    let mut shell = super::kept(&environment.sigil_program, environment.user.shell.clone()?.into());
     shell
         .args(["-l", "-i", "-c", &format!("echo {MARK}; /usr/bin/env; echo {MARK}")])
         .stderr(Stdio::null());

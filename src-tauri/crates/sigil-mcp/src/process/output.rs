@@ -10,6 +10,7 @@ use futures_util::{StreamExt, stream};
 use memchr::{memchr, memmem};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use sigil_api::error::ApiError;
 use sigil_api::json::without_lone_surrogates;
 use sigil_api::text::shorten;
 use sigil_sandbox::LogLevel;
@@ -18,6 +19,7 @@ use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdout};
 use tokio_util::io::StreamReader;
 
+use crate::Server;
 use crate::keys::Keys;
 
 /// A longer line is taken in parts.
@@ -54,20 +56,23 @@ impl Output {
         Self { log, keys, tail: Mutex::default() }
     }
 
-    /// For [`Output::since`].
+    /// For [`Output::quote`].
     pub fn mark(&self) -> usize {
         self.tail.lock().0
     }
 
-    /// A quotation for the end of an error, or nothing.
-    pub fn since(&self, mark: usize) -> String {
+    /// Ends the error with what the server has written since the `mark`. Its page shows that too.
+    pub fn quote(&self, mark: usize, server: &Server, error: ApiError) -> ApiError {
         let (count, lines) = &*self.tail.lock();
         let new: Vec<_> = lines
             .iter()
             .skip(lines.len().saturating_sub(count - mark))
             .map(String::as_str)
             .collect();
-        if new.is_empty() { String::new() } else { format!(" It wrote:\n{}", new.join("\n")) }
+        match new.is_empty() {
+            true => error,
+            false => error.advising(format!("It wrote:\n{}", new.join("\n")), server.page()),
+        }
     }
 
     pub(super) async fn read_errors(self: Arc<Self>, pipe: ChildStderr) {

@@ -113,8 +113,9 @@ impl Call {
         let spent = self.proxy.spent_cap(&Account::AgentTokens(agent.clone()));
         let Some(cap) = spent.filter(|_| self.is_inference()) else { return Ok(()) };
         let sentence = format!(
-            "{agent} has used its {cap} (agents.daily_tokens). Wait until midnight UTC, or ask the \
-             owner to raise the cap."
+            "{agent} has used its {cap} (agents.{}). Wait until midnight UTC, or ask the \
+             owner to raise the cap.",
+            cap.key
         );
         Err(ErrorCode::QuotaExceeded.says(sentence).in_layer(Layer::Inference).retry_in(cap.wait()))
     }
@@ -142,7 +143,7 @@ impl Call {
         }
         self.proxy.spent_cap(&account).map_or(Ok(()), |cap| {
             let why =
-                format!("it costs money, and {agent} has used its {cap} (agents.{})", cap.key());
+                format!("it costs money, and {agent} has used its {cap} (agents.{})", cap.key);
             Err(Unavailable::Capped { why, wait: cap.wait() })
         })
     }

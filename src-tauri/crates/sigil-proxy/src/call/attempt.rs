@@ -5,7 +5,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use sigil_api::wire::StepKind;
+use sigil_api::error::ErrorCode;
+use sigil_api::wire::{Layer, StepKind};
 use sigil_base::config::Tiers;
 use sigil_core::{BreakerPermit, Timestamp};
 use sigil_layers::CallContext;
@@ -36,6 +37,8 @@ pub(super) struct Attempt {
     pub began: Instant,
     /// When it last showed life, by both clocks.
     heard: (Instant, Timestamp),
+    /// Since when we have been waiting for it, and not for our own reader.
+    awaited_since: Option<Instant>,
     was_slow: bool,
     has_output: bool,
     traits: CallTraits,
@@ -83,6 +86,7 @@ impl Attempt {
                 .is_inference()
                 .then(|| Bill::new(call, upstream, admission.is_under_a_cap())),
             heard: (began, clock.wall()),
+            awaited_since: None,
             was_slow: false,
             has_output: false,
             traits,
@@ -107,6 +111,7 @@ impl Attempt {
         let mut step = std::pin::pin!(step);
         // From now and not from the last byte, since in between it was our reader who was slow.
         let since = clock.now();
+        self.awaited_since = Some(since);
         let mut tiers = [
             (self.tiers.slow, Tier::Slow),
             (self.tiers.first_output, Tier::FirstOutput),
@@ -120,7 +125,7 @@ impl Attempt {
                 tier.map_or(self.began + self.tiers.total, |(silence, _)| since + silence);
             if let Some(result) = clock.until(deadline, step.as_mut()).await {
                 let heard = result.map_err(|error| self.fail(error.into()))?;
-                self.heard = (clock.now(), clock.wall());
+                (self.heard, self.awaited_since) = ((clock.now(), clock.wall()), None);
                 return Ok(heard);
             }
             let silent = |span, key| {
@@ -209,6 +214,30 @@ impl Attempt {
         error
     }
 
+    /// A caller that hangs up after this long has likely given up on the upstream.
+    fn doubtful_silence(&self) -> Duration {
+        self.upstream.services.settings.load().health.abandoned_after.0.min(self.tiers.slow / 4)
+    }
+
+    fn note_hang_up(&self) {
+        let (trace, name) = (&self.context.trace, &*self.upstream.name);
+        let silence = self.awaited_since.map(|since| self.context.layers.clock.now() - since);
+        trace.step(Step::told(
+            StepKind::HungUp,
+            Some(name),
+            "Its caller left before the answer had ended.",
+        ));
+        if let Some(silence) =
+            silence.filter(|it| *it >= self.doubtful_silence() && !self.has_slept())
+        {
+            let sentence = format!(
+                "The answer of the upstream {name} stalled, and its caller gave up after {} s of silence.",
+                silence.as_secs()
+            );
+            trace.broke_off(&ErrorCode::Timeout.says(sentence).in_layer(Layer::Inference));
+        }
+    }
+
     fn has_slept(&self) -> bool {
         self.context.layers.clock.has_paused_since(self.heard)
     }
@@ -240,12 +269,13 @@ impl Drop for Attempt {
             let name = &*self.upstream.name;
             let step = Step::failed(StepKind::Attempt, Some(name), &format!("{name}: {why}."));
             self.context.trace.step(step);
-            let doubtful = self.upstream.services.settings.load().health.abandoned_after.0;
             if silence >= allowed.mul_f32(0.8) {
                 self.fail(AttemptError::failed(why));
-            } else if silence >= doubtful.min(self.tiers.slow / 4) && self.proves_health {
+            } else if silence >= self.doubtful_silence() && self.proves_health {
                 self.upstream.health.note_abandoned();
             }
+        } else if !self.is_settled && self.has_output {
+            self.note_hang_up();
         }
         self.settle(Verdict::Neutral, Failure::default());
     }

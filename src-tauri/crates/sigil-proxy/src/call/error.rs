@@ -67,7 +67,9 @@ impl AttemptError {
             Kind::Failed(_) | Kind::TimedOut | Kind::Declined(..) => StepKind::Attempt,
             Kind::Quirk(..) | Kind::Final(_) => StepKind::Attempt,
             Kind::Untranslatable => StepKind::Translation,
-            Kind::Resting(_) | Kind::Out(_) | Kind::Capped(_) => StepKind::Breaker,
+            Kind::Resting(_) => StepKind::RateLimit,
+            Kind::Capped(_) => StepKind::Cap,
+            Kind::Out(_) => StepKind::Breaker,
             Kind::QueueFull | Kind::QueueTimeout => StepKind::Queue,
         };
         Step::failed(kind, Some(upstream), &format!("{upstream}: {}.", self.why))

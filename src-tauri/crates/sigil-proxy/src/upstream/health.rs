@@ -39,6 +39,8 @@ struct State {
     needs_owner: bool,
     /// Whether the latest call or probe went well.
     is_well: Option<bool>,
+    /// It is unwell by a test, or by a request for its models, and not by a call.
+    has_failed_check: bool,
     failed_probes: u64,
     is_down: bool,
     /// By model, until when.
@@ -92,6 +94,7 @@ impl UpstreamHealth {
             suspects: Suspects::default(),
             needs_owner: false,
             is_well: None,
+            has_failed_check: false,
             failed_probes: 0,
             is_down: false,
             rests: BTreeMap::new(),
@@ -193,7 +196,7 @@ impl UpstreamHealth {
                 state.latency.count(failed, window, now);
                 state.batch.count(failed);
                 state.failures += u64::from(failed);
-                state.is_well = Some(!failed);
+                (state.is_well, state.has_failed_check) = (Some(!failed), false);
             }
         });
     }
@@ -265,6 +268,7 @@ impl UpstreamHealth {
     /// The owner's word that it is well. Only its GPU can still keep it out.
     pub fn reset(&self) {
         self.change(|state, _| {
+            self.report_reset(state);
             state.breaker.reset();
             state.forget_failures();
             (state.demotion, state.latency, state.is_slow) = Default::default();
@@ -328,7 +332,8 @@ impl UpstreamHealth {
 
 impl State {
     fn forget_failures(&mut self) {
-        (self.is_well, self.failed_probes, self.is_down) = Default::default();
+        (self.is_well, self.has_failed_check, self.failed_probes, self.is_down) =
+            Default::default();
         (self.suspects, self.needs_owner, self.hang_ups) = Default::default();
         self.rests.clear();
     }

@@ -142,6 +142,9 @@ impl Upstream {
             read_list(status, &key.mask(body), &config)
         };
         let entries = entries.await;
+        if entries.as_ref().err().is_none_or(UpstreamError::is_about_key) {
+            self.health.checked(entries.as_ref().map(drop));
+        }
         let now = self.services.clock.wall();
         let result = entries.map(|entries| Arc::new(Listing::new(entries, now)));
 

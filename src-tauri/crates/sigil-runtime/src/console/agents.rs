@@ -2,7 +2,8 @@
 
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::{
-    AgentToken, AgentView, BrowserToken, CapabilityChange, Event, NewAgent, Removed, SignInLink,
+    Action, AgentToken, AgentView, BrowserToken, CapabilityChange, Event, NewAgent, Removed,
+    SignInLink,
 };
 use sigil_base::access::{Agent, hash, new_token};
 use sigil_core::AgentName;
@@ -170,7 +171,8 @@ impl Console {
 }
 
 fn no_such_agent(name: &AgentName) -> sigil_api::error::ApiError {
-    ErrorCode::NotFound.says(format!(
-        "There is no agent {name}. The owner can add it with `sigil agent add {name}`."
-    ))
+    ErrorCode::NotFound.says(format!("There is no agent {name}.")).advising(
+        format!("The owner can add it with `sigil agent add {name}`."),
+        Action::ShowAgents,
+    )
 }

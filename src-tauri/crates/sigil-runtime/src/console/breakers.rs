@@ -1,12 +1,14 @@
 //! The owner's hand on the breakers.
 
+use std::pin::pin;
 use std::sync::Arc;
 
+use futures_util::StreamExt;
 use sigil_api::error::ApiResult;
-use sigil_api::wire::{BreakerTarget, BreakerView};
+use sigil_api::wire::{BreakerTarget, BreakerView, Event};
 use sigil_base::access::Caller;
 use sigil_base::holds::{HoldChange, HoldTarget};
-use sigil_core::{AgentName, BreakerState};
+use sigil_core::{AgentName, BreakerState, Timestamp};
 use sigil_proxy::Upstream;
 
 use super::Console;
@@ -54,6 +56,34 @@ impl Console {
         self.set_hold(HoldTarget::Capability(version.id.clone()), caller.clone(), true).await?;
         self.breakers.hold_open(&version, caller.as_ref());
         Ok(self.breakers.views(Some(&version.id)))
+    }
+
+    /// A breaker becomes half open by the clock alone, and every screen must hear of it then.
+    pub(super) async fn follow_pauses(self: Arc<Self>) {
+        let mut events = pin!(self.events.subscribe());
+        let mut due: Option<i64> = None;
+        loop {
+            let now = self.clock.now();
+            let wall = self.clock.wall();
+            if due.is_some_and(|at| at <= wall.0) {
+                let upstreams = self.proxy.breaker_views().into_iter().filter_map(|it| it.retry_at);
+                due = upstreams
+                    .chain(self.breakers.review_pauses())
+                    .min()
+                    .map(|at| at.max(wall.0 + 1));
+            }
+            let event = match due {
+                Some(at) => self.clock.until(now + Timestamp(at).since(wall), events.next()).await,
+                None => Some(events.next().await),
+            };
+            let next = match event {
+                Some(Some(Event::Breaker { breaker })) => breaker.retry_at,
+                Some(Some(Event::Sync)) | None => Some(i64::MIN),
+                Some(Some(_)) => None,
+                Some(None) => return,
+            };
+            due = due.into_iter().chain(next).min();
+        }
     }
 
     /// At a start, when no call has made a breaker yet.

@@ -7,7 +7,9 @@ use http::{Request, Uri};
 use serde_json::Value;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
-use sigil_api::wire::{ClientConnection, ClientKind, ClientModels, Models, Preset, Upstreams};
+use sigil_api::wire::{
+    Action, ClientConnection, ClientKind, ClientModels, Models, Preset, Upstreams,
+};
 use sigil_base::access::Caller;
 
 use super::Console;
@@ -157,18 +159,22 @@ fn check(client: ClientKind, request: &ClientConnection) -> ApiResult<()> {
 }
 
 fn require_upstream(all: &Upstreams) -> ApiResult<()> {
-    let (field, sentence) = if all.items.is_empty() {
-        let sentence = "There is no upstream for its model calls to go to. Add one on the Models \
-                        screen, or with `sigil upstream add` while the app runs.";
-        ("upstreams", sentence)
-    } else if all.routes.is_empty() {
-        let sentence = "No route leads to a pool, so its model calls would be refused. Add one on \
-                        the Models screen, or with `sigil route set`.";
-        ("routes", sentence)
-    } else {
-        return Ok(());
-    };
-    Err(ErrorCode::NotConnected.says(sentence).about(field))
+    let lacks = |field, cause| ErrorCode::NotConnected.says(cause).about(field);
+    if all.items.is_empty() {
+        return Err(lacks("upstreams", "There is no upstream for its model calls to go to.")
+            .advising(
+                "Add one on the Models screen, or with `sigil upstream add` while the app runs.",
+                Action::AddUpstream,
+            ));
+    }
+    if all.routes.is_empty() {
+        return Err(lacks(
+            "routes",
+            "No route leads to a pool, so its model calls would be refused.",
+        )
+        .advising("Add one on the Models screen, or with `sigil route set`.", Action::ShowRoutes));
+    }
+    Ok(())
 }
 
 fn nothing_offered(known: &Models) -> ApiError {

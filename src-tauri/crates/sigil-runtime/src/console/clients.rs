@@ -3,7 +3,7 @@
 use std::io;
 
 use serde_json::json;
-use sigil_api::error::{ApiResult, ErrorCode};
+use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::{
     ClientChange, ClientConnection, ClientDisconnection, ClientKind, ClientView, Event,
@@ -31,7 +31,8 @@ impl Console {
         request: ClientConnection,
     ) -> ApiResult<ClientChange> {
         let client = client_named(name)?;
-        let asked = request.agent.as_deref().map(AgentName::parse).transpose()?;
+        let asked = request.agent.as_deref().map(AgentName::parse).transpose();
+        let asked = asked.map_err(|error| ApiError::from(error).about("agent"))?;
         // Upstreams may be asked for their lists, so this comes before the lock.
         let earlier = self.with_clients(move |clients| clients.read(client)).await?;
         let earlier = earlier.and_then(|mut reading| reading.present_models());

@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::{
     AlertCode, BackendKind, CleanupItem, CleanupReport, CloudflareView, ConfigEdit, ConnectRequest,
-    Event,
+    Event, SwitchState,
 };
 use sigil_backends::cloudflare::Upkeep;
-use sigil_base::config::TOKEN_SECRET;
+use sigil_base::config::{Config, TOKEN_SECRET};
 
 use super::Console;
 
@@ -31,14 +31,10 @@ impl Console {
         ]);
         if let Some(token) = &request.token {
             let config = self.settings.load_full();
-            let name = config.cloudflare.token.stored_name().unwrap_or(TOKEN_SECRET);
-            if let Some(holder) = self.grantees_of(name).first() {
-                let sentence = format!(
-                    "The token would be kept as the secret {name}, which is granted to {holder}. Revoke that grant first."
-                );
-                return Err(ErrorCode::InUse.says(sentence));
-            }
-            self.store_secret(name, token.trim()).await?;
+            let present =
+                own_secret(&config).filter(|_| config.cloudflare.account_id.get().is_some());
+            let name = present.map_or_else(|| self.free_secret_name(TOKEN_SECRET), str::to_owned);
+            self.store_secret(&name, token.trim()).await?;
             set.insert("cloudflare.token".into(), json!(format!("secret:{name}")));
         }
         self.set_config(set).await?;
@@ -56,10 +52,11 @@ impl Console {
             );
         }
         self.cloud.require_nothing_left().await?;
+        let was_connected = self.cloud.require_connected().is_ok();
         self.set_config([("cloudflare.account_id".into(), json!(""))].into()).await?;
         let config = self.settings.load_full();
         // An upstream may have the same token for its key.
-        if let Some(name) = config.cloudflare.token.stored_name()
+        if let Some(name) = own_secret(&config).filter(|_| was_connected)
             && config.use_of_secret(name).is_none()
         {
             self.vault.delete(name).await?;
@@ -112,6 +109,15 @@ impl Console {
                 }
             } else if !is_astray() && failed_at.take().is_some() {
                 self.events.set_alert(AlertCode::SwitchFailed, None, self.clock.wall());
+                if self
+                    .backends
+                    .latest_switch
+                    .lock()
+                    .take_if(|it| it.state == SwitchState::Failed)
+                    .is_some()
+                {
+                    self.events.publish(Event::Backend);
+                }
                 // The registry has logged any failure, and a stale record only repeats the switch.
                 let _ = self.registry.set_unfinished_switch(None).await;
             } else if self.backends.has_residents_elsewhere()
@@ -158,6 +164,14 @@ impl Console {
     fn changes_that(&self, matter: fn(&Event) -> bool) -> impl Stream<Item = Event> + use<> {
         self.events.subscribe().filter(move |event| std::future::ready(matter(event)))
     }
+}
+
+/// The secret that holds the token, if connecting made it. One that the owner has named stays theirs.
+fn own_secret(config: &Config) -> Option<&str> {
+    let name = config.cloudflare.token.stored_name()?;
+    let number = name.strip_prefix(TOKEN_SECRET)?;
+    let is_numbered = number.strip_prefix('_').is_some_and(|it| it.parse::<u32>().is_ok());
+    (number.is_empty() || is_numbered).then_some(name)
 }
 
 fn affects_copies(event: &Event) -> bool {

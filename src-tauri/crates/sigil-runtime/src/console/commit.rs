@@ -80,7 +80,7 @@ impl Console {
                 {
                     // Asking again is no way round a refusal.
                     if *refused {
-                        return Err(ErrorCode::GrantMissing.says(self.why_waiting(earlier)));
+                        return Err(self.why_waiting(earlier));
                     }
                     return Ok((earlier.clone(), DeployStatus::Waiting));
                 }
@@ -219,7 +219,7 @@ impl Console {
             self.events.publish(Event::Grants);
         }
         if let Some(pending) = &capability.pending {
-            self.log_for_author(&pending.version, self.why_waiting(&capability));
+            self.log_for_author(&pending.version, self.why_waiting(&capability).error);
             self.announce(id, CapabilityChange::Waiting);
             return (capability, DeployStatus::Waiting);
         }

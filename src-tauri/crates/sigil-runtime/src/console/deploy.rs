@@ -18,11 +18,14 @@ use super::views::no_such_version;
 const MOST_CHECKS: usize = 128;
 
 impl Console {
-    pub async fn deploy(&self, caller: &Caller, request: DeployRequest) -> ApiResult<Deployed> {
+    pub async fn deploy(&self, caller: &Caller, mut request: DeployRequest) -> ApiResult<Deployed> {
         caller.require_full_token()?;
         let id = self.name_for(caller, &request)?;
+        let base = request.base_version.take();
+        // Also before the slow checks, whose errors would be beside the point.
+        self.require_base(&id, base)?;
         if let Some(labels) = Labels::alone_in(&request)? {
-            return self.relabel(caller, &id, labels).await;
+            return self.relabel(caller, &id, labels, base).await;
         }
         let (config, names_schedule) = (self.settings.load_full(), request.schedule.is_some());
         let draft = tokio::task::spawn_blocking(move || Draft::new(id, request, &config)).await??;
@@ -31,7 +34,7 @@ impl Console {
         let loses_schedule =
             !names_schedule && serving.is_some_and(|it| it.manifest.schedule.is_some());
         let note = "This version has no `schedule`, so its runs stop. Give it the same one again to have them go on.";
-        Ok(noting(self.submit(caller, draft).await?, loses_schedule.then_some(note)))
+        Ok(noting(self.submit(caller, draft, base).await?, loses_schedule.then_some(note)))
     }
 
     /// Deploys an earlier version again, as a new one.
@@ -58,7 +61,7 @@ impl Console {
             Labels::kept_from(&serving.manifest)
                 .apply(&mut draft.manifest, &self.settings.load())?;
         }
-        let deployed = self.submit(caller, draft).await?;
+        let deployed = self.submit(caller, draft, request.base_version).await?;
         Ok(noting(
             deployed,
             is_hidden.then_some("It stays private, though that version was public."),
@@ -108,7 +111,12 @@ impl Console {
         CapabilityId::new(&agent, name).map_err(|error| ApiError::from(error).about("name"))
     }
 
-    async fn submit(&self, caller: &Caller, mut draft: Draft) -> ApiResult<Deployed> {
+    async fn submit(
+        &self,
+        caller: &Caller,
+        mut draft: Draft,
+        base: Option<u32>,
+    ) -> ApiResult<Deployed> {
         draft.manifest.check_secrets(&self.settings.load())?;
         sigil_layers::payload::check_deploy(&self.layers, draft.manifest.payload.as_deref())
             .await?;
@@ -123,10 +131,29 @@ impl Console {
         self.check_draft(&mut draft).await?;
         drop(turn);
         let mut cooldown = self.changes.lock().await;
+        self.require_base(&draft.id, base)?;
         let (capability, status) = self.commit(caller, draft, &mut cooldown).await?;
         self.promote_satisfied().await;
         drop(cooldown);
         Ok(self.report(caller, &capability, status).await)
+    }
+
+    /// Refuses a change that would replace a version which its sender has not seen.
+    pub(super) fn require_base(&self, id: &CapabilityId, base: Option<u32>) -> ApiResult<()> {
+        let Some(base) = base else { return Ok(()) };
+        let latest = self.catalog.get(id, self.clock.wall()).map_or(0, |it| it.latest_number());
+        let (code, cause) = match (base, latest) {
+            _ if base == latest => return Ok(()),
+            (0, _) => (ErrorCode::AlreadyExists, format!("There is a capability {id} already")),
+            (_, 0) => (ErrorCode::Outdated, format!("{id} has been removed, or has expired")),
+            _ => (
+                ErrorCode::Outdated,
+                format!(
+                    "The latest version of {id} is {latest}, and this change started from {base}"
+                ),
+            ),
+        };
+        Err(code.says(format!("{cause}, so nothing was deployed.")).about("base_version"))
     }
 
     async fn check_draft(&self, draft: &mut Draft) -> ApiResult<()> {
@@ -167,10 +194,13 @@ impl Console {
             DeployStatus::Unchanged | DeployStatus::Waiting => (None, None),
         };
         let request = self.grant_request(capability);
-        let message = match (&request, retry_error, &capability.serving) {
-            (Some(_), ..) => Some(self.why_waiting(capability)),
-            (None, None, Some(serving)) => self.still_published(serving).await,
-            (None, retry_error, _) => retry_error,
+        let (message, remedy) = match (&request, retry_error, &capability.serving) {
+            (Some(_), ..) => {
+                let ApiError { error, remedy, .. } = self.why_waiting(capability);
+                (Some(error), remedy.map(|it| *it))
+            }
+            (None, None, Some(serving)) => self.still_published(serving).await.unzip(),
+            (None, retry_error, _) => (retry_error, None),
         };
         let latest = capability.versions().last();
         let missing_pools = self.missing_pools(latest).await;
@@ -194,6 +224,7 @@ impl Console {
             evicted: self.name_victim(caller, evicted.as_ref()),
             expires_at: capability.expires_at.map(rfc3339),
             message,
+            remedy,
             needs: request.map(|request| request.needs).unwrap_or_default(),
         }
     }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
-use sigil_api::wire::{CodeChange, GrantRequest, Need, SecretAccess};
-use sigil_base::capability::{Capability, Resource, Version, timetable_of};
+use sigil_api::error::{ApiError, ErrorCode};
+use sigil_api::wire::{Action, CodeChange, GrantRequest, Need, SecretAccess};
+use sigil_base::capability::{Capability, Pending, Resource, Version, timetable_of};
 use sigil_base::clock::Clock;
 
 use super::Console;
@@ -13,10 +14,25 @@ use super::missing_grants::MissingGrant;
 
 impl Console {
     pub(super) fn grant_request(&self, capability: &Capability) -> Option<GrantRequest> {
-        let pending = capability.pending.as_ref()?;
+        capability.pending.as_ref().map(|pending| self.request_of(capability, pending))
+    }
+
+    /// The version that waits, and then the one that serves, if that has lost a grant meanwhile.
+    pub(super) fn lacking_grants(&self, capability: &Capability) -> Vec<Pending> {
+        let serving = capability.serving.clone().filter(|it| {
+            capability.pending.is_some()
+                && !capability.is_stranded()
+                && !capability.revoked_from(it).is_empty()
+        });
+        let revoked = serving.map(|version| Pending { version, refused: true });
+        capability.pending.iter().cloned().chain(revoked).collect()
+    }
+
+    pub(super) fn request_of(&self, capability: &Capability, pending: &Pending) -> GrantRequest {
         let version = &pending.version;
         let missing_grants = self.missing_grants(capability, version);
-        Some(GrantRequest {
+        GrantRequest {
+            serving: capability.serving.as_ref().is_some_and(|it| it.number == version.number),
             capability: capability.id.to_string(),
             version: version.number,
             description: version.manifest.description.clone(),
@@ -25,25 +41,22 @@ impl Console {
             fingerprint: fingerprint(std::slice::from_ref(version), &missing_grants),
             needs: self.needs(&missing_grants),
             changes: self.unapproved_code(&missing_grants, &[]),
-        })
+        }
     }
 
-    /// For the agent.
-    pub fn why_waiting(&self, capability: &Capability) -> String {
+    pub fn why_waiting(&self, capability: &Capability) -> ApiError {
         let id = &capability.id;
         let request = self.grant_request(capability);
         let needs = request.as_ref().map_or(&[][..], |request| &request.needs);
         let grants: Vec<_> = needs.iter().map(|need| need.grant.as_str()).collect();
         let grants = if grants.is_empty() { "it".to_owned() } else { grants.join(", ") };
         if request.as_ref().is_some_and(|request| request.refused) {
-            return format!(
-                "The owner has refused {grants} for {id}. Deploy a version that does without."
-            );
+            return ErrorCode::GrantMissing
+                .says(format!("The owner has refused {grants} for {id}."))
+                .advising("Deploy a version that does without.", Action::ReviewGrants);
         }
-        let mut message = format!(
-            "{id} waits for the owner to approve {grants}. Ask them to do so in the window or with \
-             `sigil grant approve {id}`."
-        );
+        let mut message =
+            format!("Ask them to do so in the window or with `sigil grant approve {id}`.");
         if needs.iter().any(|need| need.new_secret.is_some()) {
             message += " They type a secret's value there, never in a chat.";
         }
@@ -53,7 +66,9 @@ impl Console {
                         One that is only sent to an API is better bound as SECRET:NAME@HOST, which is \
                         approved once.";
         }
-        message
+        ErrorCode::GrantMissing
+            .says(format!("{id} waits for the owner to approve {grants}."))
+            .advising(message, Action::ReviewGrants)
     }
 
     pub(super) fn needs(&self, missing_grants: &[MissingGrant]) -> Vec<Need> {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::wire::{
-    AgentGrant, Approval, BackendKind, Deployed, Event, GrantView, Grants, SecretAccess,
+    AgentGrant, Approval, BackendKind, DeployStatus, Deployed, Event, GrantView, Grants,
+    SecretAccess,
 };
 use sigil_base::access::Caller;
 use sigil_base::capability::{Capability, Pending, Version};
@@ -41,7 +42,9 @@ impl Console {
         Grants {
             requests: capabilities
                 .iter()
-                .filter_map(|capability| self.grant_request(capability))
+                .flat_map(|it| {
+                    self.lacking_grants(it).into_iter().map(|pending| self.request_of(it, &pending))
+                })
                 .collect(),
             granted: granted.collect(),
             tools: self.servers.grants(&caller.name),
@@ -80,6 +83,9 @@ impl Console {
         let for_all: Vec<_> = missing_grants.iter().filter(is_for_all).map(give).collect();
         let mut holders = vec![Capability::clone(&earlier)];
         self.promote(&mut holders[0], &version)?;
+        // Giving back what the serving version has lost says nothing of a later one.
+        let is_later = |it: &Pending| it.version.number != version.number;
+        holders[0].pending = earlier.pending.clone().filter(is_later);
         // Trust in a dependency is no trust in the capability whose secret it could see.
         let is_trusted = |holder: &_| approval.trust_later_versions && *holder == earlier.id;
         self.grant(missing_grants, is_trusted, &mut holders);
@@ -92,7 +98,15 @@ impl Console {
         let (capability, status) = self.apply_to_catalog(capability, Some(&earlier));
         self.promote_satisfied().await;
         drop(changing);
-        Ok(self.report(&Caller::owner(), &capability, status).await)
+        // The answer is about the version that was approved.
+        let (approved, status) = match status {
+            DeployStatus::Waiting => (
+                Arc::new(Capability { pending: None, ..Capability::clone(&capability) }),
+                DeployStatus::Deployed,
+            ),
+            _ => (capability, status),
+        };
+        Ok(self.report(&Caller::owner(), &approved, status).await)
     }
 
     /// Gives what a plan to switch or to publish asked for. It needs the lock on changes.
@@ -164,18 +178,17 @@ impl Console {
     /// Makes sure that the request is still the one that the owner looked at.
     fn review(&self, approval: &Approval) -> ApiResult<Reviewed> {
         let capability = self.visible(&Caller::owner(), &approval.capability)?;
-        let version = waiting_version(&capability)?;
+        waiting_version(&capability)?;
+        let outdated = || changed_request(&capability, "granted");
+        let mut lacking = self.lacking_grants(&capability).into_iter();
+        let pending =
+            lacking.find(|it| it.version.number == approval.version).ok_or_else(outdated)?;
+        let request = self.request_of(&capability, &pending);
+        let version = pending.version;
         version.manifest.check_secrets(&self.settings.load())?;
-        let request = self.grant_request(&capability).filter(|request| {
-            request.version == approval.version
-                && approval.fingerprint.as_ref().is_none_or(|it| *it == request.fingerprint)
-        });
-        let request = request.ok_or_else(|| {
-            ErrorCode::Outdated.says(format!(
-                "The request of {} has changed, so nothing was granted. Look at it again.",
-                capability.id
-            ))
-        })?;
+        if approval.fingerprint.as_ref().is_some_and(|it| *it != request.fingerprint) {
+            return Err(outdated());
+        }
         let mut new_secrets: Vec<_> =
             request.needs.into_iter().filter_map(|need| need.new_secret).collect();
         new_secrets.sort();
@@ -197,8 +210,16 @@ pub(super) fn waiting_version(capability: &Capability) -> ApiResult<Arc<Version>
     let version = capability.pending.as_ref().map(|pending| pending.version.clone());
     version.ok_or_else(|| {
         ErrorCode::NotFound
-            .says(format!("{} is not waiting for a grant. See `sigil grant list`.", capability.id))
+            .says(format!("{} is not waiting for a grant.", capability.id))
+            .advising("See `sigil grant list`.", None)
     })
+}
+
+pub(super) fn changed_request(capability: &Capability, undone: &str) -> ApiError {
+    let id = &capability.id;
+    ErrorCode::Outdated.says(format!(
+        "The request of {id} has changed, so nothing was {undone}. Look at it again."
+    ))
 }
 
 fn no_value(name: &str) -> ApiError {

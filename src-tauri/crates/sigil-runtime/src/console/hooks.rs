@@ -32,9 +32,9 @@ impl Console {
         let capability = self.visible(&Caller::owner(), &request.capability)?;
         let id = &capability.id;
         if capability.hook.is_some() && !request.rotate {
-            return Err(ErrorCode::AlreadyExists.says(format!(
-                "{id} has a hook already, whose URL was shown once. `sigil hook {id} --rotate` replaces it."
-            )));
+            return Err(ErrorCode::AlreadyExists
+                .says(format!("{id} has a hook already, whose URL was shown once."))
+                .advising(format!("`sigil hook {id} --rotate` replaces it."), None));
         }
         let key = format!("{HOOK_KEY_PREFIX}{}", hex::encode(rand::random::<[u8; 24]>()));
         let created_at = self.clock.wall();

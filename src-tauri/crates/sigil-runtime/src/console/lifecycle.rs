@@ -169,7 +169,7 @@ impl Console {
             catalog: catalog.clone(),
             logs: capability_logs.clone(),
             program: program(),
-            home: home.path().to_owned(),
+            home: home.clone(),
             user: clients.user.clone(),
             runtime: Handle::current(),
         };
@@ -285,6 +285,7 @@ impl Console {
         background.spawn(console.connections.upkeep(move || this.apply_sharing()));
         background.spawn(console.backends.slots().restore(statistics.residents));
         background.spawn(console.housekeeping());
+        background.spawn(console.clone().follow_pauses());
         background.spawn(console.servers.clone().keep());
         background.spawn(console.clone().save_for_proxy());
         background.spawn(follow_schemas(console.layers.schemas.clone()));

@@ -46,7 +46,7 @@ impl Console {
         let id = &capability.id;
         let version = self.serving(&capability)?;
         if !capability.is_callable() {
-            return Err(ErrorCode::GrantMissing.says(self.why_waiting(&capability)));
+            return Err(self.why_waiting(&capability));
         }
         let patience = self.settings.load().scheduler.queue_timeout.0;
         let page_in = async {
@@ -96,6 +96,7 @@ pub(super) fn slot_map<P: Pager>(
         in_flight: slot.in_flight,
         memory_bytes: slot.memory_bytes,
         last_access: last_use(&slot.id).unwrap_or(now).0,
+        prewarmed_at: slot.prewarmed_at.map(|at| at.0),
     });
     Slots {
         total_slots,

@@ -16,7 +16,13 @@ impl Console {
             })?,
         };
         let parsed = config::parse(&text);
+        let listen = parsed.as_ref().ok().map(|config| config.listen).filter(|listen| {
+            self.listen_override.is_none()
+                && *listen != self.settings.load().listen
+                && Some(listen.0.port()) != self.port.number()
+        });
         Ok(ConfigPreview {
+            moves_to: listen.map(|it| format!("http://{}", it.0)),
             values: config::values_in(&text),
             slots: parsed.as_ref().ok().map(|config| self.forecast(config)),
             problem: parsed.err(),

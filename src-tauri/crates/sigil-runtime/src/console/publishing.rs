@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use sigil_api::error::{ApiResult, ErrorCode};
-use sigil_api::wire::{BackendKind, Publication, PublishPlan, PublishRequest, Removed};
+use sigil_api::wire::{
+    Action, BackendKind, Publication, PublishPlan, PublishRequest, Remedy, Removed,
+};
 use sigil_base::access::Caller;
 use sigil_base::capability::{Capability, Version, timetable_of};
 use sigil_core::CapabilityId;
@@ -65,12 +67,16 @@ impl Console {
     }
 
     /// For the author of a new version.
-    pub(super) async fn still_published(&self, version: &Version) -> Option<String> {
+    pub(super) async fn still_published(&self, version: &Version) -> Option<(String, Remedy)> {
         let behind = self.cloud.publications_behind(version).await.ok()?;
         let Publication { capability, version, .. } = behind.first()?;
-        Some(format!(
-            "The published URL of {capability} goes on serving version {version} as it was, until the \
-             owner runs `sigil publish {capability}`."
+        let words = format!("The owner can change that with `sigil publish {capability}`.");
+        let message = format!(
+            "The published URL of {capability} goes on serving version {version} as it was. {words}"
+        );
+        Some((
+            message,
+            Remedy { words, action: Some(Action::Publish { capability: capability.clone() }) },
         ))
     }
 

@@ -16,8 +16,10 @@ impl Console {
         caller: &Caller,
         id: &CapabilityId,
         labels: Labels,
+        base: Option<u32>,
     ) -> ApiResult<Deployed> {
         let changing = self.changes.lock().await;
+        self.require_base(id, base)?;
         let earlier = self.catalog.get(id, self.clock.wall()).ok_or_else(|| {
             let sentence = format!(
                 "`code`: it is missing, and there is no capability {id} to change. Give an ES module there, or a function body as `execute`."

@@ -82,7 +82,7 @@ impl Console {
             self.job(id, self.clock.wall(), Some(request_id)).ok_or_else(|| {
                 match &capability.pending {
                     Some(pending) if pending.version.manifest.schedule.is_some() => {
-                        ErrorCode::GrantMissing.says(self.why_waiting(&capability))
+                        self.why_waiting(&capability)
                     }
                     _ => no_schedule(id),
                 }

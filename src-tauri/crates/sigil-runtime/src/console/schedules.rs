@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
-use sigil_api::wire::{AlertCode, Event, Runs, Schedule, ScheduleState, ScheduleView};
+use sigil_api::wire::{Action, AlertCode, Event, Runs, Schedule, ScheduleState, ScheduleView};
 use sigil_base::access::Caller;
 use sigil_base::capability::{Capability, Version, check_interval, timetable_of};
 use sigil_core::{Agenda, CapabilityId, TimeZone, Timestamp, Timetable};
@@ -188,9 +188,7 @@ impl Console {
         standing.is_alerted = is_active && u64::from(failures) >= config.schedules.alert_after.0;
         if standing.is_alerted != was_alerted {
             let message = standing.is_alerted.then(|| {
-                format!(
-                    "The scheduled runs of {id} keep failing. `sigil schedule runs {id}` says why."
-                )
+                format!("The scheduled runs of {id} keep failing. Its list of runs says why.")
             });
             self.events.set_alert_about(
                 AlertCode::ScheduleFailing,
@@ -211,9 +209,12 @@ impl Console {
         let author =
             if agent.is_owner() { Some(Caller::owner()) } else { self.access.caller(&agent) };
         author.ok_or_else(|| {
-            ErrorCode::Forbidden.says(format!(
-                "The token of {agent} is revoked, so nothing runs in its name. `sigil agent rotate {agent}` lets it back in."
-            ))
+            ErrorCode::Forbidden
+                .says(format!("The token of {agent} is revoked, so nothing runs in its name."))
+                .advising(
+                    format!("`sigil agent rotate {agent}` lets it back in."),
+                    Action::ShowAgents,
+                )
         })
     }
 
@@ -256,10 +257,10 @@ impl Console {
                 "It runs on Cloudflare, as it was published. Those runs are not recorded here."
                     .into(),
             ),
-            ScheduleState::Waiting => Some(self.why_waiting(capability)),
+            ScheduleState::Waiting => Some(self.why_waiting(capability).cause().to_owned()),
             ScheduleState::Blocked => match problem {
                 Some(problem) => Some(format!("It does not run, since {problem}.")),
-                None => self.author_of(id).err().map(|refusal| refusal.error),
+                None => self.author_of(id).err().map(|refusal| refusal.cause().to_owned()),
             },
         };
         Some(ScheduleView {

@@ -67,10 +67,9 @@ impl Console {
     pub async fn delete_secret(&self, name: &str) -> ApiResult<Removed> {
         let _changing = self.changes.lock().await;
         if !self.vault.contains(name) {
-            return Err(ErrorCode::NotFound.says(format!(
-                "There is no secret {:?}. See `sigil secret list`.",
-                shorten(name, 70)
-            )));
+            return Err(ErrorCode::NotFound
+                .says(format!("There is no secret {:?}.", shorten(name, 70)))
+                .advising("See `sigil secret list`.", None));
         }
         if let Some(purpose) = self.settings.load().use_of_secret(name) {
             return Err(ErrorCode::InUse
@@ -84,6 +83,17 @@ impl Console {
         tracing::info!(secret = name, "secret deleted");
         self.events.publish(Event::Secrets);
         Ok(Removed { removed: name.to_owned() })
+    }
+
+    /// `wanted`, or else that with a number, so that no secret of the owner's is taken over.
+    pub(super) fn free_secret_name(&self, wanted: &str) -> String {
+        let is_free = |name: &String| {
+            !self.vault.contains(name)
+                && self.settings.load().use_of_secret(name).is_none()
+                && self.grantees_of(name).is_empty()
+        };
+        let numbered = (2..).map(|number| format!("{wanted}_{number}"));
+        [wanted.to_owned()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
     }
 
     /// Capabilities by their names, and all of an agent's as `AGENT--*`.

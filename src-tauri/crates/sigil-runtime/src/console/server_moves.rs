@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::{Value, json};
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::wire::{
-    ClientKind, ClientServers, ServerAction, ServerAddition, ServerChange, ServerChanges,
+    Action, ClientKind, ClientServers, ServerAction, ServerAddition, ServerChange, ServerChanges,
     ServerEdit, ServerImport,
 };
 use sigil_base::config::{Change, ServerConfig, Template};
@@ -91,7 +91,9 @@ impl Console {
         let mut reading = self.client_settings(client).await?;
         let agent = reading.connected_as().ok_or_else(|| {
             let (title, name) = (client.title(), client.name());
-            ErrorCode::NotConnected.says(format!("{title} would lose its servers, since it is not connected. Run `sigil connect {name}` first."))
+            ErrorCode::NotConnected
+                .says(format!("{title} would lose its servers, since it is not connected."))
+                .advising(format!("Run `sigil connect {name}` first."), Action::ConnectClient)
         })?;
         let mut entries = reading.servers()?;
         if let Some(unknown) = request
@@ -191,9 +193,9 @@ impl Console {
     async fn client_settings(&self, client: ClientKind) -> ApiResult<Reading> {
         let reading = self.with_clients(move |clients| clients.read(client)).await?;
         reading.ok_or_else(|| {
-            ErrorCode::Unsupported.says(
-                "That client's settings are not known. Paste its entries into `sigil server add`.",
-            )
+            ErrorCode::Unsupported
+                .says("That client's settings are not known.")
+                .advising("Paste its entries into `sigil server add`.", None)
         })
     }
 

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
-use sigil_api::wire::{ConfigEdit, ConfigProblem, ConfigSave, ConfigVerdict, ConfigView, Event};
+use sigil_api::wire::{
+    ConfigEdit, ConfigProblem, ConfigSave, ConfigVerdict, ConfigView, Event, ListenerStatus,
+    NotInForce, SwitchState,
+};
 use sigil_base::config::{self, Change, Config, ConfigFile, ConfigWatcher};
 
 use super::Console;
 
 impl Console {
     pub fn config(&self) -> ConfigView {
-        self.with_fresh_file(|file| file.view())
+        self.with_fresh_file(|file| self.view_of(file))
     }
 
     pub fn check_config(text: &str) -> ConfigVerdict {
@@ -79,6 +82,61 @@ impl Console {
         }
     }
 
+    fn view_of(&self, file: &ConfigFile) -> ConfigView {
+        let config = self.settings.load();
+        let unapplied = [
+            self.unapplied_backend(&config),
+            self.unapplied_listen(&config),
+            self.unapplied_sharing(),
+        ];
+        ConfigView {
+            path: self.home.config_file().display().to_string(),
+            text: file.text(),
+            revision: file.revision(),
+            effective: serde_json::to_value(&**config).unwrap_or_default(),
+            not_in_force: unapplied.into_iter().flatten().collect(),
+            url: self.port.status().url,
+            problem: file.problem().cloned(),
+        }
+    }
+
+    fn unapplied_backend(&self, config: &Config) -> Option<NotInForce> {
+        let active = Some(self.backends.active()).filter(|it| *it != config.backend)?;
+        let switch = self.backends.latest_switch.lock().clone();
+        let failure =
+            switch.filter(|it| it.to == config.backend && it.state == SwitchState::Failed);
+        let obstacle = self.why_unavailable(config.backend).or(failure.map(|it| it.message));
+        Some(NotInForce {
+            key: "backend".into(),
+            in_force: Some(active.to_string()),
+            pending: obstacle.is_none(),
+            reason: obstacle.unwrap_or_else(|| {
+                format!("The switch to `{}` has not ended yet.", config.backend)
+            }),
+        })
+    }
+
+    fn unapplied_listen(&self, config: &Config) -> Option<NotInForce> {
+        let ListenerStatus { url, problem, .. } = self.port.status();
+        // Whoever starts it with --listen and leaves the setting alone expects nothing of that.
+        let is_overridden = config.listen != Config::default().listen
+            && self.listen_override.is_some_and(|it| it != config.listen);
+        let overridden =
+            is_overridden.then(|| "The app was started with --listen, which goes first.".into());
+        let in_force = url.map(|url| url.trim_start_matches("http://").to_owned());
+        Some(NotInForce {
+            key: "listen".into(),
+            in_force,
+            reason: problem.or(overridden)?,
+            pending: false,
+        })
+    }
+
+    fn unapplied_sharing(&self) -> Option<NotInForce> {
+        let reason = self.sharing.status().problem?;
+        Some(NotInForce { key: "sharing.listen".into(), in_force: None, reason, pending: false })
+    }
+
     fn with_fresh_file<T>(&self, work: impl FnOnce(&mut ConfigFile) -> T) -> T {
         let mut file = self.config_file.lock();
         if file.reload() {
@@ -125,7 +183,7 @@ impl Console {
         }
         file.save(text)?;
         self.config_changed(file);
-        Ok(file.view())
+        Ok(self.view_of(file))
     }
 
     fn config_changed(&self, file: &ConfigFile) {

@@ -3,7 +3,7 @@
 use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_api::wire::{
-    AlertCode, CertificateBundle, CertificateView, Event, NewCertificate, Removed, Rule,
+    Action, AlertCode, CertificateBundle, CertificateView, Event, NewCertificate, Removed, Rule,
     SharingView,
 };
 use sigil_base::clock::rfc3339;
@@ -56,9 +56,12 @@ impl Console {
         let SharingStatus { urls, problem } = self.sharing.status();
         let (Some(url), Some(authority)) = (urls.into_iter().next(), self.sharing.authority())
         else {
-            let off =
-                || "The port is not shared. Turn that on first, with `sigil share on`.".into();
-            return Err(ErrorCode::NotShared.says(problem.unwrap_or_else(off)));
+            return Err(match problem {
+                Some(problem) => ErrorCode::NotShared.says(problem),
+                None => ErrorCode::NotShared
+                    .says("The port is not shared.")
+                    .advising("Turn that on first, with `sigil share on`.", Action::SharePort),
+            });
         };
 
         let issued_at = self.clock.wall();
@@ -82,7 +85,8 @@ impl Console {
         let certificate = certificate.ok_or_else(|| {
             let id = shorten(id, 64);
             ErrorCode::NotFound
-                .says(format!("There is no certificate {id}. `sigil share` lists them."))
+                .says(format!("There is no certificate {id}."))
+                .advising("`sigil share` lists them.", None)
         })?;
         self.registry.delete_certificate(&certificate).await?;
         self.withdraw(&certificate);

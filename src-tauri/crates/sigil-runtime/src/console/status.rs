@@ -1,5 +1,5 @@
 use sigil_api::wire::ToolGrantState::{Lapsed, Requested};
-use sigil_api::wire::{Health, ModelState, Status};
+use sigil_api::wire::{Health, ModelState, ServerCounts, ServerState, Status};
 use sigil_core::{AgentName, BreakerState};
 
 use super::Console;
@@ -24,7 +24,15 @@ impl Console {
         let pending = self.catalog.pending(now);
         let tool_grants = self.servers.grants(&AgentName::owner());
         let upstreams = self.proxy.breaker_views();
+        let servers: Vec<_> =
+            self.servers.all().iter().map(|it| self.servers.view(it).state).collect();
+        let count = |wanted| servers.iter().filter(|state| **state == wanted).count();
         Status {
+            servers: ServerCounts {
+                total: servers.len(),
+                running: count(ServerState::Running),
+                failed: count(ServerState::Failed),
+            },
             health: self.health(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             home: self.home.path().display().to_string(),

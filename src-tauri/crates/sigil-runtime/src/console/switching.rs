@@ -70,7 +70,7 @@ impl Console {
         }
         if from != to && from != BackendKind::Local {
             notes.push(format!(
-                "The capabilities' Workers on `{from}` are deleted. `sigil cloudflare cleanup` removes the rest."
+                "The capabilities' Workers on `{from}` are deleted. A cleanup of the account removes the rest."
             ));
         }
         let missing_grants = self.missing_grants_for_switch(to);
@@ -129,12 +129,7 @@ impl Console {
         if let Some(quoted) = &request.fingerprint {
             self.approve_switch(to, quoted).await?;
         }
-        self.show_switch(
-            self.backends.active(),
-            to,
-            SwitchState::Running,
-            format!("Preparing `{to}`."),
-        );
+        self.show_new_switch(to);
         let this = self.clone();
         let answer = self.backends();
         tokio::spawn(self.work.draining.clone().run_until_cancelled_owned(async move {
@@ -142,6 +137,19 @@ impl Console {
             this.switch(to).await;
         }));
         Ok(answer)
+    }
+
+    /// Stops showing a switch that has ended.
+    pub fn dismiss_switch(&self) {
+        if self
+            .backends
+            .latest_switch
+            .lock()
+            .take_if(|it| it.state != SwitchState::Running)
+            .is_some()
+        {
+            self.events.publish(Event::Backend);
+        }
     }
 
     /// A switch reads as ended a moment before it lets go, so this waits a little.
@@ -157,20 +165,26 @@ impl Console {
     /// With the lock on switching held. Returns whether `to` serves.
     pub(super) async fn switch(self: &Arc<Self>, to: BackendKind) -> bool {
         let from = self.backends.active();
-        self.show_switch(from, to, SwitchState::Running, format!("Preparing `{to}`."));
-        let (state, message) = match self.move_to(from, to).await {
-            Ok(unstarted) if unstarted.is_empty() => (SwitchState::Done, format!("`{to}` serves.")),
-            Ok(unstarted) => (
-                SwitchState::Done,
-                format!(
+        self.show_new_switch(to);
+        let (state, message, unstarted) = match self.move_to(from, to).await {
+            Ok(unstarted) if unstarted.is_empty() => {
+                (SwitchState::Done, format!("`{to}` serves."), unstarted)
+            }
+            Ok(unstarted) => {
+                let names: Vec<_> = unstarted.iter().map(|it| it.capability.as_str()).collect();
+                let message = format!(
                     "`{to}` serves. These did not start there, and their logs say why: {}.",
-                    unstarted.join(", ")
-                ),
-            ),
-            Err(error) => (
-                SwitchState::Failed,
-                format!("The switch to `{to}` failed, and `{from}` goes on serving. {error}"),
-            ),
+                    names.join(", ")
+                );
+                (SwitchState::Done, message, unstarted)
+            }
+            Err(error) => {
+                let message = format!(
+                    "The switch to `{to}` failed, and `{from}` goes on serving. {}",
+                    error.cause()
+                );
+                (SwitchState::Failed, message, Vec::new())
+            }
         };
         self.backends.vacate_others();
         let is_astray = state == SwitchState::Failed && self.settings.load().backend != from;
@@ -179,7 +193,10 @@ impl Console {
             is_astray.then(|| message.clone()),
             self.clock.wall(),
         );
-        self.show_switch(from, to, state, message);
+        if let Some(switch) = &mut *self.backends.latest_switch.lock() {
+            (switch.state, switch.message, switch.unstarted) = (state, message, unstarted);
+        }
+        self.events.publish(Event::Backend);
         self.cloud.notify();
         self.backends.active() == to
     }
@@ -189,7 +206,7 @@ impl Console {
         self: &Arc<Self>,
         from: BackendKind,
         to: BackendKind,
-    ) -> ApiResult<Vec<String>> {
+    ) -> ApiResult<Vec<Stranded>> {
         let configured = self.settings.load().backend;
         let mut unstarted = Vec::new();
         if from != to {
@@ -212,7 +229,7 @@ impl Console {
     }
 
     /// Pages in the most recently used. All of them could spend the API's whole budget.
-    async fn move_ahead(&self, slots: &Arc<Slots>, to: BackendKind) -> ApiResult<Vec<String>> {
+    async fn move_ahead(&self, slots: &Arc<Slots>, to: BackendKind) -> ApiResult<Vec<Stranded>> {
         let config = self.settings.load_full();
         let mut movers = self.catalog.all(self.clock.wall());
         let is_granted =
@@ -258,7 +275,13 @@ impl Console {
             Some((name, error)) if failures.len() == total => {
                 Err(error.code.says(format!("{name}: {error}")))
             }
-            _ => Ok(failures.into_iter().map(|(name, _)| name).collect()),
+            _ => Ok(failures
+                .into_iter()
+                .map(|(capability, error)| Stranded {
+                    capability,
+                    reason: error.cause().to_owned(),
+                })
+                .collect()),
         }
     }
 
@@ -275,11 +298,16 @@ impl Console {
         error.map(|error| error.error)
     }
 
-    fn show_switch(&self, from: BackendKind, to: BackendKind, state: SwitchState, message: String) {
-        let mut latest = self.backends.latest_switch.lock();
-        let counted = latest.as_ref().filter(|_| state != SwitchState::Running);
-        let (done, total) = counted.map_or((0, 0), |switch| (switch.done, switch.total));
-        *latest = Some(Switch { from, to, state, message, done, total });
+    fn show_new_switch(&self, to: BackendKind) {
+        *self.backends.latest_switch.lock() = Some(Switch {
+            from: self.backends.active(),
+            to,
+            state: SwitchState::Running,
+            message: format!("Preparing `{to}`."),
+            done: 0,
+            total: 0,
+            unstarted: Vec::new(),
+        });
         self.events.publish(Event::Backend);
     }
 }

@@ -304,7 +304,7 @@ fn import_notes(present: &Config, imported: &Config) -> Vec<String> {
     if present.cloudflare.account_id.get().is_some() {
         notes.push(
             "Unless the export was made from it, this home's Workers stay on Cloudflare with nobody \
-             to look after them. `sigil uninstall` removes them beforehand."
+             to look after them. To remove them, unpublish and clean the account up beforehand."
                 .into(),
         );
     }

@@ -15,7 +15,7 @@ use sigil_proxy::Upstream;
 use tokio::task::spawn_blocking;
 
 use super::Console;
-use super::pools::without_pool;
+use super::pools::without_pools;
 
 /// Marks the secrets that were made for an upstream, and that go with it.
 const KEY_PREFIX: &str = "UPSTREAM_";
@@ -38,7 +38,7 @@ impl Console {
     }
 
     pub async fn test_draft(&self, new: &NewUpstream) -> ApiResult<UpstreamTest> {
-        Ok(self.proxy.test_draft(&read_draft(new)?.1, new.key.as_deref()).await)
+        Ok(self.proxy.test_draft(&read_draft(new)?.1, new.key.as_deref(), None).await)
     }
 
     pub async fn add_upstream(self: &Arc<Self>, new: NewUpstream) -> ApiResult<UpstreamView> {
@@ -55,7 +55,7 @@ impl Console {
         // One at a time, or two could choose the same secret.
         let _changing = self.upstream_changes.lock().await;
         let key = new.key.as_deref().map(str::trim).filter(|key| !key.is_empty());
-        let secret = key.map(|key| (self.free_secret_name(&name), key));
+        let secret = key.map(|key| (self.name_for_key(&name), key));
         // Before the key, so that a taken name does not make the keychain prompt for nothing.
         joining(&self.settings.load(), &name, &entry, None)?;
         if let Some((secret, key)) = &secret {
@@ -94,14 +94,8 @@ impl Console {
         }
     }
 
-    fn free_secret_name(&self, upstream: &str) -> String {
-        let plain = format!("{KEY_PREFIX}{}", upstream.to_uppercase().replace('-', "_"));
-        let is_free = |name: &String| {
-            !self.vault.contains(name) && self.settings.load().use_of_secret(name).is_none()
-        };
-        let mut names =
-            [plain.clone()].into_iter().chain((2..).map(|number| format!("{plain}_{number}")));
-        names.find(is_free).unwrap_or_default()
+    fn name_for_key(&self, upstream: &str) -> String {
+        self.free_secret_name(&format!("{KEY_PREFIX}{}", upstream.to_uppercase().replace('-', "_")))
     }
 }
 
@@ -208,7 +202,7 @@ fn leaving(config: &Config, name: &str) -> ApiResult<Vec<Change>> {
         }
         changes.push(Change::set(format!("pools.{pool}.upstreams"), members));
     }
-    changes.extend(without_pool(config, &emptied));
+    changes.extend(without_pools(config, &emptied)?);
     // A list that is left empty stays, since without one the agent could use every upstream.
     for (agent, allowed) in &config.agents.upstreams_for {
         let rest: Vec<_> = allowed.iter().filter(|it| *it != name).cloned().collect();
@@ -221,7 +215,8 @@ fn leaving(config: &Config, name: &str) -> ApiResult<Vec<Change>> {
 
 fn no_such_upstream(name: &str) -> ApiError {
     ErrorCode::NotFound
-        .says(format!("There is no upstream {:?}. See `sigil upstream list`.", shorten(name, 50)))
+        .says(format!("There is no upstream {:?}.", shorten(name, 50)))
+        .advising("See `sigil upstream list`.", None)
 }
 
 pub(super) fn invalid(field: &str, problem: String) -> ApiError {

@@ -45,6 +45,7 @@ impl Console {
             item: self.item(&capability, version, true),
             url: self.url_of(id),
             updated_at: version.created_at.0,
+            latest_version: caller.controls(id).then(|| capability.latest_number()),
             code,
             execute,
             requires: manifest.requires.iter().map(|required| required.alias.clone()).collect(),
@@ -76,6 +77,8 @@ impl Console {
                 deployed_by: record.deployed_by,
                 serving: serving == Some(record.version.number),
                 source_bytes: record.source_bytes,
+                kind: record.version.manifest.kind,
+                public: record.version.manifest.public,
                 description: record.version.manifest.description,
             });
         Ok(items.collect())

@@ -206,7 +206,11 @@ pub(crate) fn read(entry: &Value, client: Option<ClientKind>) -> Result<ServerCo
     let timeout = seconds.map(|it| Span::seconds(it as u64));
     config.timeout = timeout.filter(|it| it.0 > McpConfig::default().timeout.0);
     if let Some((field, _)) = fields.iter().find(|(_, value)| **value != false) {
-        return Err(format!("It has `{}`, which has no counterpart here.", shorten(field, 60)));
+        return Err(match field.as_str() {
+            "oauth" => "It has `oauth`, which each client writes in its own way. Add it without that, and sign in. If it \
+                        needs a client id, give that under its `oauth` in config.yaml.".into(),
+            _ => format!("It has `{}`, which has no counterpart here.", shorten(field, 60)),
+        });
     }
 
     let has_folder = config.cwd.as_ref().is_some_and(|it| it.is_absolute() || it.starts_with("~"));

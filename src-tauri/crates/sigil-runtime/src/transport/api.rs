@@ -164,7 +164,7 @@ fn for_the_owner() -> Routes {
         .routes(routes!(sharing::revoke_certificate))
         .routes(routes!(backends::backends))
         .routes(routes!(backends::switch_plan))
-        .routes(routes!(backends::switch_backend))
+        .routes(routes!(backends::switch_backend, backends::dismiss_switch))
         .routes(routes!(backends::cloudflare))
         .routes(routes!(backends::verify_token))
         .routes(routes!(backends::connect_cloudflare))
@@ -181,6 +181,7 @@ fn for_the_owner() -> Routes {
         .routes(routes!(settings::preview_config))
         .routes(routes!(grants::approve))
         .routes(routes!(grants::refuse))
+        .routes(routes!(grants::dismiss))
         .routes(routes!(grants::revoke))
         .routes(routes!(grants::secrets))
         .routes(routes!(grants::set_secret, grants::delete_secret))
@@ -193,6 +194,8 @@ fn for_the_owner() -> Routes {
         .routes(routes!(upstreams::local_servers))
         .routes(routes!(upstreams::set_pool, upstreams::remove_pool))
         .routes(routes!(upstreams::set_route))
+        .routes(routes!(upstreams::move_route))
+        .routes(routes!(upstreams::match_route))
 }
 
 async fn no_route(uri: Uri) -> ApiError {

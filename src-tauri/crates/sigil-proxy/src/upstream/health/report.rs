@@ -4,6 +4,7 @@ use sigil_api::wire::{
     AlertCode, ApiEndpoint, AuditSubject, BreakerView, Event, GpuView, LatencyView, Layer,
     ModelApi, RestingModel, Rule, UpstreamState, UpstreamView,
 };
+use sigil_base::audit::Actor;
 use sigil_base::clock::milliseconds;
 use sigil_core::BreakerState;
 use sigil_layers::breaker;
@@ -69,6 +70,7 @@ impl UpstreamHealth {
         if has_breaker_changed
             || (Outline { is_well: before.is_well, ..after }) != before
             || state.failed_probes > 0
+            || state.has_failed_check
             || before.is_well.is_none()
         {
             self.services.events.publish(Event::Upstreams);
@@ -77,6 +79,18 @@ impl UpstreamHealth {
 
     pub(crate) fn breaker_state(&self) -> BreakerState {
         self.change(|state, _| state.breaker.state())
+    }
+
+    /// Before the reset, so that nothing which it clears reads as a recovery.
+    pub(super) fn report_reset(&self, state: &mut State) {
+        let name = &AuditSubject::upstream(&self.name);
+        let audit = &self.services.layers.audit;
+        breaker::report_reset(audit, name, &state.breaker.view(Layer::Inference, &self.name));
+        for rule in [Rule::HealthProbes, Rule::RateLimit, Rule::Silence, Rule::Demotion] {
+            audit.report_by(Actor::Owner, rule, name, BreakerState::Closed, || {
+                format!("The owner has put the upstream {name} back in its pools, untried.")
+            });
+        }
     }
 
     /// Tells the audit how it stands under each rule.

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use sigil_api::wire::MetricsView;
+use sigil_api::wire::{Event, MetricsView};
 use sigil_core::Vitals;
 
 use super::UpstreamHealth;
+use crate::error::UpstreamError;
 
 /// Shares, from 0 to 1.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +42,8 @@ impl UpstreamHealth {
                     state.breaker.wake();
                 }
                 // A server that lists its models can still fail every call.
-                if std::mem::take(&mut state.failed_probes) > 0 || state.is_well.is_none() {
+                let is_back = std::mem::take(&mut state.failed_probes) > 0;
+                if is_back && !state.has_failed_check || state.is_well.is_none() {
                     state.is_well = Some(true);
                 }
             }
@@ -52,6 +54,24 @@ impl UpstreamHealth {
                 state.breaker.note_error(&why);
             }
         });
+    }
+
+    /// How a request of our own went, which had its key as a probe has not. No breaker counts it.
+    pub(crate) fn checked(&self, result: Result<(), &UpstreamError>) {
+        let has_changed = self.change(|state, _| match result {
+            Ok(()) => std::mem::take(&mut state.has_failed_check)
+                .then(|| state.is_well = Some(true))
+                .is_some(),
+            Err(error) => {
+                state.has_failed_check |= state.is_well != Some(false);
+                state.is_well = Some(false);
+                state.breaker.note_error(&error.to_string());
+                false
+            }
+        });
+        if has_changed {
+            self.services.events.publish(Event::Upstreams);
+        }
     }
 
     pub(crate) fn read_gpu(&self, reading: Result<GpuReading, String>) {

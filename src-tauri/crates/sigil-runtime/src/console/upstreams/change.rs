@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 use sigil_api::error::ApiResult;
 use sigil_api::json;
-use sigil_api::wire::{UpstreamChange, UpstreamView};
+use sigil_api::wire::{TestOptions, UpstreamChange, UpstreamTest, UpstreamView};
 use sigil_base::config::{Change, SecretRef, UpstreamConfig};
 use tokio::task::spawn_blocking;
 
@@ -34,7 +34,7 @@ impl Console {
                 match self.sole_secret(&before).filter(|_| entry.is_empty()) {
                     Some(secret) => self.store_secret(secret, key).await?,
                     None => {
-                        let secret = self.free_secret_name(&name);
+                        let secret = self.name_for_key(&name);
                         self.store_secret(&secret, key).await?;
                         entry.insert("key".into(), format!("secret:{secret}").into());
                         made = Some(SecretRef::Stored(secret));
@@ -51,6 +51,25 @@ impl Console {
             result?;
         }
         Ok(self.proxy.upstream_view(&*self.upstream(&name)?))
+    }
+
+    pub async fn test_upstream(&self, name: &str, options: TestOptions) -> ApiResult<UpstreamTest> {
+        let upstream = self.upstream(name)?;
+        let model = options.model.as_deref();
+        let Some(change) = options.change else {
+            return Ok(self.proxy.test(&upstream, model).await);
+        };
+        let key = change.key.as_ref().and_then(|key| key.as_deref()).map(str::trim);
+        key.map(check_key).transpose()?;
+        let mut entry = json!(upstream.config);
+        for (name, value) in differences(&upstream.config, &change)? {
+            entry[name] = value;
+        }
+        if let Some(keys) = entry.as_object_mut() {
+            keys.retain(|name, value| !value.is_null() && (name != "key" || change.key.is_none()));
+        }
+        let config = json::from_value(entry).map_err(|it| invalid(&it.path, it.problem))?;
+        Ok(self.proxy.test_draft(&config, key, model).await)
     }
 
     fn write_upstream(&self, name: &str, entry: Map<String, Value>) -> ApiResult<()> {

@@ -13,6 +13,7 @@ use super::document::escaped;
 use super::entry::Bridge;
 use super::places::SettingsLocation;
 use super::{Clients, NAME, Reading, takeover};
+use crate::desktop::server_entries;
 
 /// One import. Those of a client are kept in the home, the latest last, since they hold its keys.
 #[derive(Clone, Serialize, Deserialize)]
@@ -99,6 +100,10 @@ impl Clients {
                 client,
                 title: client.title().into(),
                 connected: reading.is_some_and(|it| it.connected_as().is_some()),
+                movable: entries
+                    .iter()
+                    .filter(|(_, it)| server_entries::read(it, Some(client)).is_ok())
+                    .count(),
                 entries: entries.into_iter().map(|(name, _)| name).collect(),
                 imported: self.moved_from(client).into_iter().map(|it| it.entry).collect(),
             }

@@ -31,6 +31,13 @@ pub(super) async fn switch_backend(
     console.begin_switch(request).await.map(|backends| (StatusCode::ACCEPTED, Json(backends)))
 }
 
+/// Stop showing the latest switch, if it has ended.
+#[utoipa::path(delete, path = "/_api/backends/switch", responses((status = 200, body = Backends)))]
+pub(super) async fn dismiss_switch(State(console): Shared) -> Json<Backends> {
+    console.dismiss_switch();
+    Json(console.backends())
+}
+
 /// The Cloudflare account, as last seen.
 #[utoipa::path(get, path = "/_api/cloudflare", responses((status = 200, body = CloudflareView)))]
 pub(super) async fn cloudflare(State(console): Shared) -> Json<CloudflareView> {

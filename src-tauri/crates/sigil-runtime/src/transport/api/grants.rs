@@ -25,13 +25,23 @@ pub(super) async fn approve(
 }
 
 /// Refuse what a waiting version asks for.
-#[utoipa::path(post, path = "/_api/grants/refuse", request_body = Named, responses((status = 200, body = Grants)))]
+#[utoipa::path(post, path = "/_api/grants/refuse", request_body = NamedRequest, responses((status = 200, body = Grants)))]
 pub(super) async fn refuse(
     State(console): Shared,
     caller: Caller,
-    Payload(named): Payload<Named>,
+    Payload(named): Payload<NamedRequest>,
 ) -> ApiResult<Json<Grants>> {
-    console.refuse(&named.capability).await.map(|()| Json(console.grants(&caller)))
+    console.refuse(&named).await.map(|()| Json(console.grants(&caller)))
+}
+
+/// Drop a waiting or refused version. A capability that has no other goes to the trash.
+#[utoipa::path(post, path = "/_api/grants/dismiss", request_body = NamedRequest, responses((status = 200, body = Grants)))]
+pub(super) async fn dismiss(
+    State(console): Shared,
+    caller: Caller,
+    Payload(named): Payload<NamedRequest>,
+) -> ApiResult<Json<Grants>> {
+    console.dismiss(&named).await.map(|()| Json(console.grants(&caller)))
 }
 
 /// Take a grant back.

@@ -30,5 +30,6 @@ pub(super) async fn cache(State(console): Shared) -> Json<CacheView> {
 #[utoipa::path(delete, path = "/_api/cache", responses((status = 200, body = CacheView)))]
 pub(super) async fn clear_cache(State(console): Shared) -> Json<CacheView> {
     console.layers.cache.clear();
+    console.audit.note_owners_act(Rule::Cache, "cache", "The owner has cleared the cache.");
     Json(console.layers.cache.view())
 }

@@ -12,7 +12,7 @@ use super::extract::{Name, Params, Payload};
 /// The upstreams with their state, the pools with who would answer, and the routes.
 #[utoipa::path(get, path = "/_api/upstreams", responses((status = 200, body = Upstreams)))]
 pub(super) async fn upstreams(State(console): Shared) -> Json<Upstreams> {
-    Json(console.proxy.overview())
+    Json(console.upstreams())
 }
 
 /// Add an upstream to the config file and to a pool.
@@ -50,7 +50,7 @@ pub(super) async fn test_upstream(
     Name(name): Name,
     Payload(options): Payload<TestOptions>,
 ) -> ApiResult<Json<UpstreamTest>> {
-    Ok(Json(console.proxy.test(&*console.upstream(&name)?, options.model.as_deref()).await))
+    console.test_upstream(&name, options).await.map(Json)
 }
 
 /// Each model that an upstream lists, and whether its prompts can leave the owner's machines.
@@ -106,6 +106,24 @@ pub(super) async fn set_route(
     Payload(route): Payload<ModelRoute>,
 ) -> ApiResult<Json<Items<RouteView>>> {
     Ok(Json(spawn_blocking(move || console.set_route(&route)).await??.into()))
+}
+
+/// Move a route to another place in the order.
+#[utoipa::path(post, path = "/_api/routes/move", request_body = RouteMove, responses((status = 200, body = Items<RouteView>)))]
+pub(super) async fn move_route(
+    State(console): Shared,
+    Payload(request): Payload<RouteMove>,
+) -> ApiResult<Json<Items<RouteView>>> {
+    Ok(Json(spawn_blocking(move || console.move_route(&request)).await??.into()))
+}
+
+/// Which route would take a chat call for a model. No script is run.
+#[utoipa::path(get, path = "/_api/routes/match", params(RouteQuery), responses((status = 200, body = RouteMatch)))]
+pub(super) async fn match_route(
+    State(console): Shared,
+    Params(query): Params<RouteQuery>,
+) -> Json<RouteMatch> {
+    Json(console.proxy.match_route(query.model.trim()))
 }
 
 /// Tokens used and what they cost, by day, agent and upstream. An agent sees its own.

@@ -84,7 +84,11 @@ impl ToolCall {
         }
         let Restore { name, restore } = arguments::read(arguments)?;
         let attempt = |tool_call: Self| {
-            let request = RestoreRequest { capability: name.clone(), version: Some(restore) };
+            let request = RestoreRequest {
+                capability: name.clone(),
+                version: Some(restore),
+                base_version: None,
+            };
             async move { tool_call.console.restore(&tool_call.caller, request).await }
         };
         Ok(describe(&self.after_cooldown(attempt).await?))

@@ -144,7 +144,7 @@ impl ToolCall {
         let capability = self.console.controlled(&self.caller, name).ok()?;
         let (serving, pending) = capability.serving.as_ref().zip(capability.pending.as_ref())?;
         let (old, new) = (serving.number, pending.version.number);
-        let why = self.console.why_waiting(&capability);
+        let why = self.console.why_waiting(&capability).error;
         (old != new).then(|| {
             format!("This was version {old}, since version {new} does not serve yet. {why}")
         })
