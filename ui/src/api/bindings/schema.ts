@@ -2894,6 +2894,8 @@ export interface components {
             connected: boolean;
             /** @description The names of its own entries. */
             entries: string[];
+            /** @description How many of them an import could move. */
+            movable: number;
             /** @description The names of those that undoing would put back. */
             imported: string[];
         };
@@ -3567,6 +3569,8 @@ export interface components {
                 connected: boolean;
                 /** @description The names of its own entries. */
                 entries: string[];
+                /** @description How many of them an import could move. */
+                movable: number;
                 /** @description The names of those that undoing would put back. */
                 imported: string[];
             }[];
