@@ -1,4 +1,4 @@
-import { button, card, copied, dialog, expect, expectAccessible, field, shows, test } from './support';
+import { button, card, copied, dialog, expect, expectAccessible, field, link, shows, test } from './support';
 import { ACCOUNT_ID, TOKEN } from './support/cloudflare';
 import { seeThrough } from './support/parking';
 
@@ -134,4 +134,74 @@ test('publishing asks to unseal a secret, and newer code waits until the owner h
   await button(page, 'Done').click();
   await shows(card(page, 'Published'), 'Version 3');
   expect(await answer()).toBe('three');
+});
+
+test('a switch names what did not start, and the owner’s own secret `cloudflare` is left alone', async ({
+  page,
+  sigil,
+  open,
+  cloudflare,
+}) => {
+  await cloudflare.steer('set', { plan: 'free' });
+  await sigil.json('/_api/secrets/cloudflare', { method: 'PUT', body: { value: 'my own' } });
+  await sigil.deploy({ name: 'fine', execute: 'return 1' });
+  // Workers give no random values while a module loads.
+  const code = `const id = crypto.randomUUID();
+export default { fetch: () => new Response(id) };`;
+  await sigil.deploy({ name: 'homely', code });
+  await open('backends');
+  await button(page, 'Connect Cloudflare').first().click();
+  await field(page, 'API token').fill(TOKEN);
+  await button(page, 'Continue').click();
+  await button(dialog(page), 'Connect').click();
+
+  await button(page, 'Switch to worker-pool').click();
+  await button(dialog(page), 'Switch').click();
+  await shows(
+    page.getByRole('alert'),
+    /Switched to worker-pool, but 1 capability did not start there\. owner--homely/,
+  );
+  await expectAccessible(page);
+  await button(page, 'Dismiss').click();
+  await expect(page.getByRole('alert')).toHaveCount(0);
+
+  await button(page, 'Switch to local').click();
+  await button(dialog(page), 'Switch').click();
+  await shows(card(page, 'local'), 'Serving');
+  await button(page, 'Disconnect').click();
+  await button(dialog(page), 'Disconnect').click();
+  await expect(page.getByText('No account is connected')).toBeVisible();
+  expect(await sigil.json('/_api/secrets')).toMatchObject({ items: [{ name: 'cloudflare' }] });
+});
+
+test('a Worker that cannot be taken down is warned of until it is gone', async ({
+  page,
+  sigil,
+  open,
+  cloudflare: { steer },
+}) => {
+  await sigil.deploy({ name: 'greet', bindings: ['SECRET:KEY@api.example.test'], execute: 'return 1' });
+  await sigil.json('/_api/grants/approve', {
+    body: { capability: 'owner--greet', version: 1, secrets: { KEY: 'hush' } },
+  });
+  await sigil.json('/_api/cloudflare/connect', {
+    body: { token: TOKEN, account_id: ACCOUNT_ID, plan: 'free' },
+  });
+  const { fingerprint } = await sigil.json<{ fingerprint: string }>('/_api/publish/plan/owner--greet');
+  await sigil.json('/_api/publish', { body: { capability: 'owner--greet', fingerprint } });
+  await open('traffic');
+
+  await steer('set', { offline: true });
+  await sigil.json('/_api/grants/revoke', {
+    body: { capability: 'owner--greet', grant: 'SECRET:KEY@api.example.test' },
+  });
+  const warning = page.getByRole('alert').filter({ hasText: 'owner--greet should be gone' });
+  await expect(warning).toContainText('It still answers');
+  await link(warning, 'Open Backends').click();
+  await shows(card(page, 'Published'), /still answers/);
+
+  await steer('set', { offline: false });
+  await button(page, 'Read the account again').click();
+  await expect.poll(() => steer('state')).toMatchObject({ scripts: [] });
+  await expect(page.getByText('still answers')).toHaveCount(0);
 });

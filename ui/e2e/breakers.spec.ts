@@ -1,7 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
-import { button, card, expect, expectAccessible, field, link, test } from './support';
+import { button, card, expect, expectAccessible, field, link, shows, test } from './support';
+import { chat } from './support/models';
 
 const SHAKY = 'if (input.fail) throw new Error("no"); return 1';
 
@@ -47,8 +48,8 @@ test('a breaker fills, opens with its reason and countdown, and is reset, held a
   await Promise.all([sigil.run('other?fail=1'), sigil.run('other?fail=1')]);
   await link(page, 'History of owner--shaky for owner').click();
   await expect(card(page, 'History of owner--shaky').locator('tbody tr')).toHaveText([
-    /Open/,
-    /Closed/,
+    /By you.*owner.*h[eo]ld/s,
+    /By you.*owner.*reset/s,
     /Open/,
   ]);
   await expectAccessible(page);
@@ -119,4 +120,34 @@ test('a double click on Hold open holds one breaker, and does not reset it', asy
   await page.mouse.up({ clickCount: 2 });
   expect([await sigil.run('a'), await sigil.run('b')]).toEqual([200, 503]);
   expect(writes).toEqual(['/_api/breakers/hold']);
+});
+
+test.describe('with a short countdown', () => {
+  test.use({ settings: 'breaker: { consecutive_failures: 1, open_for: 1s }' });
+
+  test('its end reads the same everywhere, and a hold and a reset are logged as the owner’s', async ({
+    page,
+    sigil,
+    open,
+    modelServer,
+  }) => {
+    const server = await modelServer();
+    await sigil.json('/_api/upstreams', { body: { name: 'gpu', url: server.url } });
+    await open('breakers/targets');
+    await shows(item(page, 'gpu'), /^Closed/);
+    server.broken = true;
+    await chat(sigil);
+    await shows(item(page, 'gpu'), /^Half open/);
+    await open('breakers');
+    await shows(card(page, 'Tripped now'), 'Half open');
+    await open('models/upstreams/gpu');
+    await shows(card(page, 'Health'), 'State Half open');
+
+    await button(page, 'Hold open gpu').click();
+    await shows(card(page, 'Health'), 'State Held open');
+    await button(page, 'Reset gpu').click();
+    await shows(card(page, 'History'), /By you [^.]*reset.* By you [^.]*h[eo]ld/);
+    await expect(card(page, 'History')).not.toContainText(/answers again|Closed/);
+    await shows(card(page, 'Health'), 'State Not checked');
+  });
 });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { button, editor, expect, field, link, test, type Sigil } from './support';
 import { addSchedules } from './support/schedules';
-import { stageServers } from './support/servers';
+import { addServer, stageServers, unruly } from './support/servers';
 import { SETTINGS, Stage } from './support/stage';
 
 const DOCS = join(import.meta.dirname, '../../docs/images');
@@ -14,13 +14,18 @@ const SCREENS = [
   ...['', 'traffic', 'evictions', 'agents', 'grants', 'backends', 'settings', 'settings/general'],
   ...['capabilities', 'capabilities/new', 'capabilities/examples', 'capabilities/data', 'capabilities/trash'],
   ...['capabilities/databases', 'servers', 'schedules', 'inbox'],
-  ...['models', 'models/pools', 'usage', 'breakers', 'breakers/targets', 'breakers/audit'],
+  ...['models', 'models/pools', 'models/privacy', 'usage', 'breakers', 'breakers/targets', 'breakers/audit'],
 ];
 const DETAILS = [
   ...['source', 'try', 'logs', 'schedule', 'access', 'versions'].map(
     (part) => `capabilities/claude-code--weather/${part}`,
   ),
-  ...['capabilities/codex--release/dependencies', 'models/upstreams/gpu'],
+  ...[
+    'capabilities/codex--release/dependencies',
+    'models/upstreams/gpu',
+    'servers/notes',
+    'servers/notes/settings',
+  ],
 ];
 
 const EXPENSES = `
@@ -111,12 +116,15 @@ test('tour', async ({ page, sigil, open, modelServer }) => {
   }
 
   for (const place of SCREENS) await visit('empty', place);
+  await visit('skipped', '', () => button(page, 'Skip').click());
 
   const stage = new Stage(sigil);
   await stage.furnish(modelServer);
   await stage.work(12);
   await stage.breakThings();
   await addSchedules(sigil);
+  await addServer(sigil, 'notes', unruly('well'));
+  await addServer(sigil, 'orders', unruly('dies'));
   await page.reload();
   for (const place of [...SCREENS, ...DETAILS]) await visit('busy', place);
   await visit('answered', 'capabilities/claude-code--weather/try', () => button(page, 'Send').click());

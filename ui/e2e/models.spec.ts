@@ -1,12 +1,5 @@
-import { button, card, copied, expect, expectAccessible, field, link, test, type Sigil } from './support';
-
-/** Makes a chat call, and returns the name of the upstream that answered. */
-async function chat(sigil: Sigil, model = 'any'): Promise<string | null> {
-  const body = { model, messages: [{ role: 'user', content: 'Hi' }] };
-  const response = await sigil.ask('/v1/chat/completions', { body });
-  await response.text();
-  return response.headers.get('x-sigil-upstream');
-}
+import { button, card, copied, expect, expectAccessible, field, link, shows, test } from './support';
+import { chat } from './support/models';
 
 const inWords = { useInnerText: true };
 
@@ -203,4 +196,34 @@ test.describe('with a quick breaker', () => {
     await expect(card(page, 'Health')).toContainText('Held open');
     expect(await chat(sigil)).toBe('spare');
   });
+});
+
+test('a wrong key shows as failing, and an edit is tested before it is saved', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const vendor = await modelServer('old-key');
+  await sigil.json('/_api/upstreams', { body: { name: 'vendor', url: vendor.url, key: 'old-key' } });
+  await chat(sigil);
+  await open('models/upstreams/vendor');
+  const [health, dialog] = [card(page, 'Health'), page.getByRole('dialog')];
+  await shows(health, 'State Up');
+
+  vendor.key = 'new-key';
+  await button(page, 'Test vendor').click();
+  await expect(dialog).toContainText('401');
+  await button(dialog, 'Close').click();
+  await shows(health, 'State Failing');
+
+  await button(page, 'Edit').click();
+  await expect(dialog).toContainText('401');
+  await field(page, 'New key').fill('new-key');
+  await button(dialog, 'Test').click();
+  await expect(dialog).toContainText('Passed:');
+  await expectAccessible(page);
+  await shows(health, 'State Failing');
+  await button(dialog, 'Save').click();
+  await shows(health, 'State Not checked It takes calls. The next one shows whether it works.');
 });

@@ -75,3 +75,18 @@ test('a cell fades as its capability lies idle', async ({ page, sigil, open }) =
   await expect(cell).toHaveCSS('--strength', '34%');
   await expect(cell).not.toHaveCSS('background-color', fresh);
 });
+
+test.describe('with quick prewarming', () => {
+  test.use({ settings: 'prewarm: { every: 1s }' });
+
+  test('a prewarmed resident shows the time that eviction goes by', async ({ page, sigil, open }) => {
+    await sigil.deploy({ name: 'often', execute: 'return 1' });
+    await sigil.run('often');
+    await sigil.json('/_api/evict', { body: { capability: 'often' } });
+    await open();
+    await field(page, 'owner--often, normal, next victim').click();
+    await shows(card(page, 'Slots'), /owner--often normal · .* · prewarmed /);
+    await sigil.run('often');
+    await shows(card(page, 'Slots'), /owner--often normal · .* · used /);
+  });
+});

@@ -247,6 +247,9 @@ test.describe('with one slot', () => {
 
     await open('servers');
     await expect(field(page, 'Why broken failed')).toContainText('there is no such database');
+    await button(page, 'Start broken').click();
+    await told(page, 'The MCP server broken exited with code 1 as it started.');
+    await expect(page.getByText('there is no such database')).toHaveCount(1);
     await expectAccessible(page);
 
     await sigil.run('notes.crash', { token, body: {} });

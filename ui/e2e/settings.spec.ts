@@ -1,5 +1,5 @@
 import type { Page } from '@playwright/test';
-import { button, card, editor, expect, expectAccessible, link, test } from './support';
+import { button, card, editor, expect, expectAccessible, field, link, shows, test, told } from './support';
 import { park } from './support/parking';
 
 const setting = (page: Page, key: string) => page.getByRole('group', { name: key, exact: true });
@@ -141,4 +141,82 @@ test('an invalid file raises a banner, and is mended in a narrow window, however
   await link(page, 'General').click();
   await expect(card(page, 'Search by meaning')).toBeVisible();
   await expectAccessible(page);
+});
+
+test('a backend or an address that cannot apply is not said to be in force, and can be taken back', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const taken = new URL((await modelServer()).url).host;
+  await open('settings');
+  async function save(text: string) {
+    await yaml(page).fill(text);
+    await button(page, 'Save…').click();
+    await button(page, 'Save').click();
+  }
+  const inForce = card(page, 'config.yaml').getByText('In force', { exact: true });
+  await save(`sigil: { listen: "${taken}" }`);
+  await shows(page.getByRole('dialog'), /Not saved\. .* is in use/);
+  await button(page, 'Cancel').click();
+
+  await save('sigil: { listen: "127.0.0.1:0", backend: dynamic }');
+  await expect(page.getByRole('dialog')).toBeHidden();
+  await shows(
+    page.getByRole('alert'),
+    'The saved backend is not in force. Connect a Cloudflare account first.',
+  );
+  await expect(card(page, 'config.yaml')).toContainText('Partly in force');
+  await expect(page.getByText('Saved, and in force')).toHaveCount(0);
+  await expectAccessible(page);
+  await button(page, 'Keep local').click();
+  await expect(inForce).toBeVisible();
+
+  sigil.config = `sigil: { listen: "${taken}" }`;
+  await shows(page.getByRole('alert'), 'The saved listen is not in force.');
+  await button(page, `Keep ${new URL(sigil.url).host}`).click();
+  await expect(inForce).toBeVisible();
+  await open('backends');
+  await expect(card(page, 'local')).toContainText('Serving');
+  await expect(page.getByRole('alert')).toHaveCount(0);
+  expect(await sigil.json('/_api/status')).toMatchObject({ alerts: [] });
+});
+
+test('a browser that moves the port is warned, and gets a link that signs in there', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const vacated = await modelServer();
+  vacated.close();
+  const { host, origin } = new URL(vacated.url);
+  await open('settings?q=listen');
+  await input(page, 'listen').fill(host);
+  await button(page, 'Save…').click();
+  await shows(page.getByRole('dialog'), /The port moves to .*This tab cannot follow/);
+  await button(page, 'Save').click();
+  await told(page, 'Saved');
+  await link(page, 'Open it there').click();
+  await expect(page.getByText(`Serving on ${host}`)).toBeVisible();
+  expect([new URL(page.url()).origin, sigil.config.includes(host)]).toEqual([origin, true]);
+});
+
+test('comments outlast a cleared field, and the sharing of the port', async ({ page, sigil, open }) => {
+  await open('settings?q=local.slots');
+  await expect(input(page, 'local.slots')).toHaveValue('3');
+  await input(page, 'local.slots').fill('');
+  await button(page, 'Save…').click();
+  await button(page, 'Save').click();
+  await told(page, 'Saved, and in force.');
+  expect(sigil.config).toMatch(/# Mine\.\s+local:\s+slots: \w+ # few/);
+
+  const before = sigil.config;
+  await open('agents');
+  await page.getByRole('button', { name: /^Share/ }).click();
+  await field(page, 'Listen on').fill('127.0.0.1:0');
+  await button(page.getByRole('dialog'), 'Share').click();
+  await expect(page.getByRole('dialog')).toBeHidden();
+  expect(sigil.config).toContain(before);
 });

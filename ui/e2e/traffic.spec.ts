@@ -1,5 +1,7 @@
 import type { Page } from '@playwright/test';
 import { button, card, expect, expectAccessible, field, link, shows, test } from './support';
+import { chat } from './support/models';
+import { addServer, unruly } from './support/servers';
 
 const MOODY = 'console.log("about <b>" + input.n); if (input.fail) throw new Error("boom"); return "fine"';
 
@@ -25,7 +27,7 @@ test.describe('with one slot', () => {
 
     await page.getByRole('radio', { name: 'Failures' }).check();
     await expect(rows(page)).toHaveCount(1);
-    await shows(rows(page), /500 owner owner--moody · capability error Page-in → Error/);
+    await shows(rows(page), /500 owner owner--moody · capability error Page-in → Attempt/);
     await expectAccessible(page);
     await rows(page).click();
     const call = card(page, 'Call');
@@ -65,7 +67,7 @@ test('the list is live, holds while paused, and is narrowed by each filter', asy
   await expect(rows(page)).toHaveCount(1);
   await button(page, 'Resume').click();
   await expect(rows(page)).toHaveText([/alice/, /owner--good/]);
-  await shows(rows(page), /alice small on spare Error → Failover/);
+  await shows(rows(page), /alice small on spare Attempt → Failover/);
 
   for (const [name, choice, found] of [
     ['Kind', 'Capabilities and tools', /owner--good/],
@@ -164,6 +166,52 @@ test('long names are told apart in the smallest window', async ({ page, sigil, o
   for (const place of ['traffic', 'evictions', 'breakers/targets']) {
     await open(place);
     await expect(page.getByRole('heading', { level: 1 })).toHaveText(new RegExp(place.slice(0, 7), 'i'));
-    await expect(page.getByText('eport-for-eu', { exact: true })).toBeInViewport({ ratio: 0.99 });
+    await expect(page.getByText(/-for-eu$/).last()).toBeInViewport({ ratio: 0.99 });
   }
+});
+
+test('a row gives the true cause, and the search finds its words in any case', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const server = await modelServer();
+  await sigil.json('/_api/upstreams', { body: { name: 'gpu', url: server.url } });
+  await addServer(sigil, 'notes', unruly('well'));
+  const row = (target: string) =>
+    rows(page)
+      .filter({ has: link(page, target) })
+      .first();
+  await open('traffic');
+
+  await chat(sigil, 'Llama-3');
+  await sigil.run('notes.raw', { body: { text: '"No such note"}], "isError": true, "more": [{"n": 0' } });
+  await shows(row('notes.raw'), '· tool error');
+  await expect(row('notes.raw').getByText('200')).toHaveAttribute('data-tone', 'warn');
+
+  server.stalls = true;
+  await sigil.json('/_api/config', { method: 'PATCH', body: { set: { 'health.abandoned_after': '1ms' } } });
+  const stream = await sigil.ask('/v1/chat/completions', {
+    body: { model: 'stuck', stream: true, messages: [] },
+  });
+  expect(await sigil.json('/_api/upstreams')).toMatchObject({ items: [{ queue: { in_flight: 1 } }] });
+  await stream.body?.cancel();
+  await shows(row('stuck'), '· stalled');
+  await expect(row('stuck').getByText('200')).toHaveAttribute('data-tone', 'bad');
+
+  server.limited = true;
+  for (let call = 0; call < 2; call++) await chat(sigil, 'busy');
+  await expect(rows(page)).toHaveCount(5);
+  await shows(row('busy'), '· rate limited');
+
+  for (const [words, target] of [
+    ['llama', 'Llama-3'],
+    ['Tool Error', 'notes.raw'],
+  ] as const) {
+    await page.getByRole('searchbox').fill(words);
+    await expect(rows(page).getByRole('link')).toHaveText([target]);
+  }
+  await rows(page).click();
+  await shows(card(page, 'Call').getByRole('alert'), /error/);
 });

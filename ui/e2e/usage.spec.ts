@@ -64,3 +64,23 @@ test('a read that fails says so, and can be tried again', async ({ page, open })
   await button(page, 'Try again').click();
   await expect(page.getByText('No model calls in 30 days')).toBeVisible();
 });
+
+test('a spent cap names its own setting, and the path does not read as passing', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const token = await sigil.addAgent('ada');
+  const set = {
+    'upstreams.gpu': { url: (await modelServer()).url, daily_tokens: 5 },
+    'pools.chat.upstreams': ['gpu'],
+    routes: [{ model: '*', pool: 'chat' }],
+    'agents.daily_tokens_for': { ada: 5 },
+  };
+  await sigil.json('/_api/config', { method: 'PATCH', body: { set } });
+  await sigil.json('/v1/chat/completions', { token, body: { model: 'small', messages: [] } });
+  await open();
+  await shows(card(page, 'Needs you'), /agent ada has used .*daily_tokens_for/);
+  await shows(card(page, 'Layers'), 'Inference 2 tripped');
+});

@@ -6,7 +6,7 @@
  */
 
 import createClient from 'openapi-fetch';
-import { parseJsonUnder } from '#lib/json';
+import { parseDocument } from '#lib/json';
 import type { paths } from './bindings/schema';
 import { connection } from './connection.svelte';
 import { Failure } from './failure';
@@ -37,7 +37,9 @@ import type {
   PagingQuery,
   PoolChange,
   PublishRequest,
+  RestoreRequest,
   Revocation,
+  RouteView,
   SeriesQuery,
   ServerAddition,
   ServerEdit,
@@ -58,17 +60,14 @@ async function unwrap<T>(request: Promise<{ data?: T; error?: unknown; response:
   throw Failure.fromBody(response.status, error);
 }
 
-/** Where an answer carries an author's own JSON, whose numbers may be too long for JavaScript. */
-const AUTHORS_JSON = ['schema', 'input_schema', 'examples', 'input', 'answer'];
-
-/** Spread into the options of a route whose answer has any of those. */
+/** Spread into the options of a route whose answer carries an author's own JSON, whose numbers may be long. */
 const exactly = {
   async fetch(request: Request) {
     const response = await host.fetch(request);
     const text = await response.text();
     // openapi-fetch has no option for a parser, but calls `json` on an answer whose length is known.
     const headers = { 'content-length': String(text.length) };
-    const json = () => Promise.resolve(parseJsonUnder(AUTHORS_JSON, text));
+    const json = () => Promise.resolve(parseDocument(text));
     return Object.assign(new Response(text, { status: response.status, headers }), { json });
   },
 };
@@ -140,8 +139,8 @@ export const warm = write(residency, (capability: string) =>
 );
 export const deploy = write(residency, (body: DeployRequest) => unwrap(POST('/_api/deploy', { body })));
 /** The trash is purged by age without an event, which a refused restore may be the first to show. */
-export const restore = write([...residency, trash], (capability: string, version?: number) =>
-  unwrap(POST('/_api/restore', { body: { capability, version } })),
+export const restore = write([...residency, trash], (body: RestoreRequest) =>
+  unwrap(POST('/_api/restore', { body })),
 );
 export const remove = write(residency, (capability: string, force: boolean) =>
   unwrap(DELETE('/_api/remove', { body: { capability, force } })),
@@ -213,6 +212,9 @@ export const addUpstream = (body: NewUpstream) => unwrap(POST('/_api/upstreams',
 export const testUpstream = write([upstreams], (name: string, model?: string) =>
   unwrap(POST('/_api/upstreams/{name}/test', { ...named(name), body: { model } })),
 );
+/** Tests it as it would be, and saves nothing. */
+export const testChange = (name: string, change: UpstreamChange) =>
+  unwrap(POST('/_api/upstreams/{name}/test', { ...named(name), body: { change } }));
 export const changeUpstream = (name: string, body: UpstreamChange) =>
   unwrap(PATCH('/_api/upstreams/{name}', { ...named(name), body }));
 export const removeUpstream = (name: string) => unwrap(DELETE('/_api/upstreams/{name}', named(name)));
@@ -222,6 +224,14 @@ export const removePool = (name: string) => unwrap(DELETE('/_api/pools/{name}', 
 /** A null pool removes the route. */
 export const setRoute = (model: string, pool: string | null) =>
   items(unwrap(PUT('/_api/routes', { body: { model, pool } })));
+/** Refused with `already_exists` if there is a route for that glob. */
+export const addRoute = (model: string, pool: string) =>
+  items(unwrap(PUT('/_api/routes', { body: { model, pool, create: true } })));
+export const moveRoute = (route: RouteView, from: number, to: number) =>
+  items(unwrap(POST('/_api/routes/move', { body: { route, from, to } })));
+export const matchRoute = read(['config'], (model: string) =>
+  unwrap(GET('/_api/routes/match', { params: { query: { model } } })),
+);
 export const models = read(['config', 'grants', 'secrets', 'upstreams'], () => unwrap(GET('/_api/models')));
 export const usage = read(['activity', 'agents', 'config'], (days: number) =>
   items(unwrap(GET('/_api/usage', { params: { query: { days, by: 'model' } } }))),
@@ -330,6 +340,8 @@ export const switchBackend = write([switchPlan], (backend: BackendKind, fingerpr
   unwrap(POST('/_api/backends/switch', { body: { backend, fingerprint } })),
 );
 
+export const dismissSwitch = write([backends, status], () => unwrap(DELETE('/_api/backends/switch')));
+
 export const cloudflare = read(['backend', 'config', 'paging', 'secrets'], () =>
   unwrap(GET('/_api/cloudflare')),
 );
@@ -377,7 +389,9 @@ export const setLoginItem = write([loginItem], (enabled: boolean) =>
   unwrap(PUT('/_api/login-item', { body: { enabled } })),
 );
 
-export const config = read(['config'], () => unwrap(GET('/_api/config')));
+export const signInLink = () => unwrap(POST('/_api/sign-in/link'));
+
+export const config = read(['backend', 'config', 'status'], () => unwrap(GET('/_api/config')));
 export const configSchema = read([], () => unwrap(GET('/_api/config/schema')));
 export const previewConfig = (text: string, set: Record<string, unknown>) =>
   unwrap(POST('/_api/config/preview', { body: { text, set } }));
@@ -393,7 +407,10 @@ export const grants = read(['backend', 'capability', 'grants', 'secrets', 'serve
 export const approve = write([...residency, grants], (body: Approval) =>
   unwrap(POST('/_api/grants/approve', { body })),
 );
-export const refuse = (capability: string) => unwrap(POST('/_api/grants/refuse', { body: { capability } }));
+export const refuse = (capability: string, version: number) =>
+  unwrap(POST('/_api/grants/refuse', { body: { capability, version } }));
+export const dismiss = (capability: string, version: number) =>
+  unwrap(POST('/_api/grants/dismiss', { body: { capability, version } }));
 export const revokeGrant = (body: Revocation) => unwrap(POST('/_api/grants/revoke', { body }));
 export const decideOnTool = write([grants], (body: ToolDecision) =>
   unwrap(POST('/_api/grants/tools', { body })),

@@ -86,9 +86,10 @@ export const groups: { title?: string; screens: Screen[] }[] = [
         icon: Server,
         component: ServersScreen,
         badge: {
-          count: (status) => status.alerts.filter(({ code }) => code === 'server_sign_in').length,
+          count: ({ servers, alerts }) =>
+            servers.failed + alerts.filter(({ code }) => code === 'server_sign_in').length,
           tone: 'warn',
-          meaning: 'to sign in to',
+          meaning: 'failed, or to sign in to',
         },
       },
       {

@@ -5,6 +5,8 @@
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { pathSegments, to } from '#lib/router';
+  import { moved } from '../features/port/moved.svelte';
+  import { movingThePort } from '../features/port/moving';
   import { describe } from '../screens/settings/problem';
   import BackendBanner from './BackendBanner.svelte';
   import DesktopBanner from './DesktopBanner.svelte';
@@ -13,7 +15,8 @@
   const listener = $derived(status.value?.listener);
   const invalid = $derived(status.value?.config_problem);
 
-  const listen = (address: string) => act(() => api.editConfig({ listen: address }));
+  const listen = (address: string) => act(() => movingThePort(() => api.editConfig({ listen: address })));
+  const keep = (url: string) => act(() => api.editConfig({ listen: new URL(url).host }));
 </script>
 
 <div>
@@ -23,7 +26,13 @@
     </Notice>
   {/if}
   {#if desktop}<DesktopBanner {desktop} />{/if}
-  {#if connection.state.is === 'lost' && !desktop}
+  {#if moved.link}
+    {const { host, href } = $derived(moved.link)}
+    <Notice banner tone="warn" title="The console has moved to {host}.">
+      This tab still has the old address.
+      {#snippet actions()}<Button small variant="primary" {href}>Open it there</Button>{/snippet}
+    </Notice>
+  {:else if connection.state.is === 'lost' && !desktop}
     <Notice banner tone="warn" title="The connection is lost.">
       {#if status.value?.demo}
         Reconnecting. If the demo has ended, run <code>sigil demo</code> for another.
@@ -34,7 +43,8 @@
       {/if}
     </Notice>
   {:else if connection.state.is !== 'lost'}
-    {#if listener?.problem}
+    <!-- Settings says of an address that has not changed that it is not in force. -->
+    {#if listener?.problem && !(listener.url && pathSegments().join() === 'settings')}
       <Notice
         banner
         tone={listener.url ? 'warn' : 'bad'}
@@ -42,7 +52,8 @@
       >
         <Sentence text={listener.problem} />
         {#snippet actions()}
-          {const { suggestion } = $derived(listener)}
+          {const { suggestion, url } = $derived(listener)}
+          {#if url}<Button small onclick={() => keep(url)}>Keep {new URL(url).host}</Button>{/if}
           {#if suggestion}
             <Button small onclick={() => listen(suggestion)}>Use {suggestion}</Button>
           {:else}

@@ -47,7 +47,7 @@ export class Window {
   }
 
   async goTo(screen: string): Promise<void> {
-    await this.#click(`//nav[@aria-label="Screens"]/a[contains(., "${screen}")]`);
+    await this.#click(`//nav[@aria-label="Screens"]//a[contains(., "${screen}")]`);
     await this.shows('h1', screen);
   }
 

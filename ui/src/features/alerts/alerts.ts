@@ -49,6 +49,9 @@ const MODEL_ALERTS: Alert['code'][] = [
 
 export const isModelAlert = ({ code }: Alert) => MODEL_ALERTS.includes(code);
 
+/** It is shown above every screen, and so not among the concerns. */
+export const hasBanner = ({ code }: Alert) => code === 'cloudflare' || code === 'still_published';
+
 /** It is about models, and the state of one of these upstreams does not say it already. */
 export function isNotShownByUpstreams({ code, subject }: Alert, upstreams: string[]): boolean {
   if (code === 'daily_cap') return !upstreams.includes(subject ?? '');
@@ -61,7 +64,8 @@ function alertHref(alert: Alert): string | undefined {
   if (alert.code === 'tripped') return to.breakers;
   if (alert.code === 'schedule_failing') return alert.subject ? to.schedule(alert.subject) : to.schedules;
   if (alert.code === 'server_sign_in') return alert.subject ? to.server(alert.subject) : to.servers;
-  if (alert.code === 'switch_failed' || alert.code === 'unrecorded_scripts') return to.backends;
+  if (alert.code === 'unrecorded_scripts') return to.backends;
+  if (alert.code === 'switch_failed') return to.setting('backend');
   if (alert.code === 'thrashing') return to.evictions;
   if (alert.code === 'sharing') return to.agents;
   if (alert.code === 'webhook_failed' || alert.code === 'open_files') return to.settings;

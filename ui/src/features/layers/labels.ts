@@ -89,6 +89,10 @@ export const ruleLabels: Record<Rule, Label> = {
     name: 'Token budgets',
     description: 'Calls queue by priority while an upstream’s budget is spent.',
   },
+  spending_cap: {
+    name: 'Spending caps',
+    description: 'An agent or an upstream that has spent its cap gets no more calls until the next period.',
+  },
   overflow: {
     name: 'Overflow',
     description:

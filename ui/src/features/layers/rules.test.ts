@@ -11,7 +11,16 @@ import {
 } from './rules';
 
 const entry = (fields: Partial<AuditEntry>): AuditEntry => ({
-  ...{ id: 1, at: 0, layer: 'connection', rule: 'flood', target: 'x', message: '', count: 1 },
+  ...{
+    id: 1,
+    at: 0,
+    layer: 'connection',
+    rule: 'flood',
+    target: 'x',
+    message: '',
+    count: 1,
+    by_owner: false,
+  },
   ...fields,
 });
 const rule = (fields: Partial<RuleView>): RuleView => ({

@@ -65,6 +65,7 @@ export function figureText({ value, limit, unit }: NonNullable<RuleView['figure'
 
 /** Where the owner sees more of a tripped target, or can act on it. */
 export function subjectHref({ rule, subject }: AuditEntry): string | undefined {
+  if (rule === 'spending_cap') return to.usage;
   switch (subject?.kind) {
     case 'capability':
       return rule === 'capability_breaker' ? to.breakerOf(subject.name) : to.target(subject.name);

@@ -36,6 +36,6 @@ export function upstream(name: string, given: Partial<UpstreamView> = {}): Upstr
   };
 }
 
-export function pool(name: string, upstreams: string[]): PoolView {
-  return { name, upstreams, pick: 'failover', shared_connections: false, demote: false, lineups: [] };
+export function pool(name: string, upstreams: string[], uses: PoolView['uses'] = []): PoolView {
+  return { name, upstreams, pick: 'failover', shared_connections: false, demote: false, lineups: [], uses };
 }

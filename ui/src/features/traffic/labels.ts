@@ -11,6 +11,7 @@ export const outcomes: Record<CallOutcome, { tone: Tone; name: string }> = {
   cancelled: { tone: 'neutral', name: 'Cancelled' },
 };
 
+/** The search knows a step by its key, so its name has no other words. */
 export const stepNames: Record<StepKind, string> = {
   cache_hit: 'Cache hit',
   cache_stale: 'Stale cache',
@@ -21,11 +22,15 @@ export const stepNames: Record<StepKind, string> = {
   overflow: 'Overflow',
   page_in: 'Page-in',
   dependency: 'Dependency',
-  attempt: 'Error',
+  attempt: 'Attempt',
   translation: 'Translation',
   failover: 'Failover',
   fallback: 'Fallback',
   broke_off: 'Broke off',
+  rate_limit: 'Rate limit',
+  cap: 'Cap',
+  hung_up: 'Hung up',
+  tool_error: 'Tool error',
 };
 
 export const triggers: Record<Trigger, { name: string; tab: string }> = {
@@ -36,19 +41,13 @@ export const triggers: Record<Trigger, { name: string; tab: string }> = {
 /** What was asked for. */
 export const targetOf = ({ capability, model, path }: TrafficCall) => capability ?? model ?? (path || '/');
 
-/** A few words on why a call did not go well. */
-export function problemOf({ outcome, code, decisions }: TrafficCall): string | undefined {
-  if (outcome === 'ok') return undefined;
-  if (decisions.includes('broke_off')) return 'broke off';
-  return code && outcome !== 'degraded' ? code.replaceAll('_', ' ') : outcome;
-}
-
 /** The answer to "why did this fail?". */
 export function reasonOf(call: TrafficDetail): string | undefined {
   const { outcome, error, steps, status } = call;
   if (outcome === 'ok') return undefined;
   if (outcome === 'cancelled') return 'Its caller hung up before there was any answer.';
-  if (error) return error;
+  const said = error ?? steps.findLast(({ kind }) => kind === 'tool_error')?.message;
+  if (said) return said;
   if (call.decisions.includes('cache_stale')) return 'Its source is in trouble, so the cache stood in.';
   const upstreams = steps.findLast(({ failed, target }) => failed && target === call.upstream);
   if (call.kind === 'model' || outcome === 'degraded')

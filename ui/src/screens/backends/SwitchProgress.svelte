@@ -1,12 +1,13 @@
-<!-- @component A switch that is under way, or has failed. -->
+<!-- @component A switch that is under way, has failed, or has left capabilities behind. -->
 <script lang="ts">
-  import type { BackendKind, Backends } from '#api';
+  import { act, api, type BackendKind, type Backends } from '#api';
   import Button from '#components/Button.svelte';
+  import CapabilityLink from '#components/CapabilityLink.svelte';
   import Card from '#components/Card.svelte';
   import Meter from '#components/Meter.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
-  import { count } from '#lib/format';
+  import { count, plural } from '#lib/format';
   import { toasts } from '#lib/toasts.svelte';
 
   interface Props {
@@ -16,16 +17,18 @@
   }
 
   const { latest, active, onretry }: Props = $props();
-  const { state, to, message, done, total } = $derived(latest);
+  const { state, to, message, done, total, unstarted } = $derived(latest);
 
   const reveal = (card: HTMLElement) => card.scrollIntoView({ block: 'center' });
 
   let wasRunning = false;
   $effect(() => {
-    if (wasRunning && state === 'done') toasts.success(`Switched to ${to}.`);
+    if (wasRunning && state === 'done' && unstarted.length === 0) toasts.success(`Switched to ${to}.`);
     wasRunning = state === 'running';
   });
 </script>
+
+{#snippet dismiss()}<Button small onclick={() => act(api.dismissSwitch)}>Dismiss</Button>{/snippet}
 
 {#if state === 'running'}<div {@attach reveal}>
     <Card title="Switching to {to}" note="Calls are served meanwhile">
@@ -40,6 +43,20 @@
 {:else if state === 'failed' && active !== to}
   <Notice tone="bad">
     <Sentence text={message} />
-    {#snippet actions()}<Button small onclick={onretry}>Try again</Button>{/snippet}
+    {#snippet actions()}<Button small onclick={onretry}>Try again</Button>{@render dismiss()}{/snippet}
+  </Notice>
+{:else if state === 'done' && unstarted.length > 0}
+  <Notice
+    tone="warn"
+    title="Switched to {to}, but {plural(
+      unstarted.length,
+      'capability',
+      'capabilities',
+    )} did not start there."
+  >
+    {#each unstarted as { capability, reason } (capability)}
+      <br /><CapabilityLink name={capability} />: <Sentence text={reason} />
+    {/each}
+    {#snippet actions()}{@render dismiss()}{/snippet}
   </Notice>
 {/if}

@@ -11,7 +11,7 @@
   import { plural } from '#lib/format';
   import { Pagination } from '#lib/pagination.svelte';
   import { to } from '#lib/router';
-  import RuleBadge from '../../features/breakers/RuleBadge.svelte';
+  import EntryBadge from '../../features/breakers/EntryBadge.svelte';
   import { layerLabels, ruleLabels } from '../../features/layers/labels';
 
   const { layer, target, rule }: { layer?: Layer; target?: string; rule?: Rule } = $props();
@@ -51,7 +51,7 @@
             <td class="muted"><Time at={entry.at} /></td>
             <td>{layerLabels[entry.layer].name}</td>
             <td class="wide muted">{ruleLabels[entry.rule].name}</td>
-            <td><RuleBadge state={entry.state} /></td>
+            <td><EntryBadge {entry} /></td>
             <td class="wrap">
               <Sentence text={entry.message} />
               {#if entry.count > 1}<span class="muted">
@@ -64,7 +64,7 @@
         <Empty
           icon={ScrollText}
           title={layer ? `Nothing from ${layerLabels[layer].name}` : 'Nothing has tripped'}
-          text="Each trip, recovery and incident is listed here, with its cause."
+          text="Each trip, recovery and incident is listed here with its cause, and so is each hold and reset."
         />
       {/if}
       <Pager

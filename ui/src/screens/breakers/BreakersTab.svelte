@@ -7,7 +7,6 @@
   import Loaded from '#components/Loaded.svelte';
   import { count } from '#lib/format';
   import { keyOf } from '../../features/breakers/labels';
-  import { liveBreakers } from '../../features/breakers/live.svelte';
   import { OPENS_ON } from '../../features/layers/labels';
   import { fillSettings } from '../../features/layers/rules';
   import BreakerRow from './BreakerRow.svelte';
@@ -17,7 +16,7 @@
   /** Open ones come first, so what is cut off is the least interesting. */
   const MAX_SHOWN = 100;
 
-  const breakers = liveBreakers();
+  const breakers = new Live(api.breakers);
   const opening = new Live(
     async () => fillSettings((await api.config()).effective)(`Each opens on ${OPENS_ON}`),
     [api.config],

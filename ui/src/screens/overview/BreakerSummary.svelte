@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { api, Live } from '#api';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Feed from '#components/Feed.svelte';
@@ -7,11 +8,10 @@
   import { to } from '#lib/router';
   import BreakerBadge from '../../features/breakers/BreakerBadge.svelte';
   import { callerName, keyOf } from '../../features/breakers/labels';
-  import { liveBreakers } from '../../features/breakers/live.svelte';
   import NextProbe from '../../features/breakers/NextProbe.svelte';
   import TargetLink from '../../features/breakers/TargetLink.svelte';
 
-  const breakers = liveBreakers();
+  const breakers = new Live(api.breakers);
   const total = $derived(breakers.value?.length ?? 0);
   const tripped = $derived(breakers.value?.filter(({ state }) => state !== 'closed') ?? []);
   const failing = $derived(

@@ -15,7 +15,7 @@
   const slots = new Live(api.slots);
 </script>
 
-<Answers {status} servers={servers.value?.items ?? []} />
+<Answers {status} />
 <div class="paging">
   <SlotsCard {slots} />
   <div class="beside">

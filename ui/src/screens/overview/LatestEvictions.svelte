@@ -23,8 +23,11 @@
       {#if items.length > 0}
         <Feed {items} key={({ id }) => id}>
           {#snippet headline({ capability })}<CapabilityLink name={capability} />{/snippet}
-          {#snippet detail(record)}{record.successor ? 'For' : evictionReason(record)}
-            {#if record.successor}<CapabilityLink name={record.successor} />{/if}{/snippet}
+          {#snippet detail(record)}
+            {#if record.successor}<span class="row" title="{evictionReason(record)} {record.successor}">
+                For <CapabilityLink name={record.successor} />
+              </span>{:else}{evictionReason(record)}{/if}
+          {/snippet}
           {#snippet aside({ at })}<Time {at} />{/snippet}
         </Feed>
       {:else}
@@ -33,3 +36,9 @@
     {/snippet}
   </Loaded>
 </Card>
+
+<style>
+  span {
+    gap: 4px;
+  }
+</style>

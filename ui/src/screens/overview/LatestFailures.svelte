@@ -7,7 +7,7 @@
   import Name from '#components/Name.svelte';
   import Time from '#components/Time.svelte';
   import { to } from '#lib/router';
-  import { problemOf, targetOf } from '../../features/traffic/labels';
+  import { targetOf } from '../../features/traffic/labels';
   import StatusBadge from '../../features/traffic/StatusBadge.svelte';
 
   const failures = new Live(() => api.traffic({ failures: true, limit: 3 }), [api.traffic]);
@@ -25,7 +25,7 @@
             </a>
           {/snippet}
           {#snippet detail(call)}
-            {call.agent ?? 'unknown'} · {problemOf(call)} · <Time at={call.at} />
+            {call.agent ?? 'unknown'} · {call.problem} · <Time at={call.at} />
           {/snippet}
           {#snippet aside(call)}<StatusBadge {call} />{/snippet}
         </Feed>

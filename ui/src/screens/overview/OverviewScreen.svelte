@@ -8,7 +8,7 @@
   import Page from '#components/Page.svelte';
   import { to } from '#lib/router';
   import Concerns from '../../features/alerts/Concerns.svelte';
-  import { concernsOf } from './answers/concerns';
+  import { concernsOf, isCalm } from './answers/concerns';
   import Dashboard from './Dashboard.svelte';
   import FirstRun from './guide/FirstRun.svelte';
   import { guide } from './guide/guide.svelte';
@@ -38,7 +38,7 @@
     {#snippet children(now)}
       {const known = $derived(servers.value?.items ?? [])}
       {const concerns = $derived(concernsOf(now, known))}
-      {#if concerns.length > 0 || !guide.isShown(now)}<Concerns {concerns} />{/if}
+      {#if concerns.length > 0 || (isCalm(now) && !guide.isShown(now))}<Concerns {concerns} />{/if}
       <FirstRun status={now} servers={known}><Dashboard status={now} {servers} /></FirstRun>
     {/snippet}
   </Loaded>

@@ -25,6 +25,8 @@
     <CopyButton text={file.path} what="the file’s path" />
     {#if problem}
       <Badge tone="bad">Invalid</Badge>
+    {:else if !draft.edited && file.not_in_force.length > 0}
+      <Badge tone="warn">Partly in force</Badge>
     {:else if !draft.edited}
       <Badge tone="good">In force</Badge>
     {:else}

@@ -15,9 +15,11 @@
   import { MOD, shortcut } from '#lib/keys';
   import { query, replaceUrl, to } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
+  import { movingThePort } from '../../features/port/moving';
   import ConfigEditor from './ConfigEditor.svelte';
   import { draft } from './draft.svelte';
   import { Form } from './form.svelte';
+  import NotInForce from './NotInForce.svelte';
   import { describe } from './problem';
   import ReviewDialog from './ReviewDialog.svelte';
   import SettingsForm from './SettingsForm.svelte';
@@ -62,12 +64,14 @@
 
   async function save() {
     if (draft.conflicts) draft.overrule();
-    const file = await api.saveConfig(draft.text, draft.revision);
+    const write = () => api.saveConfig(draft.text, draft.revision);
+    const file = await (form.preview?.moves_to ? movingThePort(write) : write());
     draft.saved(file);
     config.set(file);
     form.forget();
     void form.settle();
-    toasts.success('Saved, and in force.');
+    // What is not in force has a notice of its own.
+    if (file.not_in_force.length === 0) toasts.success('Saved, and in force.');
   }
 
   function discard() {
@@ -148,11 +152,13 @@
             {/snippet}
           </Notice>
         {/if}
+        <NotInForce settings={file.not_in_force} />
         {#if reviewing}
           <ReviewDialog
             before={file.text}
             after={draft.text}
             slots={form.preview?.slots}
+            movesTo={form.preview?.moves_to}
             {save}
             onclose={() => (reviewing = false)}
           />

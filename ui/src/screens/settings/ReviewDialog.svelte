@@ -1,6 +1,6 @@
 <script lang="ts">
   import { tick, untrack } from 'svelte';
-  import { Action, useStatus, type SlotForecast } from '#api';
+  import { Action, desktop, useStatus, type SlotForecast } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
   import Diff from '#components/Diff.svelte';
@@ -13,11 +13,13 @@
     before: string;
     after: string;
     slots: SlotForecast | null | undefined;
+    /** The address that the port would move to. */
+    movesTo: string | null | undefined;
     save: () => Promise<void>;
     onclose: () => void;
   }
 
-  const { before, after, slots, save, onclose }: Props = $props();
+  const { before, after, slots, movesTo, save, onclose }: Props = $props();
   const action = new Action();
   const status = useStatus();
 
@@ -47,6 +49,12 @@
     <Notice tone="warn">
       With {plural(slots.slots, 'slot')}, {count(leaving)} of the residents {leaving === 1 ? 'is' : 'are'} evicted.
       Their code is kept.
+    </Notice>
+  {/if}
+  {#if movesTo}
+    <Notice tone="warn" title="The port moves to {movesTo}.">
+      Whatever has the old address, such as a client’s base URL, needs the new one.
+      {#if !desktop}This tab cannot follow, so you get a link to the console there.{/if}
     </Notice>
   {/if}
   <FailureNotice failure={action.failure} title="Not saved." />

@@ -6,7 +6,7 @@
   import type { Column } from '#components/types';
   import { duration, moment, recentTime } from '#lib/format';
   import { navigate, replaceUrl } from '#lib/router';
-  import { problemOf, stepNames, targetOf, triggers } from '../../features/traffic/labels';
+  import { stepNames, targetOf, triggers } from '../../features/traffic/labels';
   import StatusBadge from '../../features/traffic/StatusBadge.svelte';
   import { callHref } from './filter';
 
@@ -63,30 +63,32 @@
     <thead><tr><ColumnHeads {columns} /></tr></thead>
     <tbody>
       {#each calls as call (call.id)}
-        {const trouble = $derived(problemOf(call))}
         <tr class={{ current: call.id === opened }} onclick={() => navigate(callHref(call.id))}>
           <td class="muted time" title={moment(call.at)}>{recentTime(call.at)}</td>
           <td class="status"><StatusBadge {call} /></td>
           <td class={{ muted: !call.agent }}>{call.agent ?? 'unknown'}</td>
           <td>
-            <a
-              id="call-{call.id}"
-              href={callHref(call.id)}
-              tabindex={call.id === stop ? 0 : -1}
-              aria-label={targetOf(call)}
-              aria-current={call.id === opened}
-              onkeydown={press}
-              onfocus={({ currentTarget }) => {
-                pointed = call.id;
-                keyboardFocused = currentTarget.matches(':focus-visible');
-              }}
-              onblur={() => (keyboardFocused = false)}
-            >
-              <Name name={targetOf(call)} />
-            </a>
-            {#if call.trigger}<Badge>{triggers[call.trigger].name}</Badge>{/if}
-            {#if call.upstream}<span class="muted">on {call.upstream}</span>{/if}
-            {#if trouble}<span class="muted small">· {trouble}</span>{/if}
+            <div class="target row">
+              <a
+                class="truncate"
+                id="call-{call.id}"
+                href={callHref(call.id)}
+                tabindex={call.id === stop ? 0 : -1}
+                aria-label={targetOf(call)}
+                aria-current={call.id === opened}
+                onkeydown={press}
+                onfocus={({ currentTarget }) => {
+                  pointed = call.id;
+                  keyboardFocused = currentTarget.matches(':focus-visible');
+                }}
+                onblur={() => (keyboardFocused = false)}
+              >
+                <Name name={targetOf(call)} />
+              </a>
+              {#if call.trigger}<Badge>{triggers[call.trigger].name}</Badge>{/if}
+              {#if call.upstream}<span class="upstream muted truncate">on {call.upstream}</span>{/if}
+              {#if call.problem}<span class="problem muted small">· {call.problem}</span>{/if}
+            </div>
           </td>
           <td class="wide muted small">{call.decisions.map((kind) => stepNames[kind]).join(' → ')}</td>
           <td class="end">{duration(call.duration_ms)}</td>
@@ -121,6 +123,18 @@
     color: inherit;
     font-weight: 500;
     text-decoration: none;
+  }
+
+  .target {
+    gap: 4px;
+  }
+
+  .upstream {
+    flex-shrink: 4;
+  }
+
+  .problem {
+    flex: none;
   }
 
   .time {

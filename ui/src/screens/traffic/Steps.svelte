@@ -21,7 +21,7 @@
     if (outcome === 'cancelled') return { name: 'Hung up', message: 'It had no answer yet.', tone, start };
     const straight = steps.length === 0 && outcome === 'ok' ? ' Nothing stood in its way.' : '';
     const message = `The caller got ${status}${upstream ? ` from ${upstream}` : ''}.${straight}`;
-    return { name: 'Answer', message, tone: status < 400 && outcome === 'failed' ? 'good' : tone, start };
+    return { name: 'Answer', message, tone: status < 400 && outcome === 'failed' ? 'neutral' : tone, start };
   }
 
   const lines = $derived.by(() => {

@@ -1,8 +1,10 @@
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
-  import { api, type UpstreamView } from '#api';
+  import { Action, api, type UpstreamView } from '#api';
+  import Button from '#components/Button.svelte';
   import Checkbox from '#components/Checkbox.svelte';
-  import FormDialog from '#components/FormDialog.svelte';
+  import Dialog from '#components/Dialog.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Notice from '#components/Notice.svelte';
   import TextField from '#components/TextField.svelte';
   import { toasts } from '#lib/toasts.svelte';
@@ -10,6 +12,7 @@
   import { changeFor, changesServer, spokenBy, type Edit } from './change';
   import ModelField from './ModelField.svelte';
   import { Tester } from './tester.svelte';
+  import TestReport from './TestReport.svelte';
 
   interface Props {
     upstream: UpstreamView;
@@ -28,21 +31,29 @@
     })),
   );
   const moving = $derived(changesServer(upstream, edit.url));
-  const listing = new Tester(() => upstream.name, api.testUpstream);
-  onMount(() => void listing.run());
+  const action = new Action();
+
+  // The list of models does not depend on the one that is chosen from it.
+  const tester = new Tester(
+    () => changeFor(upstream, { ...edit, model: upstream.model ?? '' }),
+    (change) => api.testChange(upstream.name, change),
+  );
+  let listed = $state.raw<string[]>();
+  onMount(() => void tester.run().then(() => (listed = tester.test?.models)));
 
   async function save() {
     await api.changeUpstream(upstream.name, changeFor(upstream, edit));
     toasts.success(`Saved ${upstream.name}.`);
+    onclose();
   }
 </script>
 
-<FormDialog title="Edit {upstream.name}" verb="Save" work={save} {onclose}>
+<Dialog title="Edit {upstream.name}" wide oncancel={onclose} onsubmit={() => action.run(save)}>
   <TextField label="URL" inputmode="url" mono required bind:value={edit.url} />
   <ApiField bind:apis={edit.apis} />
   <ModelField
     hosted={upstream.hosted}
-    found={moving ? undefined : listing.test?.models}
+    found={tester.test?.models ?? (moving ? undefined : listed)}
     bind:value={edit.model}
   />
   <TextField
@@ -59,4 +70,12 @@
       <Notice tone="warn">The present key will be sent to the new address.</Notice>
     {/if}
   {/if}
-</FormDialog>
+  <TestReport {tester} idle="A test asks for its list of models with these changes, and saves nothing." />
+  <FailureNotice failure={action.failure} />
+  {#snippet actions()}
+    <Button busy={tester.busy} onclick={() => tester.run()}>Test</Button>
+    <span class="grow"></span>
+    <Button onclick={onclose}>Cancel</Button>
+    <Button variant="primary" submit busy={action.busy}>Save</Button>
+  {/snippet}
+</Dialog>

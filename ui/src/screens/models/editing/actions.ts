@@ -1,7 +1,8 @@
-import { act, api, Failure, type RouteView, type Upstreams, type UpstreamView } from '#api';
+import { act, api, Failure, type PoolView, type RouteView, type Upstreams, type UpstreamView } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { navigate, to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
+import { routesUsing } from '../../../features/models/uses';
 import { describePoolRemoval, describeUpstreamRemoval } from './removal';
 
 export async function removeUpstream(upstream: UpstreamView, all: Upstreams): Promise<void> {
@@ -25,15 +26,23 @@ export function offerReturn(name: string, pool: string, place: number): void {
     act(async () => {
       const members = (await api.upstreams()).pools.find((it) => it.name === pool)?.upstreams;
       if (!members) throw new Failure(`The pool ${pool} has been removed since.`);
-      if (!members.includes(name)) await api.setPool(pool, { upstreams: members.toSpliced(place, 0, name) });
+      if (!members.includes(name))
+        await api.setPool(pool, { upstreams: members.toSpliced(place, 0, name), base_upstreams: members });
     }),
   );
 }
 
-export async function removePool(name: string, routes: RouteView[]): Promise<void> {
+export async function removePool(pool: PoolView, routes: RouteView[]): Promise<void> {
+  const { name } = pool;
+  const fallen = routesUsing(pool, 'fallback', routes);
+  if (fallen.length > 0) {
+    const offer = { label: 'Open Settings', run: () => navigate(to.setting('routes')) };
+    toasts.error(`The pool ${name} is the fallback for ${fallen.join(', ')}. Change that first.`, offer);
+    return;
+  }
   const question = {
     title: `Remove the pool ${name}?`,
-    consequence: describePoolRemoval(name, routes),
+    consequence: describePoolRemoval(pool, routes),
     verb: 'Remove',
   };
   if (await confirm(question)) await act(() => api.removePool(name));

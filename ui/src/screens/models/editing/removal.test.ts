@@ -29,8 +29,13 @@ test('a secret that the owner made stays', () => {
 });
 
 test('a pool takes its routes only', () => {
-  expect(describePoolRemoval('chat', routes)).toBe('The route for every model goes too. Its upstreams stay.');
-  expect(describePoolRemoval('spare', routes)).toBe('No route names it. Its upstreams stay.');
+  expect(describePoolRemoval(pool('chat', [], [{ kind: 'route', route: 2 }]), routes)).toBe(
+    'The route for every model goes too. Its upstreams stay.',
+  );
+  expect(describePoolRemoval(pool('spare', []), routes)).toBe('No route names it. Its upstreams stay.');
+  expect(
+    describePoolRemoval(pool('spare', [], [{ kind: 'capability', capability: 'ada--sum' }]), routes),
+  ).toBe('Calls that ada--sum sends to it will fail. Its upstreams stay.');
 });
 
 test('removing the last of the owner’s own servers from a pool says that prompts will leave', () => {

@@ -1,7 +1,8 @@
 /** What goes with a thing that is removed, as sentences for the question that comes first. */
 
-import type { RouteView, Upstreams, UpstreamView } from '#api';
+import type { PoolView, RouteView, Upstreams, UpstreamView } from '#api';
 import { describeMatch } from '../../../features/models/labels';
+import { capabilitiesUsing, routesUsing } from '../../../features/models/uses';
 import { isOwnSecret, secretOf } from './change';
 
 const listed = new Intl.ListFormat('en-GB');
@@ -30,8 +31,20 @@ export function describeUpstreamRemoval(upstream: UpstreamView, { items, pools, 
     .join(' ');
 }
 
-export function describePoolRemoval(pool: string, routes: RouteView[]): string {
-  return `${lostRoutes([pool], routes) ?? 'No route names it.'} Its upstreams stay.`;
+export function describePoolRemoval(pool: PoolView, routes: RouteView[]): string {
+  const users = [
+    ...routesUsing(pool, 'script', routes).map((it) => `the route for ${it}`),
+    ...capabilitiesUsing(pool),
+  ];
+  return [
+    pool.uses.length === 0 && 'No route names it.',
+    lostRoutes([pool.name], routes),
+    users.length > 0 &&
+      `Calls that ${listed.format(users)} ${users.length > 1 ? 'send' : 'sends'} to it will fail.`,
+    'Its upstreams stay.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function lostRoutes(pools: string[], routes: RouteView[]): string | undefined {

@@ -84,7 +84,6 @@
           icon={ArrowUp}
           label="Move {name} up"
           title="Move up (Alt+↑)"
-          repeats
           disabled={index === 0}
           onclick={() => move(name, -1)}
         /><Button
@@ -93,7 +92,6 @@
           icon={ArrowDown}
           label="Move {name} down"
           title="Move down (Alt+↓)"
-          repeats
           disabled={index === members.length - 1}
           onclick={() => move(name, 1)}
         /><Button

@@ -17,11 +17,8 @@
   }
 
   async function make() {
-    // The same route changes a pool that exists.
-    if (all.pools.some((pool) => pool.name === name.trim()))
-      throw new Failure(`There is a pool \`${name.trim()}\` already. Give this one another name.`);
     if (upstreams.length === 0) throw new Failure('A pool needs an upstream. Tick at least one.');
-    await api.setPool(name.trim(), { upstreams, pick });
+    await api.setPool(name.trim(), { upstreams, pick, base_upstreams: [] });
   }
 </script>
 

@@ -1,39 +1,67 @@
 <script lang="ts">
+  import ArrowDown from '@lucide/svelte/icons/arrow-down';
+  import ArrowUp from '@lucide/svelte/icons/arrow-up';
   import Plus from '@lucide/svelte/icons/plus';
   import Trash from '@lucide/svelte/icons/trash';
-  import { api, type Upstreams } from '#api';
+  import { tick } from 'svelte';
+  import { act, api, type RouteView, type Upstreams } from '#api';
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
-  import FormDialog from '#components/FormDialog.svelte';
   import LiveSelect from '#components/LiveSelect.svelte';
-  import SelectField from '#components/SelectField.svelte';
   import Table from '#components/Table.svelte';
-  import TextField from '#components/TextField.svelte';
   import { to } from '#lib/router';
   import { describeMatch, globOf } from '../../../features/models/labels';
   import { removeRoute } from '../editing/actions';
+  import AddRouteDialog from './AddRouteDialog.svelte';
+  import RouteProbe from './RouteProbe.svelte';
 
   const { all, reload }: { all: Upstreams; reload: () => Promise<void> } = $props();
 
   const pools = $derived(all.pools.map(({ name }) => ({ value: name, label: name })));
-  /** A pool that nothing leads to is the likeliest reason for a new route. */
-  const likely = $derived(
-    all.pools.find(({ name }) => all.routes.every(({ pool }) => pool !== name)) ?? all.pools[0],
-  );
-  let draft = $state<{ glob: string; pool: string }>();
+  let adding = $state(false);
+
+  /** A row keeps its identity when it moves, so that the focus goes with it. A file may repeat a route. */
+  const rows = $derived.by(() => {
+    const names = all.routes.map(describeMatch);
+    return all.routes.map((route, index) => {
+      const repeats = names.slice(0, index).filter((name) => name === names[index]).length;
+      return { route, index, key: `${names[index]} ${repeats}` };
+    });
+  });
+
+  async function move(route: RouteView, from: number, place: number) {
+    const pressed = document.activeElement;
+    await act(() => api.moveRoute(route, from, place).finally(reload));
+    await tick();
+    const buttons = [pressed, ...(pressed?.closest('td')?.querySelectorAll('button') ?? [])];
+    buttons.find((it): it is HTMLButtonElement => it instanceof HTMLButtonElement && !it.disabled)?.focus();
+  }
 </script>
+
+{#snippet order(route: RouteView, index: number)}
+  <td>
+    <Button
+      small
+      variant="quiet"
+      icon={ArrowUp}
+      label="Move the route for {describeMatch(route)} up"
+      disabled={index === 0}
+      onclick={() => move(route, index, index - 1)}
+    /><Button
+      small
+      variant="quiet"
+      icon={ArrowDown}
+      label="Move the route for {describeMatch(route)} down"
+      disabled={index === rows.length - 1}
+      onclick={() => move(route, index, index + 1)}
+    />
+  </td>
+{/snippet}
 
 <Card title="Routes" note="The first that matches a call takes it" flush>
   {#snippet actions()}
-    <Button
-      small
-      icon={Plus}
-      disabled={!likely}
-      onclick={() => (draft = { glob: '', pool: likely?.name ?? '' })}
-    >
-      Add route
-    </Button>
+    <Button small icon={Plus} disabled={pools.length === 0} onclick={() => (adding = true)}>Add route</Button>
   {/snippet}
   {#if all.routes.length > 0}
     <Table
@@ -41,12 +69,13 @@
       columns={[
         { label: 'Calls for' },
         { label: 'Go to the pool', width: '34%' },
-        { label: 'Actions', width: 90, unlabelled: true },
+        { label: 'Order', width: 76, unlabelled: true },
+        { label: 'Actions', width: 96, unlabelled: true },
       ]}
-      items={[...all.routes.entries()]}
-      key={([index]) => index}
+      items={rows}
+      key={({ key }) => key}
     >
-      {#snippet row([index, route])}
+      {#snippet row({ route, index })}
         {const glob = $derived(globOf(route))}
         <td title={describeMatch(route)}>
           {#if glob === '*'}<code>*</code>
@@ -63,6 +92,7 @@
               save={(pool) => api.setRoute(glob, pool).then(reload)}
             />
           </td>
+          {@render order(route, index)}
           <td class="end">
             <Button
               small
@@ -74,31 +104,15 @@
           </td>
         {:else}
           <td class={{ muted: !route.pool }}>{route.pool ?? 'As the script says'}</td>
+          {@render order(route, index)}
           <td class="end"><a class="small" href={to.setting('routes')}>In Settings</a></td>
         {/if}
       {/snippet}
     </Table>
+    <RouteProbe routes={all.routes} />
   {:else}
     <Empty title="No routes" text="Model calls are refused until a route sends them to a pool." />
   {/if}
 </Card>
 
-{#if draft}
-  {const route = $derived(draft)}
-  <FormDialog
-    title="Add a route"
-    verb="Add"
-    work={() => api.setRoute(route.glob.trim(), route.pool)}
-    onclose={() => (draft = undefined)}
-  >
-    <TextField
-      label="Models"
-      hint="A name, with * for any text. The route goes ahead of those that would take its calls."
-      placeholder="claude-*"
-      mono
-      required
-      bind:value={route.glob}
-    />
-    <SelectField label="Pool" options={pools} bind:value={route.pool} />
-  </FormDialog>
-{/if}
+{#if adding}<AddRouteDialog {all} onclose={() => (adding = false)} />{/if}

@@ -7,7 +7,7 @@
   import StateRow from '#components/StateRow.svelte';
   import Time from '#components/Time.svelte';
   import { to } from '#lib/router';
-  import RuleBadge from '../../../features/breakers/RuleBadge.svelte';
+  import EntryBadge from '../../../features/breakers/EntryBadge.svelte';
 
   const { target }: { target: string } = $props();
   const entries = new Live(() => api.audit({ target, limit: 6 }), [api.audit]);
@@ -23,7 +23,7 @@
       <ul>
         {#each all as entry (entry.id)}
           <StateRow>
-            {#snippet state()}<RuleBadge state={entry.state} />{/snippet}
+            {#snippet state()}<EntryBadge {entry} />{/snippet}
             <Sentence text={entry.message} />
             {#snippet actions()}<span class="muted small"><Time at={entry.at} /></span>{/snippet}
           </StateRow>

@@ -1,6 +1,6 @@
 <!-- @component What is running, what failed, and what it cost. -->
 <script lang="ts">
-  import { api, Live, type ServerView, type Status } from '#api';
+  import { api, Live, type Status } from '#api';
   import { now } from '#lib/clock';
   import { compact, count, plural } from '#lib/format';
   import { to } from '#lib/router';
@@ -9,16 +9,15 @@
   import { liveSeries } from '../charts/series.svelte';
   import Answer from './Answer.svelte';
 
-  const { status, servers }: { status: Status; servers: ServerView[] } = $props();
-  const { capabilities, used_slots, schedules, open_breakers } = $derived(status);
+  const { status }: { status: Status } = $props();
+  const { capabilities, used_slots, servers, schedules, open_breakers } = $derived(status);
 
-  const alsoRunning = $derived.by(() => {
-    const running = servers.filter(({ state }) => state === 'running').length;
-    return [
-      servers.length > 0 && `${count(running)} of ${plural(servers.length, 'server')}`,
+  const alsoRunning = $derived(
+    [
+      servers.total > 0 && `${count(servers.running)} of ${plural(servers.total, 'server')}`,
       schedules > 0 && plural(schedules, 'schedule'),
-    ].filter(Boolean);
-  });
+    ].filter(Boolean),
+  );
 
   const series = liveSeries(() => ({ range: '24h' }));
   const day = $derived(series.value?.total);

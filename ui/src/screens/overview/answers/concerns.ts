@@ -4,7 +4,7 @@ import KeyRound from '@lucide/svelte/icons/key-round';
 import type { ServerView, Status } from '#api';
 import { plural } from '#lib/format';
 import { to } from '#lib/router';
-import { concernOf, type Concern } from '../../../features/alerts/alerts';
+import { concernOf, hasBanner, type Concern } from '../../../features/alerts/alerts';
 
 /** First what holds an agent up, then what is broken, and last what can wait. */
 export function concernsOf({ alerts, grant_requests, unread }: Status, servers: ServerView[]): Concern[] {
@@ -31,9 +31,12 @@ export function concernsOf({ alerts, grant_requests, unread }: Status, servers: 
   });
   return [
     ...(grant_requests > 0 ? [requests] : []),
-    // Trouble with Cloudflare has a banner of its own.
-    ...alerts.filter(({ code }) => code !== 'cloudflare').map(concernOf),
+    ...alerts.filter((alert) => !hasBanner(alert)).map(concernOf),
     ...servers.filter(({ state }) => state === 'failed').map(failure),
     ...(unread > 0 ? [messages] : []),
   ];
 }
+
+/** No banner tells of trouble either. */
+export const isCalm = ({ alerts, listener, config_problem }: Status) =>
+  !alerts.some(hasBanner) && !listener.problem && !config_problem;

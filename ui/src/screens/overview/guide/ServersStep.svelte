@@ -10,7 +10,7 @@
   const { servers }: { servers: ServerView[] } = $props();
 
   const sources = liveClientServers();
-  const own = $derived(sources.value?.filter(({ entries }) => entries.length > 0) ?? []);
+  const own = $derived(sources.value?.filter(({ movable }) => movable > 0) ?? []);
   const source = $derived(own.find(({ connected }) => connected) ?? own[0]);
   const troubled = $derived(servers.filter(({ state }) => state === 'failed' || state === 'sign_in').length);
   let importing = $state(false);
@@ -25,7 +25,7 @@
   {:else}
     Here one copy of each serves all your agents, and stops when it is idle.
   {/if}
-  {#if source}{source.title} has {plural(source.entries.length, 'server')} of its own.{/if}
+  {#if source}{source.title} has {plural(source.movable, 'server')} of its own.{/if}
   {#snippet action()}
     {#if source}
       <Button

@@ -56,7 +56,7 @@
       <Button
         small
         variant={agent ? 'primary' : 'plain'}
-        onclick={() => act(() => api.deploy({ ...hello, agent }))}
+        onclick={() => act(() => api.deploy({ ...hello, agent, base_version: 0 }))}
       >
         Deploy hello
       </Button>

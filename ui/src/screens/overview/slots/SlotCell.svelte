@@ -17,6 +17,9 @@
 
   const { resident, group, tile, victim, selected, onselect }: Props = $props();
 
+  /** A tile has little room, and names tend to differ at the end, so that is never cut. */
+  const TAIL = 4;
+
   const copy = $derived(serverTarget(resident.capability));
   const [agent, name] = $derived(copy ? [copy.agent, copy.server] : resident.capability.split('--'));
   const doing = $derived(activity(resident));
@@ -42,7 +45,9 @@
     onchange={onselect}
   />
   {#if tile}
-    <strong aria-hidden="true">{name}</strong>
+    <strong aria-hidden="true">
+      <span class="truncate">{name?.slice(0, -TAIL)}</span>{name?.slice(-TAIL)}
+    </strong>
     <span class="muted small truncate" aria-hidden="true">
       {agent}{#if note}<span class={{ spare: agent }}>{agent && ' · '}{note}</span>{/if}
     </span>
@@ -90,7 +95,7 @@
   }
 
   .tile {
-    align-content: start;
+    align-content: center;
     min-width: 0;
     padding: 8px 10px 8px 27px;
     aspect-ratio: auto;
@@ -99,14 +104,15 @@
   }
 
   strong {
-    line-height: 1.25;
-    overflow-wrap: anywhere;
+    display: flex;
+    min-width: 0;
+    white-space: nowrap;
   }
 
   .tile::before {
     content: '';
     position: absolute;
-    top: 12px;
+    top: calc(50% - 14px);
     left: 11px;
     width: 9px;
     height: 9px;

@@ -22,7 +22,9 @@
     <CapabilityLink name={resident.capability} />
     <span class="facts muted truncate">
       {[resident.type, memoryOf(resident)].filter(Boolean).join(' · ')} ·
-      {#if doing}{doing}{:else}used <Time at={resident.last_access} />{/if}
+      {#if doing}{doing}{:else if resident.prewarmed_at}prewarmed <Time
+          at={resident.prewarmed_at}
+        />{:else}used <Time at={resident.last_access} />{/if}
     </span>
     <Button small href={to.target(resident.capability)}>Inspect</Button>
     {#if evicts}<Button small onclick={() => (ofServers ? stop : evict)(resident.capability)}>

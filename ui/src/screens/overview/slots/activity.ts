@@ -19,6 +19,7 @@ export const INTENSITIES = [100, 76, 54, 34];
 
 /** How much of its colour a slot has left, in percent. */
 export function intensity(slot: Slot, now: number): number {
-  const steps = activity(slot) ? 0 : STEPS_MS.filter((step) => now - slot.last_access >= step).length;
+  const idle = now - (slot.prewarmed_at ?? slot.last_access);
+  const steps = activity(slot) ? 0 : STEPS_MS.filter((step) => idle >= step).length;
   return INTENSITIES[steps] ?? 0;
 }

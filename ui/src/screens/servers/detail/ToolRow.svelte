@@ -31,7 +31,8 @@
   $effect(() => {
     if (!isLinked) return;
     open = true;
-    requestAnimationFrame(() => row.scrollIntoView({ block: 'nearest' }));
+    const frame = requestAnimationFrame(() => row.scrollIntoView({ block: 'nearest' }));
+    return () => cancelAnimationFrame(frame);
   });
 </script>
 

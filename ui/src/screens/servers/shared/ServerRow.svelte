@@ -1,7 +1,7 @@
 <!-- @component A server's state and figures, why it is so, and the way to start or stop it. -->
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
-  import { Action, api, type ServerView } from '#api';
+  import { act, api, type ServerView } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import Name from '#components/Name.svelte';
@@ -9,7 +9,6 @@
   import { bytes, count, plural } from '#lib/format';
   import { to } from '#lib/router';
   import { targetOfServer } from '#lib/targets';
-  import { toasts } from '#lib/toasts.svelte';
   import { stop } from '../../../features/servers/actions';
   import { audience, signInVerb, stateLabels } from '../../../features/servers/labels';
 
@@ -25,13 +24,7 @@
   const { name, target, problem, copies, in_flight: calls, tool_count: tools } = $derived(server);
   const { tone, label } = $derived(stateLabels[server.state]);
   const agents = $derived(audience(server.agents));
-  const starting = new Action();
-
-  async function start() {
-    await starting.run(() => api.warm(targetOfServer(name)));
-    // The row gives its standard error.
-    if (starting.failure) toasts.error(starting.failure.message.replace(/ It wrote:\n.*/s, ''));
-  }
+  const start = () => act(() => api.warm(targetOfServer(name)));
 </script>
 
 {#snippet why()}
@@ -86,7 +79,7 @@
         <Button
           small
           label="{stops ? 'Stop' : 'Start'} {name}"
-          busy={starting.busy || server.state === 'starting'}
+          busy={server.state === 'starting'}
           onclick={() => (stops ? stop(targetOfServer(name)) : start())}
         >
           {stops ? 'Stop' : 'Start'}
