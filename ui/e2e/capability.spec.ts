@@ -1,4 +1,17 @@
-import { button, card, dialog, editor, expect, expectAccessible, field, link, shows, test } from './support';
+import { execFileSync } from 'node:child_process';
+import {
+  button,
+  card,
+  copied,
+  dialog,
+  editor,
+  expect,
+  expectAccessible,
+  field,
+  link,
+  shows,
+  test,
+} from './support';
 
 test('a call is made from a form, or from the same body as JSON', async ({ page, sigil, open }) => {
   const properties = {
@@ -126,4 +139,46 @@ test('an edit keeps what the layers do for a capability', async ({ page, sigil, 
   await button(page, 'Deploy').click();
   await shows(card(page, 'About'), 'Edited');
   expect(await sigil.json('/_api/inspect/one')).toMatchObject({ version: 2, ...layers });
+});
+
+test('what is tried outlasts the logs and a reload, and its curl line makes the same call', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  const code = 'export default { fetch: (it) => new Response(new URL(it.url).searchParams.get("q")) }';
+  await sigil.deploy({ name: 'echo', code, examples: [{ n: 1 }] });
+  await open('capabilities/owner--echo/try');
+  await editor(page, 'Body').fill('{"n":  2}');
+  await link(page, 'Logs').click();
+  await link(page, 'Try it').click();
+  await expect(editor(page, 'Body')).toHaveText('{"n":  2}');
+  await field(page, 'Path and query').fill('/a b?q=a b [c] é');
+  await page.reload();
+  await button(page, 'Send').click();
+  await shows(card(page, 'Answer'), 'a b [c] é');
+
+  const env = { PATH: process.env.PATH, HOME: sigil.userHome, SIGIL_TOKEN: sigil.ownerToken };
+  const line = await copied(page, 'the curl line');
+  expect(execFileSync('sh', ['-c', line], { env, encoding: 'utf8', stdio: 'pipe' })).toBe('a b [c] é');
+
+  await button(page, 'Reset').click();
+  await expect(editor(page, 'Body')).toContainText('"n": 1');
+});
+
+test('earlier log entries are counted, and can be shown', async ({ page, sigil, open }) => {
+  await sigil.deploy({
+    name: 'chatty',
+    execute: 'for (let n = 0; n < 43; n++) console.log(`line ${input.from + n}.`)',
+  });
+  for (let from = 1; from <= 301; from += 43) await sigil.run('chatty', { body: { from } });
+  await open('capabilities/owner--chatty/logs');
+  await shows(card(page, 'Logs'), '101 earlier entries are not shown.');
+  await expectAccessible(page);
+  await button(page, 'Show earlier').click();
+  await expect(page.getByRole('log').locator('pre')).toHaveText(
+    Array.from({ length: 301 }, (_, n) => `line ${n + 1}.`),
+  );
+  await expect(page.getByText('line 101.')).toBeInViewport();
+  await expect(button(page, 'Show earlier')).toBeHidden();
 });

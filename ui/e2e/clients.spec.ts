@@ -23,6 +23,8 @@ test('a client is connected after its change is shown, repaired, and disconnecte
 
   await button(clients, 'Connect Cursor').click();
   await field(dialog, 'Acts as the agent').fill('Not A Name');
+  await expect(dialog.getByRole('alert')).toContainText('not-a-name');
+  await expect(field(dialog, 'Acts as the agent')).toHaveAccessibleDescription(/^Up to 20 lower-case/);
   await expect(button(dialog, 'Connect')).toBeDisabled();
   await field(dialog, 'Acts as the agent').fill('coder');
   await expect(dialog).toContainText('["mcp", "--agent", "coder"]');

@@ -96,7 +96,7 @@ test('many are evicted and warmed at once, and those that fail are named', async
 
   await field(page, 'Select all').check();
   await button(page, 'Evict').click();
-  await told(page, 'Evicted 3 capabilities. 1 was paged out already.');
+  await told(page, 'Evicted 2 of 3 capabilities. 1 was paged out already.');
   expect(await names(sigil, 'deployed=true')).toBe('');
 
   await button(page, 'Warm').click();
@@ -139,4 +139,93 @@ test('many are removed with one yes, spare what others need, and come back with 
   await shows(dialog(page), 'so will the capabilities that require them');
   await button(dialog(page), 'Remove').click();
   await expect.poll(() => names(sigil)).toBe('base top user');
+});
+
+test('a forced removal of two, of which one needs the other, is undone whole', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  await sigil.deploy({ name: 'base', execute: 'return 1' });
+  await sigil.deploy({ name: 'middle', requires: ['base'], execute: 'return deps.base()' });
+  await sigil.deploy({ name: 'top', requires: ['middle'], execute: 'return deps.middle()' });
+  await open('capabilities');
+  await field(page, 'Select owner--base').click();
+  await field(page, 'Select owner--middle').click();
+  await button(page, 'Remove…').click();
+  await button(dialog(page), 'Remove').click();
+  await button(page, 'Remove anyway…').click();
+  await button(dialog(page), 'Remove').click();
+  await button(page, 'Undo').click();
+  await told(page, 'Restored 2 capabilities.');
+  expect(await sigil.json('/run/top')).toBe(1);
+});
+
+test('the selection shrinks with Shift, and follows what a filter hides', async ({ page, sigil, open }) => {
+  for (const name of ['c', 'b', 'a']) await sigil.deploy({ name, execute: 'return 1' });
+  await open('capabilities');
+  const selection = page.getByRole('group', { name: 'Selection' });
+  await grid(page).press('Shift+End');
+  await shows(selection, /^3 selected/);
+  await page.keyboard.press('Shift+ArrowUp');
+  await shows(selection, /^2 selected/);
+
+  await field(page, 'State').selectOption('Resident');
+  await expect(selection).toBeHidden();
+  await field(page, 'Select all').check();
+  await sigil.json('/_api/evict', { body: { capability: 'owner--a' } });
+  await shows(selection, /^2 selected/);
+  await button(page, 'Evict').click();
+  await told(page, 'Evicted 2 capabilities.');
+  await expect(selection).toBeHidden();
+
+  await sigil.run('a');
+  await expect(rows(page)).toHaveText([/owner--a/]);
+  await field(page, 'Select all').check();
+  await button(page, 'Remove…').click();
+  await shows(dialog(page), 'Remove 1 capability? Calls to owner--a will');
+});
+
+test('the cursor stays on its capability while calls reorder the list, and after a look at it', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  for (const name of ['a', 'b', 'c']) await sigil.deploy({ name, execute: 'return 1' });
+  await open('capabilities');
+  await button(page, 'Calls').click();
+  await shows(grid(page), /owner--a.*owner--b.*owner--c/);
+  await grid(page).press('ArrowDown');
+  const cursor = grid(page).locator('.cursor');
+  await shows(cursor, 'owner--b');
+
+  for (const name of ['c', 'c']) await sigil.run(name);
+  await shows(grid(page), /owner--c.*owner--a.*owner--b/);
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('owner--b');
+  await page.goBack();
+  await shows(cursor, 'owner--b');
+});
+
+test('long names that differ at the end are told apart in the smallest window', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  const agent = 'a-long-named-agent-1';
+  await sigil.addAgent(agent);
+  for (const end of ['europe', 'africa'])
+    await sigil.deploy({
+      agent,
+      name: `monthly-revenue-summary-report-${end}`,
+      public: true,
+      execute: 'return 1',
+    });
+  await page.setViewportSize({ width: 900, height: 600 });
+  await open('capabilities');
+  for (const end of ['europe', 'africa']) {
+    const name = link(page, `${agent}--monthly-revenue-summary-report-${end}`);
+    await expect(name.getByText(end)).toBeInViewport({ ratio: 0.99 });
+  }
+  await expectAccessible(page);
 });

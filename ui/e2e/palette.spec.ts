@@ -52,3 +52,22 @@ test('arrows move through it, and Escape gives the focus back', async ({ page, s
   await page.keyboard.press('Escape');
   await expect(button(page, 'Search')).toBeFocused();
 });
+
+test('an action goes by names alone, and an exact one wins', async ({ page, sigil, open }) => {
+  await sigil.deploy({ name: 'hello', execute: 'return 1' });
+  await sigil.deploy({ name: 'hello-world', description: 'Needs no key', execute: 'return 1' });
+  await open('capabilities/owner--hello-world');
+  const command = async (text: string) => {
+    await page.keyboard.press('Control+k');
+    await page.keyboard.type(`${text}\n`);
+    await expect(field(page, 'Command')).toBeHidden();
+  };
+
+  await command('evict hello');
+  await told(page, 'Evicted owner--hello.');
+  await command('evict hello');
+  await told(page, 'Nothing changed: owner--hello was paged out already.');
+  await command('evict key');
+  await expect(field(page, 'Search capabilities')).toHaveValue('evict key');
+  expect(await sigil.json('/_api/slots')).toMatchObject({ items: [{ capability: 'owner--hello-world' }] });
+});

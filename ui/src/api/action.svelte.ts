@@ -2,6 +2,7 @@ import { untrack } from 'svelte';
 import { toasts } from '#lib/toasts.svelte';
 import { connection } from './connection.svelte';
 import { Failure } from './failure';
+import { offerOf } from './remedies';
 
 /** A change that a form makes: whether it is under way, and why it last failed. */
 export class Action {
@@ -31,8 +32,8 @@ export async function act(work: () => Promise<unknown>): Promise<void> {
 }
 
 /** Tells of a failure that has no form to stand in. One for want of a connection ends when that is back. */
-export function report({ message, code }: Failure): void {
-  const end = toasts.error(message);
+export function report({ message, code, remedy }: Failure): void {
+  const end = toasts.error(message, offerOf(remedy));
   if (code) return;
   const stop = connection.listen(({ event }) => {
     if (event !== 'sync') return;

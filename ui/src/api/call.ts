@@ -53,9 +53,11 @@ export async function* call(what: Call, signal: AbortSignal): AsyncGenerator<Cal
   }
 }
 
-/** The path and query of a call. */
+/** The path and query of a call, encoded as they are sent. curl would read brackets and braces as a pattern. */
 export function pathOf({ capability, suffix }: Call): string {
-  return `/run/${capability}${/^[/?]|^$/.test(suffix) ? '' : '/'}${suffix}`;
+  const typed = `/run/${capability}${/^[/?]|^$/.test(suffix) ? '' : '/'}${suffix}`;
+  const { pathname, search } = new URL(typed, host.origin);
+  return (pathname + search).replace(/[[\]{}]/g, encodeURIComponent);
 }
 
 function toRequest(what: Call, signal: AbortSignal): Request {

@@ -21,8 +21,7 @@ export function keep(key: string, read: () => unknown): void {
   $effect.root(() => {
     let stored = $state(true);
     $effect(() => void (stored = store(PREFIX + key, read())));
-    // Closing a tab ends its storage too.
-    warnOnUnload(() => !stored || (!desktop && read() !== undefined));
+    warnOnUnload(() => !stored);
   });
 }
 
@@ -53,19 +52,19 @@ export class Kept<Fields extends object> {
   }
 
   /** Drops what was typed, once it is saved or given up. */
-  reset(initial = this.#initial): void {
+  reset(initial: Fields = this.#initial): void {
     this.#initial = initial;
     this.value = structuredClone(initial);
   }
 }
 
-const forms: Partial<Record<string, Kept<object>>> = {};
+const forms: Record<string, unknown> = {};
 
 /** The form that is known by `key`. It starts from `initial`, a plain object, unless something was typed in it. */
 export function kept<Fields extends object>(key: string, initial: Fields): Kept<Fields> {
   return untrack(() => {
     const known = forms[key] as Kept<Fields> | undefined;
     if (known && !known.edited) known.reset(initial);
-    return known ?? (forms[key] = new Kept(key, initial));
+    return known ?? (forms[key] = new Kept<Fields>(key, initial));
   });
 }

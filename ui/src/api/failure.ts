@@ -1,4 +1,9 @@
-import type { ApiError } from './types';
+import type { ApiError, Remedy } from './types';
+
+/** A message without the advice that is meant for an agent or a terminal. The window shows a button instead. */
+export function withoutAdvice(message: string, remedy: Remedy | null | undefined): string {
+  return remedy ? message.replace(` ${remedy.words}`, '').replace(remedy.words, '').trim() : message;
+}
 
 /** Why something did not work, as a sentence for the owner. `code` is absent unless the runtime said it. */
 export class Failure extends Error {
@@ -6,9 +11,11 @@ export class Failure extends Error {
   readonly field?: string;
   readonly line?: number;
   readonly column?: number;
+  readonly remedy?: Remedy;
 
   constructor(message: string, details: Partial<ApiError> = {}) {
-    super(message);
+    super(withoutAdvice(message, details.remedy));
+    this.remedy = details.remedy ?? undefined;
     this.code = details.code;
     this.field = details.field ?? undefined;
     this.line = details.line ?? undefined;

@@ -2,10 +2,17 @@
 <script lang="ts">
   import type { Failure } from '#api';
   import Notice from './Notice.svelte';
+  import RemedyButton from './RemedyButton.svelte';
   import Sentence from './Sentence.svelte';
 
   const { failure, title, banner }: { failure: Failure | undefined; title?: string; banner?: boolean } =
     $props();
 </script>
 
-{#if failure}<Notice tone="bad" {title} {banner}><Sentence text={failure.message} /></Notice>{/if}
+{#snippet remedy()}<RemedyButton remedy={failure?.remedy} />{/snippet}
+
+{#if failure}
+  <Notice tone="bad" {title} {banner} actions={failure.remedy?.action ? remedy : undefined}>
+    <Sentence text={failure.message} />
+  </Notice>
+{/if}

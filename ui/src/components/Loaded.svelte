@@ -5,6 +5,7 @@
   import { connection, type Live } from '#api';
   import Button from './Button.svelte';
   import Empty from './Empty.svelte';
+  import RemedyButton from './RemedyButton.svelte';
 
   interface Props {
     live: Pick<Live<Value>, 'value' | 'failure' | 'refresh'>;
@@ -28,6 +29,7 @@
   <div class="stack grow" role="alert">
     <Empty icon={CircleAlert} tone="bad" title="Could not read {what}" text={live.failure.message}>
       <Button onclick={() => live.refresh()}>Try again</Button>
+      <RemedyButton remedy={live.failure.remedy} />
     </Empty>
   </div>
 {:else}

@@ -4,21 +4,19 @@
   const { name, prefix = '' }: { name: string; prefix?: string } = $props();
 
   const WHOLE = 24;
-  const TAIL = 12;
+  const TAIL = 10;
 
-  const letters = $derived(Array.from(name.slice(prefix.length)));
-  const cut = $derived(name.length > WHOLE ? Math.max(0, letters.length - TAIL) : letters.length);
+  const rest = $derived(name.slice(prefix.length));
+  const letters = $derived(Array.from(rest));
 </script>
 
-{#snippet head()}{#if prefix}<span class="prefix">{prefix}</span>{/if}{letters
-    .slice(0, cut)
-    .join('')}{/snippet}
-
-{#if cut < letters.length}
+{#if name.length > WHOLE}
   <span class="name" title={name}>
-    <span class="truncate">{@render head()}</span><span class="tail">{letters.slice(cut).join('')}</span>
+    {#if prefix}<span class="prefix truncate">{prefix}</span>{/if}<span class="truncate">
+      {letters.slice(0, -TAIL).join('')}
+    </span><span class="tail">{letters.slice(-TAIL).join('')}</span>
   </span>
-{:else}{@render head()}{/if}
+{:else}{#if prefix}<span class="prefix">{prefix}</span>{/if}{rest}{/if}
 
 <style>
   .name {
@@ -30,6 +28,12 @@
 
   .name > span {
     white-space: pre;
+  }
+
+  /* It gives way first, down to a few letters. */
+  .name > .prefix {
+    flex-shrink: 1000000;
+    min-width: 3ch;
   }
 
   .tail {

@@ -18,7 +18,7 @@
   let heading: HTMLElement;
   // What had the focus went with the last screen, so the keyboard starts again from here.
   onMount(() => {
-    if (document.activeElement === document.body) heading.focus();
+    if (document.activeElement?.contains(heading)) heading.focus();
   });
 </script>
 
@@ -26,7 +26,7 @@
 
 <header class="row">
   {#if parent}
-    <a href={parent.href}>{parent.label}</a>
+    <a class="truncate" href={parent.href} aria-label={parent.label}><Name name={parent.label} /></a>
     <ChevronRight size={14} class="muted" />
   {/if}
   <h1 class="truncate grow" tabindex="-1" aria-label={title} bind:this={heading}><Name name={title} /></h1>
@@ -49,10 +49,13 @@
   }
 
   a {
+    flex: none;
+    max-width: 40%;
     color: var(--muted);
   }
 
   h1 {
+    min-width: 48px;
     outline: none;
   }
 

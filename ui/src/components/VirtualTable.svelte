@@ -3,7 +3,7 @@
 It is one tab stop, which keeps the focus and points at a row, since a row may be gone at the next scroll.
 -->
 <script lang="ts" generics="Item extends object">
-  import type { Snippet } from 'svelte';
+  import { untrack, type Snippet } from 'svelte';
   import ColumnHeads from './ColumnHeads.svelte';
   import type { Column, RowSelection, Sorting } from './types';
 
@@ -13,11 +13,15 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
     total: number;
     /** Undefined until that row has been read. */
     at: (index: number) => Item | undefined;
+    /** Undefined unless that row has been read. */
+    indexOf: (key: string) => number | undefined;
     key: (item: Item) => string;
     /** Draws one item's cells, with `tabindex` for the controls in them. */
     row: Snippet<[Item, number]>;
     /** The first row in sight. The table opens there. */
     first: number;
+    /** The key of the row that the keyboard points at. The cursor goes wherever that row does. */
+    current: string | undefined;
     selection: RowSelection;
     sorting?: Sorting;
     onsort?: (by: string) => void;
@@ -29,9 +33,11 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
     columns,
     total,
     at,
+    indexOf,
     key,
     row,
     first = $bindable(),
+    current = $bindable(),
     selection,
     sorting,
     onsort,
@@ -47,11 +53,14 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
   let scroller: HTMLElement;
   let grid: HTMLElement;
   let height = $state(0);
+  let focused = $state(false);
+  /** Stands in while the current row is not known, or has left the list. */
   let pointed = $state(first);
-  /** Where a range that is selected with Shift begins. */
-  let anchor = first;
+  /** How far from the cursor the range that is being selected with Shift begins. */
+  let reach: number | undefined;
 
-  const cursor = $derived(Math.min(pointed, total - 1));
+  const found = $derived(current === undefined ? undefined : indexOf(current));
+  const cursor = $derived(found ?? Math.min(pointed, total - 1));
   const inSight = $derived(Math.max(1, Math.floor((height - HEAD) / ROW)));
   const from = $derived(Math.max(0, Math.min(first, total - inSight) - SPARE));
   const until = $derived(Math.min(total, from + inSight + 2 * SPARE));
@@ -60,13 +69,25 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
   $effect(() => {
     if (Math.floor(scroller.scrollTop / ROW) === first) return;
     scroller.scrollTop = first * ROW;
-    pointed = anchor = first;
+    pointed = first;
+  });
+
+  $effect(() => {
+    if (found !== undefined) return void (pointed = found);
+    const item = at(cursor);
+    if (item && focused) current = key(item);
+    else if (current === undefined && !focused) pointed = untrack(() => first);
   });
 
   function point(index: number, extend: boolean) {
+    const anchor = Math.max(0, cursor + (reach ?? 0));
     pointed = Math.max(0, Math.min(index, total - 1));
-    if (extend) selection.addRange(Math.min(anchor, pointed), Math.max(anchor, pointed) + 1);
-    else anchor = pointed;
+    const item = at(pointed);
+    current = item && key(item);
+    const range = [Math.min(anchor, pointed), Math.max(anchor, pointed) + 1] as const;
+    if (extend && reach === undefined) selection.addRange(...range);
+    else if (extend) selection.moveRange(...range);
+    reach = extend ? anchor - pointed : undefined;
     const top = pointed * ROW;
     scroller.scrollTop = Math.max(top + ROW + HEAD - height, Math.min(scroller.scrollTop, top));
     noteScroll();
@@ -95,11 +116,13 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
     else if (event.key === ' ' && onTable && item) selection.toggle(key(item));
     else if (event.key === 'Enter' && onTable && item) onopen(item);
     else return;
+    if (!(event.key in steps)) reach = undefined;
     event.preventDefault();
   }
 
   function click(event: MouseEvent, index: number, item: Item) {
     const target = event.target as Element;
+    if (!event.shiftKey) current = key(item);
     if (target.closest('a, button')) return;
     if (event.shiftKey || target.closest('.pick')) {
       // The box shows the selection, and a range is selected only once it has been read.
@@ -125,6 +148,8 @@ It is one tab stop, which keeps the focus and points at a row, since a row may b
     aria-activedescendant={cursor >= from && cursor < until ? `${id}-${cursor}` : undefined}
     style:--row="{ROW}px"
     onkeydown={press}
+    onfocus={() => (focused = true)}
+    onblur={() => (focused = false)}
     bind:this={grid}
   >
     <thead>

@@ -31,5 +31,7 @@ export interface RowSelection {
   toggle: (key: string) => void;
   /** By index, since these rows may not have been read yet. */
   addRange: (from: number, until: number) => void;
+  /** The same, in place of the range that was last added. */
+  moveRange: (from: number, until: number) => void;
   clear: () => void;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { indent, parseJson, parseJsonUnder } from './json';
+import { indent, parseDocument, parseJson } from './json';
 
 test.each([
   '1234567890123456789',
@@ -7,8 +7,8 @@ test.each([
   '{"a":{"rawJSON":"1"},"__proto__":9007199254740993}',
 ])('%s is written as it was read', (text) => expect(JSON.stringify(parseJson(text))).toBe(text));
 
-test('only what stands under the given keys is kept as written', () => {
-  const read = parseJsonUnder(['input'], '[{"timeout":5.0,"input":{"id":1234567890123456789}}]');
+test('of a document, only its author’s JSON is kept as written', () => {
+  const read = parseDocument('[{"timeout":5.0,"input":{"id":1234567890123456789}}]');
   expect(JSON.stringify(read)).toBe('[{"timeout":5,"input":{"id":1234567890123456789}}]');
 });
 

@@ -23,15 +23,18 @@ export function parseJson(text: string): unknown {
   );
 }
 
-/** For a typed document that carries somebody's JSON under `keys`. Its own numbers are plain ones. */
-export function parseJsonUnder(keys: readonly string[], text: string): unknown {
+/** Where a deploy request, or an answer about one, carries its author's own JSON. */
+const AUTHORED = ['schema', 'examples', 'input', 'answer'];
+
+/** For a typed document, whose own numbers have to be plain ones. Those of its author's JSON stay as written. */
+export function parseDocument(text: string): unknown {
   const plain = (value: unknown): unknown => {
     if (isWrittenNumber(value)) return Number(value.rawJSON);
     if (Array.isArray(value)) return value.map(plain);
     if (typeof value !== 'object' || value === null) return value;
     const members = Object.entries<unknown>({ ...value });
     return Object.fromEntries(
-      members.map(([key, inner]) => [key, keys.includes(key) ? inner : plain(inner)]),
+      members.map(([key, inner]) => [key, AUTHORED.includes(key) ? inner : plain(inner)]),
     );
   };
   return plain(parseJson(text));

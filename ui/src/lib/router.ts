@@ -84,6 +84,8 @@ export const to = {
   ruleHistory: (rule: string) => withQuery(at('breakers', 'audit'), { rule }),
   agents: at('agents'),
   grants: at('grants'),
+  /** The dialog that sets this secret. */
+  secret: (secret: string) => withQuery(at('grants'), { secret }),
   backends: at('backends'),
   settings: at('settings'),
   /** The settings that a search for `q` finds. */

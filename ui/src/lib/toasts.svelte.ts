@@ -1,20 +1,25 @@
+export interface Offer {
+  label: string;
+  run: () => unknown;
+}
+
 export interface Toast {
   id: number;
   tone: 'good' | 'bad';
   text: string;
   /** The button that undoes it, or that mends it. */
-  offer?: { label: string; run: () => unknown };
+  offer?: Offer;
   /** The place that an error was raised at. */
   place?: string;
 }
 
 const SHOWN_MS = 4500;
-const UNDO_SHOWN_MS = 15_000;
+const OFFER_SHOWN_MS = 15_000;
 /** Of each kind, so that news or an error never pushes out an Undo. */
 const MAX_SHOWN = 2;
 
 const here = () => location.hash.replace(/\?.*/, '');
-const kindOf = ({ tone, offer }: Omit<Toast, 'id'>) => (tone === 'bad' ? 'error' : offer ? 'undo' : 'news');
+const kindOf = ({ tone, offer }: Omit<Toast, 'id'>) => (tone === 'bad' ? 'error' : (offer?.label ?? 'news'));
 
 class Toasts {
   #items = $state.raw<Toast[]>([]);
@@ -30,15 +35,20 @@ class Toasts {
   }
 
   success(text: string, undo?: () => unknown): void {
-    const id = this.#add({ tone: 'good', text, offer: undo && { label: 'Undo', run: undo } });
-    // An Undo must not leave from under the pointer or the keyboard.
-    const isHeld = () => undo && document.querySelector('.toast:hover, .toast:focus-within');
+    this.news(text, undo && { label: 'Undo', run: undo });
+  }
+
+  /** With an `offer` it stays for longer. */
+  news(text: string, offer?: Offer): void {
+    const id = this.#add({ tone: 'good', text, offer });
+    // A button must not leave from under the pointer or the keyboard.
+    const isHeld = () => offer && document.querySelector('.toast:hover, .toast:focus-within');
     const expire = () => (isHeld() ? setTimeout(expire, SHOWN_MS) : this.dismiss(id));
-    setTimeout(expire, undo ? UNDO_SHOWN_MS : SHOWN_MS);
+    setTimeout(expire, offer ? OFFER_SHOWN_MS : SHOWN_MS);
   }
 
   /** Stays until the owner's next action, or another screen. Returns the way to end it sooner. */
-  error(text: string, offer?: Toast['offer']): () => void {
+  error(text: string, offer?: Offer): () => void {
     const id = this.#add({ tone: 'bad', text, offer, place: here() });
     return () => this.dismiss(id);
   }

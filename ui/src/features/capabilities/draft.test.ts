@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import type { DeployRequest } from '#api';
+import { parseJson } from '#lib/json';
 import { examples } from '../examples/examples';
 import { fromRequest, toRequest, type Draft } from './draft';
 
@@ -38,6 +39,12 @@ test('a schedule comes through the editor unchanged, in either spelling', () => 
   expect(through(full)).toEqual(full);
   expect(through('0 8 * * *')).toEqual({ cron: '0 8 * * *' });
   expect([through('off'), through(undefined)]).toEqual([undefined, undefined]);
+});
+
+test('tags and long numbers come through the editor unchanged', () => {
+  const text = '{"tags":["a, b","\\"c\\"","d"],"examples":[1234567890123456789,1.0]}';
+  const { tags, examples } = toRequest(fromRequest(parseJson(text) as DeployRequest));
+  expect(JSON.stringify({ tags, examples })).toBe(text);
 });
 
 test('only the form that is shown is sent, and either has the schema', () => {

@@ -1,8 +1,9 @@
 import type { CapabilityDetail, CapabilityType, DeployRequest, FolderAccess } from '#api';
 import { Failure } from '#api/failure';
-import { json } from '#lib/json';
+import { json, parseJson } from '#lib/json';
 import { shortName } from './names';
 import { fromSchedule, toSchedule, type ScheduleDraft } from './schedule';
+import { tagsIn, tagsText } from './tags';
 
 /** A deploy as it is typed. It keeps both forms of source, so that switching between them loses nothing. */
 export interface Draft extends Record<TextField, string> {
@@ -53,7 +54,7 @@ export function fromRequest(request: DeployRequest): Draft {
     schema: request.schema === undefined || request.schema === null ? '' : json(request.schema),
     code: request.code ?? STARTERS.code,
     description: request.description ?? '',
-    tags: list(request.tags),
+    tags: tagsText(request.tags ?? []),
     examples: request.examples?.length ? JSON.stringify(request.examples) : '',
     requires: list(request.requires),
     bindings: list(request.bindings),
@@ -85,7 +86,7 @@ export function toRequest(draft: Draft): DeployRequest {
     [draft.form]: draft[draft.form],
     schema: parsed(draft, 'schema'),
     description: draft.description.trim(),
-    tags: listed(draft.tags),
+    tags: tagsIn(draft.tags),
     examples: examples === undefined || Array.isArray(examples) ? examples : [examples],
     requires: listed(draft.requires),
     bindings: bindings(listed(draft.bindings)),
@@ -103,7 +104,7 @@ export function toRequest(draft: Draft): DeployRequest {
 }
 
 /** The items of a field that has commas between them. */
-export function listed(text: string): string[] {
+function listed(text: string): string[] {
   return text.split(',').flatMap((item) => item.trim() || []);
 }
 
@@ -126,7 +127,7 @@ function bindings(items: string[]): string[] {
 
 function parsed(draft: Draft, field: TextField): unknown {
   try {
-    return draft[field].trim() ? JSON.parse(draft[field]) : undefined;
+    return draft[field].trim() ? parseJson(draft[field]) : undefined;
   } catch (thrown) {
     throw new Failure(`What is written for the ${field} is not JSON. ${Failure.from(thrown).message}`, {
       field,

@@ -1,5 +1,6 @@
 import type { DeployRequest, Schedule } from '#api';
 import { Failure } from '#api/failure';
+import { parseJson } from '#lib/json';
 
 /** A schedule as it is typed. With no `cron` there is none. */
 export interface ScheduleDraft {
@@ -31,7 +32,7 @@ export function fromSchedule(given: DeployRequest['schedule']): ScheduleDraft {
 export function toSchedule({ cron, timezone, input, missed }: ScheduleDraft): Schedule | undefined {
   if (!cron.trim()) return undefined;
   try {
-    const parsed: unknown = input.trim() ? JSON.parse(input) : undefined;
+    const parsed = input.trim() ? parseJson(input) : undefined;
     return { cron: cron.trim(), timezone: timezone.trim() || undefined, input: parsed, missed };
   } catch (thrown) {
     throw new Failure(`The schedule’s input is not JSON. ${Failure.from(thrown).message}`, {

@@ -5,6 +5,7 @@
   import Button from '#components/Button.svelte';
   import Checkbox from '#components/Checkbox.svelte';
   import Dialog from '#components/Dialog.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import TextField from '#components/TextField.svelte';
@@ -34,11 +35,12 @@
   const plan = $derived(planned.value?.change);
   const ready = $derived(!planned.failure && planned.value?.asked === request ? plan : undefined);
   const failure = $derived(planned.failure ?? action.failure);
-  const hint = $derived(
-    plan?.token === 'new_agent'
+  const hint = $derived.by(() => {
+    if (!plan || planned.failure) return 'Up to 20 lower-case letters, digits and hyphens.';
+    return plan.token === 'new_agent'
       ? 'A new agent. What it deploys is its own, unless it makes that public.'
-      : 'This agent exists. The client gets its capabilities and its data.',
-  );
+      : 'This agent exists. The client gets its capabilities and its data.';
+  });
 
   async function connect() {
     if (!ready) return;
@@ -68,9 +70,7 @@
     {:else if choices.models}
       <ModelChoices {plan} bind:choices />
     {/if}
-    {#if failure}
-      <Notice tone="bad"><Sentence text={failure.message} /></Notice>
-    {/if}
+    <FailureNotice {failure} />
     {#if plan && !failure}
       {#if plan.token === 'rotate'}
         {#each plan.notes as note (note)}<Notice tone="warn"><Sentence text={note} /></Notice>{/each}
@@ -83,7 +83,7 @@
       <p class="muted small">
         Each file is backed up first. Tokens, and values that are not ours, are shown as “…”.
       </p>
-    {:else if plan && !plan.file}
+    {:else if plan && !planned.failure}
       <p class="muted">The agent’s token goes in a private file, and you get an entry to paste.</p>
     {/if}
     {#snippet actions()}

@@ -1,22 +1,25 @@
 <script lang="ts">
-  import { act, Action, api, type GrantRequest } from '#api';
+  import { Action, api, type GrantRequest } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
   import Checkbox from '#components/Checkbox.svelte';
-  import Notice from '#components/Notice.svelte';
-  import Sentence from '#components/Sentence.svelte';
-  import TextField from '#components/TextField.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
+  import SecretField from '#components/SecretField.svelte';
   import Time from '#components/Time.svelte';
+  import { confirm } from '#lib/confirm.svelte';
   import { to } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
   import CodeReview from './CodeReview.svelte';
   import Needs from './Needs.svelte';
+  import { requestKey, typedSecrets } from './typed.svelte';
 
   const { request }: { request: GrantRequest } = $props();
   const { capability, version, fingerprint, needs } = $derived(request);
 
-  const typed = $state<Record<string, string>>({});
+  const key = $derived(requestKey(request));
+  const typed = $derived(typedSecrets[key] ?? {});
+  const verdict = $derived(request.serving ? 'Lacks a grant' : request.refused ? 'Refused' : 'Waiting');
   const newSecrets = $derived([...new Set(needs.flatMap(({ new_secret }) => new_secret ?? []))]);
   const agent = $derived(capability.split('--')[0]);
   // The owner's own code is never asked about twice.
@@ -29,9 +32,32 @@
   function approve(event: SubmitEvent) {
     event.preventDefault();
     const secrets = Object.fromEntries(newSecrets.map((name) => [name, typed[name] ?? '']));
-    void action.run(async () => {
-      const approved = await api.approve({ capability, version, fingerprint, secrets, ...choices });
-      toasts.success(`Approved. ${approved.capability} is serving version ${approved.version}.`);
+    const approval = { capability, version, fingerprint, secrets, ...choices };
+    void answer(async () => {
+      const approved = await api.approve(approval);
+      toasts.success(
+        approved.status === 'waiting'
+          ? `Approved. Version ${approved.version} of ${approved.capability} still waits for a grant.`
+          : `Approved. ${approved.capability} is serving version ${approval.version}.`,
+      );
+    });
+  }
+
+  async function dismiss() {
+    const question = {
+      title: `Dismiss the request of ${capability}?`,
+      consequence: `Version ${version} is dropped. If no other version serves, the capability goes to the trash.`,
+      verb: 'Dismiss',
+    };
+    const asked = [capability, version] as const;
+    if (await confirm(question)) await answer(() => api.dismiss(...asked));
+  }
+
+  function answer(work: () => Promise<unknown>) {
+    const answered = key;
+    return action.run(async () => {
+      await work();
+      typedSecrets[answered] = undefined;
     });
   }
 </script>
@@ -40,7 +66,7 @@
   <div>
     <p class="row">
       <CapabilityLink name={capability} tab="source" {version} />
-      <Badge tone={request.refused ? 'bad' : 'warn'}>{request.refused ? 'Refused' : 'Waiting'}</Badge>
+      <Badge tone={request.refused ? 'bad' : 'warn'}>{verdict}</Badge>
       <span class="when muted small">Version {version}, <Time at={request.requested_at} /></span>
     </p>
     {#if request.description}<p class="claim muted">Its author says: <q>{request.description}</q></p>{/if}
@@ -50,12 +76,11 @@
   <CodeReview changes={request.changes} />
 
   {#each newSecrets as name (name)}
-    <TextField
+    <SecretField
       label="Value of {name}"
       hint="It is stored encrypted, and never shown again."
-      type="password"
       required
-      bind:value={typed[name]}
+      bind:value={() => typed[name], (value) => (typedSecrets[key] = { ...typed, [name]: value ?? '' })}
     />
   {/each}
   {#if offers('sealed')}
@@ -72,11 +97,17 @@
       bind:checked={choices.trust_later_versions}
     />
   {/if}
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
 
   <div class="row">
     <Button variant="primary" submit busy={action.busy}>Approve</Button>
-    {#if !request.refused}<Button onclick={() => act(() => api.refuse(capability))}>Refuse</Button>{/if}
+    {#if !request.refused}
+      <Button disabled={action.busy} onclick={() => answer(() => api.refuse(capability, version))}>
+        Refuse
+      </Button>
+    {:else if !request.serving}
+      <Button disabled={action.busy} onclick={dismiss}>Dismiss…</Button>
+    {/if}
     <Button variant="quiet" href={to.capability(capability, 'source', version)}>Read its code</Button>
   </div>
 </form>
@@ -101,7 +132,7 @@
     overflow: hidden;
   }
 
-  form :global(input[type='password']) {
+  form :global(textarea) {
     max-width: 420px;
   }
 </style>

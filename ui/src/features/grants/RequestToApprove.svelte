@@ -3,11 +3,11 @@
   import type { GrantRequest } from '#api';
   import Card from '#components/Card.svelte';
   import RequestCard from './RequestCard.svelte';
+  import { requestKey } from './typed.svelte';
 
   const { request }: { request: GrantRequest } = $props();
 </script>
 
 <Card title="Request" note="It takes effect once you approve it" flush>
-  <!-- A secret that was typed for one request must never be offered to the one that replaces it. -->
-  {#key `${request.capability} ${request.fingerprint}`}<RequestCard {request} />{/key}
+  {#key requestKey(request)}<RequestCard {request} />{/key}
 </Card>

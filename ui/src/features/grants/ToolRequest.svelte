@@ -4,8 +4,7 @@
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import CapabilityLink from '#components/CapabilityLink.svelte';
-  import Notice from '#components/Notice.svelte';
-  import Sentence from '#components/Sentence.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Time from '#components/Time.svelte';
   import { revealed } from '#lib/revealed';
   import { to } from '#lib/router';
@@ -37,13 +36,15 @@
       </p>{/if}
   </div>
   <p class="prompt">{revealed(request.prompt)}</p>
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <FailureNotice failure={action.failure} />
   <div class="row">
     <Button variant="primary" busy={action.busy} onclick={() => answer('approve')}>Approve</Button>
     {#if request.state === 'refused'}
-      <Button title="Its next call asks again" onclick={() => answer('revoke')}>Forget</Button>
+      <Button disabled={action.busy} title="Its next call asks again" onclick={() => answer('revoke')}>
+        Forget
+      </Button>
     {:else}
-      <Button onclick={() => answer('refuse')}>Refuse</Button>
+      <Button disabled={action.busy} onclick={() => answer('refuse')}>Refuse</Button>
     {/if}
     <Button variant="quiet" href={to.target(request.tool)}>See the tool</Button>
   </div>

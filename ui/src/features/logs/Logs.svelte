@@ -1,12 +1,14 @@
 <script lang="ts">
   import ArrowDown from '@lucide/svelte/icons/arrow-down';
   import ScrollText from '@lucide/svelte/icons/scroll-text';
+  import { tick } from 'svelte';
+  import { act } from '#api';
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Notice from '#components/Notice.svelte';
-  import { moment, recentTime } from '#lib/format';
+  import { moment, plural, recentTime } from '#lib/format';
   import { query, to } from '#lib/router';
   import { serverTarget } from '#lib/targets';
   import { LogTail } from './tail.svelte';
@@ -28,6 +30,17 @@
     if (tail.value && following) log.scrollTop = log.scrollHeight;
   }
 
+  let scroller = $state<HTMLElement>();
+
+  /** The last of the entries that come in is in sight, above the one that was first. */
+  async function showEarlier() {
+    const first = scroller?.firstElementChild;
+    following = false;
+    await tail.showEarlier();
+    await tick();
+    first?.scrollIntoView({ block: 'end' });
+  }
+
   function noteScroll({ currentTarget: log }: { currentTarget: HTMLElement }) {
     following = log.scrollHeight - log.scrollTop - log.clientHeight < 24;
   }
@@ -43,6 +56,12 @@
       <a href={to.target(name, 'logs')}>Show all entries</a>
     </Notice>
   {/if}
+  {#if tail.earlier > 0}
+    <Notice banner tone="neutral">
+      {plural(tail.earlier, 'earlier entry is', 'earlier entries are')} not shown.
+      {#snippet actions()}<Button small onclick={() => act(showEarlier)}>Show earlier</Button>{/snippet}
+    </Notice>
+  {/if}
   <Loaded live={tail} what="the logs">
     {#snippet children(entries)}
       {#if entries.length > 0}
@@ -53,6 +72,7 @@
           aria-label="Log entries"
           tabindex="0"
           onscroll={noteScroll}
+          bind:this={scroller}
           {@attach keepAtEnd}
         >
           {#each entries as { id, at, level, version, request_id, message } (id)}

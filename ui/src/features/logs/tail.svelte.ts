@@ -9,10 +9,18 @@ const THROTTLE_MS = 400;
 export class LogTail {
   value = $state.raw<LogEntry[]>();
   failure = $state.raw<Failure>();
+  /** How many older entries the runtime has. */
+  earlier = $state(0);
+  #kept = MAX_KEPT;
+  readonly #name: () => string;
+  readonly #request: () => string | undefined;
+  #signal: AbortSignal | undefined;
   #attempt = $state(0);
 
   /** With a `request` id, only what that call logged. */
   constructor(name: () => string, request: () => string | undefined) {
+    this.#name = name;
+    this.#request = request;
     $effect(() => {
       if (!visible()) return;
       // Reading `#attempt` makes `refresh` run this again.
@@ -35,9 +43,32 @@ export class LogTail {
     this.#attempt++;
   }
 
+  async showEarlier(): Promise<void> {
+    const [before, signal] = [this.value?.[0]?.id, this.#signal];
+    if (before === undefined || !signal) return;
+    // Until the answer comes, nothing may be dropped from the top, or a gap would open.
+    this.#kept = Infinity;
+    try {
+      const { items, earlier } = await api.logs(
+        this.#name(),
+        { request_id: this.#request(), before },
+        signal,
+      );
+      this.value = [...items, ...(this.value ?? [])];
+      this.earlier = earlier;
+    } catch (thrown) {
+      if (!signal.aborted) throw thrown;
+    } finally {
+      this.#kept = (this.value?.length ?? 0) + MAX_KEPT;
+    }
+  }
+
   async #follow(name: string, request_id: string | undefined, signal: AbortSignal): Promise<never> {
-    let { items, cursor } = await api.logs(name, { request_id }, signal);
+    this.#signal = signal;
+    const first = await api.logs(name, { request_id }, signal);
+    let { items, cursor } = first;
     this.value = items;
+    this.earlier = first.earlier;
     for (;;) {
       await new Promise((resolve) => setTimeout(resolve, THROTTLE_MS));
       // The runtime holds this request until there is an entry.
@@ -46,7 +77,10 @@ export class LogTail {
         { request_id, after: cursor, limit: MAX_KEPT, wait: 60 },
         signal,
       ));
-      if (items.length > 0) this.value = [...this.value, ...items].slice(-MAX_KEPT);
+      if (items.length === 0) continue;
+      const all: LogEntry[] = [...this.value, ...items];
+      this.value = all.slice(-this.#kept);
+      this.earlier += all.length - this.value.length;
     }
   }
 }

@@ -1,6 +1,9 @@
 <script lang="ts">
-  import { publishing } from './publishing.svelte';
+  import { providePublishing } from '#api';
+  import { publish, publishing, unpublish } from './publishing.svelte';
   import PublishSteps from './PublishSteps.svelte';
+
+  providePublishing({ publish, unpublish });
 </script>
 
 {#if publishing.open}

@@ -5,6 +5,7 @@
   import Checkbox from '#components/Checkbox.svelte';
   import Copyable from '#components/Copyable.svelte';
   import Dialog from '#components/Dialog.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Loaded from '#components/Loaded.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
@@ -77,7 +78,7 @@
   <Dialog
     wide={!rotate}
     title={rotate ? `Make a new key for ${capability}?` : `Publish ${capability}?`}
-    oncancel={action.busy ? undefined : onclose}
+    oncancel={onclose}
     onsubmit={submit}
   >
     {#if rotate}
@@ -109,11 +110,10 @@
     {/if}
     {#if action.busy}
       <Notice tone="neutral">Waiting until Cloudflare serves it, which can take a minute.</Notice>
-    {:else if action.failure}
-      <Notice tone="bad"><Sentence text={action.failure.message} /></Notice>
     {/if}
+    <FailureNotice failure={action.failure} />
     {#snippet actions()}
-      <Button disabled={action.busy} onclick={onclose}>Cancel</Button>
+      <Button onclick={onclose}>Cancel</Button>
       <Button
         variant={rotate ? 'danger' : 'primary'}
         submit

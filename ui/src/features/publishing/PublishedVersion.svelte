@@ -8,6 +8,8 @@
 
 <div class="row">
   <span>Version {publication.version}</span>
-  {#if publication.outdated}<Badge tone="warn">Newer code waits</Badge>
+  {#if publication.state === 'taking_down'}<Badge tone="bad">Still answers</Badge>
+  {:else if publication.state === 'taken_down'}<Badge>Taken down</Badge>
+  {:else if publication.outdated}<Badge tone="warn">Newer code waits</Badge>
   {:else if publication.follow}<Badge>Follows</Badge>{/if}
 </div>

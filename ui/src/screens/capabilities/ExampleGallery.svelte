@@ -1,11 +1,11 @@
 <script lang="ts">
-  import { act, api } from '#api';
+  import { act } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import TypeMark from '#components/TypeMark.svelte';
   import { confirm } from '#lib/confirm.svelte';
   import { navigate, to } from '#lib/router';
-  import { announce } from '../../features/capabilities/actions';
+  import { announce, deployNew } from '../../features/capabilities/actions';
   import { fromRequest } from '../../features/capabilities/draft';
   import { examples, type Example } from '../../features/examples/examples';
   import AgentSelect from './deploy/AgentSelect.svelte';
@@ -18,7 +18,8 @@
 
   const deploy = (example: Example) =>
     act(async () => {
-      const outcome = await api.deploy({ ...example, agent });
+      const outcome = await deployNew({ ...example, agent });
+      if (!outcome) return;
       deployed[example.name] = outcome.capability;
       announce(outcome);
     });

@@ -5,6 +5,7 @@
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Name from '#components/Name.svelte';
   import Pager from '#components/Pager.svelte';
   import Table from '#components/Table.svelte';
   import Time from '#components/Time.svelte';
@@ -37,7 +38,7 @@
           key={({ capability }) => capability}
         >
           {#snippet row({ capability, version, removed_at, purge_at })}
-            <td title={capability}>{capability}</td>
+            <td title={capability}><Name name={capability} /></td>
             <td class="end">{version}</td>
             <td class="end muted"><Time at={removed_at} /></td>
             <td class="end muted"><Time at={purge_at} /></td>

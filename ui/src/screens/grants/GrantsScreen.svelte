@@ -7,6 +7,7 @@
   import RequestCard from '../../features/grants/RequestCard.svelte';
   import ToolRequest from '../../features/grants/ToolRequest.svelte';
   import { isWaiting, toolGrantKey } from '../../features/grants/tools';
+  import { requestKey } from '../../features/grants/typed.svelte';
   import GrantedTable from './GrantedTable.svelte';
   import SecretsCard from './SecretsCard.svelte';
 
@@ -20,8 +21,7 @@
         {const refused = $derived(tools.filter(({ state }) => state === 'refused'))}
         {const asked = $derived(tools.filter(isWaiting))}
         {#each asked as request (toolGrantKey(request))}<ToolRequest {request} />{/each}
-        <!-- A secret that was typed for one request must never be offered to the one that replaces it. -->
-        {#each requests as request (`${request.capability} ${request.fingerprint}`)}
+        {#each requests.toSorted((a, b) => Number(a.refused) - Number(b.refused)) as request (requestKey(request))}
           <RequestCard {request} />
         {/each}
         {#each refused as request (toolGrantKey(request))}<ToolRequest {request} />{/each}

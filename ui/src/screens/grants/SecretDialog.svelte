@@ -2,11 +2,12 @@
   import { api } from '#api';
   import FormDialog from '#components/FormDialog.svelte';
   import Notice from '#components/Notice.svelte';
+  import SecretField from '#components/SecretField.svelte';
   import TextField from '#components/TextField.svelte';
   import { toasts } from '#lib/toasts.svelte';
 
   interface Props {
-    /** Absent for a new secret. */
+    /** The secret to set. Absent, the owner names it. */
     replacing: string | undefined;
     existing: string[];
     onclose: () => void;
@@ -26,7 +27,7 @@
 </script>
 
 <FormDialog
-  title={replacing ? `Replace ${replacing}` : 'Add a secret'}
+  title={replacing ? `${exists ? 'Replace' : 'Set'} ${replacing}` : 'Add a secret'}
   verb={exists ? 'Replace' : 'Save'}
   work={save}
   {onclose}
@@ -41,13 +42,7 @@
       bind:value={typedName}
     />
   {/if}
-  <TextField
-    label="Value"
-    hint="It is stored encrypted, and never shown again."
-    type="password"
-    required
-    bind:value
-  />
+  <SecretField label="Value" hint="It is stored encrypted, and never shown again." required bind:value />
   {#if exists}
     <Notice tone={replacing ? 'neutral' : 'warn'}>
       The old value of {name} is lost, and whatever uses it gets the new one at once.

@@ -6,15 +6,24 @@
   import Card from '#components/Card.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Name from '#components/Name.svelte';
   import Notice from '#components/Notice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import Table from '#components/Table.svelte';
   import Time from '#components/Time.svelte';
   import { confirm } from '#lib/confirm.svelte';
+  import { query, replaceUrl, to } from '#lib/router';
   import SecretDialog from './SecretDialog.svelte';
 
   const secrets = new Live(api.secrets);
   let editing = $state.raw<{ replacing?: string }>();
+
+  $effect(() => {
+    const { secret } = query();
+    if (!secret) return;
+    editing = { replacing: secret };
+    replaceUrl(to.grants);
+  });
 
   const places = {
     keychain: 'Encrypted, with the key in the system’s keychain',
@@ -50,11 +59,11 @@
           key={({ name }) => name}
         >
           {#snippet row({ name, granted_to, used_as, updated_at })}
-            <td class="mono" title={name}>{name}</td>
+            <td class="mono" title={name}><Name {name} /></td>
             {#if used_as}<td class="wrap" title="It cannot be granted or deleted.">
                 The app, as {used_as}
               </td>{:else}
-              <td class={{ muted: granted_to.length === 0 }} title={granted_to.join('\n')}>
+              <td class={['wrap', { muted: granted_to.length === 0 }]}>
                 {granted_to.join(', ') || 'Nobody'}
               </td>{/if}
             <td class="end muted"><Time at={updated_at} /></td>

@@ -5,6 +5,7 @@
   import Button from '#components/Button.svelte';
   import Empty from '#components/Empty.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Name from '#components/Name.svelte';
   import Page from '#components/Page.svelte';
   import { pathSegments, to } from '#lib/router';
   import RequestToApprove from '../../features/grants/RequestToApprove.svelte';
@@ -15,8 +16,12 @@
   const schedules = new Live(api.schedules);
   const grants = new Live(api.grants);
 
+  /** The first is chosen once, so that a schedule which an agent adds never takes the place of the one on screen. */
+  let opening = $state<string>();
+  $effect.pre(() => void (opening ??= schedules.value?.[0]?.capability));
   const chosen = $derived(
-    schedules.value?.find(({ capability }) => capability === pathSegments()[1]) ?? schedules.value?.[0],
+    schedules.value?.find(({ capability }) => capability === (pathSegments()[1] ?? opening)) ??
+      schedules.value?.[0],
   );
   const name = $derived(chosen?.capability);
   const request = $derived(chosen && requestOf(chosen));
@@ -41,7 +46,7 @@
           {#each items as view (view.capability)}
             <ScheduleRow {view} current={view.capability === name} asks={!!requestOf(view)}>
               <a href={to.schedule(view.capability)}>
-                <strong class="truncate">{view.capability}</strong>
+                <strong class="truncate"><Name name={view.capability} /></strong>
                 <span class="muted small truncate" title={view.words}>{view.words}</span>
               </a>
             </ScheduleRow>

@@ -3,6 +3,7 @@
   import Search from '@lucide/svelte/icons/search';
   import { tick } from 'svelte';
   import { Live, useStatus } from '#api';
+  import Name from '#components/Name.svelte';
   import { Debounced } from '#lib/debounced.svelte';
   import { modal } from '#lib/modal';
   import { pathSegments } from '#lib/router';
@@ -14,19 +15,19 @@
   const id = $props.id();
   const status = useStatus();
   const [section, name = ''] = pathSegments();
-  const here = section === 'capabilities' && name.includes('--') ? actionsOn(name) : [];
+  const here = section === 'capabilities' && name.includes('--') ? name : undefined;
 
   let typed = $state('');
   const text = $derived(typed.trim());
   const asked = new Debounced(() => text, 60);
   const found = new Live(async () => {
     const text = asked.value;
-    return { text, commands: text ? await capabilitiesFor(text) : [] };
+    return { text, commands: text ? await capabilitiesFor(text, here) : [] };
   }, []);
 
   const groups = $derived(
     Object.entries({
-      'This capability': matching(here, text),
+      'This capability': here ? actionsOn(here, text) : [],
       Screens: matching(text ? [...screenCommands(), ...tabCommands()] : screenCommands(), text),
       Actions: matching(actions(status.value), text),
       Capabilities: text && !found.failure ? (found.value?.commands ?? []) : [],
@@ -103,11 +104,12 @@
             role="option"
             tabindex="-1"
             aria-selected={index === cursor}
+            aria-label={[command.label, command.note].join(' ').trim()}
             onpointermove={() => (pointed = index)}
             onclick={() => run(command)}
           >
             <command.icon size={15} class="muted" />
-            <span class="truncate">{command.label}</span>
+            <span class="truncate"><Name name={command.label} /></span>
             <span class="muted truncate grow">{command.note}</span>
           </div>
         {/each}

@@ -83,10 +83,10 @@
                 </span>
               </p>
             {/if}
-            {#if own?.connected && own.entries.length > 0}
+            {#if own?.connected && own.movable > 0}
               <p class="models small">
                 <a href={to.importServers(view.client)}>
-                  Import {plural(own.entries.length, 'server')} from {view.title}
+                  Import {plural(own.movable, 'server')} from {view.title}
                 </a>
               </p>
             {/if}

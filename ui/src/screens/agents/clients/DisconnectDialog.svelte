@@ -2,7 +2,7 @@
   import { Action, api, Live, type ClientView } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
-  import Notice from '#components/Notice.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { toasts } from '#lib/toasts.svelte';
   import Patches from '../../../features/clients/Patches.svelte';
@@ -25,7 +25,7 @@
     <Patches change={plan.value} />
     <p class="muted"><Sentence text={plan.value.notes.join(' ')} /></p>
   {/if}
-  {#if failure}<Notice tone="bad"><Sentence text={failure.message} /></Notice>{/if}
+  <FailureNotice {failure} />
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>
     <Button variant="primary" submit disabled={!plan.value} busy={action.busy}>Disconnect</Button>

@@ -26,7 +26,7 @@
         small
         variant="primary"
         title="{MOD}+Enter"
-        disabled={!query.sql.trim()}
+        disabled={!query.typed.value.sql.trim()}
         busy={query.action.busy}
         onclick={run}
       >
@@ -37,7 +37,7 @@
       label="SQL"
       language="sql"
       placeholder="As in SELECT * FROM sqlite_master"
-      bind:value={query.sql}
+      bind:value={query.typed.value.sql}
     />
   </Card>
 </div>

@@ -1,4 +1,4 @@
-import { Action, api, Failure, type DatabaseName, type SqlAnswer } from '#api';
+import { Action, api, Failure, kept, type DatabaseName, type Kept, type SqlAnswer } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { storeName } from '../../../features/capabilities/names';
 
@@ -6,18 +6,19 @@ export type QueryResult = SqlAnswer & { wrote: boolean };
 
 /** The SQL that the owner has typed for one database, and what it last gave. */
 export class QuerySession {
-  sql = $state('');
+  readonly typed: Kept<{ sql: string }>;
   result = $state.raw<QueryResult>();
   readonly action = new Action();
   readonly #database: DatabaseName;
 
   constructor(database: DatabaseName) {
     this.#database = database;
+    this.typed = kept(`sql/${storeName(database.agent, database.database)}`, { sql: '' });
   }
 
   /** It is busy while the owner is being asked too, so a second press does nothing. */
   async run(): Promise<void> {
-    const { sql } = this;
+    const { sql } = this.typed.value;
     if (!sql.trim()) return;
     await this.action.run(async () => {
       try {

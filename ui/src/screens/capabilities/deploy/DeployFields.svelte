@@ -47,7 +47,7 @@
     'name',
     'Name',
     'Made up if left empty',
-    named ? undefined : 'A name in use gets a new version.',
+    named ? undefined : 'If the name is in use, you are asked first.',
   )}
   <Field label="Agent">
     {#snippet children(control)}<AgentSelect
@@ -68,7 +68,16 @@
   {#if draft.type === 'ephemeral'}
     {@render text('ttl', 'Time to live', 'As in Settings', 'In seconds.')}
   {/if}
-  {@render text('description', 'Description', 'What an agent would search for')}
+  <Field label="Description">
+    {#snippet children(control)}
+      <textarea
+        {...control}
+        rows="2"
+        placeholder="What an agent would search for"
+        aria-invalid={invalidField === 'description'}
+        bind:value={draft.description}></textarea>
+    {/snippet}
+  </Field>
   <Checkbox label="Public" hint="Other agents may find and call it." bind:checked={draft.public} />
 
   <h3>What it uses</h3>
@@ -120,7 +129,7 @@
   {@render text('payload', 'Payload', '{"schema": "order"}', 'A folder of schemas/ that bodies must fit.')}
 
   <h3>For discovery</h3>
-  {@render text('tags', 'Tags', 'text, search')}
+  {@render text('tags', 'Tags', 'text, search', 'Put one that holds a comma in double quotes.')}
   {@render text('examples', 'Examples', '[{"name": "Ada"}]', 'A JSON list of inputs.')}
 </Card>
 

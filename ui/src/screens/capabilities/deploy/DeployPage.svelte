@@ -1,20 +1,20 @@
 <script lang="ts">
   import { onDestroy, tick } from 'svelte';
-  import { useStatus } from '#api';
+  import { report, useStatus } from '#api';
   import Button from '#components/Button.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Notice from '#components/Notice.svelte';
   import Page from '#components/Page.svelte';
-  import Sentence from '#components/Sentence.svelte';
   import Split from '#components/Split.svelte';
   import { confirm } from '#lib/confirm.svelte';
   import { plural } from '#lib/format';
   import { MOD, shortcut } from '#lib/keys';
   import { navigate, to } from '#lib/router';
-  import { toasts } from '#lib/toasts.svelte';
   import { announce } from '../../../features/capabilities/actions';
   import DeployProgress from '../../../features/capabilities/DeployProgress.svelte';
   import { OWNER } from '../../../features/capabilities/names';
   import { progressOf } from '../../../features/capabilities/progress';
+  import ConflictDialog from './ConflictDialog.svelte';
   import DeployFields from './DeployFields.svelte';
   import { chooseFile } from './open';
   import type { EditSession } from './session.svelte';
@@ -24,15 +24,20 @@
     session: EditSession;
     /** The full name of the capability that is being edited. */
     editing?: string;
+    /** Its latest version waits for a grant. */
+    waits?: boolean;
     /** All that is in the editor has been deployed. */
-    ondeployed: () => void;
+    ondeployed?: () => void;
   }
 
-  const { session, editing, ondeployed }: Props = $props();
+  const { session, editing, waits, ondeployed }: Props = $props();
   const { action, sent } = $derived(session);
   const status = useStatus();
   const progress = $derived(action.busy && sent && progressOf(sent, status.value?.deploys ?? []));
   let source = $state<{ reveal: () => void }>();
+
+  const conflict = $derived(action.busy ? undefined : session.conflict);
+  let comparing = $state(false);
 
   let isOpen = true;
   onDestroy(() => (isOpen = false));
@@ -45,17 +50,18 @@
       announce(deployed);
       if (!started.isAsSent) return;
       if (isOpen) navigate(to.capability(deployed.capability));
-      finish();
+      finish?.();
     } else if (started.action.failure) {
       if (isOpen) await revealFailure();
-      else toasts.error(started.action.failure.message);
+      else report(started.action.failure);
     }
   }
 
   async function revealFailure() {
+    comparing = action.failure?.code === 'outdated' && session.latest !== 'gone';
     await tick();
     source?.reveal();
-    document.querySelector<HTMLElement>('input[aria-invalid="true"]')?.focus();
+    document.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
   }
 
   async function discard() {
@@ -86,9 +92,21 @@
     <Button variant="primary" title="{MOD}+Enter" busy={action.busy} onclick={deploy}>Deploy</Button>
   {/snippet}
 
-  {#if action.failure}<Notice tone="bad" title="Not deployed.">
-      <Sentence text={action.failure.message} />
-    </Notice>{/if}
+  {#if conflict}
+    <Notice tone="warn" title="Version {conflict.version} came while you were editing.">
+      Nothing is deployed over it until you have chosen what to keep.
+      {#snippet actions()}<Button small onclick={() => (comparing = true)}>Compare…</Button>{/snippet}
+    </Notice>
+  {:else if session.latest === 'gone'}
+    <Notice tone="warn" title="It has been removed, or has expired.">
+      Its text is still here, and Deploy makes it again.
+    </Notice>
+  {:else if waits}
+    <Notice tone="neutral">
+      This is version {session.origin.version}, which waits for your approval and does not serve yet.
+    </Notice>
+  {/if}
+  {#if !conflict}<FailureNotice title="Not deployed." failure={action.failure} />{/if}
   {#if progress}<DeployProgress {progress} />{/if}
   {#if session.draft.agent === OWNER && session.draft.folders.length > 0}
     <Notice tone="neutral">
@@ -105,3 +123,7 @@
     {/snippet}
   </Split>
 </Page>
+
+{#if comparing && conflict && editing}
+  <ConflictDialog name={editing} {session} newer={conflict} onclose={() => (comparing = false)} />
+{/if}

@@ -1,28 +1,41 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
   import { api, Live } from '#api';
   import Loaded from '#components/Loaded.svelte';
   import Page from '#components/Page.svelte';
   import { to } from '#lib/router';
   import { fromDetail } from '../../../features/capabilities/draft';
+  import { latestVersion } from '../../../features/capabilities/replacing';
   import DeployPage from './DeployPage.svelte';
-  import { edits, EditSession } from './session.svelte';
+  import { editOf } from './session.svelte';
 
   const { name }: { name: string } = $props();
+  // The parent draws this afresh for another capability.
+  const session = untrack(() => editOf(name));
 
-  // An edit that has begun is kept. Until then, the editor follows what is deployed.
-  const session = new Live(async () => {
-    const deployed = fromDetail(await api.definition(name));
-    const kept = edits.get(name) ?? new EditSession(deployed);
-    kept.follow(deployed);
-    edits.set(name, kept);
-    return kept;
+  /** A version that waits for a grant is the author's latest word, so an edit starts from that. */
+  const deployed = new Live(async () => {
+    const shown = await api.definition(name);
+    const base = latestVersion(shown);
+    const waits = base !== shown.version && !shown.grant_request?.refused;
+    const detail = waits ? await api.inspect(name, base) : shown;
+    return { waits, origin: { draft: fromDetail(detail), version: detail.version, base } };
   }, [api.definition]);
+
+  /** Once it is drawn the editor stays, whatever becomes of the capability. */
+  let isOpen = $state(session.edited);
+
+  $effect.pre(() => {
+    const latest = deployed.failure?.code === 'not_found' ? 'gone' : deployed.value?.origin;
+    if (latest) untrack(() => session.follow(latest));
+    if (deployed.value) isOpen = true;
+  });
 </script>
 
-{#if session.value}
-  <DeployPage session={session.value} editing={name} ondeployed={() => edits.delete(name)} />
+{#if isOpen}
+  <DeployPage {session} editing={name} waits={deployed.value?.waits} />
 {:else}
   <Page title="Edit" parent={{ label: name, href: to.capability(name) }}>
-    <Loaded live={session} what="the capability" />
+    <Loaded live={deployed} what="the capability" />
   </Page>
 {/if}

@@ -1,5 +1,6 @@
 import type { DeployRequest } from '#api';
 import { Failure } from '#api/failure';
+import { parseDocument } from '#lib/json';
 import { fromRequest, type Draft } from '../../../features/capabilities/draft';
 
 export const FILE_TYPES = '.js,.mjs,.ts,.mts,.json';
@@ -28,7 +29,7 @@ export async function withFile(draft: Draft, file: File): Promise<Draft> {
     const form = /^\s*export\s+default\b|\bexport\s*\{[^}]*\bdefault\b|[;}]export\s+default\b/m.test(text)
       ? 'code'
       : 'execute';
-    return { ...draft, name: draft.name || name, form, [form]: text };
+    return { ...draft, name, form, [form]: text };
   } catch (thrown) {
     throw new Failure(`${file.name} cannot be read. ${Failure.from(thrown).message}`);
   }
@@ -36,7 +37,7 @@ export async function withFile(draft: Draft, file: File): Promise<Draft> {
 
 /** The editor would drop a field that it does not know, so that is refused here. */
 function requestIn(text: string, draft: Draft): DeployRequest {
-  const request: unknown = JSON.parse(text);
+  const request = parseDocument(text);
   if (typeof request !== 'object' || request === null || !('code' in request || 'execute' in request))
     throw new Failure('A deploy request is an object with `code` or `execute`.');
   for (const [field, value] of Object.entries(request)) {

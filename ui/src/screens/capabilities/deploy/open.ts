@@ -4,15 +4,16 @@ import { navigate, pathSegments, to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
 import { fromRequest } from '../../../features/capabilities/draft';
 import { FILE_TYPES, withFile } from './file';
-import { edits, newCapability } from './session.svelte';
+import { editOf, newCapability } from './session.svelte';
 
 /** Puts a file into the editor that is on screen, or else into a new capability. It deploys nothing. */
 export const openFile = (file: File) =>
   act(async () => {
     const [, name = '', tab] = pathSegments();
-    const edit = tab === 'edit' ? edits.get(name) : undefined;
+    const edit = tab === 'edit' && editOf(name).origin.base > 0 ? editOf(name) : undefined;
     const session = edit ?? newCapability;
-    const draft = await withFile(edit || name === 'new' ? session.draft : fromRequest({}), file);
+    // A new capability takes nothing from what was there before, least of all its name.
+    const draft = await withFile(edit?.draft ?? fromRequest({ agent: session.draft.agent }), file);
 
     const question = {
       title: 'Replace what is in the editor?',

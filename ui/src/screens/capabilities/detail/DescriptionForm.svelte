@@ -3,49 +3,65 @@
   import { untrack } from 'svelte';
   import { Action, type CapabilityDetail } from '#api';
   import Button from '#components/Button.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Field from '#components/Field.svelte';
-  import Notice from '#components/Notice.svelte';
-  import Sentence from '#components/Sentence.svelte';
   import TextField from '#components/TextField.svelte';
+  import { markFocus } from '#lib/focus';
   import { amend } from '../../../features/capabilities/actions';
-  import { listed } from '../../../features/capabilities/draft';
+  import { tagsIn, tagsText } from '../../../features/capabilities/tags';
+  import { labelsOf } from './labels';
 
   const { capability, onclose }: { capability: CapabilityDetail; onclose: () => void } = $props();
 
-  // Each call reads the capability again, which must not undo what is being typed.
-  const typed = $state(
-    untrack(() => ({ description: capability.description, tags: capability.tags.join(', ') })),
-  );
+  const typed = untrack(() => labelsOf(capability));
   const action = new Action();
 
   function save(event: SubmitEvent) {
     event.preventDefault();
     void action.run(async () => {
-      await amend(capability, { description: typed.description.trim(), tags: listed(typed.tags) });
-      onclose();
+      const { description, tags } = typed.value;
+      if (typed.edited)
+        await amend(capability, {
+          description: description?.trim(),
+          tags: tags === undefined ? undefined : tagsIn(tags),
+        });
+      close();
     });
   }
 
+  function close() {
+    typed.reset();
+    onclose();
+  }
+
   function borrowFocus(field: HTMLElement) {
-    const opener = document.activeElement;
+    const restoreFocus = markFocus();
     field.focus();
-    return () => {
-      if (opener instanceof HTMLElement) opener.focus();
-    };
+    return restoreFocus;
   }
 </script>
 
 <form class="stack" aria-label="Description and tags" onsubmit={save}>
   <Field label="Description" hint="Agents find it by these words.">
     {#snippet children(control)}
-      <textarea {...control} rows="3" bind:value={typed.description} {@attach borrowFocus}></textarea>
+      <textarea
+        {...control}
+        rows="3"
+        bind:value={
+          () => typed.value.description ?? capability.description, (text) => (typed.value.description = text)
+        }
+        {@attach borrowFocus}></textarea>
     {/snippet}
   </Field>
-  <TextField label="Tags" placeholder="text, search" bind:value={typed.tags} />
-  {#if action.failure}<Notice tone="bad"><Sentence text={action.failure.message} /></Notice>{/if}
+  <TextField
+    label="Tags"
+    placeholder="text, search"
+    bind:value={() => typed.value.tags ?? tagsText(capability.tags), (text) => (typed.value.tags = text)}
+  />
+  <FailureNotice failure={action.failure} />
   <div class="row">
     <Button small variant="primary" submit busy={action.busy}>Save</Button>
-    <Button small onclick={onclose}>Cancel</Button>
+    <Button small disabled={action.busy} onclick={close}>Cancel</Button>
   </div>
 </form>
 

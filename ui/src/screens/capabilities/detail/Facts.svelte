@@ -1,5 +1,6 @@
 <script lang="ts">
   import Pencil from '@lucide/svelte/icons/pencil';
+  import { untrack } from 'svelte';
   import { api, Live, useStatus, type CapabilityDetail } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
@@ -15,13 +16,14 @@
   import { fullName, storeName } from '../../../features/capabilities/names';
   import FolderBadge from '../../../features/grants/FolderBadge.svelte';
   import DescriptionForm from './DescriptionForm.svelte';
+  import { labelsOf } from './labels';
   import { cacheText, megabytes, payloadText, seconds } from './settings';
 
   const { capability }: { capability: CapabilityDetail } = $props();
 
   const MAX_LISTED = 8;
 
-  let editing = $state(false);
+  let editing = $state(untrack(() => labelsOf(capability).edited));
   const status = useStatus();
   const config = new Live(api.config);
   const isLocal = $derived(status.value?.backend === 'local');

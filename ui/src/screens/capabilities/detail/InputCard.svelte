@@ -5,6 +5,7 @@
   import CodeEditor from '#components/CodeEditor.svelte';
   import Empty from '#components/Empty.svelte';
   import Segmented from '#components/Segmented.svelte';
+  import { parseJson } from '#lib/json';
   import { fieldsOf, fromBody, toBody, type Entries } from './input';
   import InputControl from './InputControl.svelte';
 
@@ -19,7 +20,7 @@
 
   let { schema, body = $bindable(), note, invalidField }: Props = $props();
 
-  const fields = $derived(fieldsOf(JSON.parse(schema)));
+  const fields = $derived(fieldsOf(parseJson(schema)));
   let view = $state<'form' | 'json'>('form');
   const asForm = $derived(view === 'form' && fields.length > 0);
   // Read from the body when the form opens. From then on the form writes the body.

@@ -20,7 +20,9 @@
     >
       New key
     </Button>{/snippet}
-  {#if problem}<Notice tone="warn"><Sentence text={problem} /></Notice>{/if}
+  {#if problem}<Notice tone={publication.state === 'taking_down' ? 'bad' : 'warn'}>
+      <Sentence text={problem} />
+    </Notice>{/if}
   <PublishedVersion {publication} />
   <Copyable text={url} what="the published URL" />
   <p class="muted small">Its key was made <Time at={published_at} />.</p>

@@ -4,6 +4,7 @@
   import Card from '#components/Card.svelte';
   import CopyButton from '#components/CopyButton.svelte';
   import Empty from '#components/Empty.svelte';
+  import FailureNotice from '#components/FailureNotice.svelte';
   import Notice from '#components/Notice.svelte';
   import { duration } from '#lib/format';
   import { indent } from '#lib/json';
@@ -12,10 +13,12 @@
   interface Props {
     answer: CallResult | undefined;
     failure: Failure | undefined;
+    /** The answer, if it is an error of the runtime's own. */
+    refusal: Failure | undefined;
     waiting: boolean;
   }
 
-  const { answer, failure, waiting }: Props = $props();
+  const { answer, failure, refusal, waiting }: Props = $props();
 
   const requestId = $derived(answer?.headers.find(([name]) => name === 'x-request-id')?.[1]);
   const toneOf = (status: number) => (status >= 500 ? 'bad' : status >= 400 ? 'warn' : 'good');
@@ -31,7 +34,8 @@
     {#if answer}<CopyButton text={answer.text} what="the answer" />{/if}
   {/snippet}
 
-  {#if failure}<Notice banner tone="bad">{failure.message}</Notice>{/if}
+  <FailureNotice banner {failure} />
+  {#if refusal?.remedy?.action}<FailureNotice banner failure={refusal} />{/if}
   {#if answer}
     {#if answer.cut}<Notice banner tone="neutral">
         The answer is long, so only its start was read.

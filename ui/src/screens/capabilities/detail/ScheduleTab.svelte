@@ -7,6 +7,7 @@
   import Empty from '#components/Empty.svelte';
   import FormDialog from '#components/FormDialog.svelte';
   import Loaded from '#components/Loaded.svelte';
+  import Notice from '#components/Notice.svelte';
   import { confirm } from '#lib/confirm.svelte';
   import { amend } from '../../../features/capabilities/actions';
   import { fromSchedule, OFF, toSchedule, type ScheduleDraft } from '../../../features/capabilities/schedule';
@@ -20,8 +21,22 @@
   const view = $derived(runs.value?.schedule);
 
   let draft = $state<ScheduleDraft>();
-  const edit = () => (draft = fromSchedule(view?.schedule));
-  const save = () => amend(capability, { schedule: draft && (toSchedule(draft) ?? OFF) });
+  /** The schedule as it was when the dialog opened. */
+  let before = $state('');
+  const current = $derived(JSON.stringify(view?.schedule ?? null));
+
+  function edit() {
+    draft = fromSchedule(view?.schedule);
+    before = current;
+  }
+
+  let saving = $state(false);
+
+  async function save() {
+    const schedule = draft && (toSchedule(draft) ?? OFF);
+    saving = true;
+    await amend(capability, { schedule }).finally(() => (saving = false));
+  }
 
   async function remove() {
     const question = {
@@ -70,5 +85,10 @@
 {#if draft}
   <FormDialog title="The schedule of {name}" verb="Save" work={save} onclose={() => (draft = undefined)}>
     <ScheduleFields required bind:schedule={draft} />
+    {#if current !== before && !saving}
+      <Notice tone="warn" title="Its schedule has changed since you opened this.">
+        {view ? `It is now: ${view.words}.` : 'It has none now.'} Saving replaces that.
+      </Notice>
+    {/if}
   </FormDialog>
 {/if}

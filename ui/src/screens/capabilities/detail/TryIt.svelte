@@ -1,6 +1,6 @@
 <script lang="ts">
   import { onDestroy, untrack } from 'svelte';
-  import { call, Failure, pathOf, useStatus, type CallResult, type CapabilityDetail } from '#api';
+  import { call, Failure, kept, pathOf, useStatus, type CallResult, type CapabilityDetail } from '#api';
   import Button from '#components/Button.svelte';
   import Copyable from '#components/Copyable.svelte';
   import Split from '#components/Split.svelte';
@@ -13,12 +13,13 @@
   const { capability }: { capability: CapabilityDetail } = $props();
   const status = useStatus();
 
-  const example = untrack(
-    () => capability.examples?.[0] ?? (capability.code && !capability.schema ? undefined : {}),
-  );
-  let method = $state(example === undefined ? 'GET' : 'POST');
-  let suffix = $state('');
-  let body = $state(example === undefined ? '' : json(example));
+  const typed = untrack(() => {
+    const example = capability.examples?.[0] ?? (capability.code && !capability.schema ? undefined : {});
+    const first =
+      example === undefined ? { method: 'GET', body: '' } : { method: 'POST', body: json(example) };
+    return kept(`try/${capability.capability}`, { ...first, suffix: '' });
+  });
+  const { method, suffix, body } = $derived(typed.value);
 
   const what = $derived({
     capability: capability.capability,
@@ -32,11 +33,12 @@
   let running = $state.raw<AbortController>();
 
   const schema = $derived(JSON.stringify(capability.schema ?? null));
-  const invalidField = $derived.by(() => {
-    if (answer?.status !== 400 || !isJson(answer.text)) return undefined;
-    const { code, field } = Failure.fromBody(answer.status, JSON.parse(answer.text));
-    return code === 'invalid_input' ? field : undefined;
+  // Only the runtime may offer the owner a button, and a capability cannot set this header.
+  const refusal = $derived.by(() => {
+    if (!answer?.headers.some(([name]) => name === 'x-sigil-error') || !isJson(answer.text)) return undefined;
+    return Failure.fromBody(answer.status, JSON.parse(answer.text));
   });
+  const invalidField = $derived(refusal?.code === 'invalid_input' ? refusal.field : undefined);
 
   async function send() {
     if (running) return;
@@ -62,7 +64,7 @@
 <svelte:window onkeydowncapture={shortcut('Enter', send)} />
 
 <form class="row" onsubmit={submit}>
-  <select aria-label="Method" bind:value={method}>
+  <select aria-label="Method" bind:value={typed.value.method}>
     {#each ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as choice (choice)}<option>{choice}</option>{/each}
   </select>
   <input
@@ -70,15 +72,24 @@
     aria-label="Path and query"
     placeholder="/path?query, if any"
     spellcheck="false"
-    bind:value={suffix}
+    bind:value={typed.value.suffix}
   />
   {#if running}<Button onclick={() => running?.abort()}>Stop</Button>{/if}
+  {#if typed.edited}
+    <Button variant="quiet" title="Back to the example" onclick={() => typed.reset()}>Reset</Button>
+  {/if}
   <Button variant="primary" submit title="{MOD}+Enter" busy={!!running}>Send</Button>
 </form>
 
 <Split even>
-  <InputCard {schema} {invalidField} note={method === 'GET' ? 'Not sent with GET' : undefined} bind:body />
-  {#snippet side()}<ResultCard {answer} {failure} waiting={!!running} />{/snippet}
+  <!-- A reset gives another object, whose body the form has to read again. -->
+  {#key typed.value}<InputCard
+      {schema}
+      {invalidField}
+      note={method === 'GET' ? 'Not sent with GET' : undefined}
+      bind:body={typed.value.body}
+    />{/key}
+  {#snippet side()}<ResultCard {answer} {failure} {refusal} waiting={!!running} />{/snippet}
 </Split>
 
 {#if status.value?.listener.url}

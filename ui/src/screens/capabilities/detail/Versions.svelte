@@ -8,7 +8,7 @@
   import Time from '#components/Time.svelte';
   import { bytes } from '#lib/format';
   import { to } from '#lib/router';
-  import { restore } from '../../../features/capabilities/actions';
+  import { restoreVersion } from '../../../features/capabilities/actions';
   import Changes from './Changes.svelte';
 
   /** Without `chosen`, the newest version's changes are shown. */
@@ -41,7 +41,11 @@
                 {#if serving}
                   <Badge tone="good">Serving</Badge>
                 {:else}
-                  <Button small label="Restore version {version}" onclick={() => restore(name, version)}>
+                  <Button
+                    small
+                    label="Restore version {version}"
+                    onclick={() => restoreVersion(name, version)}
+                  >
                     Restore
                   </Button>
                 {/if}

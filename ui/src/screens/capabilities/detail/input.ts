@@ -1,6 +1,6 @@
 /** A capability's input as a form: a field for each property of its schema. */
 
-import { isJson, json } from '#lib/json';
+import { isJson, isWrittenNumber, json, parseJson } from '#lib/json';
 
 export interface InputField {
   name: string;
@@ -29,7 +29,7 @@ const MAX_CHOICES = 200;
 const MAX_HOPS = 8;
 
 const isObject = (value: unknown): value is Fields =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+  typeof value === 'object' && value !== null && !Array.isArray(value) && !isWrittenNumber(value);
 
 export function fieldsOf(schema: unknown): InputField[] {
   const { properties, required } = resolved(schema, schema);
@@ -51,7 +51,7 @@ export function fieldsOf(schema: unknown): InputField[] {
 
 /** Undefined unless the body is a JSON object, or empty. */
 export function fromBody(fields: InputField[], body: string): Entries | undefined {
-  const input: unknown = body.trim() === '' ? {} : isJson(body) && JSON.parse(body);
+  const input: unknown = body.trim() === '' ? {} : isJson(body) && parseJson(body);
   if (!isObject(input)) return undefined;
   const values = new Map(Object.entries(input));
   const typed = fields.map((field) => {
@@ -95,7 +95,11 @@ function asTyped({ kind, choices }: InputField, value: unknown): string | undefi
   if (value === undefined) return undefined;
   if (kind === 'text') return typeof value === 'string' ? value : undefined;
   const text = JSON.stringify(value);
-  return (kind === 'choice' ? choices.includes(text) : kind === 'json' || typeof value === 'number')
+  return (
+    kind === 'choice'
+      ? choices.includes(text)
+      : kind === 'json' || typeof value === 'number' || isWrittenNumber(value)
+  )
     ? text
     : undefined;
 }

@@ -10,6 +10,12 @@
 
   const { selection }: { selection: Selection } = $props();
   const status = useStatus();
+
+  const apply = (verb: 'warm' | 'evict' | 'remove') =>
+    act(async () => {
+      const names = await selection.listed();
+      if (names.length > 0) await bulk[verb](names);
+    });
 </script>
 
 {#if bulk.running}
@@ -23,10 +29,10 @@
   <div class="bar row" role="group" aria-label="Selection">
     <strong role="status">{count(selection.size)} selected</strong>
     {#if status.value?.lru_enabled}
-      <Button small onclick={() => bulk.warm(selection.names)}>Warm</Button>
-      <Button small onclick={() => bulk.evict(selection.names)}>Evict</Button>
+      <Button small onclick={() => apply('warm')}>Warm</Button>
+      <Button small onclick={() => apply('evict')}>Evict</Button>
     {/if}
-    <Button small icon={Trash} onclick={() => act(() => bulk.remove(selection.names))}>Remove…</Button>
+    <Button small icon={Trash} onclick={() => apply('remove')}>Remove…</Button>
     <Button small variant="quiet" onclick={() => selection.clear()}>Clear</Button>
   </div>
 {/if}

@@ -37,7 +37,17 @@
     if (found.value && !found.value.ranked && found.value.offset !== wanted) untrack(() => found.refresh());
   });
 
-  const selection = new Selection(() => found.value?.query ?? asked.value);
+  const at = (index: number) => found.value?.items[index - found.value.offset];
+
+  function indexOf(name: string): number | undefined {
+    const index = found.value?.items.findIndex(({ capability }) => capability === name) ?? -1;
+    return index < 0 ? undefined : index + (found.value?.offset ?? 0);
+  }
+
+  const selection = new Selection(
+    () => found.value?.query ?? asked.value,
+    (index) => at(index)?.capability,
+  );
 
   function showAll() {
     search.filter({ text: '', agent: undefined, type: undefined, resident: undefined });
@@ -54,12 +64,12 @@
 <Card flush fill>
   {#if bulk.report}<BulkReport report={bulk.report} onselect={(names) => selection.set(names)} />{/if}
   <Loaded live={found} what="the capabilities">
-    {#snippet children({ items, total, offset, ranked, query })}
+    {#snippet children({ total, ranked, query })}
       {#if total > 0}
         {#if ranked}
           <Notice banner tone="neutral">Nothing holds those words as they are. These come closest.</Notice>
         {/if}
-        <CapabilityTable {total} at={(index) => items[index - offset]} {selection} sortable={!ranked} />
+        <CapabilityTable {total} {at} {indexOf} {selection} sortable={!ranked} />
       {:else if [query.contains, query.agent, query.type, query.deployed].some((filter) => filter !== undefined)}
         <Empty icon={SearchX} title="Nothing matches" text="A search looks at names, descriptions and tags.">
           <Button onclick={showAll}>Show all</Button>

@@ -15,11 +15,12 @@
   interface Props {
     total: number;
     at: (index: number) => CapabilityItem | undefined;
+    indexOf: (name: string) => number | undefined;
     selection: RowSelection;
     sortable: boolean;
   }
 
-  const { total, at, selection, sortable }: Props = $props();
+  const { total, at, indexOf, selection, sortable }: Props = $props();
 
   const columns: (Column & { sort?: SortKey })[] = [
     { label: 'Capability', sort: 'capability' },
@@ -37,12 +38,14 @@
   {columns}
   {total}
   {at}
+  {indexOf}
   key={({ capability }) => capability}
   {selection}
   sorting={sortable ? search.sorting : undefined}
   onsort={sortable ? (by) => search.sortBy(by as SortKey) : undefined}
   onopen={({ capability }) => navigate(to.capability(capability))}
   bind:first={search.first}
+  bind:current={search.current}
 >
   {#snippet row(item, tabindex)}
     <td>

@@ -15,8 +15,8 @@ interface BatchOptions {
 }
 
 /**
- * Does `work` for each name in turn. One that others still require is tried again once more have gone,
- * so that removing a capability together with its dependents works in any order.
+ * Does `work` for each name in turn. One that a dependency stands in the way of is tried again once more are done,
+ * so that a capability and its dependents are removed, or restored, in any order.
  */
 export async function runBatch<Result>(
   names: string[],
@@ -36,7 +36,8 @@ export async function runBatch<Result>(
         done.push({ name, answer: await work(name) });
       } catch (thrown) {
         const failure = Failure.from(thrown);
-        (failure.code === 'in_use' ? blocked : failed).push({ name, failure });
+        const isBlocked = failure.code === 'in_use' || failure.code === 'missing_dependency';
+        (isBlocked ? blocked : failed).push({ name, failure });
         lost = failure.code === undefined || failure.code === 'unauthorized';
       }
       onprogress(done.length + failed.length);

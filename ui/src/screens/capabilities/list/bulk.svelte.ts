@@ -1,7 +1,7 @@
 import { api } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { count, plural } from '#lib/format';
-import { to } from '#lib/router';
+import { navigate, to } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
 import { runBatch, summarizeWarming, type BatchResult } from './batch';
 
@@ -66,7 +66,7 @@ class Bulk {
     if (!(await confirm({ title: `Remove ${capabilities(names.length)}?`, consequence, verb: 'Remove' })))
       return;
 
-    // The last to go was required by the others, so it is the first to come back.
+    // Without force, the last to go was required by the others, so this order needs no second tries.
     const undo = (removed: string[]) => this.#restore(removed.toReversed());
     await this.#run(
       'Removing',
@@ -83,7 +83,7 @@ class Bulk {
       'Restoring',
       'Restored',
       names,
-      (name) => api.restore(name),
+      (name) => api.restore({ capability: name }),
       (answers) =>
         also(
           answers.filter(({ status }) => status === 'waiting').length,
@@ -93,7 +93,7 @@ class Bulk {
     );
   }
 
-  async #run<Result>(
+  async #run<Result extends object>(
     doing: string,
     did: string,
     names: string[],
@@ -101,7 +101,8 @@ class Bulk {
     remark: (answers: Result[]) => string,
     undo?: (done: string[]) => unknown,
   ): Promise<void> {
-    if (this.running) return toasts.error(`${this.running.doing} is under way. Wait for it, or stop it.`);
+    if (this.running)
+      return void toasts.error(`${this.running.doing} is under way. Wait for it, or stop it.`);
     const stopping = new AbortController();
     this.running = { doing, settled: 0, total: names.length, stop: () => stopping.abort() };
     const { running } = this;
@@ -113,13 +114,18 @@ class Bulk {
     this.running = undefined;
 
     const whole = done.length === names.length;
+    const changed = done.filter(({ answer }) => !('changed' in answer) || answer.changed).length;
     const summary =
-      `${did} ${whole ? '' : `${count(done.length)} of `}${capabilities(names.length)}.` +
+      `${did} ${changed === names.length ? '' : `${count(changed)} of `}${capabilities(names.length)}.` +
       remark(done.map(({ answer }) => answer));
     if (!whole) this.report = { summary, failed, untried };
     const reportInSight = !whole && location.hash === to.capabilities;
-    if (!whole && !reportInSight) toasts.error(`${summary} The rest are listed under Capabilities.`);
-    else if (whole || (undo && done.length > 0))
+    if (!whole && !reportInSight)
+      toasts.error(`${summary} The rest are listed under Capabilities.`, {
+        label: 'Show',
+        run: () => navigate(to.capabilities),
+      });
+    if (whole || (undo && done.length > 0))
       toasts.success(summary, undo && (() => undo(done.map(({ name }) => name))));
   }
 }

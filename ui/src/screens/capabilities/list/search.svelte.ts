@@ -16,6 +16,8 @@ class Search {
   sorting = $state.raw<Sorting<SortKey>>({ by: 'created_at', order: 'desc' });
   /** The first row in sight. */
   first = $state(0);
+  /** The capability that the keyboard points at. */
+  current = $state<string>();
 
   get query(): ListingQuery {
     const { text, agent, type, resident } = this.filters;
@@ -25,7 +27,7 @@ class Search {
 
   filter(change: Partial<Filters>): void {
     this.filters = { ...this.filters, ...change };
-    this.first = 0;
+    this.#rewind();
   }
 
   /** Words begin with A, and figures with the highest. The same column again turns the order around. */
@@ -33,7 +35,12 @@ class Search {
     const ascending =
       by === this.sorting.by ? this.sorting.order === 'desc' : by === 'capability' || by === 'type';
     this.sorting = { by, order: ascending ? 'asc' : 'desc' };
+    this.#rewind();
+  }
+
+  #rewind(): void {
     this.first = 0;
+    this.current = undefined;
   }
 }
 

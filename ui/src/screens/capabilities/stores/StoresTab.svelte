@@ -21,6 +21,8 @@
   const nameOf = ({ agent, store }: { agent: string; store: string }) => storeName(agent, store);
   const shown = $derived(stores.value?.find((store) => nameOf(store) === picked) ?? stores.value?.[0]);
   const name = $derived(shown && nameOf(shown));
+  // The choice is made once, so that a store which an agent makes never takes the place of the one on screen.
+  $effect.pre(() => void (picked ??= name));
 </script>
 
 <LocalOnly what="stores" />
