@@ -24,7 +24,7 @@ test('the timeline says who left, for whom, why, and what the page-in cost', asy
   await expect(lines).toHaveCount(4);
   await expectAccessible(page);
 
-  await field(page, 'Evictions').check();
+  await page.getByRole('radio', { name: 'Evictions' }).check();
   await expect(lines).toHaveCount(3);
   await shows(lines.last(), /for a deploy .*\d m?s$/);
   await field(page, 'Page-ins').check();

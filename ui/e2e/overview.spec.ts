@@ -11,7 +11,7 @@ test('the first screen answers what needs the owner, what runs, what failed and 
   await page.setViewportSize({ width: 900, height: 600 });
   await open();
   await shows(card(page, 'Needs you'), 'Nothing waits for you.');
-  await shows(card(page, 'Cost'), '$0.00 today (UTC) No model calls this month');
+  await shows(card(page, 'Model cost'), '$0.00 today (UTC) No calls this month');
   for (const name of ['Slots', 'Breakers', 'Latest evictions'])
     await expect(card(page, name).getByRole('heading')).toBeInViewport();
   expect(await page.locator('aside').evaluate((it) => it.scrollHeight - it.clientHeight)).toBe(0);
@@ -30,7 +30,7 @@ test('the first screen answers what needs the owner, what runs, what failed and 
   await shows(card(page, 'Needs you'), /1 request waits for your approval.*The server orders has failed/);
   await shows(card(page, 'Running'), '1 of 2 capabilities 0 of 1 server');
   await shows(card(page, 'Failed'), /5 of 6 calls In 24 h · \d breakers? open/);
-  await shows(card(page, 'Cost'), '10 tokens this month');
+  await shows(card(page, 'Model cost'), '10 tokens this month');
   await shows(card(page, 'Latest failures'), /owner--broken owner · .* 500/);
   await expectAccessible(page);
   await link(page, 'Review the requests').click();

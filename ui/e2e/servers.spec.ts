@@ -109,7 +109,7 @@ test('a client is connected, some of its servers are imported, and undoing resto
   const connected = readFileSync(file, 'utf8');
 
   await open('agents');
-  await link(page, 'Import 3 servers from Cursor').click();
+  await link(page, 'Import 2 servers from Cursor').click();
   const entries = dialog(page).getByRole('list', { name: 'Entries' });
   await shows(entries, /notes New .*MCP_NOTES_API_KEY.* kept New .* off Left out/);
   await field(entries, 'kept').uncheck();

@@ -148,7 +148,7 @@
   @media (height < 740px) {
     aside {
       --row: 25px;
-      --between: 8px;
+      --between: 7px;
       padding-block: 8px;
     }
 

@@ -87,7 +87,9 @@
               </a>
               {#if call.trigger}<Badge>{triggers[call.trigger].name}</Badge>{/if}
               {#if call.upstream}<span class="upstream muted truncate">on {call.upstream}</span>{/if}
-              {#if call.problem}<span class="problem muted small">· {call.problem}</span>{/if}
+              {#if call.problem}<span class={['problem muted small truncate', { told: opened }]}>
+                  · {call.problem}
+                </span>{/if}
             </div>
           </td>
           <td class="wide muted small">{call.decisions.map((kind) => stepNames[kind]).join(' → ')}</td>
@@ -135,6 +137,11 @@
 
   .problem {
     flex: none;
+  }
+
+  /* Beside an open call there is little room, and the name matters more. */
+  .told {
+    flex: 1 1 0;
   }
 
   .time {

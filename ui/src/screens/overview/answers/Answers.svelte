@@ -32,7 +32,7 @@
   const spent = $derived(usage.value && sumOf(usage.value.filter((row) => row.day === today)));
   const costNote = $derived.by(() => {
     if (!month) return undefined;
-    if (month.calls === 0) return 'No model calls this month';
+    if (month.calls === 0) return 'No calls this month';
     return `${month.cost > 0 ? reading(month, 'cost') : `${compact(month.tokens)} tokens`} this month`;
   });
 </script>
@@ -54,7 +54,7 @@
     bad={!!day?.failed}
   />
   <Answer
-    title="Cost"
+    title="Model cost"
     href={to.usage}
     value={spent && reading(spent, 'cost')}
     unit="today (UTC)"

@@ -138,12 +138,17 @@
 
   @container page (width < 800px) {
     .tile {
-      padding-inline: 21px 4px;
+      padding-inline: 7px 4px;
       font-size: var(--small);
     }
 
     .tile::before {
+      top: calc(50% + 4px);
       left: 7px;
+    }
+
+    .tile > span {
+      padding-left: 14px;
     }
 
     .spare {
