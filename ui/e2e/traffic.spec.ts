@@ -215,3 +215,20 @@ test('a row gives the true cause, and the search finds its words in any case', a
   await rows(page).click();
   await shows(card(page, 'Call').getByRole('alert'), /error/);
 });
+
+test('a refusal has the button that mends it, in place of advice for an agent', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  await sigil.deploy({ name: 'tool', execute: 'return 1' });
+  await sigil.json('/_api/breakers/hold', { body: { target: 'tool' } });
+  expect(await sigil.run('tool')).toBe(503);
+  await open('traffic');
+  await rows(page).click();
+  const call = card(page, 'Call');
+  await expect(call.getByRole('alert')).toContainText('The breaker of owner--tool is open');
+  await expect(call).not.toContainText('Ask them');
+  await button(call, 'Open Breakers').click();
+  await expect(page).toHaveURL(/#\/breakers/);
+});

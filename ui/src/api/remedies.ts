@@ -39,11 +39,10 @@ export function offerOf(remedy: Remedy | null | undefined): Offer | undefined {
       return visit('Open Breakers', to.breakerList);
     case 'add_upstream':
       return visit('Add an upstream', to.models);
-    case 'show_upstreams':
-      return visit('Open Models', to.models);
     case 'show_routes':
       return visit('Open the routes', to.pools);
     case 'show_server':
+    case 'show_server_log':
       return visit('Open the server', to.server(action.name));
     case 'connect_cloudflare':
     case 'clean_up_cloudflare':

@@ -2297,14 +2297,15 @@ export interface components {
             kind: "add_upstream";
         } | {
             /** @enum {string} */
-            kind: "show_upstreams";
-        } | {
-            /** @enum {string} */
             kind: "show_routes";
         } | {
             name: string;
             /** @enum {string} */
             kind: "show_server";
+        } | {
+            name: string;
+            /** @enum {string} */
+            kind: "show_server_log";
         } | {
             /** @enum {string} */
             kind: "connect_cloudflare";
@@ -3775,6 +3776,7 @@ export interface components {
                 state: components["schemas"]["ScheduleState"];
                 /** @description Why it does not run here, unless it is `active`. */
                 reason?: string | null;
+                remedy?: components["schemas"]["Remedy"] | null;
                 /** @description Whether the owner has paused it, whatever else keeps it from running. */
                 paused: boolean;
                 /**
@@ -4532,6 +4534,7 @@ export interface components {
             state: components["schemas"]["ScheduleState"];
             /** @description Why it does not run here, unless it is `active`. */
             reason?: string | null;
+            remedy?: components["schemas"]["Remedy"] | null;
             /** @description Whether the owner has paused it, whatever else keeps it from running. */
             paused: boolean;
             /**
@@ -5090,6 +5093,7 @@ export interface components {
         TrafficDetail: components["schemas"]["TrafficCall"] & {
             /** @description The sentence of our own error. A degraded call's caller did not see it. */
             error?: string | null;
+            remedy?: components["schemas"]["Remedy"] | null;
             layer?: components["schemas"]["Layer"] | null;
             /**
              * Format: double

@@ -3,9 +3,10 @@
   import Pause from '@lucide/svelte/icons/pause';
   import Play from '@lucide/svelte/icons/play';
   import type { Snippet } from 'svelte';
-  import type { ScheduleView } from '#api';
+  import { withoutAdvice, type ScheduleView } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
+  import RemedyButton from '#components/RemedyButton.svelte';
   import Sentence from '#components/Sentence.svelte';
   import StateRow from '#components/StateRow.svelte';
   import Time from '#components/Time.svelte';
@@ -36,7 +37,10 @@
 </script>
 
 {#snippet why()}
-  {#if reason}<p><Sentence text={reason} /></p>{/if}
+  {#if reason}<p>
+      <Sentence text={withoutAdvice(reason, view.remedy)} />
+      <RemedyButton remedy={view.remedy} />
+    </p>{/if}
   {#if isFailing}
     <p class="truncate">
       {failures > 1 ? `The last ${count(failures)} runs failed:` : 'The last run failed:'}

@@ -1,6 +1,13 @@
 /** What calls, their outcomes and their steps are called. */
 
-import type { CallOutcome, StepKind, TrafficCall, TrafficDetail, Trigger } from '#api';
+import {
+  withoutAdvice,
+  type CallOutcome,
+  type StepKind,
+  type TrafficCall,
+  type TrafficDetail,
+  type Trigger,
+} from '#api';
 import type { Tone } from '#components/types';
 
 export const outcomes: Record<CallOutcome, { tone: Tone; name: string }> = {
@@ -43,11 +50,11 @@ export const targetOf = ({ capability, model, path }: TrafficCall) => capability
 
 /** The answer to "why did this fail?". */
 export function reasonOf(call: TrafficDetail): string | undefined {
-  const { outcome, error, steps, status } = call;
+  const { outcome, error, remedy, steps, status } = call;
   if (outcome === 'ok') return undefined;
   if (outcome === 'cancelled') return 'Its caller hung up before there was any answer.';
   const said = error ?? steps.findLast(({ kind }) => kind === 'tool_error')?.message;
-  if (said) return said;
+  if (said) return remedy?.action?.kind === 'show_server_log' ? said : withoutAdvice(said, remedy);
   if (call.decisions.includes('cache_stale')) return 'Its source is in trouble, so the cache stood in.';
   const upstreams = steps.findLast(({ failed, target }) => failed && target === call.upstream);
   if (call.kind === 'model' || outcome === 'degraded')

@@ -2,6 +2,7 @@
   import type { BodyHead, TrafficDetail } from '#api';
   import Name from '#components/Name.svelte';
   import Notice from '#components/Notice.svelte';
+  import RemedyButton from '#components/RemedyButton.svelte';
   import Sentence from '#components/Sentence.svelte';
   import { duration, timeOfDay } from '#lib/format';
   import { to } from '#lib/router';
@@ -31,8 +32,14 @@
   {/if}
 {/snippet}
 
+{#snippet remedy()}<RemedyButton remedy={call.remedy} />{/snippet}
+
 {#if reason}
-  <Notice tone={tone === 'bad' || tone === 'warn' ? tone : 'neutral'} title="{name}.">
+  <Notice
+    tone={tone === 'bad' || tone === 'warn' ? tone : 'neutral'}
+    title="{name}."
+    actions={call.remedy?.action ? remedy : undefined}
+  >
     <span class="reason"><Sentence text={reason} /></span>
   </Notice>
 {/if}

@@ -25,10 +25,13 @@ pub enum Action {
     SharePort,
     ShowBreakers,
     AddUpstream,
-    ShowUpstreams,
     ShowRoutes,
-    /// Its page has its settings, its log and the button to sign in.
+    /// Its page has its settings, and the button to sign in.
     ShowServer {
+        name: String,
+    },
+    /// The words are the end of that log.
+    ShowServerLog {
         name: String,
     },
     ConnectCloudflare,

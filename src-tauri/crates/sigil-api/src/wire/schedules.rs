@@ -69,6 +69,8 @@ pub struct ScheduleView {
     /// Why it does not run here, unless it is `active`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<super::Remedy>,
     /// Whether the owner has paused it, whatever else keeps it from running.
     pub paused: bool,
     /// Absent unless it is `active` or `published`.

@@ -121,6 +121,8 @@ pub struct TrafficDetail {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<super::Remedy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub layer: Option<Layer>,
     /// For a model call: until the end of the answer.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -108,17 +108,15 @@ impl Change {
         let pointer = format!("/{}", path.replace(['.', '['], "/").replace(']', ""));
         let value = expected.pointer(&pointer).unwrap_or(&Value::Null);
         let relisted = before.pointer(&pointer).and_then(|old| relist(&outline, &path, old, value));
-        let edited = match relisted.filter(|_| !matches!(self.operation, Operation::Remove)) {
-            Some(edited) => edited,
-            None => self
-                .write(&comments.bare, &path, value)
-                .map_err(|error| format!("{key} cannot be set ({error})"))?,
+        let data_wanted = Some(without_blanks(expected.clone()));
+        let finish = |edited: String| {
+            comments.put_into(&edited).filter(|it| data(it).map(without_blanks) == data_wanted)
         };
-        let expected = Some(without_blanks(expected));
-        comments
-            .put_into(&edited)
-            .filter(|it| data(it).map(without_blanks) == expected)
-            .ok_or_else(spills)
+        if let Some(edited) = relisted.and_then(finish) {
+            return Ok(edited);
+        }
+        let edited = self.write(&comments.bare, &path, value);
+        finish(edited.map_err(|error| format!("{key} cannot be set ({error})"))?).ok_or_else(spills)
     }
 
     /// `value` is what the path is to hold.
@@ -203,27 +201,28 @@ impl Change {
     }
 }
 
-/// A list with a dash before each item stays one, and the items that it keeps stay as they were typed.
+/// A list with each item on a line of its own stays so. Behind dashes, the items that it keeps stay as
+/// they were typed.
 fn relist(outline: &Outline, path: &str, old: &Value, new: &Value) -> Option<String> {
     let (old, new) = (old.as_array()?, new.as_array().filter(|it| !it.is_empty())?);
+    let first_line = outline.lines[outline.start(&format!("{path}[0]"))?];
+    let has_dashes = first_line.trim_start().starts_with('-');
     let lines_of = |index| {
         let item = format!("{path}[{index}]");
-        let start = outline.start(&item).filter(|it| {
-            outline.paths[it] == item && outline.lines[*it].trim_start().starts_with('-')
-        })?;
-        Some(start..outline.end(&item)?)
+        let start = outline.start(&item).filter(|it| outline.paths[it] == item)?;
+        Some(start..if has_dashes { outline.end(&item)? } else { start + 1 })
     };
     let items: Vec<_> = (0..old.len()).map(lines_of).collect::<Option<_>>()?;
     let (start, end) = (items.first()?.start, items.last()?.end);
-    let margin = " ".repeat(indent(outline.lines[start]));
+    let margin = " ".repeat(indent(first_line));
     let places = places(old, new);
-    let item = |(place, value): (usize, &Value)| match places
-        .iter()
-        .position(|it| *it == Some(place))
-        .filter(|index| old[*index] == *value)
-    {
-        Some(index) => outline.lines[items[index].clone()].concat(),
-        None => format!("{margin}- {}\n", spelled(value)),
+    let item = |(place, value): (usize, &Value)| {
+        let kept = places.iter().position(|it| *it == Some(place));
+        match kept.filter(|index| old[*index] == *value) {
+            _ if !has_dashes => format!("{margin}{},\n", spelled(value)),
+            Some(index) => outline.lines[items[index].clone()].concat(),
+            None => format!("{margin}- {}\n", spelled(value)),
+        }
     };
     let items: String = new.iter().enumerate().map(item).collect();
     Some([outline.lines[..start].concat(), items, outline.lines[end..].concat()].concat())

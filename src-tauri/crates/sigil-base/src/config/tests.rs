@@ -184,6 +184,15 @@ fn comments_stay_with_what_they_describe() {
 }
 
 #[test]
+fn a_list_in_brackets_with_one_item_a_line_stays_so() {
+    let text =
+        |items: &str| format!("sigil:\n  sharing:\n    names: [ # mine\n{items}    ] # end\n");
+    let change = Change::set("sharing.names", json!(["b", "c"]));
+    let edited = apply(&text("      a, # first\n      b # second\n"), [change]).unwrap();
+    assert_eq!(edited, text("      b, # second\n      c,\n"));
+}
+
+#[test]
 fn setting_what_is_there_changes_no_byte() {
     for text in [COMMENTED.to_owned(), COMMENTED.replace('\n', "\r\n"), TEMPLATE.to_owned()] {
         let slots = parse(&text).unwrap().local.slots.0;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use sigil_api::error::ApiError;
-use sigil_api::wire::{CallKind, CallStep, Totals, Trigger};
+use sigil_api::wire::{CallKind, CallStep, Remedy, Totals, Trigger};
 use sigil_base::history::{SavedCall, SavedTraffic};
 use sigil_core::{AgentName, CapabilityId, Timestamp};
 
@@ -137,7 +137,10 @@ impl StoredCall {
             lasted: trace.lasted,
             error: trace.error.map(|it| ApiError {
                 error: mask.escaped(&it.error),
-                remedy: None,
+                remedy: it
+                    .remedy
+                    .clone()
+                    .map(|it| Box::new(Remedy { words: mask.escaped(&it.words), ..*it })),
                 ..(*it).clone()
             }),
             hidden_from_caller: trace.is_hidden_from_caller,

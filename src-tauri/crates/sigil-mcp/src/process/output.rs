@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use sigil_api::error::ApiError;
 use sigil_api::json::without_lone_surrogates;
 use sigil_api::text::shorten;
+use sigil_api::wire::Action;
 use sigil_sandbox::LogLevel;
 use sigil_store::capability_log::LogWriter;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
@@ -61,7 +62,7 @@ impl Output {
         self.tail.lock().0
     }
 
-    /// Ends the error with what the server has written since the `mark`. Its page shows that too.
+    /// Ends the error with what the server has written since the `mark`.
     pub fn quote(&self, mark: usize, server: &Server, error: ApiError) -> ApiError {
         let (count, lines) = &*self.tail.lock();
         let new: Vec<_> = lines
@@ -71,7 +72,10 @@ impl Output {
             .collect();
         match new.is_empty() {
             true => error,
-            false => error.advising(format!("It wrote:\n{}", new.join("\n")), server.page()),
+            false => error.advising(
+                format!("It wrote:\n{}", new.join("\n")),
+                Action::ShowServerLog { name: server.name.clone() },
+            ),
         }
     }
 

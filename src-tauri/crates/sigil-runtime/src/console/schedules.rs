@@ -247,6 +247,11 @@ impl Console {
             }
             _ => table.agenda.next_at(id),
         };
+        let refusal = match state {
+            ScheduleState::Waiting => Some(self.why_waiting(capability)),
+            ScheduleState::Blocked if problem.is_none() => self.author_of(id).err(),
+            _ => None,
+        };
         let reason = match state {
             ScheduleState::Active => None,
             ScheduleState::Paused => Some("The owner has paused it.".into()),
@@ -257,11 +262,12 @@ impl Console {
                 "It runs on Cloudflare, as it was published. Those runs are not recorded here."
                     .into(),
             ),
-            ScheduleState::Waiting => Some(self.why_waiting(capability).cause().to_owned()),
-            ScheduleState::Blocked => match problem {
-                Some(problem) => Some(format!("It does not run, since {problem}.")),
-                None => self.author_of(id).err().map(|refusal| refusal.cause().to_owned()),
-            },
+            ScheduleState::Waiting | ScheduleState::Blocked => {
+                match problem.as_ref().filter(|_| refusal.is_none()) {
+                    Some(problem) => Some(format!("It does not run, since {problem}.")),
+                    None => refusal.as_ref().map(|it| it.error.clone()),
+                }
+            }
         };
         Some(ScheduleView {
             capability: id.to_string(),
@@ -269,6 +275,7 @@ impl Console {
             schedule: schedule.clone(),
             state: *state,
             reason,
+            remedy: refusal.and_then(|it| it.remedy).map(|it| *it),
             paused: capability.is_paused,
             next_at: next_at.map(|it| it.0),
             running: false,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::wire::{
     BodyHead, CallKind, CallLogEntry, CallOutcome, CallTrace, LogEntry, LogQuery, ModelTrace,
-    StepKind, TrafficDetail, TrafficPage, TrafficQuery,
+    Remedy, StepKind, TrafficDetail, TrafficPage, TrafficQuery,
 };
 use sigil_base::access::Caller;
 use sigil_base::clock::milliseconds;
@@ -52,10 +52,12 @@ impl Console {
         let mut steps: Vec<_> = trace.steps.iter().map(|step| step.view()).collect();
         steps.iter_mut().for_each(|step| step.message = mask.escaped(&step.message));
         steps.sort_by(|a, b| a.start_ms.total_cmp(&b.start_ms));
+        let remedy = trace.error.as_ref().and_then(|error| error.remedy.clone());
         let is_model = trace.kind == CallKind::Model;
         Ok(TrafficDetail {
             call: trace.row(&mask),
             error: trace.error.as_ref().map(|error| mask.escaped(&error.error)),
+            remedy: remedy.map(|it| Remedy { words: mask.escaped(&it.words), ..*it }),
             layer: trace.error.as_ref().and_then(|error| error.layer),
             total_ms: is_model.then(|| milliseconds(trace.lasted)),
             input_tokens: is_model.then_some(trace.input_tokens),

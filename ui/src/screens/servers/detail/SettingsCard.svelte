@@ -10,7 +10,7 @@
   import { toasts } from '#lib/toasts.svelte';
   import AgentChoice from '../shared/AgentChoice.svelte';
   import { draftOf } from './actions';
-  import { editOf } from './edit';
+  import { agentsAfter, changeBetween, editOf } from './edit';
 
   const { server, onsaved }: { server: ServerDetail; onsaved: (saved: ServerDetail) => void } = $props();
 
@@ -32,7 +32,12 @@
 <Card>
   <form class="stack" aria-label="Settings" onsubmit={save}>
     <div class="fields">
-      <AgentChoice bind:agents={() => draft.agents ?? server.agents, (agents) => (draft.agents = agents)} />
+      <AgentChoice
+        bind:agents={
+          () => agentsAfter(server.agents, draft.agents),
+          (chosen) => (draft.agents = changeBetween(server.agents, chosen))
+        }
+      />
       <TextField
         label="Allow without a grant"
         hint="Tools’ names, in which * stands for any text. Read-only tools never need a grant."

@@ -1,11 +1,20 @@
 import { expect, test } from 'vitest';
 import type { ServerEdit } from '#api';
-import { editOf, type Draft } from './edit';
+import { changeBetween, editOf, type Draft } from './edit';
 
 test.each<[string, Draft, ServerEdit]>([
   ['nothing touched', {}, {}],
-  ['the same, spelled otherwise', { agents: ['bob', 'alice'], allow: ' write, ', mode: 'shared' }, {}],
-  ['emptied lists', { agents: [], allow: '' }, { agents: [], allow: [] }],
+  [
+    'the same, spelled otherwise',
+    { agents: { added: ['bob'], removed: ['carol'] }, allow: ' write, ', mode: 'shared' },
+    {},
+  ],
+  [
+    'an agent more, beside one added elsewhere',
+    { agents: changeBetween(['alice'], ['alice', 'carol']) },
+    { agents: ['alice', 'bob', 'carol'] },
+  ],
+  ['emptied lists', { agents: changeBetween(['alice', 'bob'], []), allow: '' }, { agents: [], allow: [] }],
   ['globs by commas or spaces', { allow: 'a_*, b c' }, { allow: ['a_*', 'b', 'c'] }],
   [
     'another mode and type',
