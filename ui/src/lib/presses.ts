@@ -17,13 +17,24 @@ function swallow(event: Event): void {
 export function guardPresses(): void {
   const aim = new Aim<Element>();
   const watching = { capture: true, passive: true };
+  let place = '';
+
+  // By its place, since a pointer that jumps, as one does that a program steers, fires no `pointermove` in WebKit.
+  function follow({ clientX, clientY }: PointerEvent): void {
+    const now = `${clientX},${clientY}`;
+    if (now !== place) aim.move();
+    place = now;
+  }
 
   addEventListener(
     'pointerover',
-    (event) => event.pointerType === 'mouse' && aim.arrive(controlOf(event), event.timeStamp),
+    (event) => {
+      if (event.pointerType === 'mouse') aim.arrive(controlOf(event), event.timeStamp);
+      follow(event);
+    },
     watching,
   );
-  addEventListener('pointermove', () => aim.move(), watching);
+  addEventListener('pointermove', follow, watching);
   addEventListener('scroll', ({ timeStamp }) => aim.scroll(timeStamp), watching);
 
   addEventListener(
