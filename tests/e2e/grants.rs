@@ -132,6 +132,9 @@ async fn a_revoked_grant_can_be_given_back_while_a_later_version_is_refused() {
     let refused = json!([2, false, true, "SECRET:OTHER"]);
     assert_eq!(standings(&requests), [refused.clone(), json!([1, true, true, "SECRET:KEY"])]);
 
+    assert_has(alice.call("tool").await.refused(403, "grant_missing"), "alice--tool --version 1");
+    assert_has(alice.act("warm", "tool").await.refused(403, "grant_missing"), "SECRET:KEY");
+
     let given = owner.approve(&first, json!({})).await.expect(200);
     assert_eq!(json!([given["version"], given["status"]]), json!([1, "deployed"]));
     let world = world.restart().await;
@@ -161,4 +164,19 @@ async fn a_dismissed_request_goes_and_loses_nothing() {
     dismiss().await.refused(409, "in_use");
     owner.approve(&restored, json!({})).await.expect(200);
     assert_eq!(alice.call("tool").await.ok(), "hush");
+}
+
+#[tokio::test]
+async fn giving_a_grant_back_says_so_if_that_starts_a_later_version() {
+    let world = World::start("").await;
+    let (owner, alice) = (&world.owner, world.agent("alice").await);
+    let request =
+        |execute: &str| json!({ "name": "tool", "hosts": ["127.0.0.1:9"], "execute": execute });
+    let first = alice.deploy(request("return 1")).await.expect(202);
+    owner.approve(&first, json!({})).await.expect(200);
+    let revocation = json!({ "capability": "alice--tool", "grant": "HOST:127.0.0.1:9" });
+    owner.post("/_api/grants/revoke", revocation).await.expect(200);
+    alice.deploy(request("return 2")).await.expect(202);
+    assert_eq!(owner.approve(&first, json!({})).await.expect(200)["version"], 2);
+    assert_eq!(alice.call("tool").await.ok(), "2");
 }

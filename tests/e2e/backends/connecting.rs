@@ -202,6 +202,11 @@ async fn the_owners_own_secret_of_the_tokens_name_is_left_alone() {
     }
     owner.post("/_api/cloudflare/disconnect", json!({})).await.expect(200);
     assert_eq!(names().await, ["cloudflare"]);
+    owner.set_secret("cloudflare_2026", TOKEN).await.expect(200);
+    world.set("cloudflare.token", json!("secret:cloudflare_2026")).await;
+    world.set("cloudflare.account_id", json!(ACCOUNT_ID)).await;
+    owner.post("/_api/cloudflare/disconnect", json!({})).await.expect(200);
+    assert_eq!(names().await, ["cloudflare", "cloudflare_2026"]);
     let reader = json!({ "name": "reader", "bindings": ["SECRET:cloudflare"], "execute": "return env.cloudflare" });
     owner.deploy(reader).await.expect(201);
     assert_eq!(owner.call("reader").await.ok(), "mine");

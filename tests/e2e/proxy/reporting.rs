@@ -137,3 +137,36 @@ async fn a_pools_uses_are_shown_and_a_fallback_keeps_it() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_list_of_models_does_not_overrule_what_calls_have_shown() {
+    let state_after_listing = async |rig: &Rig| {
+        rig.alice.get("/v1/models").await.expect(200);
+        rig.view("a").await["state"].take()
+    };
+    let rig = Rig::lone(json!({})).await;
+    rig.a.lists(&["m"]);
+    rig.a.fails_with(401);
+    rig.owner.post("/_api/upstreams/a/test", json!({ "model": "m" })).await.expect(200);
+    rig.owner.post("/_api/upstreams/a/test", json!({})).await.expect(200);
+    assert_eq!(state_after_listing(&rig).await, "failing");
+
+    let rig = Rig::start(json!({})).await;
+    rig.a.set_page("/v1/models", 401, "Not for this key");
+    assert_eq!(state_after_listing(&rig).await, "failing");
+    assert_eq!(rig.answerers(1).await, "a");
+    assert_eq!(state_after_listing(&rig).await, "up");
+}
+
+#[tokio::test]
+async fn a_stream_that_the_guard_ends_is_no_hang_up() {
+    let routes =
+        json!([{ "model": "*", "pool": "chat", "guard": { "words": ["darn"], "hits": 1 } }]);
+    let rig = Rig::lone(json!({ "routes": routes })).await;
+    let (events, mut feed) = rig.stream_from_a(rig.alice.chat()).await;
+    feed.text(" darn it all ");
+    events.rest().await;
+    eventually("it is filed", async || !latest(&rig, "").await.is_null()).await;
+    let call = latest(&rig, "").await;
+    assert_eq!(json!([call["problem"], call["decisions"]]), json!(["broke off", ["broke_off"]]));
+}

@@ -219,9 +219,12 @@ impl ApiError {
         advised.map_or(&self.error, str::trim_end)
     }
 
-    /// The code of `id` may not run until the owner has approved something.
-    pub fn ungranted(id: &sigil_core::CapabilityId, cause: impl Into<String>) -> Self {
-        let words = format!("Ask the owner to approve it with `sigil grant approve {id}`.");
+    /// The code of `id` may not run until the owner has approved something. The `version` is needed
+    /// where another one waits.
+    pub fn ungranted(id: &sigil_core::CapabilityId, version: Option<u32>, cause: String) -> Self {
+        let version = version.map(|number| format!(" --version {number}")).unwrap_or_default();
+        let words =
+            format!("Ask the owner to approve it with `sigil grant approve {id}{version}`.");
         ErrorCode::GrantMissing.says(cause).advising(words, Action::ReviewGrants)
     }
 

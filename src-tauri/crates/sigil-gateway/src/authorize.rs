@@ -30,7 +30,8 @@ impl Call {
                 .says(format!("{id} lacks a grant that it needs to serve other agents."))
                 .advising("Ask the owner to approve it.", Action::ReviewGrants)
         } else {
-            ApiError::ungranted(id, format!("{id} lacks the grant {missing}."))
+            let number = Some(self.version.number).filter(|it| *it != now.latest_number());
+            ApiError::ungranted(id, number, format!("{id} lacks the grant {missing}."))
         })
     }
 

@@ -75,6 +75,10 @@ impl CallContext {
         self.broken_flag().store(true, Ordering::Relaxed);
     }
 
+    pub fn has_broken_off(&self) -> bool {
+        self.is_broken.get().is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
     pub(crate) fn broken_flag(&self) -> Arc<AtomicBool> {
         self.is_broken.get_or_init(Arc::default).clone()
     }

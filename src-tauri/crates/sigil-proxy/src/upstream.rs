@@ -20,7 +20,7 @@ use super::Services;
 use super::network::Connections;
 use super::prices::PriceMemo;
 use formats::Learnt;
-pub(super) use health::{CallTraits, Failure, GpuReading, Unavailable, UpstreamHealth};
+pub(super) use health::{CallTraits, Check, Failure, GpuReading, Unavailable, UpstreamHealth};
 pub(super) use key::ApiKey;
 use model_list::ModelList;
 pub(super) use model_list::read_list;

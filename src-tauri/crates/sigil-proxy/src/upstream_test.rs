@@ -10,7 +10,7 @@ use sigil_base::clock::milliseconds;
 use sigil_base::config::UpstreamConfig;
 use sigil_llm::{Endpoint, Format, Verdict, error_message, false_success};
 
-use super::upstream::{ApiKey, read_list};
+use super::upstream::{ApiKey, Check, read_list};
 use super::{Proxy, Upstream};
 use crate::error::UpstreamError;
 
@@ -37,10 +37,11 @@ impl Proxy {
 
     pub async fn test(&self, upstream: &Upstream, model: Option<&str>) -> UpstreamTest {
         let (test, fault) = self.run_test(upstream, upstream.key().await, model).await;
+        let check = if model.is_some() { Check::Chat } else { Check::List };
         if let Some(fault) = fault {
-            upstream.health.checked(Err(&fault));
+            upstream.health.checked(check, Err(&fault));
         } else if test.ok {
-            upstream.health.checked(Ok(()));
+            upstream.health.checked(check, Ok(()));
             upstream.health.probed(Ok(()));
         }
         test

@@ -94,6 +94,7 @@ impl Cloud {
                 let id = &version.id;
                 return Err(ApiError::ungranted(
                     id,
+                    None,
                     format!("{id} lacks the grant {grant}, which it needs on Cloudflare."),
                 ));
             }
@@ -198,7 +199,7 @@ impl Cloud {
             match version.filter(|_| capability.pending.is_none()) {
                 Some(version) => ErrorCode::GrantMissing
                     .says(format!("Version {} of {id} lacks a grant.", version.number)),
-                None => ApiError::ungranted(id, format!("{id} lacks a grant.")),
+                None => ApiError::ungranted(id, None, format!("{id} lacks a grant.")),
             }
         })
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use sigil_api::error::ErrorCode;
-use sigil_api::wire::{CloudflareState, Event};
+use sigil_api::wire::{AlertCode, CloudflareState, Event};
 
 use super::account::Account;
 use super::error::{self, tolerate};
@@ -44,6 +44,12 @@ impl Upkeep {
                 self.cloud.link.set_health(
                     CloudflareState::Idle,
                     is_serving.then(|| error.cause().to_owned()),
+                );
+                let now = self.cloud.clock.wall();
+                self.cloud.events.replace_alerts(
+                    AlertCode::StillPublished,
+                    Default::default(),
+                    now,
                 );
                 return (Duration::ZERO, RECONCILE_EVERY);
             }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 use yaml_edit::SyntaxKind;
 
-use super::outline::{Outline, indent, is_within, places};
+use super::outline::{Outline, indent, is_comment, is_within, places};
 
 pub(super) struct Comments<'a> {
     outline: Outline<'a>,
@@ -31,7 +31,7 @@ struct Comment<'a> {
 enum Place {
     /// After all that its key holds.
     Below,
-    /// Above its key, but set off from it, as a heading is. It stays if that key goes.
+    /// Above its key, but not about it, as a heading or a setting that is commented out. It stays if that key goes.
     Apart,
     Above,
     Beside,
@@ -42,8 +42,6 @@ impl<'a> Comments<'a> {
         let outline = Outline::of(text)?;
         let (mut comments, mut bare, mut next) = (Vec::new(), String::new(), 0);
         for line in outline.paths.keys().copied().chain([outline.lines.len()]) {
-            let is_comment =
-                |text: &str| text.trim().is_empty() || text.trim_start().starts_with('#');
             let before = &outline.lines[next..line];
             let (content, gap) = before
                 .split_at(before.iter().rposition(|it| !is_comment(it)).map_or(0, |at| at + 1));
@@ -126,20 +124,37 @@ impl<'a> Comments<'a> {
 /// `gap` is the comments and blank lines before `line`, which may be the end of the file.
 fn sort_gap<'a>(outline: &Outline, gap: &[&'a str], line: usize) -> Vec<Comment<'a>> {
     let own_indent = outline.lines.get(line).map_or(0, |it| indent(it));
-    let is_blank = |text: &str| text.trim().is_empty();
     let holder_of = |text: &str| {
         let mut earlier = outline.paths.range(..line).rev().map(|(line, _)| *line);
-        earlier.find(|it| indent(outline.lines[*it]) < indent(text))
+        earlier.find(|it| indent(outline.lines[*it]) < depth(text))
     };
-    let below = gap.iter().take_while(|it| !is_blank(it) && indent(it) > own_indent).count();
-    let above = gap[below..].iter().rev().take_while(|it| !is_blank(it)).count();
-    let comment = |(index, text): (usize, &&'a str)| match holder_of(text).filter(|_| index < below)
-    {
-        Some(holder) => Comment { text, place: Place::Below, line: holder },
-        None if index < gap.len() - above => Comment { text, place: Place::Apart, line },
-        None => Comment { text, place: Place::Above, line },
+    let below = gap.iter().take_while(|it| !it.trim().is_empty() && depth(it) > own_indent).count();
+    let above =
+        gap[below..].iter().rev().take_while(|it| !it.trim().is_empty() && !is_parked(it)).count();
+    let comment = |(index, text): (usize, &&'a str)| {
+        let (place, line) = match holder_of(text).filter(|_| index < below) {
+            Some(holder) => (Place::Below, holder),
+            None if index < gap.len() - above => (Place::Apart, line),
+            None => (Place::Above, line),
+        };
+        Comment { text, place, line }
     };
     gap.iter().enumerate().map(comment).collect()
+}
+
+/// A setting that has been commented out, and that describes nothing: a key, an item, or what is
+/// indented under one.
+fn is_parked(comment: &str) -> bool {
+    let text = comment.trim().trim_start_matches('#');
+    let first = text.split_whitespace().next().unwrap_or_default();
+    first == "-"
+        || first.ends_with(':') && !first.starts_with(char::is_uppercase)
+        || text.starts_with("  ")
+}
+
+/// With its `#` at the margin, a comment is as deep as its text.
+fn depth(comment: &str) -> usize {
+    indent(comment.strip_prefix('#').filter(|it| it.starts_with("  ")).unwrap_or(comment))
 }
 
 /// The comment has the spaces before it, and neither part has the line break.

@@ -112,11 +112,15 @@ impl Change {
         let finish = |edited: String| {
             comments.put_into(&edited).filter(|it| data(it).map(without_blanks) == data_wanted)
         };
-        if let Some(edited) = relisted.and_then(finish) {
-            return Ok(edited);
+        match (relisted.map(finish), &self.operation) {
+            (Some(Some(edited)), _) => return Ok(edited),
+            // As when an item would come before an anchor that it uses.
+            (Some(None), Operation::Move { .. }) => return Err(spills()),
+            _ => {}
         }
         let edited = self.write(&comments.bare, &path, value);
-        finish(edited.map_err(|error| format!("{key} cannot be set ({error})"))?).ok_or_else(spills)
+        let edited = edited.map_err(|error| format!("{key} cannot be set ({error})"))?;
+        finish(edited).ok_or_else(spills)
     }
 
     /// `value` is what the path is to hold.

@@ -22,7 +22,14 @@ impl<'a> Outline<'a> {
         let lines: Vec<_> = text.split_inclusive('\n').collect();
         let starts =
             starts.into_iter().map(|(path, line)| (path, (line as usize).saturating_sub(1)));
-        let starts: HashMap<_, _> = starts.filter(|(_, line)| *line < lines.len()).collect();
+        let mut starts: HashMap<_, _> = starts.filter(|(_, line)| *line < lines.len()).collect();
+        // An item begins at its dash, which may stand alone above it.
+        let is_dash =
+            |line: &usize| lines[*line].split('#').next().is_some_and(|it| it.trim() == "-");
+        for (_, start) in starts.iter_mut().filter(|(path, _)| path.ends_with(']')) {
+            let above = (0..*start).rev().find(|line| !is_comment(lines[*line]));
+            *start = above.filter(is_dash).unwrap_or(*start);
+        }
         let mut longest_first: Vec<_> = starts.iter().collect();
         longest_first.sort_by_key(|(path, _)| std::cmp::Reverse((path.len(), *path)));
         let paths = longest_first.into_iter().map(|(path, line)| (*line, path.clone())).collect();
@@ -52,6 +59,11 @@ pub(super) fn is_within(path: &str, holder: &str) -> bool {
     path.strip_prefix(holder).is_some_and(|rest| rest.starts_with(['.', '[']))
 }
 
+/// Or is blank.
+pub(super) fn is_comment(line: &str) -> bool {
+    line.trim().is_empty() || line.trim_start().starts_with('#')
+}
+
 pub(super) fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
@@ -68,7 +80,7 @@ pub(super) fn places(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
         *place = take(&|it| new[it] == *item);
     }
     for (index, place) in places.iter_mut().enumerate() {
-        if place.is_none() && old.len() == new.len() && old[index].is_object() {
+        if place.is_none() && old.len() == new.len() {
             *place = take(&|it| it == index);
         }
     }

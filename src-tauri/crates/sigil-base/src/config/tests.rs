@@ -193,6 +193,35 @@ fn a_list_in_brackets_with_one_item_a_line_stays_so() {
 }
 
 #[test]
+fn what_is_commented_out_stays_when_its_neighbour_goes() {
+    let a = "    a:\n      url: http://a\n#      key: secret:OLD\n";
+    let parked = "    # old:\n    #   url: http://old\n";
+    let b = "    # Note: in the attic.\n    b:\n      url: http://b\n";
+    let text = |entries: &[&str]| {
+        format!("sigil:\n  upstreams:\n{}    c: {{ url: c }}\n", entries.concat())
+    };
+    let without = |name: &str| {
+        apply(&text(&[a, parked, b]), [Change::remove(format!("upstreams.{name}"))]).unwrap()
+    };
+    assert_eq!(without("b"), text(&[a, parked]));
+    assert_eq!(without("a"), text(&[parked, b]));
+}
+
+#[test]
+fn a_mended_or_moved_item_keeps_its_comments_or_the_edit_is_refused() {
+    let names = "sigil:\n  sharing:\n    names:\n    # Home.\n    - hom # mDNS\n";
+    let mended = apply(names, [Change::set("sharing.names", json!(["home"]))]).unwrap();
+    assert_eq!(mended, names.replace("hom ", "home "));
+
+    let moved = |one: &str, two: &str| {
+        apply(&format!("sigil:\n  routes:\n{one}{two}"), [Change::move_item("routes", 1, 0)])
+    };
+    let (one, two) = ("  # One.\n  -\n    model: a\n", "  # Two.\n  -\n    model: b\n");
+    assert_eq!(moved(one, two).unwrap(), format!("sigil:\n  routes:\n{two}{one}"));
+    assert!(moved("  - { model: a, cache: &c {} }\n", "  - { model: b, cache: *c }\n").is_err());
+}
+
+#[test]
 fn setting_what_is_there_changes_no_byte() {
     for text in [COMMENTED.to_owned(), COMMENTED.replace('\n', "\r\n"), TEMPLATE.to_owned()] {
         let slots = parse(&text).unwrap().local.slots.0;

@@ -125,7 +125,7 @@ impl Trace {
         Some(match (self.outcome(), self.code()) {
             (CallOutcome::Ok, _) => return None,
             (outcome @ (CallOutcome::Degraded | CallOutcome::Cancelled), _) => words(outcome),
-            _ if self.broke_off && self.has_step(StepKind::HungUp) => "stalled".into(),
+            (_, Some(ErrorCode::Timeout)) if self.has_step(StepKind::HungUp) => "stalled".into(),
             _ if self.broke_off => "broke off".into(),
             _ if self.has_step(StepKind::ToolError) => "tool error".into(),
             (_, Some(ErrorCode::QuotaExceeded)) if is_model => "capped".into(),

@@ -274,7 +274,7 @@ impl Drop for Attempt {
             } else if silence >= self.doubtful_silence() && self.proves_health {
                 self.upstream.health.note_abandoned();
             }
-        } else if !self.is_settled && self.has_output {
+        } else if !self.is_settled && self.has_output && !self.context.has_broken_off() {
             self.note_hang_up();
         }
         self.settle(Verdict::Neutral, Failure::default());

@@ -182,8 +182,9 @@ impl Watched {
             let Some(body) = &mut self.body else { return Ok(None) };
             let chunk = body.next().await.transpose()?;
             if let Err(error) = self.read(chunk, &mut ready).await {
-                self.body = None;
+                // First, so that the attempt does not take its end for a hang-up.
                 self.guard.context.broke_off(&error);
+                self.body = None;
                 ready.extend(match &self.scanner {
                     Some(scanner) => error_event(&error, self.endpoint, scanner.events),
                     None => error_line(&error),

@@ -19,7 +19,7 @@ use sigil_layers::breaker::{BreakerDriver, Verdict};
 use crate::Services;
 pub(crate) use suspects::CallTraits;
 use suspects::Suspects;
-pub(crate) use watch::GpuReading;
+pub(crate) use watch::{Check, GpuReading};
 
 const MOST_RESTING: usize = 256;
 const RESTART_PAUSE: Duration = Duration::from_secs(60);
@@ -39,8 +39,10 @@ struct State {
     needs_owner: bool,
     /// Whether the latest call or probe went well.
     is_well: Option<bool>,
-    /// It is unwell by a test, or by a request for its models, and not by a call.
-    has_failed_check: bool,
+    /// It is unwell by this, and not by a call.
+    failed_check: Option<Check>,
+    /// A call has gone well with its present key.
+    has_answered: bool,
     failed_probes: u64,
     is_down: bool,
     /// By model, until when.
@@ -94,7 +96,8 @@ impl UpstreamHealth {
             suspects: Suspects::default(),
             needs_owner: false,
             is_well: None,
-            has_failed_check: false,
+            failed_check: None,
+            has_answered: false,
             failed_probes: 0,
             is_down: false,
             rests: BTreeMap::new(),
@@ -196,7 +199,8 @@ impl UpstreamHealth {
                 state.latency.count(failed, window, now);
                 state.batch.count(failed);
                 state.failures += u64::from(failed);
-                (state.is_well, state.has_failed_check) = (Some(!failed), false);
+                (state.is_well, state.failed_check) = (Some(!failed), None);
+                state.has_answered |= !failed;
             }
         });
     }
@@ -332,9 +336,9 @@ impl UpstreamHealth {
 
 impl State {
     fn forget_failures(&mut self) {
-        (self.is_well, self.has_failed_check, self.failed_probes, self.is_down) =
-            Default::default();
+        (self.is_well, self.failed_check, self.failed_probes, self.is_down) = Default::default();
         (self.suspects, self.needs_owner, self.hang_ups) = Default::default();
+        self.has_answered = false;
         self.rests.clear();
     }
 

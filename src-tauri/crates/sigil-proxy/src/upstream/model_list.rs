@@ -17,7 +17,7 @@ use sigil_core::Timestamp;
 use sigil_llm::{Endpoint, error_message};
 use sigil_store::registry::ModelListRecord;
 
-use super::Upstream;
+use super::{Check, Upstream};
 use crate::error::UpstreamError;
 
 const MOST_MODELS: usize = 2000;
@@ -143,7 +143,7 @@ impl Upstream {
         };
         let entries = entries.await;
         if entries.as_ref().err().is_none_or(UpstreamError::is_about_key) {
-            self.health.checked(entries.as_ref().map(drop));
+            self.health.checked(Check::Refresh, entries.as_ref().map(drop));
         }
         let now = self.services.clock.wall();
         let result = entries.map(|entries| Arc::new(Listing::new(entries, now)));

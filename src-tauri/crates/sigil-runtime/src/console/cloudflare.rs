@@ -29,6 +29,7 @@ impl Console {
             ("cloudflare.account_id".into(), json!(account_id)),
             ("cloudflare.plan".into(), json!(request.plan)),
         ]);
+        let mut made = None;
         if let Some(token) = &request.token {
             let config = self.settings.load_full();
             let present =
@@ -36,8 +37,14 @@ impl Console {
             let name = present.map_or_else(|| self.free_secret_name(TOKEN_SECRET), str::to_owned);
             self.store_secret(&name, token.trim()).await?;
             set.insert("cloudflare.token".into(), json!(format!("secret:{name}")));
+            made = present.is_none().then_some(name);
         }
-        self.set_config(set).await?;
+        let saved = self.set_config(set).await;
+        if let (Err(_), Some(name)) = (&saved, made) {
+            // Nothing marks it as ours now, so it could be granted.
+            let _ = self.delete_secret(&name).await;
+        }
+        saved?;
         tracing::info!("Cloudflare connected");
         self.cloud.refresh().await
     }
@@ -170,8 +177,7 @@ impl Console {
 fn own_secret(config: &Config) -> Option<&str> {
     let name = config.cloudflare.token.stored_name()?;
     let number = name.strip_prefix(TOKEN_SECRET)?;
-    let is_numbered = number.strip_prefix('_').is_some_and(|it| it.parse::<u32>().is_ok());
-    (number.is_empty() || is_numbered).then_some(name)
+    matches!(number.as_bytes(), [] | [b'_', b'2'..=b'9']).then_some(name)
 }
 
 fn affects_copies(event: &Event) -> bool {

@@ -95,18 +95,18 @@ impl Console {
         for other in holders {
             self.catalog.put(other);
         }
-        let (capability, status) = self.apply_to_catalog(capability, Some(&earlier));
-        self.promote_satisfied().await;
-        drop(changing);
-        // The answer is about the version that was approved.
-        let (approved, status) = match status {
-            DeployStatus::Waiting => (
-                Arc::new(Capability { pending: None, ..Capability::clone(&capability) }),
-                DeployStatus::Deployed,
-            ),
-            _ => (capability, status),
+        let approved = match capability.pending {
+            None => self.apply_to_catalog(capability, Some(&earlier)).0,
+            Some(_) => self.catalog.put(capability),
         };
-        Ok(self.report(&Caller::owner(), &approved, status).await)
+        self.events.publish(Event::Grants);
+        // A later version that lacked only the same grants starts now.
+        self.promote_satisfied().await;
+        let now = self.catalog.get(&approved.id, self.clock.wall()).unwrap_or(approved);
+        drop(changing);
+        // The answer is about the version that serves.
+        let serving = Capability { pending: None, ..Capability::clone(&now) };
+        Ok(self.report(&Caller::owner(), &serving, DeployStatus::Deployed).await)
     }
 
     /// Gives what a plan to switch or to publish asked for. It needs the lock on changes.

@@ -45,8 +45,13 @@ impl Console {
         self.require_lru()?;
         let id = &capability.id;
         let version = self.serving(&capability)?;
-        if !capability.is_callable() {
-            return Err(self.why_waiting(&capability));
+        if let Some(missing) = capability.ungranted(&version, false).pop() {
+            let number = Some(version.number).filter(|it| *it != capability.latest_number());
+            return Err(ApiError::ungranted(
+                id,
+                number,
+                format!("{id} lacks the grant {missing}."),
+            ));
         }
         let patience = self.settings.load().scheduler.queue_timeout.0;
         let page_in = async {

@@ -70,7 +70,7 @@ impl UpstreamHealth {
         if has_breaker_changed
             || (Outline { is_well: before.is_well, ..after }) != before
             || state.failed_probes > 0
-            || state.has_failed_check
+            || state.failed_check.is_some()
             || before.is_well.is_none()
         {
             self.services.events.publish(Event::Upstreams);

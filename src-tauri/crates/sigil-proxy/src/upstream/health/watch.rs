@@ -15,6 +15,17 @@ pub(crate) struct GpuReading {
     pub usage: Option<f64>,
 }
 
+/// A request of our own. One that goes well outweighs a failure of the same or an earlier kind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Check {
+    /// For its models, in the background.
+    Refresh,
+    /// For its models, in the owner's test.
+    List,
+    /// For a short answer, in the owner's test.
+    Chat,
+}
+
 impl UpstreamHealth {
     pub(crate) fn has_failed_probe(&self) -> bool {
         self.state.lock().failed_probes > 0
@@ -43,7 +54,7 @@ impl UpstreamHealth {
                 }
                 // A server that lists its models can still fail every call.
                 let is_back = std::mem::take(&mut state.failed_probes) > 0;
-                if is_back && !state.has_failed_check || state.is_well.is_none() {
+                if is_back && state.failed_check.is_none() || state.is_well.is_none() {
                     state.is_well = Some(true);
                 }
             }
@@ -57,18 +68,28 @@ impl UpstreamHealth {
     }
 
     /// How a request of our own went, which had its key as a probe has not. No breaker counts it.
-    pub(crate) fn checked(&self, result: Result<(), &UpstreamError>) {
-        let has_changed = self.change(|state, _| match result {
-            Ok(()) => std::mem::take(&mut state.has_failed_check)
-                .then(|| state.is_well = Some(true))
-                .is_some(),
-            Err(error) => {
-                state.has_failed_check |= state.is_well != Some(false);
-                state.is_well = Some(false);
-                state.breaker.note_error(&error.to_string());
-                false
-            }
-        });
+    pub(crate) fn checked(&self, check: Check, result: Result<(), &UpstreamError>) {
+        let has_changed =
+            self.change(|state, _| match result {
+                Ok(()) => {
+                    let is_mended = state.failed_check.take_if(|failed| *failed <= check).is_some();
+                    state.is_well = is_mended.then_some(true).or(state.is_well);
+                    is_mended
+                }
+                // Some keys may call models, and not list them.
+                Err(_) if check == Check::Refresh && state.has_answered => false,
+                Err(error) => {
+                    if state.is_well != Some(false) || state.failed_check.is_some() {
+                        // A list that comes by itself is as good a sign as a tested one.
+                        state.failed_check = state
+                            .failed_check
+                            .max(Some(if check == Check::Chat { check } else { Check::Refresh }));
+                    }
+                    state.is_well = Some(false);
+                    state.breaker.note_error(&error.to_string());
+                    false
+                }
+            });
         if has_changed {
             self.services.events.publish(Event::Upstreams);
         }
