@@ -108,6 +108,7 @@ test('a file that changes under an edit is replaced only when the owner says so'
   await expect(yaml(page)).toContainText('slots: 7');
   sigil.config = withSlots(9);
   await expect(card(page, 'The newer file')).toContainText('slots: 9');
+  await expect(button(page, 'Keep both')).toHaveCount(0);
   await expectAccessible(page);
 
   await button(page, 'Replace it with mine…').click();
@@ -219,4 +220,27 @@ test('comments outlast a cleared field, and the sharing of the port', async ({ p
   await button(page.getByRole('dialog'), 'Share').click();
   await expect(page.getByRole('dialog')).toBeHidden();
   expect(sigil.config).toContain(before);
+});
+
+test('an unsaved edit shows in the sidebar, and is kept together with a change made on another screen', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  await sigil.json('/_api/upstreams', { body: { name: 'gpu', url: (await modelServer()).url } });
+  await open('settings?q=traffic.calls');
+  await input(page, 'traffic.calls').fill('77');
+  await expect(yaml(page)).toContainText('calls: 77');
+  await open('models/pools');
+  await field(page, 'How default picks').selectOption('Round robin');
+  await expect.poll(() => sigil.config).toContain('round_robin');
+
+  await page.getByRole('link', { name: /^Settings 1\sunsaved edit$/ }).click();
+  await button(page, 'Keep both').click();
+  await button(page, 'Save…').click();
+  await button(page, 'Save').click();
+  await told(page, 'Saved, and in force.');
+  expect(sigil.config).toMatch(/# few.*pick: round_robin.*calls: 77/s);
+  await expect(link(page, 'Settings')).toBeVisible();
 });

@@ -28,6 +28,7 @@ import ModelsScreen from './models/ModelsScreen.svelte';
 import OverviewScreen from './overview/OverviewScreen.svelte';
 import SchedulesScreen from './schedules/SchedulesScreen.svelte';
 import ServersScreen from './servers/ServersScreen.svelte';
+import { draft } from './settings/draft.svelte';
 import SettingsScreen from './settings/SettingsScreen.svelte';
 import TrafficScreen from './traffic/TrafficScreen.svelte';
 import UsageScreen from './usage/UsageScreen.svelte';
@@ -136,7 +137,13 @@ export const groups: { title?: string; screens: Screen[] }[] = [
     screens: [
       { label: 'Agents', href: to.agents, icon: Bot, component: AgentsScreen },
       { label: 'Backends', href: to.backends, icon: Cloud, component: BackendsScreen },
-      { label: 'Settings', href: to.settings, icon: Settings2, component: SettingsScreen },
+      {
+        label: 'Settings',
+        href: to.settings,
+        icon: Settings2,
+        component: SettingsScreen,
+        badge: { count: () => Number(draft.edited), tone: 'accent', meaning: 'unsaved edit' },
+      },
     ],
   },
 ];

@@ -79,6 +79,11 @@
     form.forget();
   }
 
+  function keepBoth() {
+    draft.keepBoth();
+    form.forget();
+  }
+
   function search(q: string) {
     chosen = 'form';
     replaceUrl(to.setting(q));
@@ -113,6 +118,9 @@
           <Notice tone="warn" title="The file has changed since you began editing.">
             The newer one is beside yours.
             {#snippet actions()}
+              {#if draft.merged !== undefined}
+                <Button small variant="primary" onclick={keepBoth}>Keep both</Button>
+              {/if}
               <Button small onclick={discard}>Use the newer file</Button>
               <Button small onclick={review}>Replace it with mine…</Button>
             {/snippet}

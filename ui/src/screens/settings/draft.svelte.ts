@@ -1,4 +1,5 @@
 import type { ConfigView } from '#api';
+import { merge } from '#lib/merge';
 import { warnOnUnload } from '#lib/unsaved.svelte';
 
 type File = Pick<ConfigView, 'text' | 'revision'>;
@@ -17,6 +18,12 @@ export class ConfigDraft {
   /** The file has changed under an edit, so saving would lose someone's work. */
   get conflicts(): boolean {
     return this.edited && this.#newest?.revision !== this.#base?.revision;
+  }
+
+  /** In a conflict, the newer file with the edit made in it, unless both changed the same lines. */
+  get merged(): string | undefined {
+    if (!this.conflicts || !this.#base || !this.#newest) return undefined;
+    return merge(this.#base.text, this.text, this.#newest.text);
   }
 
   /** What a save quotes, so that the runtime refuses it if there is a file that the owner has not seen. */
@@ -38,6 +45,14 @@ export class ConfigDraft {
   discard(): void {
     this.#base = this.#newest;
     this.text = this.#newest?.text ?? '';
+  }
+
+  /** Goes on from `merged`. */
+  keepBoth(): void {
+    const text = this.merged;
+    if (text === undefined) return;
+    this.#base = this.#newest;
+    this.text = text;
   }
 
   /** Lets the next save replace the newer file. */
