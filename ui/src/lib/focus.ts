@@ -31,7 +31,8 @@ export function markFocus(): () => void {
 function lendFocus(element: HTMLElement): void {
   if (!element.hasAttribute('tabindex')) {
     element.tabIndex = -1;
-    element.addEventListener('focusout', () => document.hasFocus() && element.removeAttribute('tabindex'), {
+    // Not `focusout`, which also comes from a disabled button inside it, before the focus has arrived.
+    element.addEventListener('blur', () => document.hasFocus() && element.removeAttribute('tabindex'), {
       once: true,
     });
   }
