@@ -43,11 +43,14 @@ test('the owner connects, switches with a preview, goes offline, switches back a
   await steer('set', { offline: true });
   await button(page, 'Read the account again').click();
   await shows(account, 'Offline');
+  await shows(card(page, 'dynamic'), 'In use, offline');
   await steer('set', { offline: false });
   await button(page, 'Try again').click();
   await shows(account, 'Online');
 
-  await button(page, 'Switch to local').click();
+  await button(page, 'Disconnect').click();
+  await expect(page.getByText('Your capabilities run on dynamic, which needs the account.')).toBeVisible();
+  await button(page, 'Switch to local…').click();
   await button(dialog(page), 'Switch').click();
   await shows(card(page, 'local'), 'Serving');
   await expect(card(page, 'Switching to local')).toBeHidden();

@@ -216,6 +216,9 @@ test('a wrong key shows as failing, and an edit is tested before it is saved', a
   await expect(dialog).toContainText('401');
   await button(dialog, 'Close').click();
   await shows(health, 'State Failing');
+  await open('models');
+  await shows(card(page, 'OpenAI clients'), 'vendor (failing) is asked');
+  await link(page, 'Open vendor').click();
 
   await button(page, 'Edit').click();
   await expect(dialog).toContainText('401');
@@ -226,4 +229,25 @@ test('a wrong key shows as failing, and an edit is tested before it is saved', a
   await shows(health, 'State Failing');
   await button(dialog, 'Save').click();
   await shows(health, 'State Not checked It takes calls. The next one shows whether it works.');
+});
+
+test('an edit undoes no change that was made elsewhere meanwhile', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const [before, after] = [await modelServer(), await modelServer('new-key')];
+  await sigil.json('/_api/upstreams', { body: { name: 'gpu', url: before.url } });
+  await open('models/upstreams/gpu');
+  await button(page, 'Edit').click();
+  await field(page, 'Key').fill('new-key');
+
+  const set = { 'upstreams.gpu.url': after.url, 'upstreams.gpu.model': 'large', 'upstreams.gpu.api': 'chat' };
+  await sigil.json('/_api/config', { method: 'PATCH', body: { set } });
+  await expect(card(page, 'Setup')).toContainText(after.url);
+  await button(page, 'Save').click();
+  await expect(page.getByRole('dialog')).toBeHidden();
+  expect([await chat(sigil), after.asked]).toEqual(['gpu', ['large']]);
+  expect(sigil.config).toContain('chat');
 });

@@ -64,6 +64,7 @@ test('a pasted entry is shown, added, stopped, changed and removed', async ({ pa
   await expectAccessible(page);
   await button(page, 'Save').click();
   await told(page, 'Saved the settings of notes.');
+  await expect(page.getByRole('form', { name: 'Settings' }).locator(':focus')).toHaveCount(1);
   expect(await sigil.json('/_api/servers/notes')).toMatchObject({
     agents: ['alice'],
     allow: ['write-*'],
@@ -262,4 +263,15 @@ test.describe('with one slot', () => {
     await breaker.getByTitle('mcp:notes').click();
     await expect(page.getByRole('log')).toContainText('fatal');
   });
+});
+
+test('the Overview tells of a failed server even when the servers cannot be read', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  await addServer(sigil, 'broken', unruly('dies'));
+  await page.route('**/_api/servers', (route) => route.fulfill({ status: 500 }));
+  await open();
+  await shows(card(page, 'Needs you'), '1 server has failed.');
 });

@@ -48,3 +48,9 @@ test('a lost connection is shown, and is tried again until the port answers', as
   await sigil.start();
   await expect(page.getByText('This sign-in has ended')).toBeVisible();
 });
+
+test('a status that cannot be read is not shown as a connection under way', async ({ page, open }) => {
+  await page.route('**/_api/status', (route) => route.fulfill({ status: 500 }));
+  await open();
+  await expect(page.getByRole('complementary')).toContainText('The status is unknown');
+});

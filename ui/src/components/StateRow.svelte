@@ -31,7 +31,7 @@
 <style>
   li {
     display: grid;
-    grid-template-columns: 76px minmax(0, 1fr);
+    grid-template-columns: var(--state, 76px) minmax(0, 1fr);
     align-items: center;
     gap: 8px 14px;
     padding: 9px 14px;

@@ -15,6 +15,8 @@
   const state = $derived.by(() => {
     const url = status.value?.listener.url;
     if (connection.state.is === 'lost') return { tone: 'bad', text: 'Reconnecting…' };
+    if (status.failure?.code || (status.failure && !status.value))
+      return { tone: 'warn', text: 'The status is unknown' };
     if (!status.value) return { tone: 'neutral', text: 'Connecting…' };
     return url
       ? { tone: 'good', text: `Serving on ${new URL(url).host}` }

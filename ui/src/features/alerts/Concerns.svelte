@@ -11,13 +11,15 @@
   /** A network that drops takes every upstream with it, and their alerts would fill the screen. */
   const FIRST_SHOWN = 3;
   let all = $state(false);
-  const shown = $derived(all ? concerns : concerns.slice(0, FIRST_SHOWN));
+  // One more is not worth a click.
+  const folds = $derived(concerns.length > FIRST_SHOWN + 1);
+  const shown = $derived(folds && !all ? concerns.slice(0, FIRST_SHOWN) : concerns);
 </script>
 
 <section aria-label="Needs you">
   <header>
     <h2>Needs you</h2>
-    {#if concerns.length > FIRST_SHOWN}
+    {#if folds}
       <button type="button" class="small" aria-expanded={all} onclick={() => (all = !all)}>
         {all ? 'Show fewer' : `Show all ${count(concerns.length)}`}
       </button>

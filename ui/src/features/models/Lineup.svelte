@@ -1,15 +1,26 @@
 <!-- @component What would happen to a call just now: who answers, who falls back, and who is out. -->
 <script lang="ts">
-  import type { Lineup } from '#api';
+  import type { Lineup, UpstreamView } from '#api';
   import Badge from '#components/Badge.svelte';
   import type { Tone } from '#components/types';
   import { to } from '#lib/router';
 
-  const { lineup }: { lineup: Lineup } = $props();
+  const { lineup, upstreams }: { lineup: Lineup; upstreams: UpstreamView[] } = $props();
   const { answers, falls_back_to, out, restricted, translated } = $derived(lineup);
 
+  const failing = $derived(upstreams.filter(({ state }) => state === 'failing').map(({ name }) => name));
+  const isFailing = (name: string) => failing.includes(name);
+  const verb = $derived.by(() => {
+    if (answers.length > 1) return 'share';
+    return answers.some(isFailing) ? 'is asked' : 'answers';
+  });
+
   const noteOn = (name: string) =>
-    [translated.includes(name) && 'translated', restricted.includes(name) && 'for its own models']
+    [
+      isFailing(name) && 'failing',
+      translated.includes(name) && 'translated',
+      restricted.includes(name) && 'for its own models',
+    ]
       .filter(Boolean)
       .join(', ');
 </script>
@@ -19,7 +30,7 @@
     <span class="group">
       {#if before}<span class="muted">{before}</span>{/if}
       {#each names as name (name)}
-        <a href={to.upstream(name)}><Badge {tone}>{name}</Badge></a>
+        <a href={to.upstream(name)}><Badge tone={isFailing(name) ? 'warn' : tone}>{name}</Badge></a>
         {#if tone !== 'bad' && noteOn(name)}<span class="muted">({noteOn(name)})</span>{/if}
       {/each}
       {#if after}<span class="muted">{after}</span>{/if}
@@ -29,7 +40,7 @@
 
 <p class="small">
   {#if answers.length > 0}
-    {@render group('', answers, 'good', answers.length > 1 ? 'share' : 'answers')}
+    {@render group('', answers, 'good', verb)}
   {:else if out.length > 0}
     <strong>Nobody answers</strong>
   {:else}

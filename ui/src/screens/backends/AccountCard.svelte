@@ -1,7 +1,7 @@
 <script lang="ts">
   import Cloud from '@lucide/svelte/icons/cloud';
   import RefreshCw from '@lucide/svelte/icons/refresh-cw';
-  import { act, api, type CloudflareView, type Live } from '#api';
+  import { act, api, type BackendKind, type CloudflareView, type Live } from '#api';
   import Badge from '#components/Badge.svelte';
   import Button from '#components/Button.svelte';
   import Card from '#components/Card.svelte';
@@ -11,10 +11,20 @@
   import Sentence from '#components/Sentence.svelte';
   import { confirm } from '#lib/confirm.svelte';
   import { plural } from '#lib/format';
+  import { toasts } from '#lib/toasts.svelte';
   import AccountFacts from './AccountFacts.svelte';
   import CleanupDialog from './CleanupDialog.svelte';
 
-  const { cloudflare, onconnect }: { cloudflare: Live<CloudflareView>; onconnect: () => void } = $props();
+  interface Props {
+    cloudflare: Live<CloudflareView>;
+    /** The backend that serves. */
+    active: BackendKind | undefined;
+    onconnect: () => void;
+    /** Offers the switch to `local`. */
+    onleave: () => void;
+  }
+
+  const { cloudflare, active, onconnect, onleave }: Props = $props();
 
   const STATES = {
     idle: { tone: 'neutral', text: 'Connected' },
@@ -28,6 +38,11 @@
   const refresh = () => act(api.refreshCloudflare);
 
   async function disconnect() {
+    if (active && active !== 'local') {
+      const offer = { label: 'Switch to local…', run: onleave };
+      toasts.error(`Your capabilities run on ${active}, which needs the account.`, offer);
+      return;
+    }
     const question = {
       title: 'Disconnect from Cloudflare?',
       consequence:

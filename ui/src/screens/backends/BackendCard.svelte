@@ -8,19 +8,23 @@
   interface Props {
     offer: BackendOffer;
     serving: boolean;
+    /** Why it takes no calls, though it is the one in use. */
+    trouble?: string;
     /** A switch is under way. */
     locked: boolean;
     onchoose: () => void;
   }
 
-  const { offer, serving, locked, onchoose }: Props = $props();
+  const { offer, serving, trouble, locked, onchoose }: Props = $props();
   const { backend, monthly_usd, total_slots, suggested, unavailable } = $derived(offer);
 </script>
 
-<section aria-label={backend} class={{ serving }}>
+<section aria-label={backend} class={{ serving: serving && !trouble }}>
   <header class="row">
     <h2 class="grow">{backend}</h2>
-    {#if serving}
+    {#if serving && trouble}
+      <Badge tone="warn">{trouble}</Badge>
+    {:else if serving}
       <Badge tone="good">Serving</Badge>
     {:else if suggested}
       <Badge tone="accent">Suggested</Badge>

@@ -33,6 +33,9 @@
           <BackendCard
             offer={item}
             serving={item.backend === active}
+            trouble={item.backend !== 'local' && cloudflare.value?.state === 'offline'
+              ? 'In use, offline'
+              : undefined}
             locked={latest?.state === 'running'}
             onchoose={() => (chosen = item.backend)}
           />
@@ -45,7 +48,12 @@
       {#if offer}<SwitchDialog {offer} onclose={() => (chosen = undefined)} />{/if}
     {/snippet}
   </Loaded>
-  <AccountCard {cloudflare} onconnect={() => (connecting = true)} />
+  <AccountCard
+    {cloudflare}
+    active={backends.value?.active}
+    onleave={() => (chosen = 'local')}
+    onconnect={() => (connecting = true)}
+  />
   {#if connected}<PublishedCard />{/if}
 </Page>
 

@@ -37,7 +37,7 @@
   <Loaded live={status} what="the status">
     {#snippet children(now)}
       {const known = $derived(servers.value?.items ?? [])}
-      {const concerns = $derived(concernsOf(now, known))}
+      {const concerns = $derived(concernsOf(now, servers.value?.items))}
       {#if concerns.length > 0 || (isCalm(now) && !guide.isShown(now))}<Concerns {concerns} />{/if}
       <FirstRun status={now} servers={known}><Dashboard status={now} {servers} /></FirstRun>
     {/snippet}

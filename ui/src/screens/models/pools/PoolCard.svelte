@@ -59,7 +59,7 @@
   <dl class="small">
     {#each pool.lineups as lineup (lineup.api)}
       <dt class="muted">{apiNames[lineup.api]} calls</dt>
-      <dd><Lineup {lineup} /></dd>
+      <dd><Lineup {lineup} upstreams={all.items} /></dd>
     {/each}
     {#if fallen.length > 0}
       <dt class="muted">Fallback for</dt>

@@ -31,14 +31,14 @@
     <p class="muted">A port has to be open first.</p>
   {/if}
   {#if shown.length === 1 && shown[0]?.glob === '*'}
-    <Lineup lineup={shown[0].lineup} />
+    <Lineup lineup={shown[0].lineup} upstreams={all.items} />
   {:else if shown.length > 0}
     <dl>
       {#each shown as { glob, lineup }, index (index)}
         <dt class={['truncate', glob === '*' ? 'small' : 'mono']} title={glob}>
           {glob === '*' ? 'Others' : glob}
         </dt>
-        <dd><Lineup {lineup} /></dd>
+        <dd><Lineup {lineup} upstreams={all.items} /></dd>
       {/each}
     </dl>
   {/if}

@@ -29,10 +29,11 @@
 </div>
 
 <Card flush>
-  <ul aria-label="Upstreams" style:--figure="clamp(76px, 10cqw, 120px)">
+  <ul aria-label="Upstreams" style:--state="84px" style:--figure="clamp(76px, 10cqw, 120px)">
     {#each all.items as upstream (upstream.name)}<UpstreamRow {upstream} />{/each}
   </ul>
 </Card>
+{#if url}<p class="muted small">A Gemini client takes the same base URL as an Anthropic one.</p>{/if}
 
 <style>
   .pair {

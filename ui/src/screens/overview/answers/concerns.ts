@@ -6,8 +6,9 @@ import { plural } from '#lib/format';
 import { to } from '#lib/router';
 import { concernOf, hasBanner, type Concern } from '../../../features/alerts/alerts';
 
-/** First what holds an agent up, then what is broken, and last what can wait. */
-export function concernsOf({ alerts, grant_requests, unread }: Status, servers: ServerView[]): Concern[] {
+/** First what holds an agent up, then what is broken, and last what can wait. `servers` may not have been read. */
+export function concernsOf(status: Status, servers: ServerView[] | undefined): Concern[] {
+  const { alerts, grant_requests, unread } = status;
   const requests: Concern = {
     key: 'grants',
     icon: KeyRound,
@@ -29,10 +30,18 @@ export function concernsOf({ alerts, grant_requests, unread }: Status, servers: 
     message: `The server \`${name}\` has failed.`,
     way: { verb: 'Details', href: to.server(name), label: `Details of ${name}` },
   });
+  const unnamed: Concern = {
+    key: 'servers',
+    icon: CircleAlert,
+    tone: 'bad',
+    message: `${plural(status.servers.failed, 'server has', 'servers have')} failed.`,
+    way: { verb: 'Details', href: to.servers, label: 'Details of the servers' },
+  };
+  const failures = servers?.filter(({ state }) => state === 'failed').map(failure);
   return [
     ...(grant_requests > 0 ? [requests] : []),
     ...alerts.filter((alert) => !hasBanner(alert)).map(concernOf),
-    ...servers.filter(({ state }) => state === 'failed').map(failure),
+    ...(failures ?? (status.servers.failed > 0 ? [unnamed] : [])),
     ...(unread > 0 ? [messages] : []),
   ];
 }
