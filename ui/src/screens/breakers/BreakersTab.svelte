@@ -53,7 +53,7 @@
           text="The filter looks at the names of capabilities, servers, upstreams and callers."
         />
       {:else}
-        <ul aria-label="Breakers" style:--actions="172px">
+        <ul aria-label="Breakers" style:--actions="172px" style:--figure="clamp(150px, 18cqw, 172px)">
           {#each found.slice(0, MAX_SHOWN) as breaker (keyOf(breaker))}<BreakerRow {breaker} />{/each}
         </ul>
         {#if found.length > MAX_SHOWN}

@@ -23,7 +23,7 @@
   const columns: Column[] = [
     { label: 'Time', width: 94 },
     { label: 'Status', width: 58 },
-    { label: 'Agent', width: '14%' },
+    { label: 'Agent', width: 116 },
     { label: 'Target' },
     { label: 'On the way', width: '31%', wide: true },
     { label: 'Took', width: 84, end: true },
@@ -66,7 +66,7 @@
         <tr class={{ current: call.id === opened }} onclick={() => navigate(callHref(call.id))}>
           <td class="muted time" title={moment(call.at)}>{recentTime(call.at)}</td>
           <td class="status"><StatusBadge {call} /></td>
-          <td class={{ muted: !call.agent }}>{call.agent ?? 'unknown'}</td>
+          <td class={{ muted: !call.agent }} title={call.agent}>{call.agent ?? 'unknown'}</td>
           <td>
             <div class="target row">
               <a
@@ -133,6 +133,7 @@
 
   .upstream {
     flex-shrink: 4;
+    min-width: 7ch;
   }
 
   .problem {

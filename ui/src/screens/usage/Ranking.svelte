@@ -28,7 +28,7 @@
   const top = $derived(Math.max(...ranked.map((sum) => sum[measure])));
 </script>
 
-<Card title="By {facet}">
+<Card title="By {facet}" note={measure === 'tokens' ? 'In tokens' : undefined}>
   <ul>
     {#each ranked as sum, index (index)}
       <li>

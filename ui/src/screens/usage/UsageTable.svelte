@@ -23,11 +23,11 @@
     columns={[
       { label: 'Agent', width: '17%' },
       { label: 'Model' },
-      { label: 'Upstream', width: '13%', wide: true },
-      { label: 'Calls', width: 70, end: true },
-      { label: 'Input', width: 116, end: true },
+      { label: 'Upstream', width: '14%' },
+      { label: 'Calls', width: 70, end: true, wide: true },
+      { label: 'Input', width: 108, end: true },
       { label: 'Cached', width: 70, end: true, wide: true },
-      { label: 'Output', width: 104, end: true },
+      { label: 'Output', width: 96, end: true },
       { label: 'Cost', width: 104, end: true },
     ]}
     {items}
@@ -35,10 +35,10 @@
   >
     {#snippet row(sum)}
       {const about = $derived(sum.estimated > 0 ? '≈ ' : '')}
-      {#each sum.names as name, index (index)}<td class={{ wide: index === 2 }} title={name}>
+      {#each sum.names as name, index (index)}<td title={name}>
           <Name {name} />
         </td>{/each}
-      <td class="end muted">{count(sum.calls)}</td>
+      <td class="end muted wide">{count(sum.calls)}</td>
       <td class="end">{about}{count(sum.input)}</td>
       <td class="end muted wide">{percent(sum.cached, sum.input)}</td>
       <td class="end">{about}{count(sum.output)}</td>
