@@ -102,7 +102,8 @@ pub async fn check(unpacked: &Home) -> Result<(Config, Contents), String> {
     registry.close().await;
     let upstreams = config.upstreams.len() as u64;
     let databases = crate::databases::stored(&unpacked.database_folder()).len() as u64;
-    Ok((config, Contents { upstreams, databases, ..contents.map_err(unusable)? }))
+    let servers = config.mcp.servers.len() as u64;
+    Ok((config, Contents { upstreams, servers, databases, ..contents.map_err(unusable)? }))
 }
 
 /// Seals the secrets under a new key of this machine's. The key in use stays, for the backup.

@@ -205,3 +205,10 @@ async fn undoing_loses_no_server_whose_name_was_taken_and_no_key_that_was_change
         ["MCP_A_X_API_KEY", "MCP_B_X_API_KEY"]
     );
 }
+
+#[tokio::test]
+async fn servers_count_among_what_an_import_of_data_would_replace() {
+    let world = World::start("").await;
+    world.set_server("only", unruly("well", json!({}))).await;
+    assert_eq!(world.owner.get("/_api/data").await.expect(200)["contents"]["servers"], 1);
+}

@@ -24,6 +24,9 @@ pub struct Contents {
     pub schedules: u64,
     #[schema(required)]
     pub upstreams: u64,
+    /// MCP servers.
+    #[schema(required)]
+    pub servers: u64,
 }
 
 /// Where the owner's data is.

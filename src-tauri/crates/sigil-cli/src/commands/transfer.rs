@@ -132,6 +132,7 @@ fn describe(contents: &Contents) -> String {
         (contents.databases, "database", "databases"),
         (contents.certificates, "certificate", "certificates"),
         (contents.upstreams, "upstream", "upstreams"),
+        (contents.servers, "MCP server", "MCP servers"),
     ];
     let parts: Vec<_> = (parts.into_iter().filter(|(number, ..)| *number > 0))
         .map(|(number, one, many)| {

@@ -31,9 +31,11 @@ impl Console {
         let config = self.settings.load();
         let is_free = config.cloudflare.plan == WorkersPlan::Free;
         let (summary, monthly_usd, price) = match backend {
-            BackendKind::Local => {
-                ("Our sandbox on this machine. It needs no account, and works offline.", 0, "Free.")
-            }
+            BackendKind::Local => (
+                "A sandbox on this machine. It needs no account, and works offline.",
+                0,
+                "No limit on calls.",
+            ),
             BackendKind::WorkerPool => {
                 let summary = "One Worker for each resident capability.";
                 if is_free {

@@ -214,8 +214,9 @@ impl Console {
 
     async fn contents(&self) -> ApiResult<Contents> {
         let upstreams = self.settings.load().upstreams.len() as u64;
+        let servers = self.settings.load().mcp.servers.len() as u64;
         let databases = self.gateway.databases.list().len() as u64;
-        Ok(Contents { upstreams, databases, ..self.registry.contents().await? })
+        Ok(Contents { upstreams, servers, databases, ..self.registry.contents().await? })
     }
 
     async fn reveal_all(&self) -> ApiResult<Secrets> {
