@@ -3064,6 +3064,12 @@ export interface components {
              * @default 0
              */
             upstreams: number;
+            /**
+             * Format: int64
+             * @description MCP servers.
+             * @default 0
+             */
+            servers: number;
         };
         /** @description Where the owner's data is. */
         DataView: {

@@ -8,10 +8,12 @@ export function describe(contents: Contents): string {
     [contents.agents, 'agent'],
     [contents.secrets, 'secret'],
     [contents.grants, 'grant'],
+    [contents.schedules, 'schedule'],
     [contents.kv_keys, 'KV key'],
     [contents.databases, 'database'],
     [contents.certificates, 'certificate'],
     [contents.upstreams, 'upstream'],
+    [contents.servers, 'MCP server'],
   ];
   return parts
     .filter(([count]) => count > 0)
