@@ -82,3 +82,31 @@ test('the port is shared, a machine gets a certificate and loses it, and the sha
   await shows(sharing, 'Only this machine can connect');
   expect(await sigil.json('/_api/sharing')).toMatchObject({ urls: [], certificates: [] });
 });
+
+test('Back waits until a token that is shown once has been seen', async ({ page, sigil, open }) => {
+  await open('inbox');
+  await open('agents');
+  await button(page, 'Add agent').click();
+  await page.keyboard.type('ada\n');
+  await shows(dialog(page), 'The token of ada');
+  await page.goBack();
+  const token = await copied(page, 'the token');
+  expect((await sigil.ask('/_api/deploy', { token, body: { execute: 'return 1' } })).ok).toBe(true);
+  await button(page, 'Done').click();
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('Inbox');
+});
+
+test('a new token is shown though the owner leaves before it comes', async ({ page, sigil, open }) => {
+  await sigil.addAgent('ada');
+  await open('agents');
+  let release = () => {};
+  const held = new Promise<void>((done) => (release = done));
+  await page.route('**/rotate', (route) => held.then(() => route.continue()));
+  await button(page, 'Rotate: ada').click();
+  await button(dialog(page), 'Rotate').click();
+  await open('inbox');
+  release();
+  await shows(dialog(page), 'The token of ada');
+  await button(page, 'Done').click();
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('Inbox');
+});

@@ -5,6 +5,7 @@ While it works, Escape and its other buttons are off, since closing it would not
 <script lang="ts">
   import type { Snippet } from 'svelte';
   import { modal } from '#lib/modal';
+  import { holdScreen } from '#lib/router';
   import { warnOnUnload } from '#lib/unsaved.svelte';
   import { provideLock } from './lock';
 
@@ -33,6 +34,8 @@ While it works, Escape and its other buttons are off, since closing it would not
 
   provideLock(() => locked);
   warnOnUnload(() => typedIn || !cancel);
+  // A dialog that cannot be cancelled must not go with its screen either.
+  $effect(() => (cancel ? undefined : holdScreen()));
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();

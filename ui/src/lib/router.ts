@@ -6,17 +6,38 @@ import { serverTarget } from './targets';
 
 const subscribe = createSubscriber((update) => on(window, 'hashchange', update));
 
+let holds = 0;
+let heldHash = '';
+
+function shownHash(): string {
+  subscribe();
+  return holds > 0 ? heldHash : location.hash;
+}
+
+/** Keeps the screen where it is, whatever Back or a link does to the location, until the result is called. */
+export function holdScreen(): () => void {
+  if (holds++ === 0) heldHash = location.hash;
+  // It ends a moment later, so that a dialog which is about to be drawn can take it over.
+  return () =>
+    void setTimeout(() => {
+      if (--holds === 0 && heldHash !== location.hash) dispatchEvent(new HashChangeEvent('hashchange'));
+    });
+}
+
+/** For work whose answer is shown only once, and so needs its screen to be there still. */
+export function holdingScreen<Result>(work: Promise<Result>): Promise<Result> {
+  return work.finally(holdScreen());
+}
+
 /** The segments of the current location, as state. Names need no escaping in a URL. */
 export function pathSegments(): string[] {
-  subscribe();
-  const path = location.hash.replace(/\?.*/, '');
+  const path = shownHash().replace(/\?.*/, '');
   return path.startsWith('#/') ? path.split('/').slice(1).filter(Boolean) : [];
 }
 
 /** What follows the location's `?`, as state. */
 export function query(): Partial<Record<string, string>> {
-  subscribe();
-  return Object.fromEntries(new URLSearchParams(location.hash.replace(/^[^?]*/, '')));
+  return Object.fromEntries(new URLSearchParams(shownHash().replace(/^[^?]*/, '')));
 }
 
 /** As `navigate`, for a change that Back should not have to step through, such as a filter's. */

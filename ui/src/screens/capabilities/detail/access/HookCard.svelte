@@ -4,13 +4,14 @@
   import Card from '#components/Card.svelte';
   import Time from '#components/Time.svelte';
   import { confirm } from '#lib/confirm.svelte';
+  import { holdingScreen } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
   import HookDialog from './HookDialog.svelte';
 
   const { name, hook }: { name: string; hook: Hook | undefined } = $props();
 
   let made = $state.raw<Hook>();
-  const make = (rotate: boolean) => act(async () => (made = await api.makeHook(name, rotate)));
+  const make = (rotate: boolean) => act(async () => (made = await holdingScreen(api.makeHook(name, rotate))));
 
   async function replace() {
     const question = {
