@@ -4,36 +4,39 @@
  */
 
 import { untrack } from 'svelte';
+import { Shelf } from '#lib/shelf';
 import { warnOnUnload } from '#lib/unsaved.svelte';
 import { desktop } from './desktop';
 
 /** Tabs would overwrite each other's drafts, and another home may have the port tomorrow. */
-const storage = desktop ? localStorage : sessionStorage;
-const PREFIX = 'sigil.draft.';
+const shelf = new Shelf(desktop ? localStorage : sessionStorage);
+shelf.tidy(Date.now());
 
 /** What `keep` last stored under `key`. */
 export function recall(key: string): unknown {
-  return JSON.parse(storage.getItem(PREFIX + key) ?? 'null') ?? undefined;
+  return shelf.get(key).value;
 }
 
-/** From now on stores what `read` gives, and nothing while that is undefined. Call it once for a key. */
-export function keep(key: string, read: () => unknown): void {
+/** What follows `prefix` in each stored key that starts with it. */
+export function keptUnder(prefix: string): string[] {
+  return shelf.keys().flatMap((key) => (key.startsWith(prefix) ? [key.slice(prefix.length)] : []));
+}
+
+/**
+ * From now on stores what `read` gives, and nothing while that is undefined. Call it once for a key.
+ * It gives a function that tells whether the draft fits in the storage. A `lasting` one never leaves by age.
+ */
+export function keep(key: string, read: () => unknown, { lasting = false } = {}): () => boolean {
+  let fits = $state(true);
   $effect.root(() => {
-    let stored = $state(true);
-    $effect(() => void (stored = store(PREFIX + key, read())));
-    warnOnUnload(() => !stored);
+    $effect(() => {
+      const value = read();
+      if (value === undefined) shelf.drop(key);
+      fits = value === undefined || shelf.put(key, { value, at: Date.now(), lasting });
+    });
+    warnOnUnload(() => !fits);
   });
-}
-
-function store(key: string, value: unknown): boolean {
-  storage.removeItem(key);
-  try {
-    if (value !== undefined) storage.setItem(key, JSON.stringify(value));
-    return true;
-  } catch {
-    // It is larger than the storage.
-    return false;
-  }
+  return () => fits;
 }
 
 /** The fields of one form. */
@@ -67,4 +70,10 @@ export function kept<Fields extends object>(key: string, initial: Fields): Kept<
     if (known && !known.edited) known.reset(initial);
     return known ?? (forms[key] = new Kept<Fields>(key, initial));
   });
+}
+
+/** Drops what was typed in each form whose key starts with `prefix`. */
+export function forget(prefix: string): void {
+  for (const rest of keptUnder(prefix)) shelf.drop(prefix + rest);
+  for (const [key, form] of Object.entries(forms)) if (key.startsWith(prefix)) (form as Kept<object>).reset();
 }

@@ -3,7 +3,7 @@ export { act, Action, report } from './action.svelte';
 export { call, pathOf, type CallResult, type Call } from './call';
 export { connection } from './connection.svelte';
 export { desktop, openInBrowser, type Desktop, type DesktopState } from './desktop';
-export { keep, kept, recall, type Kept } from './drafts.svelte';
+export { forget, keep, kept, keptUnder, recall, type Kept } from './drafts.svelte';
 export { Failure, withoutAdvice } from './failure';
 export { Live } from './live.svelte';
 export { offerOf, providePublishing } from './remedies';

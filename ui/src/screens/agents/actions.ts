@@ -1,6 +1,7 @@
-import { act, api, type AgentToken, type AgentView } from '#api';
+import { act, api, forget, type AgentToken, type AgentView } from '#api';
 import { confirm } from '#lib/confirm.svelte';
 import { plural } from '#lib/format';
+import { holdingScreen } from '#lib/router';
 import { toasts } from '#lib/toasts.svelte';
 
 export async function rotate(
@@ -13,7 +14,8 @@ export async function rotate(
       'Its present token stops working at once. A connected client gets the new one by itself; give it to anything else.',
     verb: 'Rotate',
   };
-  if (revoked || (await confirm(question))) await act(async () => show(await api.rotateToken(agent)));
+  if (revoked || (await confirm(question)))
+    await act(async () => show(await holdingScreen(api.rotateToken(agent))));
 }
 
 export async function revoke({ agent }: AgentView): Promise<void> {
@@ -35,6 +37,8 @@ export async function remove({ agent, capabilities }: AgentView): Promise<void> 
   if (!(await confirm(question))) return;
   await act(async () => {
     await api.removeAgent(agent);
+    // A later agent of this name must not be offered them. An edit of code stays, and Capabilities lists it.
+    for (const prefix of [`try/${agent}--`, `labels/${agent}--`, `sql/${agent}/`]) forget(prefix);
     toasts.success(`Removed ${agent}.`);
   });
 }

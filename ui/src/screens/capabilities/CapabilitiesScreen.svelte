@@ -8,6 +8,7 @@
   import DatabasesTab from './databases/DatabasesTab.svelte';
   import EditPage from './deploy/EditPage.svelte';
   import NewPage from './deploy/NewPage.svelte';
+  import Unfinished from './deploy/Unfinished.svelte';
   import Deploys from './Deploys.svelte';
   import DetailPage from './detail/DetailPage.svelte';
   import ExampleGallery from './ExampleGallery.svelte';
@@ -35,6 +36,7 @@
     {#snippet tabs()}<Tabs label="Lists" tabs={lists} current={list.href} />{/snippet}
     <list.screen />
   </Page>
+  <Unfinished />
   <Deploys />
 {:else if name === 'new'}
   <NewPage />
@@ -44,6 +46,7 @@
       <EditPage {name} />
     {:else}
       <DetailPage {name} {tab} version={Number(version) || undefined} />
+      <Unfinished of={name} />
       <Deploys of={name} />
     {/if}
   {/key}

@@ -5,7 +5,7 @@
   import Notice from '#components/Notice.svelte';
   import { rebase } from '../../../features/capabilities/rebase';
   import VersionDiff from '../../../features/capabilities/VersionDiff.svelte';
-  import type { EditSession, Origin } from './session.svelte';
+  import { headline, type EditSession, type Origin } from './session.svelte';
 
   interface Props {
     name: string;
@@ -36,16 +36,17 @@
   }
 </script>
 
-<Dialog
-  wide
-  title="Version {newer.version} came while you were editing"
-  oncancel={onclose}
-  onsubmit={() => choose('rebase')}
->
-  <p class="muted">You started from version {session.origin.version}. This has changed since:</p>
+<Dialog wide title={headline(session, newer)} oncancel={onclose} onsubmit={() => choose('rebase')}>
+  <p class="muted">
+    {#if session.hasNamesake}
+      The one that you were editing is gone. This is the one that has its name now:
+    {:else}
+      You started from version {session.origin.version}. This has changed since:
+    {/if}
+  </p>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (The keyboard has to be able to scroll it.) -->
   <div role="group" aria-label="Their changes" tabindex="0">
-    <VersionDiff {name} version={newer.version} base={session.origin.version} />
+    <VersionDiff {name} version={newer.version} base={session.hasNamesake ? 0 : session.origin.version} />
   </div>
   {#if contested.length > 0}
     <Notice tone="warn">

@@ -17,7 +17,7 @@
   import ConflictDialog from './ConflictDialog.svelte';
   import DeployFields from './DeployFields.svelte';
   import { chooseFile } from './open';
-  import type { EditSession } from './session.svelte';
+  import { headline, type EditSession } from './session.svelte';
   import SourceEditor from './SourceEditor.svelte';
 
   interface Props {
@@ -43,6 +43,9 @@
   onDestroy(() => (isOpen = false));
 
   async function deploy() {
+    // The runtime goes by the version alone, and a namesake may have the same one.
+    comparing = !!conflict;
+    if (comparing) return;
     // The owner may have left this page by the time of the answer, and its props go with it.
     const [started, finish] = [session, ondeployed];
     const deployed = await started.deploy();
@@ -93,17 +96,22 @@
   {/snippet}
 
   {#if conflict}
-    <Notice tone="warn" title="Version {conflict.version} came while you were editing.">
+    <Notice tone="warn" title="{headline(session, conflict)}.">
       Nothing is deployed over it until you have chosen what to keep.
       {#snippet actions()}<Button small onclick={() => (comparing = true)}>Compare…</Button>{/snippet}
     </Notice>
   {:else if session.latest === 'gone'}
     <Notice tone="warn" title="It has been removed, or has expired.">
-      Its text is still here, and Deploy makes it again.
+      Its text is still here, and Deploy makes it again, under this name or another.
     </Notice>
   {:else if waits}
     <Notice tone="neutral">
       This is version {session.origin.version}, which waits for your approval and does not serve yet.
+    </Notice>
+  {/if}
+  {#if !session.fits()}
+    <Notice tone="warn" title="This is too large to be stored.">
+      Deploy it before you reload or close the window, or it is lost.
     </Notice>
   {/if}
   {#if !conflict}<FailureNotice title="Not deployed." failure={action.failure} />{/if}
@@ -119,7 +127,11 @@
   <Split>
     <SourceEditor bind:draft={session.draft} {sent} failure={action.failure} bind:this={source} />
     {#snippet side()}
-      <DeployFields bind:draft={session.draft} named={!!editing} invalidField={action.failure?.field} />
+      <DeployFields
+        bind:draft={session.draft}
+        named={!!editing && session.latest !== 'gone'}
+        invalidField={action.failure?.field}
+      />
     {/snippet}
   </Split>
 </Page>

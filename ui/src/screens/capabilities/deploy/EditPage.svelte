@@ -19,7 +19,8 @@
     const base = latestVersion(shown);
     const waits = base !== shown.version && !shown.grant_request?.refused;
     const detail = waits ? await api.inspect(name, base) : shown;
-    return { waits, origin: { draft: fromDetail(detail), version: detail.version, base } };
+    const origin = { draft: fromDetail(detail), version: detail.version, base, created: shown.created_at };
+    return { waits, origin };
   }, [api.definition]);
 
   /** Once it is drawn the editor stays, whatever becomes of the capability. */

@@ -1,9 +1,12 @@
 import { untrack } from 'svelte';
-import { Action, api, desktop, keep, recall, type Deployed } from '#api';
+import { SvelteMap } from 'svelte/reactivity';
+import { Action, api, desktop, keep, keptUnder, recall, type Deployed } from '#api';
 import { warnOnUnload } from '#lib/unsaved.svelte';
 import { deployNew } from '../../../features/capabilities/actions';
 import { fromRequest, toRequest, type Draft } from '../../../features/capabilities/draft';
 import { changedParts, rebase } from '../../../features/capabilities/rebase';
+
+const KEY = 'capability/';
 
 const differ = (one: Draft, other: Draft) => changedParts(one, other).length > 0;
 
@@ -14,6 +17,8 @@ export interface Origin {
   version: number;
   /** The capability's latest version then, which a refused one may be. 0 if there was no such capability. */
   base: number;
+  /** When the capability was made. Another that later takes its name counts its versions from 1 again. */
+  created?: number;
 }
 
 const blank = (draft = fromRequest({})): Origin => ({ draft, version: 0, base: 0 });
@@ -27,16 +32,19 @@ export class EditSession {
   /** What the latest deploy was of. The owner can go on typing meanwhile. */
   sent = $state.raw<Draft>();
   readonly action = new Action();
+  /** Whether the draft is small enough to be stored. */
+  readonly fits: () => boolean;
   readonly #isNew: boolean;
 
   /** `name` is absent for a new capability. */
   constructor(name?: string) {
-    const key = `capability/${name ?? ''}`;
+    const key = KEY + (name ?? '');
     const kept = recall(key) as { draft: Draft; origin: Origin } | undefined;
     this.origin = $state.raw(kept?.origin ?? blank());
     this.draft = $state({ ...fromRequest({}), ...kept?.draft });
     this.#isNew = name === undefined;
-    keep(key, () => (this.edited ? { draft: this.draft, origin: this.origin } : undefined));
+    const read = () => (this.edited ? { draft: this.draft, origin: this.origin } : undefined);
+    this.fits = keep(key, read, { lasting: true });
     // A tab's storage ends with it.
     $effect.root(() => warnOnUnload(() => !desktop && this.edited));
   }
@@ -53,7 +61,14 @@ export class EditSession {
   /** The version that somebody else has deployed since this edit began. */
   get conflict(): Origin | undefined {
     const { latest } = this;
-    return typeof latest === 'object' && latest.base !== this.origin.base ? latest : undefined;
+    if (typeof latest !== 'object') return undefined;
+    return latest.base !== this.origin.base || this.hasNamesake ? latest : undefined;
+  }
+
+  /** The capability that this edit began on is gone, and another has its name. */
+  get hasNamesake(): boolean {
+    const { latest, origin } = this;
+    return typeof latest === 'object' && origin.created !== undefined && latest.created !== origin.created;
   }
 
   start(draft: Draft): void {
@@ -67,6 +82,8 @@ export class EditSession {
     if (latest === 'gone') return;
     if (!differ(latest.draft, this.origin.draft)) this.origin = latest;
     else if (!this.edited) this.#begin(latest);
+    // The answer to a deploy does not say when the capability was made.
+    else this.origin = { created: latest.created, ...this.origin };
   }
 
   /** Puts the owner's changes on top of the newer version. */
@@ -106,11 +123,28 @@ export class EditSession {
   }
 }
 
+/** What has happened to the capability that `session` edits, now that it is `newer`. */
+export function headline({ hasNamesake }: EditSession, newer: Origin): string {
+  return hasNamesake
+    ? 'Another capability has taken this name'
+    : `Version ${newer.version} came while you were editing`;
+}
+
 export const newCapability = new EditSession();
 
-const edits: Partial<Record<string, EditSession>> = {};
+const edits = new SvelteMap<string, EditSession>();
+for (const name of keptUnder(KEY)) if (name) editOf(name);
 
 /** The edit of an existing capability, by its full name. */
 export function editOf(name: string): EditSession {
-  return (edits[name] ??= untrack(() => new EditSession(name)));
+  return untrack(() => {
+    const session = edits.get(name) ?? new EditSession(name);
+    edits.set(name, session);
+    return session;
+  });
+}
+
+/** The capabilities that have an edit which is not deployed, as state. */
+export function editedNames(): string[] {
+  return [...edits].flatMap(([name, { edited }]) => (edited ? [name] : [])).sort();
 }
