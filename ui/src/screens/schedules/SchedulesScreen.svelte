@@ -47,7 +47,7 @@
             <ScheduleRow {view} current={view.capability === name} asks={!!requestOf(view)}>
               <a href={to.schedule(view.capability)}>
                 <strong class="truncate"><Name name={view.capability} /></strong>
-                <span class="muted small truncate" title={view.words}>{view.words}</span>
+                <span class="muted small">{view.words}</span>
               </a>
             </ScheduleRow>
           {/each}

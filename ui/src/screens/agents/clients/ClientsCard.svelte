@@ -79,7 +79,7 @@
                   onchange={(models) => (joining = { target: view, models })}
                 />
                 <span class="muted truncate" title={view.models?.model}>
-                  {view.models ? `Your pools: ${view.models.model}` : 'Its own models'}
+                  {view.models ? `Your pools: ${view.models.model}` : 'Use your pools'}
                 </span>
               </p>
             {/if}

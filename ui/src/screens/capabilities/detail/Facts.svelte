@@ -102,7 +102,7 @@
       {count(capability.access_count)} ·
       <a href={to.calls({ target: capability.capability })}>Recent calls</a>
     </dd>
-    {@render time('Last used', capability.last_access)}
+    {@render time('Last active', capability.last_access)}
     {@render time('Deployed', capability.updated_at)}
     {@render time('Created', capability.created_at)}
     {@render time('Expires', capability.expires_at)}

@@ -27,7 +27,7 @@
     { label: 'Type', width: 98, sort: 'type' },
     { label: 'State', width: 88, sort: 'deployed' },
     { label: 'Calls', width: 72, end: true, sort: 'access_count' },
-    { label: 'Last used', width: 98, end: true, wide: true, sort: 'last_access' },
+    { label: 'Last active', width: 106, end: true, wide: true, sort: 'last_access' },
     { label: 'Created', width: 98, end: true, wide: true, sort: 'created_at' },
     { label: 'Actions', width: 78, unlabelled: true },
   ];
