@@ -76,3 +76,27 @@ test('the page may use nothing of Tauri but our commands, and runs no inline scr
   `);
   expect(ran).toBe(false);
 });
+
+test('in this webview too, a secret is hidden, long numbers stay whole, and code outlasts a reload', async () => {
+  const { home, window } = await openConsole();
+  await window.goTo('Grants and secrets');
+  await window.click('Add secret');
+  await expect.poll(() => window.style('dialog textarea', '-webkit-text-security')).toBe('disc');
+  await window.click('Cancel');
+
+  await home.deploy({
+    name: 'long',
+    execute:
+      'return new Response("[1234567890123456789]", { headers: { "content-type": "application/json" } })',
+  });
+  await window.driver.executeScript('location.hash = "#/capabilities/owner--long"');
+  await window.click('Try it');
+  await window.click('Send');
+  await window.shows(card('Answer'), '1234567890123456789');
+
+  await window.goTo('Capabilities');
+  await window.click('New capability');
+  await window.write('Code', 'return 12345;');
+  await window.driver.navigate().refresh();
+  await window.shows('.cm-content', 'return 12345;');
+});

@@ -17,7 +17,7 @@
 
   const parts = [
     { label: 'Layers', href: to.breakers },
-    { label: 'Capabilities and upstreams', href: to.breakerList },
+    { label: 'All breakers', href: to.breakerList },
     { label: 'Audit log', href: to.audit() },
   ];
   const current = $derived(

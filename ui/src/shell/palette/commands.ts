@@ -29,7 +29,7 @@ const parts = [
   { label: 'Trash', href: to.trash, also: 'restore removed' },
   { label: 'Pools and routes', href: to.pools },
   { label: 'Where prompts go', href: to.privacy, also: 'privacy hosted models' },
-  { label: 'Capabilities and upstreams', href: to.breakerList, also: 'reset hold' },
+  { label: 'All breakers', href: to.breakerList, also: 'reset hold' },
   { label: 'Audit log', href: to.audit() },
   { label: 'General', href: to.general, also: 'export import login tray meaning' },
 ];
