@@ -34,6 +34,8 @@ enum Place {
     /// Above its key, but not about it, as a heading or a setting that is commented out. It stays if that key goes.
     Apart,
     Above,
+    /// Among the lines of a value below its key. It is left there, and goes above the key if those lines go.
+    Within,
     Beside,
 }
 
@@ -46,6 +48,7 @@ impl<'a> Comments<'a> {
             let (content, gap) = before
                 .split_at(before.iter().rposition(|it| !is_comment(it)).map_or(0, |at| at + 1));
             bare.extend(content.iter().copied());
+            comments.extend((next..next + content.len()).filter_map(|at| within(&outline, at)));
             comments.extend(sort_gap(&outline, gap, line));
             let Some(text) = outline.lines.get(line) else { break };
             let (code, beside) = split_comment(text);
@@ -81,7 +84,9 @@ impl<'a> Comments<'a> {
             while let Some((_, it)) =
                 placed.next_if(|(line, it)| *line == number && it.place != Place::Beside)
             {
-                text.extend([without_break(it.text), line_break]);
+                let margin = new.lines.get(number).filter(|_| it.place == Place::Within);
+                let margin = margin.map_or("", |line| &line[..indent(line)]);
+                text.extend([margin, without_break(it.text), line_break]);
             }
             let Some(line) = new.lines.get(number) else { break };
             text += without_break(line);
@@ -105,6 +110,7 @@ impl<'a> Comments<'a> {
         };
         match (renamed.get(path), comment.place) {
             (Some(path), Place::Below) => new.end(path),
+            (_, Place::Within) if new.lines.iter().any(|it| it.contains(comment.text)) => None,
             (Some(path), _) => new.start(path),
             (None, Place::Apart) => {
                 let is_left =
@@ -119,6 +125,16 @@ impl<'a> Comments<'a> {
             (None, _) => None,
         }
     }
+}
+
+/// The comment on a line where no key or item begins. A `#` in a long string is none.
+fn within<'a>(outline: &Outline<'a>, at: usize) -> Option<Comment<'a>> {
+    let (code, text) = split_comment(outline.lines[at]);
+    let text = Some(text.trim_start()).filter(|it| !it.is_empty())?;
+    let (line, _) = outline.paths.range(..at).next_back()?;
+    let without = [&outline.lines[..at], &[code, "\n"], &outline.lines[at + 1..]].concat().concat();
+    let is_comment = Outline::of(&without)?.data == outline.data;
+    is_comment.then_some(Comment { text, place: Place::Within, line: *line })
 }
 
 /// `gap` is the comments and blank lines before `line`, which may be the end of the file.

@@ -193,6 +193,16 @@ fn a_list_in_brackets_with_one_item_a_line_stays_so() {
 }
 
 #[test]
+fn comments_on_a_value_below_its_key_outlast_that_value() {
+    let text = "sigil:\n  local:\n    slots:\n      # Few.\n      4 # for now\n  notes: |\n    # Text\n    too.\n";
+    let set = |key: &str, value: serde_json::Value| apply(text, [Change::set(key, value)]).unwrap();
+    let edited = set("local.slots", json!(9));
+    assert!(edited.contains("# Few.\n") && edited.contains("# for now\n"), "{edited}");
+    assert_eq!(edited.matches('#').count(), 3, "{edited}");
+    assert_eq!(set("notes", json!("none")), text.replace("|\n    # Text\n    too.", "none"));
+}
+
+#[test]
 fn what_is_commented_out_stays_when_its_neighbour_goes() {
     let a = "    a:\n      url: http://a\n#      key: secret:OLD\n";
     let parked = "    # old:\n    #   url: http://old\n";
