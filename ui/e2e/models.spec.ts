@@ -179,7 +179,7 @@ test.describe('with a quick breaker', () => {
     });
     await button(page, 'Edit').click();
     await field(page, 'URL').fill(moved.url);
-    await expect(page.getByRole('dialog')).toContainText('The present key will be sent to the new address');
+    await expect(button(page, 'Save')).toBeDisabled();
     await field(page, 'New key').fill('new-key');
     await page.keyboard.press('Enter');
     await expect(page.getByRole('dialog')).toBeHidden();
@@ -229,6 +229,35 @@ test('a wrong key shows as failing, and an edit is tested before it is saved', a
   await shows(health, 'State Failing');
   await button(dialog, 'Save').click();
   await shows(health, 'State Not checked It takes calls. The next one shows whether it works.');
+});
+
+test('a key goes to another server only when the owner has agreed to that server', async ({
+  page,
+  sigil,
+  open,
+  modelServer,
+}) => {
+  const [gpu, mistyped, moved] = [await modelServer('k'), await modelServer(), await modelServer('k')];
+  await sigil.json('/_api/upstreams', { body: { name: 'gpu', url: gpu.url, key: 'k' } });
+  await open('models/upstreams/gpu');
+  await button(page, 'Edit').click();
+  const dialog = page.getByRole('dialog');
+  const leave = dialog.getByRole('checkbox', { name: 'Send the present key to' });
+  await expect(dialog).toContainText('Passed:');
+
+  await field(page, 'URL').fill(mistyped.url);
+  await leave.check();
+  await field(page, 'URL').fill(moved.url);
+  await field(page, 'URL').press('Enter');
+  await expect(leave).not.toBeChecked();
+  await expect(button(dialog, 'Test')).toBeDisabled();
+  await expect(card(page, 'Setup')).toContainText(gpu.url);
+  await expectAccessible(page);
+
+  await leave.check();
+  await button(dialog, 'Save').click();
+  await expect(card(page, 'Setup')).toContainText(moved.url);
+  expect(await chat(sigil)).toBe('gpu');
 });
 
 test('an edit undoes no change that was made elsewhere meanwhile', async ({

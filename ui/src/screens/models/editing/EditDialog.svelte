@@ -5,11 +5,10 @@
   import Checkbox from '#components/Checkbox.svelte';
   import Dialog from '#components/Dialog.svelte';
   import FailureNotice from '#components/FailureNotice.svelte';
-  import Notice from '#components/Notice.svelte';
   import TextField from '#components/TextField.svelte';
   import { toasts } from '#lib/toasts.svelte';
   import ApiField from './ApiField.svelte';
-  import { changeFor, changesServer, spokenBy, type Edit } from './change';
+  import { changeFor, otherServer, spokenBy, type Edit } from './change';
   import ModelField from './ModelField.svelte';
   import { Tester } from './tester.svelte';
   import TestReport from './TestReport.svelte';
@@ -30,7 +29,11 @@
       dropKey: false,
     })),
   );
-  const moving = $derived(changesServer(upstream, edit.url));
+  const moving = $derived(otherServer(upstream, edit.url));
+  const keyMoves = $derived(!!moving && !!upstream.key && !edit.key.trim() && !edit.dropKey);
+  /** The server that the owner has agreed to give the present key to. */
+  let trusted = $state<string>();
+  const needsLeave = $derived(keyMoves && trusted !== moving);
   const action = new Action();
 
   // The list of models does not depend on the one that is chosen from it.
@@ -66,16 +69,20 @@
   />
   {#if upstream.key}
     <Checkbox label="Remove the key" hint="Calls are sent without one." bind:checked={edit.dropKey} />
-    {#if moving && !edit.key.trim() && !edit.dropKey}
-      <Notice tone="warn">The present key will be sent to the new address.</Notice>
+    {#if keyMoves}
+      <Checkbox
+        label="Send the present key to {moving}"
+        hint="That is another server. Agree, give a new key or remove it before you test or save."
+        bind:checked={() => trusted === moving, (agreed) => (trusted = agreed ? moving : undefined)}
+      />
     {/if}
   {/if}
   <TestReport {tester} idle="A test asks for its list of models with these changes, and saves nothing." />
   <FailureNotice failure={action.failure} />
   {#snippet actions()}
-    <Button busy={tester.busy} onclick={() => tester.run()}>Test</Button>
+    <Button busy={tester.busy} disabled={needsLeave} onclick={() => tester.run()}>Test</Button>
     <span class="grow"></span>
     <Button onclick={onclose}>Cancel</Button>
-    <Button variant="primary" submit busy={action.busy}>Save</Button>
+    <Button variant="primary" submit busy={action.busy} disabled={needsLeave}>Save</Button>
   {/snippet}
 </Dialog>

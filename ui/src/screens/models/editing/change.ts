@@ -26,9 +26,10 @@ function isShared({ name, key }: UpstreamView, all: UpstreamView[]): boolean {
   return all.some((other) => other.name !== name && other.key === key);
 }
 
-/** Whether `url` is on another server than the upstream is. */
-export function changesServer(upstream: UpstreamView, url: string): boolean {
-  return URL.canParse(url) && new URL(url).origin !== new URL(upstream.url).origin;
+/** The origin of `url`, if that is another server than the upstream is on. */
+export function otherServer(upstream: UpstreamView, url: string): string | undefined {
+  const origin = URL.canParse(url) ? new URL(url).origin : undefined;
+  return origin === new URL(upstream.url).origin ? undefined : origin;
 }
 
 /** Only what was edited, so that a change made elsewhere meanwhile is not undone. */
