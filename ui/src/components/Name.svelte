@@ -11,27 +11,44 @@
 </script>
 
 {#if name.length > WHOLE}
+  <!-- The parts are only drawn. As text, they would be read aloud and copied with breaks between them. -->
   <span class="name" title={name}>
-    {#if prefix}<span class="prefix truncate">{prefix}</span>{/if}<span class="truncate">
-      {letters.slice(0, -TAIL).join('')}
-    </span><span class="tail">{letters.slice(-TAIL).join('')}</span>
+    <span class="parts" aria-hidden="true">
+      {#if prefix}<span class="prefix truncate" data-text={prefix}></span>{/if}
+      <span class="truncate" data-text={letters.slice(0, -TAIL).join('')}></span>
+      <span class="tail" data-text={letters.slice(-TAIL).join('')}></span>
+    </span><span class="text">{name}</span>
   </span>
 {:else}{#if prefix}<span class="prefix">{prefix}</span>{/if}{rest}{/if}
 
 <style>
   .name {
-    display: inline-flex;
+    display: inline-grid;
+    grid-template-columns: minmax(0, auto);
     min-width: 0;
     max-width: 100%;
     text-decoration: inherit;
   }
 
-  .name > span {
+  .parts {
+    display: flex;
+    grid-area: 1 / 1;
+  }
+
+  .parts > span::before {
+    content: attr(data-text);
+    white-space: pre;
+  }
+
+  .text {
+    grid-area: 1 / 1;
+    overflow: hidden;
+    color: transparent;
     white-space: pre;
   }
 
   /* It gives way first, down to a few letters. */
-  .name > .prefix {
+  .parts > .prefix {
     flex-shrink: 1000000;
     min-width: 3ch;
   }
