@@ -41,7 +41,9 @@ export async function addServer(
   settings = {},
 ): Promise<void> {
   const entry =
-    typeof target === 'string' ? target : JSON.stringify({ command: target[0], args: target.slice(1) });
+    typeof target === 'string'
+      ? target
+      : JSON.stringify({ command: target[0], args: target.slice(1), cwd: '~' });
   const body = { name, entry, settings: { agents: ['*'], ...settings } };
   await sigil.json('/_api/servers', { body, headers: permit(sigil) });
   await (await sigil.ask('/_api/warm', { body: { capability: `mcp:${name}` } })).text();
