@@ -175,6 +175,9 @@ pub(crate) fn read(entry: &Value, client: Option<ClientKind>) -> Result<ServerCo
     {
         command = words(command_line(line).ok().map(|mut it| it["command"].take()));
     }
+    if command.is_empty() && !arguments.is_empty() {
+        return Err("It has `args` and no `command`.".into());
+    }
     command.extend(arguments);
     let mut pairs = |keys: &[&str]| take(keys).unwrap_or_else(|| json!({}));
     let (env, headers) = (pairs(&["env", "environment"]), pairs(&["headers", "http_headers"]));

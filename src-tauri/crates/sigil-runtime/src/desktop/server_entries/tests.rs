@@ -86,6 +86,7 @@ fn what_would_run_otherwise_here_is_left_with_the_reason() {
         (json!({ "command": "x", "args": ["${workspaceFolder}"] }), "${workspaceFolder}"),
         (json!({ "command": "x", "env": { "K": "${input:key}" } }), "${input:key}"),
         (json!({ "command": "x", "excludeTools": ["delete"] }), "`excludeTools`"),
+        (json!({ "command": null, "args": ["/bin/x"] }), "no `command`"),
         (json!({ "url": "ftp://a.example" }), "not an http"),
     ] {
         let error = read(&entry, Some(ClientKind::Cursor)).unwrap_err();
