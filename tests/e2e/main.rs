@@ -15,6 +15,7 @@ mod cli_models;
 mod clients;
 mod cloudflare_cli;
 mod config;
+mod confinement;
 mod conflicts;
 mod containment;
 mod data;

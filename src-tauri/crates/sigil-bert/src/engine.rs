@@ -14,30 +14,34 @@ use candle_core::{DType, Device};
 use candle_nn::VarBuilder;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use sigil_process::{Needs, confine};
 
 use self::classifier::Classifier;
 use self::embedder::Embedder;
 use self::encoder::Shape;
-use crate::{CONFIG, Reply, WEIGHTS};
+use crate::{CONFIG, FILES, Reply, WEIGHTS};
+
+/// The matrix library sizes its work by what these say of the cores and their caches.
+const PROCESSORS: [&str; 2] = ["/proc/cpuinfo", "/sys/devices/system/cpu"];
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 pub fn run_classifier(folder: &Path) -> ExitCode {
-    run(|| Classifier::load(folder), |model, text| model.score(text).map(Reply::Scores))
+    run(folder, Classifier::load, |model, text| model.score(text).map(Reply::Scores))
 }
 
 pub fn run_embedder(folder: &Path) -> ExitCode {
-    run(|| Embedder::load(folder), |model, text| model.embed(text).map(Reply::Vector))
+    run(folder, Embedder::load, |model, text| model.embed(text).map(Reply::Vector))
 }
 
 type Answer<Model> = fn(&Model, &str) -> Result<Reply>;
 
 /// Serves the parent over standard input and output until it closes them or dies.
-fn run<Model>(load: impl FnOnce() -> Result<Model>, answer: Answer<Model>) -> ExitCode {
-    // When memory runs out, this is a process that can be replaced without losing anything.
-    #[cfg(target_os = "linux")]
-    let _ = std::fs::write("/proc/self/oom_score_adj", "500");
-    match serve(load, answer) {
+fn run<Model>(folder: &Path, load: fn(&Path) -> Result<Model>, answer: Answer<Model>) -> ExitCode {
+    // Each by its name, since in a model hub's cache they are links out of the folder.
+    let files = FILES.iter().flat_map(|file| file.names).map(|name| folder.join(name));
+    confine(Needs::Files(&files.chain(PROCESSORS.map(Into::into)).collect::<Vec<_>>()));
+    match serve(|| load(folder), answer) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // candle puts a backtrace on the lines that follow.

@@ -203,9 +203,7 @@ pub fn main() -> ExitCode {
         Some(sigil_runtime::SANDBOX_MODE) => return sigil_sandbox::run_child(),
         Some(sigil_packages::BUNDLER_MODE) => return sigil_packages::run_bundler(),
         Some(sigil_mcp::KEEPER_MODE) => return sigil_mcp::run_keeper(std::env::args_os().skip(2)),
-        Some(DATABASE_MODE) => {
-            return run_database(argument(2).as_ref(), sigil_sandbox::confine_process);
-        }
+        Some(DATABASE_MODE) => return run_database(argument(2).as_ref()),
         Some(sigil_bert::CLASSIFIER_MODE) => {
             return sigil_bert::run_classifier(argument(2).as_ref());
         }

@@ -111,7 +111,7 @@ fn kept(sigil_program: &Path, program: OsString) -> Command {
     let mut command = Command::new(sigil_program);
     command.arg(KEEPER_MODE).arg(program).stdin(Stdio::piped()).stdout(Stdio::piped());
     #[cfg(windows)]
-    command.creation_flags(keeper::NO_WINDOW);
+    command.creation_flags(sigil_process::NO_WINDOW);
     command
 }
 

@@ -1,12 +1,11 @@
 //! Starts the bundler's process, and takes its answer.
 
 use std::path::Path;
-use std::process::Stdio;
 
 use sigil_api::error::{ApiResult, ErrorCode};
+use sigil_process::Spawned;
 use tempfile::TempDir;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::Command;
 use tokio::sync::oneshot;
 
 use crate::job::{Failure, Job, OUTPUT};
@@ -21,13 +20,9 @@ pub async fn run(
     job: &Job,
     limit: u64,
 ) -> ApiResult<Result<String, Failure>> {
-    let mut command = Command::new(program);
-    command.arg(BUNDLER_MODE).env_clear().current_dir(work.path());
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-    sigil_sandbox::detach(&mut command);
-    let mut child = command.spawn().map_err(failed)?;
-    let (mut input, output) =
-        child.stdin.take().zip(child.stdout.take()).ok_or_else(|| failed("no pipes"))?;
+    let mut command = sigil_process::command(program);
+    let Spawned { mut child, stdin: mut input, stdout: output } =
+        sigil_process::spawn(command.arg(BUNDLER_MODE).current_dir(work.path())).map_err(failed)?;
 
     let bundle = work.path().join(OUTPUT);
     let (_in_use, released) = oneshot::channel::<()>();

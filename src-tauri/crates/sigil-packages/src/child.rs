@@ -10,6 +10,8 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::thread;
 
+use sigil_process::{Needs, confine, limit_memory};
+
 use crate::job::{Failure, Job};
 
 /// For this process, and again for esbuild.
@@ -18,8 +20,8 @@ const MEMORY: usize = 3 << 30;
 /// Call it before any other thread exists, since only threads started after it are confined.
 pub fn run_bundler() -> ExitCode {
     let Ok(folder) = std::env::current_dir() else { return ExitCode::FAILURE };
-    sigil_sandbox::confine_process(Some(&folder));
-    sigil_sandbox::limit_memory(MEMORY);
+    confine(Needs::FolderAndPrograms(&folder));
+    limit_memory(MEMORY);
 
     let mut line = String::new();
     let job = io::stdin().read_line(&mut line).ok().and_then(|_| serde_json::from_str(&line).ok());

@@ -7,7 +7,6 @@
 
 mod actor;
 mod alarms;
-mod confine;
 mod cpu_clock;
 mod engine;
 mod governor;
@@ -19,6 +18,8 @@ mod reading;
 mod spare;
 mod unloads;
 mod unsupported;
+#[cfg(windows)]
+mod utc;
 mod watchdog;
 
 use std::collections::HashMap;
@@ -30,10 +31,10 @@ use std::sync::Arc;
 use std::thread;
 
 use bytes::BytesMut;
+use sigil_process::{Needs, confine};
 
 use self::actor::Actor;
 use self::alarms::Alarms;
-pub use self::confine::{confine_process, limit_memory};
 pub use self::engine::read_groups_from;
 use self::outbox::Outbox;
 use self::pool::Pool;
@@ -74,7 +75,9 @@ fn serve() -> Result<(), Box<dyn Error>> {
     let mut input = unbuffered(io::stdin())?;
     let output = unbuffered(io::stdout())?;
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    let confined = confine_process(None);
+    #[cfg(windows)]
+    utc::hide_time_zone()?;
+    let confined = confine(Needs::Nothing);
     let services: &'static Services = Box::leak(Box::new(Services {
         outbox: Outbox::new(output),
         pool: Pool::new(cores),

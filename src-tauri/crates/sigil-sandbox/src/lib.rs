@@ -11,10 +11,10 @@ mod parent;
 mod wire;
 
 #[cfg(feature = "engine")]
-pub use child::{confine_process, limit_memory, read_groups_from, run_child};
+pub use child::{read_groups_from, run_child};
 pub use contract::*;
 pub use files::*;
-pub use parent::{Instance, Sandbox, detach};
+pub use parent::{Instance, Sandbox};
 pub use wire::frame;
 
 /// The hidden subcommand that makes the `sigil` program the sandbox.

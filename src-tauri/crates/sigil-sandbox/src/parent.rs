@@ -32,7 +32,6 @@ use parking_lot::Mutex;
 pub use self::instance::Instance;
 use self::process::Process;
 use self::resident::Resident;
-pub use self::spawn::detach;
 use crate::{Failure, Host, Limits, Observer, Program};
 
 /// The handle to the child process, which ends with the last handle and the last [`Instance`].

@@ -71,23 +71,25 @@ impl Family {
         let mut rest: Vec<_> = all
             .filter(|it| it.pid() != self.keeper && it.status() != ProcessStatus::Zombie)
             .collect();
+        let keeper = processes.0.as_ref().and_then(|system| system.process(self.keeper));
         let is_ours = |it: &mut &Process| {
-            it.parent() == Some(self.keeper)
+            keeper.is_some_and(|keeper| is_child(it, keeper))
                 || cfg!(unix) && it.session_id() == Some(self.keeper)
                 || self.known.contains(&(it.pid(), it.start_time()))
         };
         let mut members: Vec<_> = rest.extract_if(.., is_ours).collect();
         let mut next = 0;
         while let Some(&parent) = members.get(next) {
-            // Windows goes on naming a parent that has gone, and whose id may be another's by now.
-            let is_child = |it: &mut &Process| {
-                it.parent() == Some(parent.pid()) && it.start_time() >= parent.start_time()
-            };
-            members.extend(rest.extract_if(.., is_child));
+            members.extend(rest.extract_if(.., |it| is_child(it, parent)));
             next += 1;
         }
         members
     }
+}
+
+/// Windows goes on naming a parent that has gone, and whose id may be another's by now.
+fn is_child(process: &Process, parent: &Process) -> bool {
+    process.parent() == Some(parent.pid()) && process.start_time() >= parent.start_time()
 }
 
 /// For a keeper that has gone. Its id is not used again while its session has members.

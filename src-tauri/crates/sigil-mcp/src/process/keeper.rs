@@ -14,8 +14,6 @@ use super::family::Family;
 
 /// The first argument of the program, which the server's command follows.
 pub const KEEPER_MODE: &str = "--keep";
-#[cfg(windows)]
-pub(super) const NO_WINDOW: u32 = 0x0800_0000;
 
 /// For a server to end by itself once its input has.
 const GRACE: Duration = Duration::from_secs(2);
@@ -33,7 +31,7 @@ pub fn run_keeper(mut command: impl Iterator<Item = OsString>) -> ExitCode {
     let mut server = Command::new(command.next().unwrap_or_default());
     server.args(command).stdin(Stdio::piped());
     #[cfg(windows)]
-    std::os::windows::process::CommandExt::creation_flags(&mut server, NO_WINDOW);
+    std::os::windows::process::CommandExt::creation_flags(&mut server, sigil_process::NO_WINDOW);
     let mut server = match server.spawn() {
         Ok(server) => server,
         Err(error) => {

@@ -140,12 +140,15 @@ fn run(
         .arg(format!("--banner:js={BANNER}{}", super::rewrite::HELPER))
         .args([format!("--outfile={OUTPUT}"), format!("--metafile={METAFILE}")]);
     command.args(left_out.iter().map(|it| format!("--external:{it}")));
+    // Go would interrupt its threads with signals, which the filter forbids.
+    sigil_process::admit(command.env("GODEBUG", "asyncpreemptoff=1"))?;
     let mut child = command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log).spawn()?;
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status.success());
         }
         if parent.recv_timeout(POLL) == Err(RecvTimeoutError::Disconnected) {
+            // On Linux the filter forbids this, and esbuild ends with this process instead.
             child.kill().and_then(|()| child.wait())?;
             return Err(io::ErrorKind::Interrupted.into());
         }

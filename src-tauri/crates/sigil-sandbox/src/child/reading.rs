@@ -18,7 +18,7 @@ const STACK: usize = 256 << 20;
 const MAX_IMPORTS: usize = 500;
 
 pub fn begin(source: Source, outbox: &'static Outbox) {
-    super::confine::limit_memory(STACK + (2 << 30));
+    sigil_process::limit_memory(STACK + (2 << 30));
     let answer = move || outbox.send_now(&ToParent::Read(read(&source)));
     if let Err(error) = thread::Builder::new().stack_size(STACK).spawn(answer) {
         eprintln!("no thread could be started: {error}");

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use bytes::BytesMut;
 use parking_lot::Mutex;
+use sigil_process::Spawned;
 use tokio::io::AsyncReadExt;
 use tokio::process::ChildStdout;
 use tokio::time::Instant;
@@ -16,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::outbox::Outbox;
 use super::resident::Resident;
-use super::spawn::{Spawned, spawn};
+use super::spawn::spawn;
 use super::{OTHER_RELEASE, Violation};
 use crate::wire::{self, InstanceId, ToChild, ToParent, frame};
 use crate::{Failure, Observer};

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use bytes::BytesMut;
+use sigil_process::Spawned;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use super::spawn::{Spawned, spawn};
+use super::spawn::spawn;
 use super::{OTHER_RELEASE, Sandbox};
 use crate::wire::{self, ToChild, ToParent, frame};
 use crate::{BoxError, Failure, Reading, ScriptError, Source};

@@ -2,13 +2,13 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Stdio;
 
 use futures_util::StreamExt;
 use sigil_api::text::shorten;
 use sigil_bert::Reply;
+use sigil_process::Spawned;
 use tokio::io::AsyncWriteExt;
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio_util::codec::{FramedRead, LinesCodec};
 
 const LONGEST_REPLY: usize = 64 << 10;
@@ -32,20 +32,10 @@ impl Process {
         // The proxy, and often a local language model, need the other cores.
         let threads =
             std::thread::available_parallelism().map_or(1, |it| (it.get() / 2).clamp(1, 4));
-        let mut command = Command::new(program);
-        command.arg(mode).arg(folder).env_clear();
-        command.env("RAYON_NUM_THREADS", threads.to_string());
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .kill_on_drop(true);
-        sigil_sandbox::detach(&mut command);
-
-        let mut child = command.spawn().map_err(ProcessError::Start)?;
-        let pipes = child.stdin.take().zip(child.stdout.take());
-        let (input, output) =
-            pipes.ok_or_else(|| ProcessError::Start(io::Error::other("its pipes are missing")))?;
+        let mut command = sigil_process::command(program);
+        command.arg(mode).arg(folder).env("RAYON_NUM_THREADS", threads.to_string());
+        let Spawned { child, stdin: input, stdout: output } =
+            sigil_process::spawn(command.kill_on_drop(true)).map_err(ProcessError::Start)?;
         let replies = FramedRead::new(output, LinesCodec::new_with_max_length(LONGEST_REPLY));
         let mut process = Self { child, input, replies };
         match process.reply().await {

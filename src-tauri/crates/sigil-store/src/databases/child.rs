@@ -9,24 +9,22 @@ use std::thread;
 
 use bytes::{Bytes, BytesMut};
 use rusqlite::Connection;
+use sigil_process::{Needs, confine};
 use sigil_sandbox::frame;
 
 use super::wire::{CHUNK, Reply, Request, SqlError};
 use super::{connection, transaction};
 
-/// Keeps the process to a folder.
-type Confine = fn(Option<&Path>) -> bool;
-
 static IS_BUSY: AtomicBool = AtomicBool::new(false);
 
-/// Call it before any other thread exists, since `confine` covers only those started after it.
-pub fn run_database(file: &Path, confine: Confine) -> ExitCode {
-    serve(file, confine).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+/// Call it before any other thread exists, since only threads started after it are confined.
+pub fn run_database(file: &Path) -> ExitCode {
+    serve(file).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
-fn serve(file: &Path, confine: Confine) -> Result<(), SqlError> {
+fn serve(file: &Path) -> Result<(), SqlError> {
     connection::prepare_process()?;
-    confine(Some(&std::env::current_dir()?));
+    confine(Needs::Folder(&std::env::current_dir()?));
     let (sender, requests) = mpsc::channel();
     thread::spawn(move || {
         let _ = pass_on_requests(&sender);

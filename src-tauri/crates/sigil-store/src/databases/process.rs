@@ -2,12 +2,12 @@
 
 use std::io;
 use std::path::Path;
-use std::process::Stdio;
 
 use bytes::BytesMut;
+use sigil_process::Spawned;
 use sigil_sandbox::frame;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, ChildStdin, ChildStdout};
 
 use super::DATABASE_MODE;
 use super::wire::{CHUNK, Reply, Request};
@@ -21,13 +21,9 @@ pub struct Process {
 
 impl Process {
     pub fn start(program: &Path, folder: &Path, file: &str) -> io::Result<Self> {
-        let mut command = Command::new(program);
-        command.args([DATABASE_MODE, file]).env_clear().env("TZ", "UTC").current_dir(folder);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        sigil_sandbox::detach(&mut command);
-        let mut child = command.spawn()?;
-        let pipes = child.stdin.take().zip(child.stdout.take());
-        let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        let mut command = sigil_process::command(program);
+        let Spawned { child, stdin: input, stdout: output } =
+            sigil_process::spawn(command.args([DATABASE_MODE, file]).current_dir(folder))?;
         Ok(Self { child, input, output })
     }
 

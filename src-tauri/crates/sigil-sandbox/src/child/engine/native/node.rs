@@ -32,7 +32,7 @@ impl Settings {
 
     /// Where the author's text seems to be, for code that looks for files beside itself.
     pub fn script_path(&self) -> String {
-        format!("{}/{}.js", self.places.working_folder.trim_end_matches('/'), self.name)
+        format!("{}/{}.js", self.places.working_folder.trim_end_matches(['/', '\\']), self.name)
     }
 
     pub fn working_folder(&self) -> &str {
