@@ -51,7 +51,7 @@ pub(crate) use bundle::BundleSpec;
 pub use edge::{Address, EdgeRequest, ForwardedCall, Pace, Reply};
 pub(crate) use error::CloudError;
 pub(crate) use frames::{Listener, read_answer};
-use identity::Identity;
+use identity::Signer;
 pub(crate) use ledger::{Record, Role, ScriptKey};
 use link::Link;
 pub(crate) use quota::Share;
@@ -71,7 +71,9 @@ pub struct Cloud {
     registry: Registry,
     vault: Arc<Vault>,
     events: Events,
-    identity: Identity,
+    /// On each of this installation's scripts.
+    tag: String,
+    signer: tokio::sync::OnceCell<Signer>,
     link: Arc<Link>,
     accounts: Mutex<HashMap<String, Arc<Account>>>,
     /// The capabilities' scripts that should be on the account. Any others of ours are deleted.
@@ -99,7 +101,8 @@ impl Cloud {
         clock: Clock,
     ) -> Result<Arc<Self>, RegistryError> {
         let cloud = Self {
-            identity: Identity::load(&registry).await?,
+            tag: identity::load_tag(&registry).await?,
+            signer: Default::default(),
             link: Arc::new(Link::new(settings.clone(), events.clone(), clock.clone())),
             changed: Notify::new(),
             recounted: Notify::new(),
@@ -175,6 +178,10 @@ impl Cloud {
     /// Changes that are under way stop here, and the next start picks them up.
     pub fn close(&self) {
         self.closed.cancel();
+    }
+
+    async fn signer(&self) -> ApiResult<&Signer> {
+        self.signer.get_or_try_init(|| Signer::load(&self.vault)).await
     }
 
     fn account(&self) -> Option<Arc<Account>> {

@@ -77,15 +77,14 @@ impl Session {
     pub async fn check_access(&self) -> Result<(), CloudError> {
         self.survey().await?;
         // No call tells a token's permissions, but deleting what is not there needs the one to write.
-        let nothing =
-            format!("{}-{}", self.cloud.identity.tag, hex::encode(rand::random::<[u8; 8]>()));
+        let nothing = format!("{}-{}", self.cloud.tag, hex::encode(rand::random::<[u8; 8]>()));
         self.api.delete_script(None, &nothing).await?;
         self.subdomain().await.map(drop)
     }
 
     /// The name of the dispatch namespace.
     pub fn namespace(&self) -> &str {
-        &self.cloud.identity.tag
+        &self.cloud.tag
     }
 
     pub async fn make_namespace(&self) -> Result<(), CloudError> {
@@ -102,7 +101,7 @@ impl Session {
     fn absorb(&self, scripts: Vec<Listed>, begun_at: Instant) {
         let cloud = &self.cloud;
         let (tagged, foreign): (Vec<_>, _) =
-            scripts.into_iter().partition(|script| script.tags.contains(&cloud.identity.tag));
+            scripts.into_iter().partition(|script| script.tags.contains(&cloud.tag));
         let names = |scripts: Vec<Listed>| scripts.into_iter().map(|script| script.name).collect();
         let survey = ScriptList { begun_at, tagged: names(tagged), foreign: names(foreign) };
 

@@ -224,7 +224,7 @@ impl Session {
             requires: Vec::new(),
         }));
         Ok(Program {
-            public_key: self.public_key(),
+            public_key: self.public_key().await?,
             units,
             published_key_hash: None,
             schedule: spec.schedule.clone(),

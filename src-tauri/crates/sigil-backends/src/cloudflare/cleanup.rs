@@ -56,7 +56,7 @@ impl Session {
     }
 
     async fn remove(&self, name: &str, target: CleanupTarget) -> Result<(), CloudError> {
-        let tag = &self.cloud.identity.tag;
+        let tag = &self.cloud.tag;
         match target {
             CleanupTarget::Recorded(key) if key.capability.is_some() => self.uninstall(&key).await,
             CleanupTarget::Recorded(key) => {
@@ -102,7 +102,7 @@ impl Session {
     }
 
     async fn find_all(&self, active: BackendKind) -> Result<Vec<Found>, CloudError> {
-        let tag = &self.cloud.identity.tag;
+        let tag = &self.cloud.tag;
         let serving =
             |kind| (active == kind).then(|| format!("`{kind}` uses it. Switch to `local` first."));
         let has_namespace =

@@ -13,7 +13,7 @@ use http::{HeaderMap, HeaderName, Method, StatusCode};
 use http_body::Body as _;
 use http_body_util::{BodyExt, Limited};
 use serde_json::{Value, json};
-use sigil_api::error::{ApiError, ErrorCode};
+use sigil_api::error::{ApiError, ApiResult, ErrorCode};
 use sigil_api::text::shorten;
 use sigil_base::capability::Version;
 use sigil_base::http_client::root_cause;
@@ -126,7 +126,7 @@ impl Cloud {
             to.claims(if matches!(edge_request, EdgeRequest::Call(_)) { "call" } else { "probe" });
         let request = self.link.request(Method::POST, &format!("{}/", to.url)).await?;
         let request = request
-            .header("x-sigil-pass", self.identity.sign(pass, PASS_LIFETIME))
+            .header("x-sigil-pass", self.signer().await?.sign(pass, PASS_LIFETIME))
             .header(ACCEPT, "application/json");
         let probe_timeout = self.settings.load().cloudflare.api_timeout.0;
         let request = match edge_request {
@@ -219,13 +219,13 @@ impl Cloud {
     }
 
     /// A URL at which the caller can make this call itself, for `lifetime`.
-    pub fn link_to(
+    pub async fn link_to(
         &self,
         to: &Address,
         head: &Parts,
         dropped: &[HeaderName],
         lifetime: Duration,
-    ) -> String {
+    ) -> ApiResult<String> {
         let claims = Claims {
             caller: text(&head.headers, "x-sigil-caller"),
             request_id: text(&head.headers, "x-request-id"),
@@ -233,8 +233,8 @@ impl Cloud {
             ..to.claims("link")
         };
         let query = head.uri.query().map(|query| format!("{query}&")).unwrap_or_default();
-        let pass = self.identity.sign(claims, lifetime);
-        format!("{}{}?{query}sigil_pass={pass}", to.url, head.uri.path())
+        let pass = self.signer().await?.sign(claims, lifetime);
+        Ok(format!("{}{}?{query}sigil_pass={pass}", to.url, head.uri.path()))
     }
 }
 

@@ -7,13 +7,14 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
+use sigil_api::error::{ApiResult, ErrorCode};
 use sigil_store::registry::{Registry, RegistryError};
+use sigil_store::secrets::Vault;
 
 use super::system_time;
 
-pub(super) struct Identity {
-    /// `sigil-` and the installation's id: the tag on its scripts, and how its other names begin.
-    pub tag: String,
+/// Signs the passes that Workers let through.
+pub(super) struct Signer {
     pub public_key: [u8; 32],
     pair: Ed25519KeyPair,
 }
@@ -43,17 +44,28 @@ struct Expiring<'a> {
     exp: i64,
 }
 
-impl Identity {
-    /// The seed is in the database, which only those who can read `owner.token` can read.
-    pub async fn load(registry: &Registry) -> Result<Self, RegistryError> {
-        let unreadable = || RegistryError::Unreadable("the key that signs calls to Workers".into());
-        let seed = registry.cloudflare_identity(hex::encode(rand::random::<[u8; 32]>())).await?;
-        let seed = hex::decode(seed).map_err(|_| unreadable())?;
-        let pair = Ed25519KeyPair::from_seed_unchecked(&seed).map_err(|_| unreadable())?;
-        let public_key: [u8; 32] =
-            pair.public_key().as_ref().try_into().map_err(|_| unreadable())?;
-        let tag = format!("sigil-{}", hex::encode(&Sha256::digest(public_key)[..6]));
-        Ok(Self { tag, public_key, pair })
+/// `sigil-` and the installation's id: the tag on its scripts, and how its other names begin.
+///
+/// The stored identity signs nothing. Tags are on the account for good, so how it gives one cannot change.
+pub(super) async fn load_tag(registry: &Registry) -> Result<String, RegistryError> {
+    let identity = registry.cloudflare_identity(hex::encode(rand::random::<[u8; 32]>())).await?;
+    let pair = hex::decode(identity).ok().and_then(|seed| Signer::from_seed(&seed));
+    let pair = pair.ok_or_else(|| RegistryError::Unreadable("the installation's id".into()))?;
+    Ok(format!("sigil-{}", hex::encode(&Sha256::digest(pair.public_key)[..6])))
+}
+
+impl Signer {
+    /// It may show the keychain's prompt. The public key is part of each build, so after the vault's
+    /// key has changed, as in an import, the Workers are uploaded again.
+    pub async fn load(vault: &Vault) -> ApiResult<Self> {
+        Self::from_seed(&vault.derive_key("signing passes to Workers").await?).ok_or_else(|| {
+            ErrorCode::Internal.says("No key could be made to sign calls to Workers.")
+        })
+    }
+
+    fn from_seed(seed: &[u8]) -> Option<Self> {
+        let pair = Ed25519KeyPair::from_seed_unchecked(seed).ok()?;
+        Some(Self { public_key: pair.public_key().as_ref().try_into().ok()?, pair })
     }
 
     pub fn sign(&self, claims: Claims<'_>, lifetime: Duration) -> String {

@@ -156,8 +156,8 @@ impl Session {
         Ok(self.cloud.settings.load().cloudflare.workers_url.of(&script.name, &subdomain))
     }
 
-    pub fn public_key(&self) -> [u8; 32] {
-        self.cloud.identity.public_key
+    pub async fn public_key(&self) -> Result<[u8; 32], CloudError> {
+        Ok(self.cloud.signer().await?.public_key)
     }
 
     /// Deletes the script, unless it has been claimed again.
@@ -199,12 +199,8 @@ impl Session {
             }
             let vacated = self.account.vacated.notified();
             let config = self.cloud.settings.load_full();
-            let admission = self.account.ledger.lock().admit(
-                key,
-                &self.cloud.identity.tag,
-                &config,
-                Instant::now(),
-            );
+            let admission =
+                self.account.ledger.lock().admit(key, &self.cloud.tag, &config, Instant::now());
             match admission {
                 Ok(before) => return Ok(before),
                 Err(NoRoom::AtAll) => {
@@ -261,7 +257,7 @@ impl Session {
         self.note(key, record.clone()).await?;
 
         let unanswered = self.api.unanswered();
-        let tag = &self.cloud.identity.tag;
+        let tag = &self.cloud.tag;
         let mut result = self.api.upload(self.place(key), &record.name, script, tag).await;
         if self.api.unanswered() == unanswered {
             record.unsure_until = before.unsure_until;
@@ -317,6 +313,6 @@ impl Session {
     }
 
     fn place(&self, key: &ScriptKey) -> Namespace<'_> {
-        (key.role == Role::Member).then_some(&self.cloud.identity.tag)
+        (key.role == Role::Member).then_some(&self.cloud.tag)
     }
 }

@@ -66,7 +66,7 @@ impl Session {
         let mut store = stores.into_iter().find(is_it).unwrap_or_else(|| {
             // The next agent of this name must not find this one's data.
             let nonce = hex::encode(rand::random::<[u8; 3]>());
-            let title = format!("{}-{agent}-{name}-{nonce}", self.cloud.identity.tag);
+            let title = format!("{}-{agent}-{name}-{nonce}", self.cloud.tag);
             StoreRecord {
                 title,
                 agent: Some(agent.to_string()),

@@ -175,7 +175,7 @@ impl Session {
         let mut members = self.cloud.unsure(&self.account);
         members.retain(|key| key.role == Role::Member);
         if !members.is_empty() {
-            let listed = self.api.scripts(Some(&self.cloud.identity.tag)).await;
+            let listed = self.api.scripts(Some(&self.cloud.tag)).await;
             let listed = tolerate(listed, &[error::NO_SUCH_NAMESPACE])?.unwrap_or_default();
             let mut ledger = self.account.ledger.lock();
             for key in &members {

@@ -1,4 +1,5 @@
 use sigil_core::Timestamp;
+use sqlx::SqliteExecutor;
 
 use super::{Registry, Result, set_meta, unreadable};
 use crate::secrets::KeyPlace;
@@ -29,6 +30,10 @@ impl Registry {
         place.map(|place| serde_json::from_str(&place).map_err(unreadable)).transpose()
     }
 
+    pub async fn save_key_place(&self, place: &KeyPlace) -> Result<()> {
+        set_key_place(&mut *self.write().await?, place).await
+    }
+
     pub async fn placeholder_key(&self) -> Result<String> {
         let key = self.meta("placeholder_key").await?;
         key.ok_or_else(|| unreadable("the key to the secrets' placeholders is missing"))
@@ -37,8 +42,7 @@ impl Registry {
     /// A secret is never stored without a record of where its key is.
     pub async fn save_secret(&self, secret: &EncryptedSecret, place: &KeyPlace) -> Result<()> {
         let mut transaction = self.begin().await?;
-        set_meta(&mut *transaction, KEY_PLACE, &serde_json::to_string(place).map_err(unreadable)?)
-            .await?;
+        set_key_place(&mut *transaction, place).await?;
         sqlx::query("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?)")
             .bind(&secret.name)
             .bind(secret.updated_at.0)
@@ -55,4 +59,8 @@ impl Registry {
             .await?;
         Ok(())
     }
+}
+
+async fn set_key_place(executor: impl SqliteExecutor<'_>, place: &KeyPlace) -> Result<()> {
+    set_meta(executor, KEY_PLACE, &serde_json::to_string(place).map_err(unreadable)?).await
 }

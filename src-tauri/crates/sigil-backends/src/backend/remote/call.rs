@@ -52,7 +52,7 @@ impl<P: Placement> Remote<P> {
             if let Some((redirect, lifetime)) = &redirect
                 && (is_ready || self.answered_recently(&copy))
             {
-                let response = self.forward(&copy, &head, redirect, *lifetime, host)?;
+                let response = self.forward(&copy, &head, redirect, *lifetime, host).await?;
                 return Ok(Answer { response, cold });
             }
             let is_streamed = matches!(body, Some(CallBody::Streamed(_)));
@@ -178,7 +178,7 @@ impl<P: Placement> Remote<P> {
         Listener { cloud: self.services.cloud.clone(), log_writers, _host: host }
     }
 
-    fn forward(
+    async fn forward(
         &self,
         copy: &RemoteCopy,
         head: &Parts,
@@ -187,7 +187,8 @@ impl<P: Placement> Remote<P> {
         host: Arc<dyn Host>,
     ) -> Result<Response<Body>, ApiError> {
         let cloud = &self.services.cloud;
-        let link = cloud.link_to(&copy.placed.address, head, &redirect.credentials, lifetime);
+        let link =
+            cloud.link_to(&copy.placed.address, head, &redirect.credentials, lifetime).await?;
         let link = HeaderValue::try_from(link).map_err(|_| {
             ErrorCode::InvalidRequest.says("The URL cannot be passed on. Encode it.")
         })?;

@@ -59,5 +59,5 @@ pub(super) fn package(program: &Program) -> Result<Package, CloudError> {
 async fn gateway(session: &Session) -> Result<Installed, CloudError> {
     // No store is made meanwhile, so a gateway with fewer never replaces one with more.
     let (ids, _unchanging) = session.store_ids().await?;
-    session.install_front(Role::Gateway, &Script::gateway(session.public_key(), &ids)).await
+    session.install_front(Role::Gateway, &Script::gateway(session.public_key().await?, &ids)).await
 }

@@ -44,6 +44,6 @@ impl Placement for Platform {
 }
 
 async fn dispatcher(session: &Session) -> Result<Installed, CloudError> {
-    let script = Script::dispatcher(session.public_key(), session.namespace());
+    let script = Script::dispatcher(session.public_key().await?, session.namespace());
     session.install_front(Role::Dispatcher, &script).await
 }
