@@ -82,6 +82,8 @@ class Trial:
         (project / ".env").write_text("DATABASE_URL=none\n")
         node = Path(shutil.which("node") or "/usr/bin/node").parent
         env = {"HOME": str(user), "PATH": f"{self.installed}:{node}:/usr/bin:/bin"}
+        # Or else the bridge would look further up for a desktop, and find the real one.
+        env["DISPLAY"] = ""
         log = (self.save_in or self.folder) / "output.txt"
         with log.open("w") as output:
             process = subprocess.Popen(

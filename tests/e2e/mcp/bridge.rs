@@ -5,7 +5,8 @@ use super::*;
 /// With no desktop, so that a bridge starts `sigil serve`.
 pub fn headless(settings: &str) -> Program {
     let mut sigil = Program::new(settings);
-    sigil.unset.extend(["DISPLAY", "WAYLAND_DISPLAY"]);
+    // Empty, since the bridge would take a missing one from this process.
+    sigil.env.extend(["DISPLAY", "WAYLAND_DISPLAY"].map(|name| (name, String::new())));
     sigil
 }
 

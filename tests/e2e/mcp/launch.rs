@@ -72,6 +72,48 @@ async fn the_app_has_a_session_of_its_own_and_none_of_the_clients_keys() {
 }
 
 #[tokio::test]
+async fn a_client_that_gives_the_bridge_almost_nothing_still_gives_the_app_its_desktop_and_proxy() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let mut sigil = headless("listen: 127.0.0.1:0");
+    sigil.run("connect other --agent alice --yes").await.exits(0);
+    let folder = tempfile::tempdir_in(Path::new(SIGIL).parent().unwrap()).unwrap();
+    let script = |name: &str, text: &str| {
+        let file = folder.path().join(name);
+        fs::write(&file, format!("#!/bin/sh\n{text}\n")).unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o700)).unwrap();
+        file
+    };
+    fs::hard_link(SIGIL, folder.path().join("sigil")).unwrap();
+    script("sigil-console", r#"STARTED_AS=window exec "${0%/*}/sigil" serve"#);
+    let kept = "HOME SIGIL_HOME SIGIL_USER_HOME SIGIL_SECRET_STORE".split(' ');
+    let kept: String = kept.map(|name| format!(r#"{name}="${name}" "#)).collect();
+    // Each `exit` keeps a shell from becoming the program that it starts.
+    let client =
+        format!(r#"env -i {kept} /bin/sh -c '"$@"; exit' sh "${{0%/*}}/sigil" "$@"; exit"#);
+    sigil.file = script("client", &client);
+    let session = [
+        ("DISPLAY", ":77"),
+        ("DBUS_SESSION_BUS_ADDRESS", "unix:path=/no/bus"),
+        ("https_proxy", "http://127.0.0.1:9"),
+    ];
+    sigil
+        .env
+        .extend(session.into_iter().chain([("API_KEY", "k")]).map(|(name, it)| (name, it.into())));
+
+    let mut bridge = open(&sigil, "mcp --agent alice").await;
+    call(&mut bridge, "deploy", json!({ "name": "tool", "execute": "return 7" })).await.ok();
+    let app = Started::find(&sigil).await;
+    let environment = fs::read_to_string(format!("/proc/{}/environ", app.0)).unwrap();
+    let variables: Vec<_> = environment.split('\0').filter_map(|it| it.split_once('=')).collect();
+    for wanted in session.into_iter().chain([("STARTED_AS", "window")]) {
+        assert!(variables.contains(&wanted), "{wanted:?}");
+    }
+    assert!(!variables.contains(&("API_KEY", "k")));
+    bridge.finish().await;
+}
+
+#[tokio::test]
 async fn it_starts_the_app_after_an_update_has_replaced_its_program() {
     let mut sigil = headless("listen: 127.0.0.1:0");
     let folder = tempfile::tempdir_in(Path::new(SIGIL).parent().unwrap()).unwrap();

@@ -4,6 +4,7 @@
 //! anything of the client.
 
 mod detach;
+mod environment;
 mod launch;
 pub mod token;
 

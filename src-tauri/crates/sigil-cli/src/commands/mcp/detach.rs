@@ -9,17 +9,7 @@ use sigil_runtime::Home;
 use tokio::process::{Child, Command};
 use tokio::task::JoinHandle;
 
-/// What describes the user, the desktop and the network. A name that ends in `_` is a prefix.
-const PASSED_ON: &str = "\
-    SIGIL_LOG SIGIL_SECRET_STORE SIGIL_USER_HOME SIGIL_LOCAL_SERVERS \
-    CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME HF_ENDPOINT \
-    HOME USER LOGNAME PATH TMPDIR TZ LANG LANGUAGE LC_ __CF_USER_TEXT_ENCODING \
-    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR \
-    XDG_ DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS DESKTOP_SESSION WEBKIT_ \
-    GTK_THEME GTK_IM_MODULE XMODIFIERS GDK_SCALE GDK_DPI_SCALE \
-    SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERPROFILE USERNAME USERDOMAIN \
-    COMPUTERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) \
-    PROGRAMW6432 PROCESSOR_ARCHITECTURE";
+use super::environment::Environment;
 
 /// A program that has been started, and goes on when this is dropped.
 pub(super) struct Detached(JoinHandle<io::Result<Output>>);
@@ -43,14 +33,11 @@ pub(super) fn spawn(
     arguments: &[&str],
     output: Stdio,
     home: &Home,
+    environment: &Environment,
 ) -> io::Result<Detached> {
     let mut command = command_for(program);
     command.args(arguments).stdin(Stdio::null()).stdout(output);
-    let settings = std::fs::read(home.path().join("config.yaml")).unwrap_or_default();
-    let settings = sigil_runtime::decode_text(&settings).unwrap_or_default();
-    let is_wanted = |name: &str| is_general(name) || is_named_in(&settings, name);
-    let variables = std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_wanted));
-    command.env_clear().envs(variables).env("SIGIL_HOME", home.path());
+    command.env_clear().envs(environment.variables()).env("SIGIL_HOME", home.path());
     // In the client's folder, it would keep a project's disk from being ejected.
     let child = spawn_apart(command.current_dir(home.path()))?;
     Ok(Detached(tokio::spawn(child.wait_with_output())))
@@ -71,17 +58,6 @@ fn command_for(program: &Path) -> Command {
     let mut command = Command::new(program);
     command.stderr(Stdio::null());
     command
-}
-
-fn is_general(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    PASSED_ON.split(' ').any(|it| name == it || (it.ends_with('_') && name.starts_with(it)))
-}
-
-/// As in `key: env:NAME`.
-fn is_named_in(settings: &str, name: &str) -> bool {
-    let mut rests = settings.split("env:").skip(1).filter_map(|rest| rest.strip_prefix(name));
-    rests.any(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
 }
 
 /// Clients end the bridge's whole process group, and a terminal that closes ends its session.

@@ -11,6 +11,7 @@ use sigil_runtime::Home;
 use tokio::sync::Mutex;
 
 use super::detach::{self, Detached};
+use super::environment::Environment;
 
 /// Between two starts. It doubles each time.
 const FIRST_REST: Duration = Duration::from_millis(250);
@@ -84,18 +85,16 @@ impl Launcher {
     fn spawn(&self, attempt: &mut Attempt) -> io::Result<()> {
         let sigil = self.sigil.as_deref().map_err(|error| io::Error::other(error.to_string()))?;
         let window = sigil.with_file_name(format!("sigil-console{EXE_SUFFIX}"));
-        attempt.is_window = !attempt.is_window_spent && has_desktop() && window.is_file();
+        let environment = Environment::for_app(&self.home);
+        attempt.is_window =
+            !attempt.is_window_spent && environment.has_desktop() && window.is_file();
         let (program, arguments, output): (&Path, &[&str], _) = if attempt.is_window {
             (&window, &["--hidden"], Stdio::null())
         } else {
             (sigil, &["--json", "serve"], Stdio::piped())
         };
-        attempt.process = Some(detach::spawn(program, arguments, output, &self.home)?);
+        attempt.process =
+            Some(detach::spawn(program, arguments, output, &self.home, &environment)?);
         Ok(())
     }
-}
-
-fn has_desktop() -> bool {
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    !cfg!(target_os = "linux") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
