@@ -3,6 +3,9 @@
 //! The OS's own entry is the only record, so what the owner does to it elsewhere is never
 //! contradicted. Each home has an entry of its own.
 
+#[cfg(any(target_os = "macos", test))]
+mod launch_agent;
+
 use std::path::{Path, PathBuf};
 
 use auto_launch::{AutoLaunch, AutoLaunchBuilder, WindowsEnableMode};
@@ -54,9 +57,11 @@ impl LoginItem {
 
     pub fn enable(&self) -> Result<(), ApiError> {
         let command = self.command().map_err(|problem| ErrorCode::Unsupported.says(problem))?;
-        self.entry(&command)
-            .and_then(|entry| entry.enable())
-            .map_err(|error| failed("added", &error))
+        #[cfg(target_os = "macos")]
+        let added = launch_agent::add(&self.name(), &command).map_err(auto_launch::Error::from);
+        #[cfg(not(target_os = "macos"))]
+        let added = self.entry(&command).and_then(|entry| entry.enable());
+        added.map_err(|error| failed("added", &error))
     }
 
     /// Works whether or not there is an entry, and after the desktop app has been deleted.
@@ -90,8 +95,7 @@ impl LoginItem {
     }
 }
 
-/// auto-launch writes each word as it is given: into a property list, a command line, or the `Exec`
-/// of a desktop entry.
+/// auto-launch writes each word as it is given: into a command line, or the `Exec` of a desktop entry.
 fn word(path: &Path) -> Result<String, String> {
     let text = path.to_str().filter(|text| !text.contains(char::is_control)).ok_or_else(|| {
         format!(
@@ -99,7 +103,7 @@ fn word(path: &Path) -> Result<String, String> {
         )
     })?;
     Ok(if cfg!(target_os = "macos") {
-        text.replace('&', "&amp;").replace('<', "&lt;")
+        text.to_owned()
     } else if cfg!(windows) {
         format!("\"{}\"", text.trim_start_matches(r"\\?\").trim_end_matches('\\'))
     } else {
