@@ -132,7 +132,8 @@ impl Service {
 /// Never looked for on the PATH: the sandbox has to be of the same build as the runtime.
 fn sigil_program() -> Result<PathBuf, String> {
     let own = std::env::current_exe()
-        .and_then(|path| path.canonicalize())
+        // Without the `\\?\` that Windows would add, since clients' settings get this path.
+        .and_then(dunce::canonicalize)
         .map_err(|error| format!("Sigil Console cannot tell where it is installed: {error}."))?;
     let program = own.with_file_name(format!("sigil{}", std::env::consts::EXE_SUFFIX));
     if program.is_file() {

@@ -1,5 +1,6 @@
 use std::io::{self, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -21,11 +22,38 @@ pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
 
 pub fn put_in_place(draft: NamedTempFile, target: &Path) -> io::Result<()> {
     draft.as_file().sync_all()?;
-    draft.persist(target)?;
+    let mut draft = Some(draft);
+    when_free(|| {
+        let moved = draft.take().ok_or(io::ErrorKind::NotFound)?.persist(target);
+        moved.map(drop).map_err(|failure| {
+            draft = Some(failure.file);
+            failure.error
+        })
+    })?;
     // Windows cannot open a folder, and journals the rename by itself.
     #[cfg(unix)]
     std::fs::File::open(folder_of(target))?.sync_all()?;
     Ok(())
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    when_free(|| std::fs::rename(from, to))
+}
+
+/// Windows refuses to move a file that is open, or a folder that holds one. Virus scanners open each new
+/// file for a moment, so there a refusal is tried again for a while.
+fn when_free<T>(mut change: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let mut pauses = (0..11).map(|step| Duration::from_millis(1 << step)).filter(|_| cfg!(windows));
+    loop {
+        let outcome = change();
+        let code = outcome.as_ref().err().and_then(io::Error::raw_os_error);
+        match (code, pauses.next()) {
+            (Some(ACCESS_DENIED | SHARING_VIOLATION), Some(pause)) => std::thread::sleep(pause),
+            _ => return outcome,
+        }
+    }
 }
 
 /// Only while nothing is being written there.

@@ -31,3 +31,13 @@ pub fn normalize(path: &Path) -> PathBuf {
     }
     plain
 }
+
+/// The rest of `path` after `folder`, by their names alone. Windows takes no notice of case.
+pub fn within<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    let folded = |step: Component<'_>| step.as_os_str().to_string_lossy().to_lowercase();
+    let mut rest = path.components();
+    let begins_with = |step| {
+        rest.next().is_some_and(|own| own == step || cfg!(windows) && folded(own) == folded(step))
+    };
+    folder.components().all(begins_with).then_some(rest.as_path())
+}

@@ -143,7 +143,11 @@ impl Upstream {
         if !self.health.may_restart() {
             return;
         }
-        let mut command = tokio::process::Command::new(program);
+        // By itself, Windows finds `name.exe` and not `name.cmd`.
+        let found = which::which_in(program, std::env::var_os("PATH"), &self.services.home);
+        let mut command = tokio::process::Command::new(found.unwrap_or_else(|_| program.into()));
+        #[cfg(windows)]
+        command.creation_flags(sigil_process::NO_WINDOW);
         let null = std::process::Stdio::null;
         command
             .args(arguments)

@@ -80,7 +80,10 @@ impl Download {
             fetch(&repository, file, &self.partial.join(file.name), &report).await?;
             before += file.size;
         }
-        Ok(fs::rename(&self.partial, &self.folder).await?)
+        let (partial, folder) = (self.partial.clone(), self.folder.clone());
+        let moved =
+            tokio::task::spawn_blocking(move || sigil_base::files::rename(&partial, &folder));
+        Ok(moved.await.map_err(std::io::Error::other)??)
     }
 }
 

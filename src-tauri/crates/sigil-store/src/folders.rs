@@ -16,7 +16,7 @@ use cap_std::fs::Dir;
 use sigil_api::text::shorten;
 use sigil_base::capability::Folder;
 use sigil_base::home::Home;
-use sigil_base::paths::{expand, normalize, real};
+use sigil_base::paths::{expand, normalize, real, within};
 use sigil_sandbox::{FileError, Node};
 
 use errors::describe;
@@ -90,10 +90,9 @@ impl Folders {
         let full = normalize(&self.expand(&first.path).join(self.expand(path)));
         let holders = folders.iter().filter_map(|folder| {
             let target = self.target_of(folder);
-            let inner = full
-                .strip_prefix(self.expand(&folder.path))
-                .or_else(|_| full.strip_prefix(&target));
-            Some((folder, inner.ok()?, target))
+            let inner =
+                within(&full, &self.expand(&folder.path)).or_else(|| within(&full, &target));
+            Some((folder, inner?, target))
         });
         // The outermost, within which the most links can be followed.
         let best = holders.max_by_key(|(folder, inner, _)| {
@@ -139,7 +138,7 @@ impl Folders {
     fn meets_app_home(&self, folder: &Path) -> bool {
         let mut ours =
             self.app_home.real_places().into_iter().chain([self.app_home.path().to_owned()]);
-        ours.any(|path| path.starts_with(folder) || folder.starts_with(path))
+        ours.any(|path| within(&path, folder).or(within(folder, &path)).is_some())
     }
 }
 

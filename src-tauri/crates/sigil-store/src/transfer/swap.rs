@@ -7,7 +7,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use sigil_api::wire::Imported;
-use sigil_base::files::create_private_folder;
+use sigil_base::files::{create_private_folder, rename};
 use sigil_base::home::Home;
 
 use super::{EXPORTED, IMPORTED, backups, record};
@@ -38,7 +38,7 @@ const DATA: [&str; 12] = [
 /// From here on the import will happen.
 pub fn stage(unpacked: &Path, home: &Home) -> io::Result<()> {
     sync(unpacked)?;
-    fs::rename(unpacked, home.path().join(STAGED))?;
+    rename(unpacked, &home.path().join(STAGED))?;
     sync(home.path())
 }
 
@@ -54,7 +54,7 @@ pub fn finish(home: &Home) -> io::Result<()> {
         let backup = home.backup_folder().join(name);
         create_private_folder(&backup)?;
         move_data(home.path(), &backup)?;
-        fs::rename(&staged, &cleared)?;
+        rename(&staged, &cleared)?;
         sync(home.path())?;
     }
     if cleared.exists() {
@@ -86,7 +86,7 @@ fn move_one(from: &Path, to: &Path, name: &str) -> io::Result<()> {
         std::os::unix::fs::symlink(from.join(target), &new)?;
         return fs::remove_file(old);
     }
-    fs::rename(old, new)
+    rename(&old, &new)
 }
 
 /// Windows cannot open a folder, and journals a rename by itself.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use sigil_api::error::{ApiResult, ErrorCode};
-use sigil_base::files::{create_private_folder, read_if_present, write_atomically};
+use sigil_base::files::{create_private_folder, put_in_place, read_if_present, write_atomically};
 
 use super::ParseError;
 
@@ -106,7 +106,7 @@ impl SettingsFile {
 
     fn swap_in(&self, draft: Option<tempfile::NamedTempFile>) -> io::Result<()> {
         match draft {
-            Some(draft) => draft.persist(&self.target).map(drop).map_err(|error| error.error),
+            Some(draft) => put_in_place(draft, &self.target),
             None => fs::remove_file(&self.target),
         }
     }

@@ -55,6 +55,25 @@ async fn the_sandbox_answers_as_node_does() {
     println!("{count} cases");
 }
 
+#[tokio::test]
+async fn with_folders_on_windows_paths_are_windows_paths() {
+    let code = r#"
+        import path from 'node:path';
+        import { fileURLToPath, pathToFileURL } from 'node:url';
+        const file = path.resolve('notes', 'a b.txt');
+        const seen = [process.platform, file, path.basename(file), path.relative(process.cwd(), file),
+            pathToFileURL(file).href, fileURLToPath(pathToFileURL(file))];
+        export default { fetch: () => new Response(seen.join('|')) };"#;
+    let node = Node { home: r"C:\Users\ann".into(), working_folder: r"D:\work".into() };
+    let program = Program { node: Some(node), ..program(Source::Module(code.into())) };
+    let sandbox = sandbox();
+    let rig = Rig::load(&sandbox, program, LIMITS).await.unwrap();
+    assert_eq!(
+        bytes(rig.get("/").await.unwrap().into_body()).await,
+        r"win32|D:\work\notes\a b.txt|a b.txt|notes\a b.txt|file:///D:/work/notes/a%20b.txt|D:\work\notes\a b.txt"
+    );
+}
+
 fn ask_node(runner: &Path, subject: &str) -> Subject {
     let home = tempfile::tempdir().unwrap();
     let output = (Command::new("node").arg(runner).arg(subject).current_dir(&home).env_clear())

@@ -83,7 +83,7 @@ export class Descriptor {
 /** So that a file which cannot be made fails when it is opened, and not once it is written. */
 function checkFolder(path: string): void {
   try {
-    disk.act('mayWrite', 'open', load('node/path').posix.dirname(path.replaceAll('\\', '/')));
+    disk.act('mayWrite', 'open', load('node/path').local.dirname(path));
   } catch (error) {
     const { code, message } = error as Error & { code: string };
     const reason = message.slice(code.length + 2, message.lastIndexOf(", open '"));

@@ -9,7 +9,7 @@ import * as paths from './paths.ts';
 import { Dirent } from './stats.ts';
 
 function join(folder: string, name: string): string {
-  return load('node/path').posix.join(folder, name);
+  return load('node/path').local.join(folder, name);
 }
 
 /** Each with its path from `root`. Links are listed, and not followed. */
@@ -141,8 +141,8 @@ export function cp(source: unknown, destination: unknown, options?: unknown): vo
   };
 
   const [from, to] = [toPath(source, 'src'), toPath(destination, 'dest')];
-  const { dirname, resolve } = load('node/path').posix;
-  if (`${resolve(to)}/`.startsWith(`${resolve(from)}/`)) {
+  const { dirname, resolve, sep } = load('node/path').local;
+  if ((resolve(to) + sep).startsWith(resolve(from) + sep)) {
     throw coded('ERR_FS_CP_EINVAL', `Cannot copy ${from} to itself or into itself`);
   }
   const isFile = disk.act('stat', 'lstat', from).kind !== 'folder';

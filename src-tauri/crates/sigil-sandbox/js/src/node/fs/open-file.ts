@@ -14,8 +14,9 @@ export const NOTHING = new Uint8Array();
 const files = new Map<string, OpenFile>();
 
 function fullPath(path: string): string {
-  const expanded = path.replace(/^~(?=\/|$)/, () => native.home);
-  return load('node/path').posix.resolve(expanded.replaceAll('\\', '/'));
+  const { resolve, sep } = load('node/path').local;
+  const expanded = path.replaceAll(sep, '/').replace(/^~(?=\/|$)/, () => native.home);
+  return resolve(expanded).replaceAll(sep, '/');
 }
 
 export function openAt(path: string): OpenFile | undefined {

@@ -30,7 +30,7 @@ const MAKERS = new Map<string, () => unknown>([
     https: () => load('node/http').https,
     module: () => Module,
     os: () => load('node/os').os,
-    path: () => load('node/path').posix,
+    path: () => load('node/path').local,
     'path/posix': () => load('node/path').posix,
     'path/win32': () => load('node/path').win32,
     perf_hooks: () => load('node/diagnostics').perfHooks,

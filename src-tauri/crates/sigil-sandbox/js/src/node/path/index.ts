@@ -1,4 +1,4 @@
-// `node:path`, from `path-browserify`. The default is POSIX's on every system.
+// `node:path`, from `path-browserify`. `local` is the default, and fits the paths of the capability's folders.
 
 import browserify, { type Parts } from 'path-browserify';
 
@@ -39,9 +39,10 @@ const posix = {
   ...refusals('path', 'matchesGlob', 'Use a package such as picomatch'),
 };
 
-const group = { posix, win32 };
-Object.assign(posix, group);
-Object.assign(win32, group);
+Object.assign(posix, { posix, win32 });
+Object.assign(win32, { posix, win32 });
+
+const group = { posix, win32, local: load('node/process').process.platform === 'win32' ? win32 : posix };
 
 export type Group = typeof group;
 provide(group);

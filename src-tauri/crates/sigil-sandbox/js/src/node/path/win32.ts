@@ -2,12 +2,13 @@
 
 import posix, { type Parts } from 'path-browserify';
 
-import { refusals } from '../shared/errors.ts';
-
 const DEVICE = /^(?:[a-z]:|[\\/]{2}[^\\/]+[\\/]+[^\\/]+)/i;
 
 const forwards = (path: string) => path.replaceAll('\\', '/');
 const backwards = (path: string) => path.replaceAll('/', '\\');
+const isSame = (one?: string, other?: string) => one?.toLowerCase() === other?.toLowerCase();
+
+const { process } = load('node/process');
 
 function split(path: string): [device: string, rest: string] {
   const device = DEVICE.exec(path)?.[0] ?? '';
@@ -34,6 +35,27 @@ function format({ root = '', dir = root, name = '', ext = '', base = name + ext 
   return dir === root || dir === '' ? root + base : `${dir}\\${base}`;
 }
 
+/** A path on another drive than those before it starts from that drive's top. */
+function resolve(...paths: string[]): string {
+  let [drive, full] = split(process.cwd());
+  for (const [device, rest] of paths.map(split)) {
+    if (device !== '' && !isSame(device, drive)) [drive, full] = [device, '/'];
+    full = posix.resolve('/', full, rest);
+  }
+  return backwards(drive + posix.resolve('/', full));
+}
+
+function relative(start: string, end: string): string {
+  const steps = (path: string) => {
+    const [device, rest] = split(resolve(path));
+    return [device, ...rest.split('/').filter((step) => step !== '')];
+  };
+  const [from, to] = [steps(start), steps(end)];
+  let shared = 0;
+  while (shared < from.length && isSame(from[shared], to[shared])) shared++;
+  return shared === 0 ? resolve(end) : [...from.slice(shared).fill('..'), ...to.slice(shared)].join('\\');
+}
+
 export const win32 = {
   sep: '\\',
   delimiter: ';',
@@ -45,5 +67,7 @@ export const win32 = {
   isAbsolute,
   normalize,
   parse,
-  ...refusals('path.win32', 'relative resolve toNamespacedPath', 'There is no current drive'),
+  relative,
+  resolve,
+  toNamespacedPath: (path: unknown) => path,
 };

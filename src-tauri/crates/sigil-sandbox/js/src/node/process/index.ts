@@ -1,4 +1,4 @@
-// `process`. It says nothing of the machine but the owner's home, and is the same on every system.
+// `process`. It says nothing of the machine but the owner's home, and whether its folders are on Windows.
 
 import { refusals } from '../shared/errors.ts';
 import { Output } from './output.ts';
@@ -46,7 +46,7 @@ const process = Object.assign(new EventEmitter(), {
   version: `v${VERSION}`,
   versions: { node: VERSION },
   release: { name: 'node' },
-  platform: 'linux',
+  platform: native.workingFolder.startsWith('/') ? 'linux' : 'win32',
   arch: 'x64',
   pid: 1,
   ppid: 0,

@@ -2,7 +2,7 @@
 
 import punycode from 'unenv/node/punycode';
 import querystring from 'unenv/node/querystring';
-import { fileURLToPath, format, pathToFileURL, Url, urlToHttpOptions } from 'unenv/node/url';
+import { fileURLToPath as toPosixPath, format, pathToFileURL as fromPosixPath, Url, urlToHttpOptions } from 'unenv/node/url';
 
 import { deferred } from '../shared/functions.ts';
 
@@ -15,6 +15,16 @@ function parse(text: unknown, ...options: unknown[]): Url {
 
 function domainToASCII(domain: string): string {
   return (URL.parse(`http://${domain}`) as { hostname?: string } | null)?.hostname ?? '';
+}
+
+function fileURLToPath(url: unknown): string {
+  const path = toPosixPath(url);
+  return /^\/[a-z]:/i.test(path) && load('node/path').local.sep === '\\' ? path.slice(1).replaceAll('/', '\\') : path;
+}
+
+function pathToFileURL(path: string): object {
+  const { resolve, sep } = load('node/path').local;
+  return fromPosixPath(sep === '/' ? path : `/${resolve(path).replaceAll(sep, '/')}`);
 }
 
 const url = {

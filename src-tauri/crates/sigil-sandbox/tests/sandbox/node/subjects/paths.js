@@ -12,6 +12,12 @@ const apply = (flavour, paths) => each(paths, (text) => each(METHODS, (method) =
 export default {
   posix: () => apply(path.posix, ['', '/', 'a', '/a/b.tar.gz', './a//../.b/', '../..', 'a\\b']),
   win32: () => apply(path.win32, ['a', 'C:\\a\\b.txt', 'C:/a/../b', 'a/b\\c.d', '\\a', '\\\\host\\share\\a']),
+  resolvesOnWindows: () => [
+    each(['b', '..\\..\\..', '\\b', 'c:b/', 'D:\\b\\..\\c', '\\\\host\\share\\a', ''], (to) =>
+      path.win32.resolve('C:\\a\\x', to).toLowerCase(),
+    ),
+    each(['C:\\a\\x', 'c:/A/X/y', 'C:\\a\\xy', 'C:\\', 'D:\\a'], (to) => path.win32.relative('C:\\a\\x', to)),
+  ],
   combines: () =>
     all(
       () => path.posix.join('a', '', '../b', 'c/'),
