@@ -91,6 +91,9 @@ driver  xprop                 x11-utils             xprop                xorg-xp
 driver  lib:ayatana-appindicator3-0.1 libayatana-appindicator3-dev libayatana-appindicator-gtk3-devel libayatana-appindicator
 package lib:ayatana-appindicator3-0.1 libayatana-appindicator3-dev libayatana-appindicator-gtk3-devel libayatana-appindicator
 package dpkg-shlibdeps        dpkg-dev              dpkg-dev             dpkg
+windows x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64 mingw64-gcc         mingw-w64-gcc
+windows nasm                  nasm                  nasm                 nasm
+windows wine                  wine                  wine                 wine
 trial   Xvfb                  xvfb                  xorg-x11-server-Xvfb xorg-server-xvfb
 trial   xwininfo              x11-utils             xwininfo             xorg-xwininfo
 trial   curl                  curl                  curl                 curl
@@ -177,13 +180,15 @@ install_python() {
   local found folder=tests/${1:-clients}
   local wanted=$ROOT/$folder/requirements.txt
   PYTHON_ENV=$(target_dir)/python${1:+-$1}
-  if cmp -s "$wanted" "$PYTHON_ENV/installed.txt" && "$PYTHON_ENV/bin/python" -c '' 2>/dev/null; then return; fi
+  PYTHON=$PYTHON_ENV/bin/python
+  [[ $(uname -s) != MINGW* ]] || PYTHON=$PYTHON_ENV/Scripts/python.exe
+  if cmp -s "$wanted" "$PYTHON_ENV/installed.txt" && "$PYTHON" -c '' 2>/dev/null; then return; fi
   found=$(python3 -c 'import platform; print(platform.python_version())' 2>/dev/null) || true
   at_least "${found:-0}" 3.11 ||
     die "The tests need Python 3.11 or newer, and found ${found:-none}. Get it from https://python.org, then run this again."
   say "Installing the Python packages of $folder"
   python3 -m venv --clear "$PYTHON_ENV" >&2
-  "$PYTHON_ENV/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$wanted" >&2
+  "$PYTHON" -m pip install --quiet --disable-pip-version-check --requirement "$wanted" >&2
   cp "$wanted" "$PYTHON_ENV/installed.txt"
 }
 
