@@ -16,7 +16,8 @@ use crate::support::*;
 use crate::toxicity::model;
 
 /// Each with its first argument, and the error that it gets past the filter. The other arguments are 0.
-const FORBIDDEN: [(&str, c_long, u64, c_int); 6] = [
+const FORBIDDEN: [(&str, c_long, u64, c_int); 7] = [
+    ("fork", libc::SYS_clone, libc::CLONE_SIGHAND as u64, EINVAL),
     ("socket", libc::SYS_socket, 999, EAFNOSUPPORT),
     ("socketpair", libc::SYS_socketpair, 999, EFAULT),
     ("execve", libc::SYS_execve, 0, EFAULT),
@@ -128,7 +129,9 @@ async fn nor_can_the_bundler_or_its_esbuild_which_ends_with_it() {
     let sigil = Program::new("");
     let mut bundler = sigil.spawn("__bundler");
     let id = bundler.id().unwrap();
-    assert_confined(id, libc::SYS_read).await;
+    let mut allowed = errors_in(id, libc::SYS_read).await;
+    allowed.retain(|(_, error)| *error != ENOSYS);
+    assert_eq!(allowed, [("fork", EINVAL)]);
 
     // esbuild waits for ever to open a pipe that nobody writes to.
     fs::create_dir(sigil.path("node_modules")).unwrap();

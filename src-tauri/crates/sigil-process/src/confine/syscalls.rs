@@ -52,13 +52,19 @@ const WRITING: &[c_long] = &[
     #[cfg(target_arch = "x86_64")] SYS_unlink,
 ];
 
-/// What starting a program takes, and what Go's runtime needs in esbuild.
+/// What Go's runtime needs in esbuild.
+#[rustfmt::skip]
+const RUNNING_GO: &[c_long] = &[
+    SYS_pipe2, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_eventfd2, SYS_uname,
+    #[cfg(target_arch = "x86_64")] SYS_arch_prctl,
+];
+
+/// glibc forks with `clone`, and musl with `fork`. A filter can only be made stricter.
 #[rustfmt::skip]
 const STARTING: &[c_long] = &[
-    SYS_dup3, SYS_pipe2, SYS_recvfrom, SYS_wait4, SYS_waitid,
-    SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_eventfd2, SYS_uname,
+    SYS_dup3, SYS_recvfrom, SYS_wait4, SYS_waitid, SYS_seccomp,
     #[cfg(target_arch = "x86_64")] SYS_dup2,
-    #[cfg(target_arch = "x86_64")] SYS_arch_prctl,
+    #[cfg(target_arch = "x86_64")] SYS_fork,
 ];
 
 /// Not `F_SETOWN`, with which a descriptor sends signals to another process.
@@ -76,20 +82,40 @@ const NAMESPACES: c_int = CLONE_NEWUSER
 /// keeps the filter and not the ticket, so it can start no other.
 static TICKET: LazyLock<u64> = LazyLock::new(rand::random);
 
+/// Whose filter it is.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Computing,
+    Reading,
+    Writing,
+    Starting,
+    /// A program that has been admitted. It cannot fork, or take back the signal that ends it.
+    Started,
+}
+
 pub(super) fn restrict(needs: Needs<'_>) -> seccompiler::Result<()> {
+    seccompiler::apply_filter(&filter(match needs {
+        Needs::Nothing => Role::Computing,
+        Needs::Files(_) => Role::Reading,
+        Needs::Folder(_) => Role::Writing,
+        Needs::FolderAndPrograms(_) => Role::Starting,
+    })?)
+}
+
+fn filter(role: Role) -> Result<BpfProgram, BackendError> {
     let refusal = SeccompAction::Errno(ENOSYS as u32);
     let machine = std::env::consts::ARCH.try_into()?;
-    let filter = SeccompFilter::new(rules(needs)?, refusal, SeccompAction::Allow, machine)?;
-    seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
+    SeccompFilter::new(rules(role)?, refusal, SeccompAction::Allow, machine)?.try_into()
 }
 
 /// A call passes if any of its rules holds, or if it has none.
-fn rules(needs: Needs<'_>) -> Result<BTreeMap<c_long, Vec<SeccompRule>>, BackendError> {
-    let lists: &[_] = match needs {
-        Needs::Nothing => &[COMPUTING],
-        Needs::Files(_) => &[COMPUTING, READING],
-        Needs::Folder(_) => &[COMPUTING, READING, WRITING],
-        Needs::FolderAndPrograms(_) => &[COMPUTING, READING, WRITING, STARTING],
+fn rules(role: Role) -> Result<BTreeMap<c_long, Vec<SeccompRule>>, BackendError> {
+    let lists: &[_] = match role {
+        Role::Computing => &[COMPUTING],
+        Role::Reading => &[COMPUTING, READING],
+        Role::Writing => &[COMPUTING, READING, WRITING],
+        Role::Started => &[COMPUTING, READING, WRITING, RUNNING_GO],
+        Role::Starting => &[COMPUTING, READING, WRITING, RUNNING_GO, STARTING],
     };
     let mut rules: BTreeMap<_, Vec<_>> =
         lists.concat().into_iter().map(|call| (call, vec![])).collect();
@@ -112,16 +138,19 @@ fn rules(needs: Needs<'_>) -> Result<BTreeMap<c_long, Vec<SeccompRule>>, Backend
     allow(SYS_prctl, is(0, PR_SET_NAME))?;
     // These two, on this process alone. The second is how it aborts.
     allow(SYS_prlimit64, is(0, 0))?;
-    allow(SYS_tgkill, is(0, std::process::id() as c_int))?;
-    if let Needs::FolderAndPrograms(_) = needs {
+    if role != Role::Started {
+        allow(SYS_tgkill, is(0, std::process::id() as c_int))?;
+    }
+    if role == Role::Starting {
         allow(SYS_clone, has(0, NAMESPACES, 0))?;
         allow(SYS_prctl, is(0, PR_SET_PDEATHSIG))?;
+        allow(SYS_prctl, is(0, PR_SET_NO_NEW_PRIVS))?;
         // Rust hears of a failed `execve` through such a pair, whose ends reach only each other.
         allow(SYS_socketpair, is(1, SOCK_SEQPACKET | SOCK_CLOEXEC))?;
-        allow(
-            SYS_execve,
-            SeccompCondition::new(3, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, *TICKET),
-        )?;
+    }
+    if matches!(role, Role::Starting | Role::Started) {
+        let ticket = SeccompCondition::new(3, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, *TICKET);
+        allow(SYS_execve, ticket)?;
     }
     Ok(rules)
 }
@@ -135,11 +164,12 @@ pub fn admit(command: &mut Command) -> io::Result<()> {
     let variables = CStrings::new(command.get_envs().filter_map(|(name, value)| {
         Some([name.as_encoded_bytes(), b"=", value?.as_encoded_bytes()].concat())
     }))?;
-    let ticket = *TICKET;
+    let (ticket, stricter) = (*TICKET, filter(Role::Started));
     let start = move || {
         // SAFETY: both lists end with a null pointer, and own the strings that they point to.
         unsafe {
             prctl(PR_SET_PDEATHSIG, SIGKILL as c_ulong);
+            let _ = stricter.as_deref().map(seccompiler::apply_filter);
             syscall(SYS_execve, *words.as_ptr(), words.as_ptr(), variables.as_ptr(), ticket);
         }
         Err(io::Error::last_os_error())
