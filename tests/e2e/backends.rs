@@ -12,6 +12,7 @@ mod pool;
 mod publishing;
 mod schedules;
 mod secrets;
+mod signing;
 mod site;
 mod stores;
 mod storm;

@@ -15,7 +15,7 @@ use crate::support::*;
 const PASSPHRASE: &str = "correct horse";
 
 impl World {
-    async fn export(&self) -> PathBuf {
+    pub async fn export(&self) -> PathBuf {
         let file = self.home.path().join("all.tar.age");
         let request = json!({ "file": file, "passphrase": PASSPHRASE });
         self.owner.post("/_api/data/export", request).await.expect(201);
@@ -29,7 +29,7 @@ impl World {
     }
 
     /// Imports, and waits for the restart.
-    async fn take_over(&mut self, file: &Path, more: Value) -> Value {
+    pub async fn take_over(&mut self, file: &Path, more: Value) -> Value {
         let mut events = Box::pin(self.app.events().skip(1));
         let staged = self.import(file, more).await.expect(202);
         soon("the restart", async { while events.next().await.unwrap() != Event::Sync {} }).await;

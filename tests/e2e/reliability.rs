@@ -24,7 +24,7 @@ async fn connect(database: &Path) -> SqliteConnection {
 }
 
 /// The first column of each row, which must be text.
-async fn ask_database(database: &Path, sql: &'static str) -> Vec<String> {
+pub async fn ask_database(database: &Path, sql: &'static str) -> Vec<String> {
     let mut connection = connect(database).await;
     let rows = sqlx::query_scalar(sql).fetch_all(&mut connection).await.unwrap();
     connection.close().await.unwrap();

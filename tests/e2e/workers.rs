@@ -4,4 +4,4 @@ mod calls;
 mod direct;
 mod double;
 mod passes;
-mod rig;
+pub mod rig;

@@ -6,7 +6,7 @@ use super::site::*;
 use crate::support::cloudflare::Double;
 use crate::support::*;
 
-async fn uploads(cf: &Double) -> usize {
+pub async fn uploads(cf: &Double) -> usize {
     cf.count("upload").await + cf.count("ns_upload").await
 }
 

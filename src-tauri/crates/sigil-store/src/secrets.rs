@@ -117,7 +117,10 @@ impl Vault {
             let sentence = format!("There are {SECRET_LIMIT} secrets already. Delete one first.");
             return Err(ErrorCode::QuotaExceeded.says(sentence));
         }
-        let place = self.place_of_usable_key().await?;
+        let place = match self.place() {
+            Some(place) if count > 0 => place,
+            earlier => self.keeper.make_key(earlier).await?,
+        };
         let nonce: [u8; NONCE_BYTES] = rand::random();
         let payload = Payload { msg: value.as_bytes(), aad: name.as_bytes() };
         let encrypted = self.cipher(&place).await?.encrypt(&XNonce::from(nonce), payload);
@@ -143,23 +146,18 @@ impl Vault {
     /// long as their key does.
     pub async fn derive_key(&self, purpose: &str) -> ApiResult<[u8; 32]> {
         let _changing = self.changing.lock().await;
-        let place = self.place_of_usable_key().await?;
+        // One that cannot be read just now is not replaced, as it is for a first secret.
+        let place = match self.place() {
+            Some(place) => place,
+            None => {
+                let place = self.keeper.make_key(None).await?;
+                self.registry.save_key_place(&place).await?;
+                self.state.write().place.insert(place).clone()
+            }
+        };
         let mac = Hmac::<Sha256>::new_from_slice(&self.keeper.key(&place).await?)
             .map_err(|_| ErrorCode::Internal.says("No key could be derived."))?;
-        if self.place().as_ref() != Some(&place) {
-            self.registry.save_key_place(&place).await?;
-            self.state.write().place = Some(place);
-        }
         Ok(mac.chain_update(purpose).finalize().into_bytes().into())
-    }
-
-    /// While there is no secret, a key that is missing or lost is made anew. Hold `changing`.
-    async fn place_of_usable_key(&self) -> ApiResult<KeyPlace> {
-        let has_secrets = !self.state.read().secrets.is_empty();
-        match self.place() {
-            Some(place) if has_secrets => Ok(place),
-            earlier => self.keeper.make_key(earlier).await,
-        }
     }
 
     pub async fn delete(&self, name: &str) -> ApiResult<()> {
