@@ -10,20 +10,21 @@ use sigil_runtime::Home;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 /// In these lists, a name that ends in `_` is a prefix.
-const OURS_AND_THE_USERS: &str = "\
+const OURS: &str = "\
     SIGIL_LOG SIGIL_SECRET_STORE SIGIL_USER_HOME SIGIL_LOCAL_SERVERS \
-    CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME HF_ENDPOINT \
-    HOME USER LOGNAME SHELL PATH TMPDIR TZ LANG LANGUAGE LC_ __CF_USER_TEXT_ENCODING \
+    CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME HF_ENDPOINT HOME";
+/// What describes the user, the network, the desktop and Windows.
+const SESSION: &str = "\
+    USER LOGNAME SHELL PATH TMPDIR TZ LANG LANGUAGE LC_ __CF_USER_TEXT_ENCODING \
+    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR \
+    XDG_ DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS DESKTOP_SESSION WEBKIT_ \
+    GTK_THEME GTK_IM_MODULE XMODIFIERS GDK_SCALE GDK_DPI_SCALE \
     SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT TEMP TMP USERPROFILE USERNAME USERDOMAIN \
     COMPUTERNAME HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) \
     PROGRAMW6432 PROCESSOR_ARCHITECTURE";
-/// The desktop and the network.
-const SESSION: &str = "\
-    HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR \
-    XDG_ DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS DESKTOP_SESSION WEBKIT_ \
-    GTK_THEME GTK_IM_MODULE XMODIFIERS GDK_SCALE GDK_DPI_SCALE";
 const DISPLAYS: &str = "DISPLAY WAYLAND_DISPLAY";
-const PROXIES: &str = "HTTP_PROXY HTTPS_PROXY ALL_PROXY";
+/// A login has some of these on every system, and a client that withholds variables withholds them.
+const SIGNS_OF_A_LOGIN: &str = "DISPLAY WAYLAND_DISPLAY XDG_RUNTIME_DIR LANG TMPDIR PATHEXT WINDIR";
 /// Shells and launchers can stand between the client and the bridge.
 const MOST_ANCESTORS: usize = 8;
 
@@ -48,22 +49,24 @@ impl Environment {
         !cfg!(target_os = "linux") || self.0.iter().any(is_display)
     }
 
-    /// The client is the nearest ancestor that names a display or a proxy. What it has unset stays so.
+    /// The client is the nearest ancestor with a sign of a login that the bridge lacks, or else the parent.
+    /// So launchers are passed over, and a proxy that was taken from the client does not come back.
     fn choose(
         mut own: Variables,
-        mut ancestors: impl Iterator<Item = Variables>,
+        ancestors: impl Iterator<Item = Variables>,
         settings: &str,
     ) -> Self {
         own.retain(|(name, _)| {
-            is_in(OURS_AND_THE_USERS, name) || is_in(SESSION, name) || is_named_in(settings, name)
+            is_in(OURS, name) || is_in(SESSION, name) || is_named_in(settings, name)
         });
-        let is_sign =
-            |(name, _): &(OsString, OsString)| is_in(DISPLAYS, name) || is_in(PROXIES, name);
-        let mut client = ancestors.find(|it| it.iter().any(is_sign)).unwrap_or_default();
-        client.retain(|(name, _)| {
+        let is_lacked = |(name, _): &(OsString, OsString)| {
             is_in(SESSION, name) && !own.iter().any(|(known, _)| known.eq_ignore_ascii_case(name))
-        });
-        Self([own, client].concat())
+        };
+        let offers: Vec<Variables> =
+            ancestors.map(|it| it.into_iter().filter(is_lacked).collect()).collect();
+        let has_sign = |it: &&Variables| it.iter().any(|(name, _)| is_in(SIGNS_OF_A_LOGIN, name));
+        own.extend(offers.iter().find(has_sign).or(offers.first()).into_iter().flatten().cloned());
+        Self(own)
     }
 }
 
@@ -71,12 +74,14 @@ impl Environment {
 fn ancestors() -> impl Iterator<Item = Variables> {
     let mut system = System::new().ok();
     let mut next = Some(Pid::from_u32(std::process::id()));
+    let mut child_started = u64::MAX;
     let lineage = std::iter::from_fn(move || {
         let (system, id) = (system.as_mut()?, next?);
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), false, wanted);
-        let process = system.process(id)?;
-        next = process.parent();
+        // Windows goes on naming a parent that has gone, and whose id may be another's by now.
+        let process = system.process(id).filter(|it| it.start_time() <= child_started)?;
+        (next, child_started) = (process.parent(), process.start_time());
         let pairs = process.environ().iter().filter_map(|pair| pair.to_str()?.split_once('='));
         Some(pairs.map(|(name, value)| (name.into(), value.into())).collect())
     });
@@ -128,5 +133,17 @@ mod tests {
     #[test]
     fn a_proxy_that_was_taken_from_the_client_is_not_brought_back() {
         check(&["", "DISPLAY=:1", "DISPLAY=:1 HTTPS_PROXY=p"], "DISPLAY=:1");
+        check(&["LANG=C", "LANG=C", "LANG=C HTTPS_PROXY=p"], "LANG=C");
+    }
+
+    #[test]
+    fn a_launcher_that_has_the_entrys_own_proxy_is_not_taken_for_the_client() {
+        check(&["HTTPS_PROXY=p", "HTTPS_PROXY=p", "DISPLAY=:1"], "HTTPS_PROXY=p DISPLAY=:1");
+    }
+
+    #[test]
+    fn without_a_desktop_the_parent_gives_its_proxy_and_windows_its_extensions() {
+        check(&["", "HTTPS_PROXY=p", "ALL_PROXY=q"], "HTTPS_PROXY=p");
+        check(&["", "", "PATHEXT=.CMD ComSpec=cmd"], "PATHEXT=.CMD ComSpec=cmd");
     }
 }
