@@ -1,6 +1,7 @@
 //! Where a path leads.
 
-use std::path::{Component, Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 /// With `user_home` in place of a `~` at its start.
 pub fn expand(path: &Path, user_home: &Path) -> PathBuf {
@@ -40,4 +41,16 @@ pub fn within<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
         rest.next().is_some_and(|own| own == step || cfg!(windows) && folded(own) == folded(step))
     };
     folder.components().all(begins_with).then_some(rest.as_path())
+}
+
+/// False for what Windows reaches by a name that begins with `\\`: a share, a device or a raw path.
+pub fn is_on_a_drive(path: &Path) -> bool {
+    !matches!(path.components().next(), Some(Component::Prefix(it)) if !matches!(it.kind(), Prefix::Disk(_)))
+}
+
+/// Windows takes `aux.txt` for a device, `a:b` for a hidden part of the file `a`, and `a.` for `a`.
+pub fn is_file_name(name: &OsStr) -> bool {
+    let mut raw = OsString::from(r"\\?\C:\");
+    raw.push(name);
+    is_on_a_drive(dunce::simplified(raw.as_ref()))
 }

@@ -16,7 +16,7 @@ use cap_std::fs::Dir;
 use sigil_api::text::shorten;
 use sigil_base::capability::Folder;
 use sigil_base::home::Home;
-use sigil_base::paths::{expand, normalize, real, within};
+use sigil_base::paths::{expand, is_file_name, is_on_a_drive, normalize, real, within};
 use sigil_sandbox::{FileError, Node};
 
 use errors::describe;
@@ -49,7 +49,11 @@ impl Folders {
 
     /// Notes where the folder's path leads now. It need not exist yet. This blocks.
     pub fn pin(&self, folder: &mut Folder) -> Result<(), String> {
-        let target = real(&self.expand(&folder.path));
+        // Before it is looked at, since Windows offers the owner's credentials to a share's host.
+        let named = Some(self.expand(&folder.path)).filter(|it| is_on_a_drive(it));
+        let target = named.map(|it| real(&it)).filter(|it| is_on_a_drive(it)).ok_or_else(|| {
+            format!("{} is not on one of this machine's own drives, such as C:", folder.path)
+        })?;
         if self.meets_app_home(&target) {
             return Err(format!(
                 "{} holds Sigil Console's own data, or is part of it. Name only the folder that is needed, such as ~/Documents/reports",
@@ -111,6 +115,11 @@ impl Folders {
                 folder.path
             )));
         }
+        if let Some(name) = inner.iter().find(|name| !is_file_name(name)) {
+            let name = name.to_string_lossy();
+            let reason = format!("Windows allows no file named {:?}", shorten(&name, 100));
+            return Err(FileError::new("EINVAL", reason));
+        }
         // The app may have been moved, or the grant imported from another machine.
         if self.meets_app_home(&root_path) {
             return Err(refuse(format!("{} holds Sigil Console's own data", folder.path)));
@@ -136,9 +145,18 @@ impl Folders {
 
     /// A folder above the home is refused too, since within it a rename or a link could lead there.
     fn meets_app_home(&self, folder: &Path) -> bool {
-        let mut ours =
-            self.app_home.real_places().into_iter().chain([self.app_home.path().to_owned()]);
-        ours.any(|path| within(&path, folder).or(within(folder, &path)).is_some())
+        let mut ours = Vec::from(self.app_home.real_places());
+        ours.push(self.app_home.path().to_owned());
+        if cfg!(target_os = "macos") {
+            // Each of a user's files is there too, by a join that is no symbolic link.
+            let data = Path::new("/System/Volumes/Data");
+            let twin = |path: &PathBuf| match path.strip_prefix(data) {
+                Ok(rest) => Path::new("/").join(rest),
+                Err(_) => data.join(path.strip_prefix("/").unwrap_or(path)),
+            };
+            ours.extend(ours.iter().map(twin).collect::<Vec<_>>());
+        }
+        ours.iter().any(|path| within(path, folder).or(within(folder, path)).is_some())
     }
 }
 

@@ -35,6 +35,10 @@ impl Console {
             return Err(ErrorCode::InvalidName
                 .says("\"owner\" is the owner's own namespace. Choose another name."));
         }
+        if !sigil_base::paths::is_file_name(name.as_str().as_ref()) {
+            let sentence = format!("Windows allows no file named {name}. Choose another name.");
+            return Err(ErrorCode::InvalidName.says(sentence));
+        }
         if self.access.agent(&name).is_some() {
             let sentence = format!(
                 "There is an agent {name} already. Choose another name, or rotate its token."

@@ -20,7 +20,7 @@ function entriesOf(root: string, isRecursive: unknown, syscall: string): [string
     const parent = folder ? join(root, folder) : root;
     const { entries } = disk.act('list', syscall, parent);
     for (const [name, kind] of entries.sort(([one], [other]) => (one < other ? -1 : 1))) {
-      const path = folder ? `${folder}/${name}` : name;
+      const path = folder ? join(folder, name) : name;
       found.push([path, new Dirent(name, kind, parent)]);
       if (isRecursive && kind === 'folder') folders.push(path);
     }
