@@ -34,6 +34,7 @@ impl InstanceRequest {
     }
 }
 
+#[allow(clippy::large_enum_variant, reason = "a process has only one")]
 pub enum Launch {
     First(Instance),
     /// Another process has the claim, and has been knocked for.

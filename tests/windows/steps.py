@@ -25,12 +25,12 @@ class Trial:
     def call(self, name: str, body: object = None, expect: int = 200) -> Any:
         return self.owner.ask("POST", f"/run/{name}", body or {}, expect=[expect])
 
-    def add_memory_server(self) -> None:
+    def add_memory_server(self, *options: str) -> None:
         """Through `npx.cmd`, which leaves four processes between the app and the server."""
         script = "Z:" + str(SERVERS / "server-memory/dist/index.js").replace("/", "\\")
         store = f"MEMORY_FILE_PATH={USER}\\memory.jsonl"
         command = ["npx", "--offline", "--call", f'node "{script}"']
-        self.windows.run("server", "add", "memory", "--env", store, "--", *command)
+        self.windows.run("server", "add", "memory", "--env", store, *options, "--", *command)
 
 
 def equal(found: object, expected: object) -> None:
@@ -42,7 +42,7 @@ def calls_and_evictions(trial: Trial) -> None:
     for name in "abc":
         run("deploy", "-", "--execute", "--name", name, given=f"return ['{name}é', input.n]\r\n")
     equal(trial.owner.ask("GET", "/_health")["eviction_count"], 1)
-    equal(run("invoke", "a", '{"n": 1}'), ["aé", 1])
+    equal(run("invoke", "a", '{"n": 1}')["body"], ["aé", 1])
     run("evict", "a")
     equal(trial.call("a", {"n": 2}), ["aé", 2])
     run("doctor")
@@ -100,10 +100,11 @@ def kv_and_sql(trial: Trial) -> None:
     trial.owner.deploy("count", COUNTER, bindings=STORES)
     equal([trial.call("count") for _ in range(3)], [[1, 1], [2, 2], [3, 3]])
     # Windows deletes no file that is open.
+    trial.owner.ask("POST", "/_api/agents", {"name": "aux"}, expect=[400])
     alice = trial.owner.add_agent("alice")
     alice.deploy("count", COUNTER, bindings=STORES)
     equal(alice.ask("POST", "/run/count", {}), [1, 1])
-    trial.windows.run("agent", "remove", "alice", "--yes")
+    trial.windows.run("agent", "remove", "alice", "--force")
     left = [it.name for it in (trial.windows.path(HOME) / "databases").rglob("*alice*")]
     equal(left, [])
 
@@ -123,7 +124,6 @@ def folders(trial: Trial) -> None:
         fs.rmSync('~/out/deep', { recursive: true });
         return [path.resolve('old'), fs.realpathSync('old'), fs.readdirSync('.', { recursive: true })]"""
     trial.owner.deploy("files", code, folders=[notes, {"path": r"~\out", "write": True}])
-    windows.run("grant", "approve", "files", "--yes")
     old = notes + r"\old"
     equal(trial.call("files", {"file": old + r"\a.txt"}), [old, old, ["old", r"old\a.txt"]])
     equal(windows.path(USER + r"\out\b.txt").read_text(), "one!")
@@ -133,6 +133,9 @@ def folders(trial: Trial) -> None:
         (old + r"\a.txt").lower(): "one",
         r"~\Documents\notes\old\a.txt": "one",
         r"old\none.txt": "ENOENT",
+        r"old\a.txt:hidden": "EINVAL",
+        r"old\a.txt.": "EINVAL",
+        r"old\con.txt": "EINVAL",
         r"..\private.txt": "EACCES",
         r"old/..\..\private.txt": "EACCES",
         USER[2:] + r"\Documents\private.txt": "EACCES",
@@ -140,7 +143,8 @@ def folders(trial: Trial) -> None:
         HOME + r"\owner.token": "EACCES",
     }.items():
         equal((path, trial.call("files", {"read": path})), (path, [expected]))
-    for folder in (HOME.upper(), "C:\\", r"~\appdata", rf"\\?\{HOME}", HOME + r"\AGENTS"):
+    aliases = (rf"\\?\{HOME}", rf"\\localhost\C${HOME[2:]}", HOME + ".", HOME.upper())
+    for folder in ("C:\\", r"~\appdata", HOME + r"\AGENTS", *aliases):
         request = {"name": "spy", "execute": "return 1", "folders": [folder]}
         trial.owner.ask("POST", "/_api/deploy", request, expect=[400])
 
@@ -197,6 +201,34 @@ def client_and_bridge(trial: Trial) -> None:
     equal(file.read_bytes(), before)
 
 
+OFFICIAL_CLIENT = """
+const [sdk, entry] = [process.argv[1], JSON.parse(process.argv[2])];
+const { Client } = require(`${sdk}/client/index.js`);
+const { StdioClientTransport } = require(`${sdk}/client/stdio.js`);
+const client = new Client({ name: 'trial', version: '1' });
+client.connect(new StdioClientTransport(entry))
+  .then(() => client.callTool({ name: 'invoke', arguments: { capability: 'memory.read_graph' } }))
+  .then((answer) => fs.writeFileSync('C:/answer.json', JSON.stringify(answer)))
+  .finally(() => client.close());
+"""
+
+
+def official_client(trial: Trial) -> None:
+    """It gives the bridge few variables, and the app that the bridge starts still finds `npx.cmd`."""
+    windows = trial.windows
+    windows.run("connect", "other", "--agent", "alice", "--yes")
+    trial.add_memory_server("--agents", "alice")
+    trial.app.kill()
+    until("no process is left", lambda: not windows.processes())
+    env = {name: value for name, value in windows.env.items() if name.startswith("SIGIL_")}
+    entry = {"command": windows.sigil[1], "args": ["mcp", "--agent", "alice"], "env": env}
+    sdk = f"Z:{SERVERS}/sdk/dist/cjs"
+    windows.call(["wine", "node", "--eval", OFFICIAL_CLIENT, sdk, json.dumps(entry)])
+    answer = json.loads(windows.path(r"C:\answer.json").read_text())
+    require("entities" in str(answer) and not answer.get("isError"), str(answer))
+    windows.run("status")
+
+
 def mcp_server(trial: Trial) -> None:
     trial.add_memory_server()
     entity = {"name": "Zoë", "entityType": "person", "observations": []}
@@ -217,8 +249,8 @@ def export_and_import(trial: Trial) -> None:
     run("export", file, given=PASSPHRASE)
     equal(trial.call("count"), [2, 2])
     run("import", file, "--yes", given=PASSPHRASE)
-    equal(run("invoke", "count"), [2, 2])
-    equal(run("invoke", "key"), ["sésame"])
+    equal(run("invoke", "count")["body"], [2, 2])
+    equal(run("invoke", "key")["body"], ["sésame"])
 
 
 def kill(trial: Trial) -> None:
@@ -236,7 +268,7 @@ def kill(trial: Trial) -> None:
             trial.call("busy")
 
     threading.Thread(target=keep_busy, daemon=True).start()
-    until("it has begun", lambda: trial.owner.ask("GET", "/_api/status")["in_flight"])
+    until("it has begun", lambda: "begun" in json.dumps(trial.windows.run("logs", "busy")))
     running = str(trial.windows.processes())
     require(all(it in running for it in ("__sandbox", "__database", "node.exe")), running)
     trial.app.kill()
@@ -267,6 +299,7 @@ STEPS: list[Step] = [
     model_calls,
     settings,
     client_and_bridge,
+    official_client,
     mcp_server,
     export_and_import,
     kill,

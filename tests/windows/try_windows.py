@@ -30,6 +30,8 @@ def main() -> None:
     names = set(chosen) - {"--desktop"}
     if unknown := names - {step.__name__ for step in steps}:
         sys.exit(f"There is no step {', '.join(unknown)}.")
+    # So that Wine is ended then too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     failed = []
     with (
         tempfile.TemporaryDirectory() as root,

@@ -2,7 +2,6 @@
 
 mod running;
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -211,7 +210,7 @@ pub fn quit_signal() -> impl Future<Output = ()> + Send {
         use tokio::signal::unix::{SignalKind, signal};
         let kinds = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::user_defined2()];
         // Under `nohup` the output is no terminal, and a hang-up must stay ignored.
-        let hangup = io::IsTerminal::is_terminal(&io::stdout()).then(SignalKind::hangup);
+        let hangup = std::io::IsTerminal::is_terminal(&std::io::stdout()).then(SignalKind::hangup);
         let signals = kinds.into_iter().chain(hangup).filter_map(|kind| signal(kind).ok());
         signals.map(|mut signal| Box::pin(async move { signal.recv().await.unwrap_or(()) }))
     };
