@@ -2,7 +2,7 @@
 //! segment and convert, and jiff find a time zone's offset.
 //!
 //! Patterns and names are not ICU4X's but those that workerd embeds, since ICU4X follows another
-//! release of CLDR and has no arbitrary date skeletons, accounting signs or ranges. `docs/intl.md`
+//! release of CLDR and has no arbitrary date skeletons, accounting signs or ranges. `docs/developers.md`
 //! has the design. All data is static, so none of it is in memory until it is read.
 
 mod data;

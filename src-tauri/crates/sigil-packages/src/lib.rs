@@ -1,7 +1,7 @@
 //! Turns a source's imports into one module of npm packages, and the statements that reach into it.
 //!
 //! The app resolves versions, downloads and checks them. A confined child unpacks and bundles them,
-//! since that is where a stranger's bytes are parsed. `docs/packages.md` explains the design.
+//! since that is where a stranger's bytes are parsed. `docs/developers.md` explains the design.
 
 mod bundler;
 #[cfg(feature = "engine")]

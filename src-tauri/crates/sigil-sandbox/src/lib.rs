@@ -1,7 +1,7 @@
 //! Runs capabilities in a supervised child process.
 //!
 //! `parent` is the handle that the rest of the product holds, `child` is the process itself, and
-//! `wire` is all that the two have in common. `docs/sandbox.md` explains the design.
+//! `wire` is all that the two have in common. `docs/developers.md` explains the design.
 
 #[cfg(feature = "engine")]
 mod child;

@@ -1,5 +1,5 @@
 //! The code that runs on Cloudflare (the guard, the dispatcher and the gateway), and the layout of
-//! each upload. It does no I/O. `docs/workers.md` describes what the two ends say to each other.
+//! each upload. It does no I/O. `docs/developers.md` describes what the two ends say to each other.
 
 mod program;
 mod script;

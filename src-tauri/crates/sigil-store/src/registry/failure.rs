@@ -57,7 +57,7 @@ impl RegistryError {
             Self::Damaged(_) | Self::Unreadable(_) => {
                 "Quit the app, and move sigil.db, sigil.db-wal and sigil.db-shm out of SIGIL_HOME. \
                  Then `sigil import` your last export, or save what is left with sqlite3's `.dump`, \
-                 as docs/reliability.md shows."
+                 as docs/data.md shows."
             }
             Self::FromTheFuture => {
                 "Install that version again, or go back to a before-upgrade copy in backups/."

@@ -1,5 +1,5 @@
 // Intl. It follows ICU's algorithms over the data that workerd has, and V8 where that departs from
-// the standard. docs/intl.md has the design.
+// the standard. docs/developers.md has the design.
 
 import { Collator } from './collator.ts';
 import { DateTimeFormat } from './date-time-format.ts';
