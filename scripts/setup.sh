@@ -74,6 +74,7 @@ keyring dbus-run-session      dbus                  dbus-daemon          dbus
 keyring gnome-keyring-daemon  gnome-keyring         gnome-keyring        gnome-keyring
 clients py:ensurepip          python3-venv          python3              python
 clients git                   git                   git                  git
+clients curl                  curl                  curl                 curl
 browser chromium              chromium              chromium             chromium
 peers   python3               python3               python3              python
 peers   nginx                 nginx-light           nginx                nginx
