@@ -131,6 +131,10 @@ impl Home {
         self.0.join("databases")
     }
 
+    pub fn bytecode_folder(&self) -> PathBuf {
+        self.0.join("bytecode")
+    }
+
     pub fn package_folder(&self) -> PathBuf {
         self.0.join("packages")
     }

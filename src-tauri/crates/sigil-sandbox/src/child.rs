@@ -115,6 +115,7 @@ fn route(
     match message {
         ToChild::Ping => services.outbox.send_now(&ToParent::Pong),
         ToChild::Read(source) => reading::begin(source, &services.outbox),
+        ToChild::Compile(module) => reading::begin_compiling(module, &services.outbox),
         ToChild::Unload(id) => {
             if let Some(actor) = actors.remove(&id) {
                 actor.unload();

@@ -4,6 +4,7 @@
 //! A message that no honest child could send is a [`Violation`] and ends the process. One that
 //! names something unknown is ignored, since a cancel and an answer can always cross.
 
+mod bytecode;
 mod files;
 mod head;
 mod incoming;
@@ -29,9 +30,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use self::bytecode::Cache;
 pub use self::instance::Instance;
 use self::process::Process;
 use self::resident::Resident;
+use self::spawn::Launcher;
 use crate::{Failure, Host, Limits, Observer, Program};
 
 /// The handle to the child process, which ends with the last handle and the last [`Instance`].
@@ -39,8 +42,8 @@ use crate::{Failure, Host, Limits, Observer, Program};
 pub struct Sandbox(Arc<Shared>);
 
 struct Shared {
-    program: PathBuf,
-    args: Vec<OsString>,
+    launcher: Launcher,
+    cache: Option<Arc<Cache>>,
     /// The last one takes new instances. Any before it are on their way out.
     processes: Mutex<Vec<Arc<Process>>>,
 }
@@ -54,7 +57,15 @@ impl Sandbox {
     /// Starts nothing: the child is spawned at the first load, and again after it has died.
     /// `program`, given `args`, must call `run_child`.
     pub fn new(program: PathBuf, args: Vec<OsString>) -> Self {
-        Self(Arc::new(Shared { program, args, processes: Mutex::default() }))
+        let launcher = Launcher { program, args };
+        Self(Arc::new(Shared { launcher, cache: None, processes: Mutex::default() }))
+    }
+
+    /// The same, but large texts are compiled only once, and their bytecode is kept in `folder`.
+    pub fn with_cache(program: PathBuf, args: Vec<OsString>, folder: PathBuf) -> Self {
+        let launcher = Launcher { program, args };
+        let cache = Some(Arc::new(Cache::open(folder, launcher.clone())));
+        Self(Arc::new(Shared { launcher, cache, processes: Mutex::default() }))
     }
 
     /// Parses `program`, runs its top level and checks that it has a handler.
@@ -67,9 +78,17 @@ impl Sandbox {
         host: Arc<dyn Host>,
         observer: Arc<dyn Observer>,
     ) -> Result<Instance, Failure> {
+        let (bytecode, misses) = match &self.0.cache {
+            Some(cache) => cache.look_up(&program).await,
+            None => Default::default(),
+        };
         let (process, resident) = self.admit(observer)?;
         let instance = Instance::new(self.clone(), process, resident);
-        instance.start(program, limits, host).await?;
+        instance.start(program, bytecode, limits, host).await?;
+        // Not before, since bytecode is loaded without the checks that a text has just passed.
+        if let Some(cache) = &self.0.cache {
+            cache.fill(misses);
+        }
         Ok(instance)
     }
 
@@ -97,7 +116,7 @@ impl Sandbox {
             return Ok((process.clone(), resident));
         }
         processes.retain(|process| !process.has_exited());
-        let (process, resident) = Process::start(&self.0.program, &self.0.args, &observer)?;
+        let (process, resident) = Process::start(&self.0.launcher, &observer)?;
         processes.push(process.clone());
         Ok((process, resident))
     }

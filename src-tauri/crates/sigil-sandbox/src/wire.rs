@@ -6,6 +6,7 @@
 
 pub mod frame;
 mod log_budget;
+mod module_text;
 
 use std::time::Duration;
 
@@ -13,6 +14,9 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 pub use self::log_budget::LogBudget;
+#[cfg(feature = "engine")]
+pub use self::module_text::FUNCTION;
+pub use self::module_text::ModuleText;
 use crate::{
     FileError, FileReply, FileRequest, KvReply, KvRequest, Limits, LogLevel, Program, Reading,
     Returned, ScriptError, Source,
@@ -52,12 +56,22 @@ pub enum ToChild {
     Instance(InstanceId, Command),
     /// The only message that its process ever gets.
     Read(Source),
+    /// So is this.
+    Compile(ModuleText),
+}
+
+/// What stands in for a program's texts, where the parent has it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Bytecode {
+    pub source: Option<Bytes>,
+    pub bundle: Option<Bytes>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Command {
     Start {
         program: Box<Program>,
+        bytecode: Bytecode,
         limits: Limits,
     },
     Call {
@@ -95,6 +109,7 @@ pub enum ToParent {
     Stuck,
     Instance(InstanceId, Report),
     Read(Result<Reading, ScriptError>),
+    Compiled(Option<Bytes>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -55,13 +55,14 @@ pub struct LocalBackend {
 impl LocalBackend {
     pub fn new(
         program: PathBuf,
+        bytecode_folder: PathBuf,
         settings: Settings,
         registry: Registry,
         vault: Arc<Vault>,
         capability_logs: Arc<CapabilityLogs>,
         folders: Arc<Folders>,
     ) -> Self {
-        let sandbox = Sandbox::new(program, vec![SANDBOX_MODE.into()]);
+        let sandbox = Sandbox::with_cache(program, vec![SANDBOX_MODE.into()], bytecode_folder);
         Self {
             sandbox,
             settings,

@@ -146,6 +146,7 @@ impl Console {
         let databases = Databases::open(program(), home.database_folder(), settings.clone());
         let local = Arc::new(LocalBackend::new(
             program(),
+            home.bytecode_folder(),
             settings.clone(),
             registry.clone(),
             vault.clone(),

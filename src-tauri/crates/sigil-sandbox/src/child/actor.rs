@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::Services;
-use super::engine::Engine;
+use super::engine::{Berth, Engine};
 use super::governor::{Charge, Governor};
 use super::mailbox::{Envelope, Mailbox, stream_of};
 use super::spare::Spare;
@@ -25,8 +25,14 @@ pub struct Actor {
 }
 
 struct ActorState {
-    engine: Option<Engine>,
+    berth: Option<Berth>,
     alarm: Option<Instant>,
+}
+
+impl ActorState {
+    fn engine(&mut self) -> Option<&Engine> {
+        self.berth.as_mut().map(Berth::engine)
+    }
 }
 
 impl Actor {
@@ -41,7 +47,7 @@ impl Actor {
             None => (Governor::new(&services.outbox, &services.pool), None),
         };
         governor.assign(id, limits.memory_bytes);
-        let actor_state = Mutex::new(ActorState { engine, alarm: None });
+        let actor_state = Mutex::new(ActorState { berth: engine.map(Berth::new), alarm: None });
         Arc::new(Self {
             services,
             governor,
@@ -105,10 +111,11 @@ impl Actor {
                 self.services.outbox.flush();
             }
             if self.governor.is_halted() {
-                actor_state.engine = None;
+                actor_state.berth = None;
             }
-            let alarm = actor_state.engine.as_ref().and_then(Engine::next_deadline);
-            if alarm.is_some_and(|due| due <= Instant::now()) {
+            let now = Instant::now();
+            let alarm = actor_state.berth.as_mut().and_then(|it| it.rest(envelopes > 0, now));
+            if alarm.is_some_and(|due| due <= now) {
                 self.mailbox.lock().woken = true;
             } else if alarm != actor_state.alarm {
                 self.services.alarms.reset(
@@ -129,8 +136,8 @@ impl Actor {
 
     /// Letters are taken one at a time, so that a call can be cancelled until the moment it begins.
     fn work(&self, actor_state: &mut ActorState, envelopes: usize) {
-        let hold = |actor_state: &ActorState| {
-            actor_state.engine.as_ref().map(Engine::hold).unwrap_or_default()
+        let hold = |actor_state: &mut ActorState| {
+            actor_state.engine().map(Engine::hold).unwrap_or_default()
         };
         for _ in 0..envelopes {
             let hold = hold(actor_state);
@@ -141,19 +148,19 @@ impl Actor {
                 break;
             }
             match &command {
-                Command::Start { .. } if actor_state.engine.is_none() => {
-                    actor_state.engine = Engine::new(&self.governor);
+                Command::Start { .. } if actor_state.berth.is_none() => {
+                    actor_state.berth = Engine::new(&self.governor).map(Berth::new);
                 }
                 Command::Reply { op, result: Ok(reply) } if reply.size() > SMALL_REPLY => {
                     self.governor.report(Report::Taken { op: *op });
                 }
                 _ => {}
             }
-            if let Some(engine) = &actor_state.engine {
+            if let Some(engine) = actor_state.engine() {
                 engine.obey(command);
             }
         }
-        if let Some(engine) = &actor_state.engine {
+        if let Some(engine) = actor_state.engine() {
             engine.keep_time();
             self.governor.report_memory_if_changed();
         }

@@ -4,6 +4,8 @@
 //! charged to one call. [`State`] decides what is to happen and never runs a script; this module
 //! runs scripts and never holds the state while it does, so a script cannot re-enter it.
 
+mod berth;
+pub mod bytecode;
 mod decompress;
 mod exception;
 mod globals;
@@ -19,13 +21,15 @@ mod runtime_handle;
 mod state;
 mod values;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use bytes::Bytes;
 use rquickjs::{Ctx, Function, IntoJs, Persistent, TypedArray, Value};
 
+pub use self::berth::Berth;
 use self::exception::SourceMap;
 use self::groups::Groups;
 pub use self::groups::read_groups_from;
@@ -36,7 +40,7 @@ use self::runtime::Runtime;
 pub use self::state::Hold;
 use self::state::{Callback, Signal, State, Wakeup};
 use super::governor::Governor;
-use crate::wire::{Command, Id, Payload, Reply, START, WireRequest};
+use crate::wire::{Bytecode, Command, Id, Payload, Reply, START, WireRequest};
 use crate::{Limits, LogLevel, Program};
 
 pub struct Engine {
@@ -56,6 +60,7 @@ struct Shared {
     /// Only a program that has Node.js's APIs has these.
     node: OnceCell<native::node::Settings>,
     bundle: OnceCell<Arc<str>>,
+    bundle_bytecode: Cell<Option<Bytes>>,
     /// Runs what has been given to `process.nextTick`, if anything has.
     ticks: RefCell<Option<Callback>>,
 }
@@ -79,6 +84,7 @@ impl Engine {
             dispatch: RefCell::default(),
             node: OnceCell::new(),
             bundle: OnceCell::new(),
+            bundle_bytecode: Cell::default(),
             ticks: RefCell::default(),
         });
         let runtime = Runtime::new(&shared).inspect_err(|_| governor.run_out_of_memory()).ok()?;
@@ -95,7 +101,7 @@ impl Engine {
 
     pub fn obey(&self, command: Command) {
         match command {
-            Command::Start { program, limits } => self.start(&program, limits),
+            Command::Start { program, bytecode, limits } => self.start(&program, bytecode, limits),
             Command::Call { call, limits, request } => self.call(call, limits, request),
             Command::Cancel { call } => self.state().cancel(call),
             Command::Reply { op, result: result @ (Ok(Reply::Kv(_)) | Err(_)) } => {
@@ -126,14 +132,14 @@ impl Engine {
         self.state().hold()
     }
 
-    pub fn next_deadline(&self) -> Option<Instant> {
+    fn next_deadline(&self) -> Option<Instant> {
         self.state().next_deadline()
     }
 
-    fn start(&self, program: &Program, limits: Limits) {
+    fn start(&self, program: &Program, bytecode: Bytecode, limits: Limits) {
         self.state().begin_call(START, limits);
         self.turn(START, |ctx| {
-            if let Err(error) = program::start(ctx, &self.shared, program) {
+            if let Err(error) = program::start(ctx, &self.shared, program, bytecode) {
                 self.state().fail(START, error);
             }
             Ok(())

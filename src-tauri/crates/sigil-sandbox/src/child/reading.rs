@@ -1,5 +1,5 @@
-//! Reads one source for its types and imports. The parent starts a process for this alone, since a source can
-//! make the parser overflow its stack or run without end.
+//! Reads one source for its types and imports, or compiles one module. The parent starts a process for this
+//! alone, since a source can make a parser overflow its stack or run without end.
 
 use std::thread;
 
@@ -8,9 +8,11 @@ use sigil_typescript::{
     unlink_module,
 };
 
+use super::engine::bytecode;
 use super::outbox::Outbox;
 use super::unsupported;
-use crate::wire::ToParent;
+use crate::wire::frame::MAX_FRAME;
+use crate::wire::{ModuleText, ToParent};
 use crate::{Import, ImportUsage, Reading, ScriptError, Source};
 
 /// For deeper nesting than the engine takes. Only what is used of it is ever in memory.
@@ -18,8 +20,20 @@ const STACK: usize = 256 << 20;
 const MAX_IMPORTS: usize = 500;
 
 pub fn begin(source: Source, outbox: &'static Outbox) {
+    answer_with(outbox, move || ToParent::Read(read(&source)));
+}
+
+/// The bytecode keeps the text, since packages read their own functions with `toString`.
+pub fn begin_compiling(ModuleText { name, text }: ModuleText, outbox: &'static Outbox) {
+    answer_with(outbox, move || {
+        let compiled = bytecode::compile(&name, &text, Default::default()).ok();
+        ToParent::Compiled(compiled.filter(|it| it.len() < MAX_FRAME / 2).map(Into::into))
+    });
+}
+
+fn answer_with(outbox: &'static Outbox, work: impl FnOnce() -> ToParent + Send + 'static) {
     sigil_process::limit_memory(STACK + (2 << 30));
-    let answer = move || outbox.send_now(&ToParent::Read(read(&source)));
+    let answer = move || outbox.send_now(&work());
     if let Err(error) = thread::Builder::new().stack_size(STACK).spawn(answer) {
         eprintln!("no thread could be started: {error}");
         std::process::abort();

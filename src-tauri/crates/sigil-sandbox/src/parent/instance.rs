@@ -10,7 +10,7 @@ use super::resident::Resident;
 use super::tables::Answer;
 use super::time::timeout;
 use super::{Sandbox, head, kv, outgoing};
-use crate::wire::{Command, Id, Payload, START, WireRequest};
+use crate::wire::{Bytecode, Command, Id, Payload, START, WireRequest};
 use crate::{Body, Failure, Host, Limits, Program};
 
 /// One capability's JavaScript runtime. Dropping it unloads it, under any call still in flight.
@@ -28,13 +28,14 @@ impl Instance {
     pub(super) async fn start(
         &self,
         program: Program,
+        bytecode: Bytecode,
         limits: Limits,
         host: Arc<dyn Host>,
     ) -> Result<(), Failure> {
         let started = async {
             let (call, answer) = self.resident.reserve(host, limits).await?;
             self.resident.tables.lock().may_write_kv = kv::names_a_write(&program.source);
-            let start = Command::Start { program: Box::new(program), limits };
+            let start = Command::Start { program: Box::new(program), bytecode, limits };
             self.resident.begin(call, |_| (START, start))?;
             wait_for(answer).await.map(drop)
         };

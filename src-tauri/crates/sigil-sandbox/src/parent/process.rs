@@ -1,8 +1,6 @@
 //! One child process, and the task that supervises it from its start to its exit.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -17,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::outbox::Outbox;
 use super::resident::Resident;
-use super::spawn::spawn;
+use super::spawn::Launcher;
 use super::{OTHER_RELEASE, Violation};
 use crate::wire::{self, InstanceId, ToChild, ToParent, frame};
 use crate::{Failure, Observer};
@@ -61,12 +59,14 @@ enum End {
 impl Process {
     /// Spawns a child, with its first resident in place before anything can go wrong with it.
     pub fn start(
-        program: &Path,
-        args: &[OsString],
+        launcher: &Launcher,
         observer: &Arc<dyn Observer>,
     ) -> Result<(Arc<Self>, Arc<Resident>), Failure> {
-        let spawned = spawn(program, args).map_err(|error| {
-            Failure::Process(format!("{} could not be started: {error}", program.display()))
+        let spawned = launcher.spawn().map_err(|error| {
+            Failure::Process(format!(
+                "{} could not be started: {error}",
+                launcher.program.display()
+            ))
         })?;
         let process = Arc::new(Self {
             id: spawned.child.id(),
@@ -176,7 +176,9 @@ impl Process {
             ToParent::Hello { confined, .. } => {
                 tracing::debug!(process = self.id, confined, "the sandbox process started");
             }
-            ToParent::Read(_) => return Err(Violation("it sent a reading that nobody asked for")),
+            ToParent::Read(_) | ToParent::Compiled(_) => {
+                return Err(Violation("it sent a reading that nobody asked for"));
+            }
             ToParent::Pong => {}
             ToParent::Stuck => self.retire(),
             ToParent::Instance(id, report) => {

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::Stdio;
 
 use sigil_process::Spawned;
@@ -12,14 +12,22 @@ use tokio::process::ChildStderr;
 /// The child writes to standard error only as it crashes, so a little is enough.
 const MAX_DIAGNOSTICS: u64 = 16 << 10;
 
-pub fn spawn(program: &Path, args: &[OsString]) -> io::Result<Spawned> {
-    let mut command = sigil_process::command(program);
-    let mut spawned =
-        sigil_process::spawn(command.args(args).stderr(Stdio::piped()).kill_on_drop(true))?;
-    if let Some(stderr) = spawned.child.stderr.take() {
-        tokio::spawn(log_diagnostics(stderr));
+#[derive(Clone)]
+pub struct Launcher {
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+}
+
+impl Launcher {
+    pub fn spawn(&self) -> io::Result<Spawned> {
+        let mut command = sigil_process::command(&self.program);
+        command.args(&self.args).stderr(Stdio::piped()).kill_on_drop(true);
+        let mut spawned = sigil_process::spawn(&mut command)?;
+        if let Some(stderr) = spawned.child.stderr.take() {
+            tokio::spawn(log_diagnostics(stderr));
+        }
+        Ok(spawned)
     }
-    Ok(spawned)
 }
 
 async fn log_diagnostics(stderr: ChildStderr) {

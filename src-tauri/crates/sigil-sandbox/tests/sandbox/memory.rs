@@ -68,3 +68,24 @@ async fn large_values_reach_the_script_no_faster_than_it_takes_them() {
     let largest = rig.seen.sizes.drain().into_iter().max().unwrap();
     assert!((2 * MB..SMALL.memory_bytes).contains(&largest), "{largest}");
 }
+
+#[tokio::test]
+async fn an_instance_that_was_packed_while_idle_goes_on_where_it_was() {
+    let sandbox = sandbox();
+    let body = "(globalThis.seen ??= new Set()).add(path);
+        if (path === '/timer') await sleep(2500);
+        if (path === '/fetch') await fetch('http://api.test/');
+        return new Response([...seen].join(''))";
+    let load = async || Rig::load(&sandbox, module(&handler(body)), LIMITS).await.unwrap();
+    let [idle, fetching, unloaded, timing] =
+        [load().await, load().await, load().await, load().await];
+    idle.text("/a").await;
+    let call = fetching.begin("/fetch");
+    let fetch = fetching.seen.fetches.next().await;
+    assert_eq!(timing.text("/timer").await, "/timer");
+
+    drop(unloaded);
+    fetch.answer(ok(""));
+    assert_eq!(text(call).await, "/fetch");
+    assert_eq!(idle.text("/b").await, "/a/b");
+}

@@ -10,10 +10,10 @@ use std::sync::OnceLock;
 use std::{fs, io};
 
 use rquickjs::module::WriteOptions;
-use rquickjs::{Context, Ctx, Exception, Function, Module, Object, Persistent, Result, Runtime};
+use rquickjs::{Ctx, Exception, Function, Object, Persistent, Result};
 
-use super::Shared;
 use super::native::{self, Natives};
+use super::{Shared, bytecode};
 
 struct Group {
     name: &'static str,
@@ -135,15 +135,13 @@ pub fn load<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, name: &str) -> Result<Obje
     let broken = || Exception::throw_message(ctx, &format!("The sandbox's {name} API is broken."));
     let index = index_of(name).ok_or_else(broken)?;
     let group = &GROUPS[index];
-    let bytecode = group
+    let compiled = group
         .bytecode
         .get_or_init(|| compile(group.name, group.source).ok())
         .as_ref()
         .ok_or_else(broken)?;
 
-    // SAFETY: the bytecode was written by this very engine, in this process, from our own source.
-    #[allow(unsafe_code)]
-    let module = unsafe { Module::load(ctx.clone(), bytecode) }?;
+    let module = bytecode::load(ctx, compiled)?;
     let run: Function = module.eval()?.0.get("default")?;
 
     let natives = Natives::new(ctx, shared)?;
@@ -180,10 +178,7 @@ fn index_of(name: &str) -> Option<usize> {
     GROUPS.iter().position(|group| group.name == name)
 }
 
-/// Uses a runtime of its own, so that no instance's limits or leftovers can spoil the result.
 fn compile(name: &str, source: &str) -> Result<Vec<u8>> {
-    Context::full(&Runtime::new()?)?.with(|ctx| {
-        let options = WriteOptions { strip_source: true, strip_debug: true, ..Default::default() };
-        Module::declare(ctx, format!("sigil:{name}"), source)?.write(options)
-    })
+    let options = WriteOptions { strip_source: true, strip_debug: true, ..Default::default() };
+    bytecode::compile(&format!("sigil:{name}"), source, options)
 }

@@ -6,6 +6,8 @@
 #![allow(unsafe_code)]
 
 mod mappings;
+#[cfg(target_os = "linux")]
+mod packed;
 
 use std::ptr;
 use std::rc::Rc;
@@ -14,7 +16,10 @@ use std::sync::Arc;
 use dlmalloc::Dlmalloc;
 use rquickjs::allocator::Allocator;
 
-use self::mappings::{Mappings, PAGE};
+pub use self::mappings::Mappings;
+use self::mappings::PAGE;
+#[cfg(target_os = "linux")]
+pub use self::packed::Packed;
 use super::runtime_handle::RuntimeHandle;
 use crate::child::governor::Governor;
 
@@ -46,8 +51,12 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub fn new(governor: Arc<Governor>, runtime_handle: Rc<RuntimeHandle>) -> Self {
-        let mut small = Dlmalloc::new_with_allocator(Mappings::default());
+    pub fn new(
+        governor: Arc<Governor>,
+        runtime_handle: Rc<RuntimeHandle>,
+        mappings: Mappings,
+    ) -> Self {
+        let mut small = Dlmalloc::new_with_allocator(mappings);
         small.set_granularity(SEGMENT);
         Self { small, governor, runtime_handle, used: 0, peak: 0, floor: 0 }
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rquickjs::loader::{ImportAttributes, Loader, Resolver};
 use rquickjs::{Ctx, Error, Exception, Function, Module, Object, Result};
 
-use super::{Shared, groups};
+use super::{Shared, bytecode, groups};
 use crate::BUNDLE;
 use crate::child::unsupported;
 
@@ -47,6 +47,9 @@ impl Loader for Modules {
     ) -> Result<Module<'js>> {
         if name == BUNDLE {
             // Its text stays in the heap, since packages read their own functions with `toString`.
+            if let Some(stored) = self.0.bundle_bytecode.take() {
+                return bytecode::load(ctx, &stored);
+            }
             let bundle = self.0.bundle.get().ok_or(Error::Unknown)?;
             return Module::declare(ctx.clone(), name, &**bundle);
         }

@@ -7,12 +7,10 @@ use rquickjs::{Ctx, Function, Module, Object, Persistent, Result};
 
 use super::exception::{self, SourceMap};
 use super::native::node::Settings;
-use super::{Shared, groups};
+use super::{Shared, bytecode, groups};
 use crate::child::unsupported::IMPORT;
+use crate::wire::{Bytecode, FUNCTION, ModuleText};
 use crate::{Binding, Program, ScriptError, Source};
-
-/// On the body's first line, so that lines need no correcting, even in a script's own `error.stack`.
-const FUNCTION: (&str, &str) = ("export default async function execute(input, deps, env) {", "\n}");
 
 /// A second setting for the body, only ever compiled. After a brace that closes the function early,
 /// this one demands a comma or another brace, and the first allows neither. So a text that parses in
@@ -26,6 +24,7 @@ pub fn start(
     ctx: &Ctx<'_>,
     shared: &Rc<Shared>,
     program: &Program,
+    stored: Bytecode,
 ) -> std::result::Result<(), ScriptError> {
     let (text, prefix) = match &program.source {
         Source::Module(text) => (text, 0),
@@ -35,27 +34,32 @@ pub fn start(
     let has_statements = !statements.is_empty();
     shared.source_map.get_or_init(|| SourceMap::new(&program.name, text, prefix, has_statements));
     let describe = |error| shared.describe(ctx, exception::caught(ctx, error));
+    shared.bundle_bytecode.set(stored.bundle);
     provide_imports(ctx, shared, program).map_err(describe)?;
+    if let Some(stored) = stored.source {
+        let module = bytecode::load(ctx, &stored).map_err(describe)?;
+        return run(ctx, shared, module, program).map_err(describe);
+    }
     let compile = |(before, after): (&str, &str)| {
         Module::declare(ctx.clone(), program.name.as_str(), [before, text, after].concat())
             .map_err(describe)
     };
-    let link =
-        |(before, after): (&str, &str)| compile((before, &[after, "\n", statements].concat()));
+    let link = || {
+        let ModuleText { name, text } = ModuleText::of_source(program);
+        Module::declare(ctx.clone(), name, &*text).map_err(describe)
+    };
 
     let module = match &program.source {
         // A brace that was left open fails only in the statements, where it has no place.
-        Source::Module(_) if has_statements => {
-            link(("", "")).map_err(|error| match error.line {
-                None if error.message.starts_with("SyntaxError") => {
-                    compile(("", "")).err().unwrap_or(error)
-                }
-                _ => error,
-            })?
-        }
+        Source::Module(_) if has_statements => link().map_err(|error| match error.line {
+            None if error.message.starts_with("SyntaxError") => {
+                compile(("", "")).err().unwrap_or(error)
+            }
+            _ => error,
+        })?,
         Source::Module(_) => compile(("", "")).map_err(|error| place_import(error, text))?,
         Source::Execute(_) => match (compile(METHOD), compile(FUNCTION)) {
-            (Ok(_), Ok(_)) if has_statements => link(FUNCTION)?,
+            (Ok(_), Ok(_)) if has_statements => link()?,
             (Ok(_), Ok(module)) => module,
             (Err(first), Err(second)) if first == second => return Err(first),
             (Err(error), _) | (_, Err(error)) => {

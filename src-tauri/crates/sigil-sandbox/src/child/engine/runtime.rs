@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rquickjs::{Context, Ctx, Error, Result, qjs};
 
-use super::heap::Heap;
+use super::heap::{Heap, Mappings};
 use super::modules::Modules;
 use super::runtime_handle::RuntimeHandle;
 use super::{Shared, globals, promises};
@@ -17,6 +17,10 @@ use crate::child::governor::Governor;
 pub const MAX_STACK: usize = 4 << 20;
 
 pub struct Runtime {
+    #[cfg(target_os = "linux")]
+    packed: Option<super::heap::Packed>,
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    mappings: Mappings,
     context: Context,
     runtime_handle: Rc<RuntimeHandle>,
     governor: Arc<Governor>,
@@ -25,7 +29,8 @@ pub struct Runtime {
 impl Runtime {
     pub fn new(shared: &Rc<Shared>) -> Result<Self> {
         let runtime_handle = Rc::new(RuntimeHandle::default());
-        let heap = Heap::new(shared.governor.clone(), runtime_handle.clone());
+        let mappings = Mappings::default();
+        let heap = Heap::new(shared.governor.clone(), runtime_handle.clone(), mappings.clone());
         let runtime = rquickjs::Runtime::new_with_alloc(heap)?;
         runtime.set_max_stack_size(MAX_STACK);
         runtime.set_loader(Modules(shared.clone()), Modules(shared.clone()));
@@ -60,7 +65,33 @@ impl Runtime {
             runtime_handle.attach(context.get_runtime_ptr());
             governor.interrupter.attach(context.get_runtime_ptr());
         }
-        Ok(Self { context, runtime_handle, governor })
+        Ok(Self {
+            #[cfg(target_os = "linux")]
+            packed: None,
+            mappings,
+            context,
+            runtime_handle,
+            governor,
+        })
+    }
+
+    /// # Safety
+    /// Until [`Runtime::unpack`], the runtime must not be entered, and none of its values cloned or dropped.
+    pub unsafe fn pack(&mut self) {
+        #[cfg(target_os = "linux")]
+        {
+            self.governor.interrupter.release();
+            // SAFETY: the interrupter was all that reached the heap from another thread.
+            self.packed = Some(unsafe { super::heap::Packed::new(self.mappings.clone()) });
+        }
+    }
+
+    pub fn unpack(&mut self) {
+        #[cfg(target_os = "linux")]
+        if self.packed.take().is_some() {
+            // SAFETY: as in `new`.
+            unsafe { self.governor.interrupter.attach(self.context.get_runtime_ptr()) };
+        }
     }
 
     pub fn enter<T>(&self, work: impl FnOnce(Ctx<'_>) -> T) -> T {

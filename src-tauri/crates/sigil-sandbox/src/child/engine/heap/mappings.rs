@@ -1,15 +1,16 @@
 //! The anonymous memory mappings that one heap owns, by address.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ptr;
+use std::sync::Arc;
 
 use memmap2::MmapMut;
+use parking_lot::Mutex;
 
 pub const PAGE: usize = 4 << 10;
 
-#[derive(Default)]
-pub struct Mappings(RefCell<BTreeMap<usize, MmapMut>>);
+#[derive(Clone, Default)]
+pub struct Mappings(pub(super) Arc<Mutex<BTreeMap<usize, MmapMut>>>);
 
 impl Mappings {
     /// Null if the OS refuses.
@@ -19,12 +20,12 @@ impl Mappings {
         #[cfg(target_os = "linux")]
         let _ = mapping.advise(memmap2::Advice::NoHugePage);
         let start = mapping.as_mut_ptr();
-        self.0.borrow_mut().insert(start.addr(), mapping);
+        self.0.lock().insert(start.addr(), mapping);
         start
     }
 
     pub fn unmap(&self, start: *mut u8) -> bool {
-        self.0.borrow_mut().remove(&start.addr()).is_some()
+        self.0.lock().remove(&start.addr()).is_some()
     }
 }
 
@@ -46,7 +47,7 @@ unsafe impl dlmalloc::Allocator for Mappings {
     }
 
     fn free(&self, start: *mut u8, size: usize) -> bool {
-        let whole = self.0.borrow().get(&start.addr()).is_some_and(|mapping| mapping.len() == size);
+        let whole = self.0.lock().get(&start.addr()).is_some_and(|mapping| mapping.len() == size);
         whole && self.unmap(start)
     }
 
