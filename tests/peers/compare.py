@@ -7,8 +7,9 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median, quantiles
@@ -17,31 +18,20 @@ import mcp_clients
 import servers
 from load import Line, wrk
 from servers import Server
+from work import (
+    CHAT,
+    FIXED_ANSWER,
+    INPUT,
+    MODULES,
+    conversation,
+    large_module,
+    orders,
+    streamed_answer,
+)
 
 SLOTS = 440
 ROUNDS = 3
 SECONDS = 4
-MODULES = {
-    "small": """export default { async fetch(request) {
-        const { a, b } = await request.json();
-        return Response.json({ from: 'NAME', sum: a + b });
-    } }""",
-    "heavy": """const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2));
-    export default { fetch: () => Response.json({ from: 'NAME', sum: fib(30) }) }""",
-    "endless": "export default { fetch() { for (;;); } }",
-}
-INPUT = {"a": 1, "b": 2}
-CHAT = {"model": "small", "messages": [{"role": "user", "content": "Say hello."}]}
-COMPLETION = {
-    "id": "chatcmpl-1",
-    "object": "chat.completion",
-    "model": "small",
-    "choices": [
-        {"index": 0, "message": {"role": "assistant", "content": "Hello."}, "finish_reason": "stop"}
-    ],
-    "usage": {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 11},
-}
-FIXED_ANSWER = f"default_type application/json; return 200 '{json.dumps(COMPLETION)}';"
 
 
 @dataclass
@@ -75,13 +65,13 @@ def in_turns(measure: Callable[[Server], float], *contenders: Server) -> list[fl
     return [median(figures) for figures in zip(*rounds, strict=True)]
 
 
-def deploy(line: Line, name: str) -> float:
-    code = MODULES[name.partition("-")[0]].replace("NAME", name)
+def deploy(line: Line, name: str, modules: dict[str, str] = MODULES) -> float:
+    code = modules[name.partition("-")[0]].replace("@NAME", name)
     return line.send("POST", "/_api/deploy", {"name": name, "code": code}).ms
 
 
-def call(line: Line, name: str) -> float:
-    answer = line.send("POST", f"/run/{name}", INPUT)
+def call(line: Line, name: str, given: object = INPUT) -> float:
+    answer = line.send("POST", f"/run/{name}", given)
     assert answer.json()["from"] == name, answer
     return answer.ms
 
@@ -113,7 +103,7 @@ def calls(bench: Bench) -> None:
                 ).per_second
 
             our_rate, their_rate = in_turns(rate, ours, peer)
-            show(f"Warm calls, {label} (workerd)", our_rate, their_rate, "/s", ">= 2")
+            show(f"Warm calls, {label} (workerd)", our_rate, their_rate, "/s", ">= 3.5")
         one = (["/run/small-0"], json.dumps(INPUT), 1, SECONDS // 2)
         times = in_turns(lambda it: wrk(it.port, it.token, *one).p50_ms, ours, peer)
         show("A warm call, one connection (workerd)", times[0], times[1], "ms")
@@ -135,7 +125,7 @@ def paging(bench: Bench) -> None:
             median(our_times),
             median(their_times),
             "ms",
-            "<= 0.25",
+            "<= 0.2",
         )
         time.sleep(2)
         show(
@@ -143,7 +133,7 @@ def paging(bench: Bench) -> None:
             ours.megabytes(),
             peer.megabytes(),
             "MB",
-            "<= 0.2",
+            "<= 0.15",
         )
         for name in smalls(SLOTS):
             our_line.send("POST", "/_api/evict", {"capability": name})
@@ -151,61 +141,88 @@ def paging(bench: Bench) -> None:
         show("Memory, all evicted again", ours.megabytes(), None, "MB")
 
 
-def proxy(bench: Bench) -> None:
+def large(bench: Bench) -> None:
+    modules, names = {"large": large_module()}, [f"large-{number}" for number in range(30)]
+    with (
+        servers.sigil(bench.sigil, bench.folder / "large") as ours,
+        servers.workerd(bench.workerd, bench.folder / "workerd", modules) as peer,
+    ):
+        our_line, their_line = ours.line(), peer.line()
+        for name in names:
+            deploy(our_line, name, modules)
+            our_line.send("POST", "/_api/evict", {"capability": name})
+        time.sleep(3)
+        times = [(cold_call(our_line, name), call(their_line, name)) for name in names]
+        our_time, their_time = (median(column) for column in zip(*times, strict=True))
+        work = f"A call that pages in {len(modules['large']) // 1000} kB (workerd)"
+        show(work, our_time, their_time, "ms", "<= 0.75")
+
+
+@contextmanager
+def proxies(bench: Bench, name: str, answer: str) -> Iterator[tuple[Server, Server, Server]]:
+    """Ours and nginx, and the origin that both stand before."""
+    folder = bench.folder / name
+    folder.mkdir()
+    any_size = "client_max_body_size 0; client_body_buffer_size 1m;"
     forward = "proxy_pass http://origin; proxy_http_version 1.1; proxy_set_header Connection '';"
-    with servers.nginx(bench.folder / "origin", 1, FIXED_ANSWER) as origin:
+    with servers.nginx(folder / "origin", 1, any_size + answer) as origin:
         address = f"127.0.0.1:{origin.port}"
         pool = (
             f"upstream origin {{ server {address}; keepalive 64; keepalive_requests 1000000000; }}"
         )
+        workers = min(os.cpu_count() or 1, 8)
         with (
-            servers.nginx(
-                bench.folder / "nginx", min(os.cpu_count() or 1, 8), forward, pool
-            ) as peer,
+            servers.nginx(folder / "nginx", workers, any_size + forward, pool) as peer,
             servers.sigil(
                 bench.sigil,
-                bench.folder / "proxy",
-                upstreams={"origin": {"url": f"http://{address}/v1", "api": "openai"}},
+                folder / "sigil",
+                upstreams={"origin": {"url": f"http://{address}/v1", "api": "chat"}},
                 pools={"chat": {"upstreams": ["origin"]}},
                 routes=[{"model": "*", "pool": "chat"}],
             ) as ours,
         ):
-            chat = (["/v1/chat/completions"], json.dumps(CHAT))
-            rates = in_turns(
-                lambda it: wrk(it.port, it.token, *chat, 32, SECONDS).per_second, ours, peer
-            )
-            show("Small chat calls (nginx)", rates[0], rates[1], "/s", ">= 0.8")
-            *proxied, direct = in_turns(
-                lambda it: wrk(it.port, it.token, *chat, 1, SECONDS).p50_ms, ours, peer, origin
-            )
-            added = [(p50 - direct) * 1000 for p50 in proxied]
-            show("Latency added at p50 (nginx)", added[0], added[1], "µs", "<= 1.5")
+            yield ours, peer, origin
 
 
-def conversation() -> dict[str, object]:
-    """A coding agent's, of 200 kB: a system prompt, 20 tools, and 40 files that it has read."""
-    prose = "Read the code before you change it, and say what you have run. "
-    code = '    let name = format!("{}/{}", folder, file);\n'
-    path = {"type": "string", "description": prose}
-    schema = {"type": "object", "properties": {"path": path, "glob": path}, "required": ["path"]}
-    turns: list[object] = [{"role": "user", "content": "Mend the build."}]
-    for number in range(40):
-        use = {"type": "tool_use", "id": f"call_{number}", "name": "tool_0", "input": {"path": "a"}}
-        result = {"type": "tool_result", "tool_use_id": use["id"], "content": code * 73}
-        turns.append({"role": "assistant", "content": [{"type": "text", "text": prose}, use]})
-        turns.append({"role": "user", "content": [result]})
-    tools = [
-        {"name": f"tool_{number}", "description": prose * 18, "input_schema": schema}
-        for number in range(20)
-    ]
-    system = prose * 200
-    return {
-        "model": "small",
-        "max_tokens": 100,
-        "system": system,
-        "tools": tools,
-        "messages": turns,
-    }
+def proxy(bench: Bench) -> None:
+    with proxies(bench, "proxy", FIXED_ANSWER) as (ours, peer, origin):
+        chat = (["/v1/chat/completions"], json.dumps(CHAT))
+        rates = in_turns(
+            lambda it: wrk(it.port, it.token, *chat, 32, SECONDS).per_second, ours, peer
+        )
+        show("Small chat calls (nginx)", rates[0], rates[1], "/s", ">= 0.9")
+        *proxied, direct = in_turns(
+            lambda it: wrk(it.port, it.token, *chat, 1, SECONDS).p50_ms, ours, peer, origin
+        )
+        added = [(p50 - direct) * 1000 for p50 in proxied]
+        show("Latency added at p50 (nginx)", added[0], added[1], "µs", "<= 1.5")
+
+
+def conversations(bench: Bench) -> None:
+    events = bench.folder / "events"
+    events.write_text(streamed_answer())
+    # nginx's workers may be another user, and it serves a file to a POST only as an error's page.
+    bench.folder.chmod(0o711)
+    answer = f"root {bench.folder}; default_type text/event-stream; try_files /events =404; error_page 405 =200 $uri;"
+    with proxies(bench, "conversations", answer) as (ours, peer, origin):
+        body = json.dumps(conversation() | {"stream": True})
+
+        def p50(server: Server, path: str = "/v1/chat/completions") -> float:
+            return wrk(server.port, server.token, [path], body, 1, SECONDS).p50_ms
+
+        *proxied, direct = in_turns(p50, ours, peer, origin)
+        work = f"A streamed conversation of {len(body) // 1000} kB"
+        show(f"{work}: latency added (nginx)", proxied[0] - direct, proxied[1] - direct, "ms")
+        show("  translated from Messages to chat", p50(ours, "/v1/messages") - direct, None, "ms")
+
+
+def uploads(bench: Bench) -> None:
+    request = CHAT | {"messages": [{"role": "user", "content": "a picture " * 1_000_000}]}
+    with proxies(bench, "uploads", FIXED_ANSWER) as (ours, _, _), ThreadPoolExecutor(40) as pool:
+        lines = [ours.line() for _ in range(40)]
+        list(pool.map(lambda line: line.send("POST", "/v1/chat/completions", request), lines))
+        time.sleep(30)
+        show("Memory 30 s after 40 model calls of 10 MB", ours.megabytes(), None, "MB", "<= 100")
 
 
 def translation(bench: Bench) -> None:
@@ -284,13 +301,13 @@ def idle(bench: Bench) -> None:
         time.sleep(3)
         for item in line.send("GET", "/_api/query?deployed=true&limit=500").json()["items"]:
             line.send("POST", "/_api/evict", {"capability": item["capability"]})
-    for label, path in [("none", bench.folder / "empty"), ("10,000", home)]:
+    for label, path, bound in [("none", bench.folder / "empty", "<= 40"), ("10,000", home, "")]:
         with servers.sigil(bench.sigil, path) as server:
             time.sleep(10)
             before = server.cpu_seconds()
             time.sleep(20)
             share = (server.cpu_seconds() - before) / 20 * 100
-            show(f"Idle memory, {label} registered", server.megabytes(), None, "MB", "<= 50")
+            show(f"Idle memory, {label} registered", server.megabytes(), None, "MB", bound)
             show(f"Idle CPU, {label} registered", share, None, "%", "<= 0.5")
 
     with servers.sigil(bench.sigil, bench.folder / "scheduled") as server:
@@ -380,6 +397,12 @@ def cpu(bench: Bench) -> None:
             lambda it: median(call(it.line(), "heavy-1") for _ in range(5)), ours, peer
         )
         show("fib(30) (workerd)", times[0], times[1], "ms")
+        deploy(ours.line(), "csv-1")
+        table = {"csv": orders()}
+        times = in_turns(
+            lambda it: median(call(it.line(), "csv-1", table) for _ in range(5)), ours, peer
+        )
+        show(f"Summing {len(table['csv']) // 1000} kB of CSV (workerd)", times[0], times[1], "ms")
 
     # workerd has no part in this, since one endless loop stops all of it.
     patient = {"cpu_time": "10m", "timeout": "10m"}
@@ -398,9 +421,8 @@ def cpu(bench: Bench) -> None:
 
 
 def main() -> None:
-    parts = {
-        part.__name__: part for part in [calls, paging, proxy, translation, scale, idle, cpu, mcp]
-    }
+    models = [proxy, conversations, uploads, translation]
+    parts = {it.__name__: it for it in [calls, paging, large, *models, scale, idle, cpu, mcp]}
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--sigil", required=True)
     parser.add_argument("--workerd", required=True)

@@ -19,7 +19,7 @@ const modules = %s;
 export default {
   fetch(request, env) {
     const name = new URL(request.url).pathname.slice('/run/'.length);
-    const source = modules[name.split('-')[0]].replace('NAME', name);
+    const source = modules[name.split('-')[0]].replace('@NAME', name);
     const code = () => ({ compatibilityDate: '%s', mainModule: 'main.js', modules: { 'main.js': source } });
     return env.LOADER.get(name, code).getEntrypoint().fetch(request);
   },
