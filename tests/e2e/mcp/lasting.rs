@@ -105,5 +105,5 @@ async fn an_agent_sets_a_schedule_tries_it_and_reads_the_next_day_why_it_failed(
         json!({ "name": "digest", "execute": "return 1", "bindings": ["KV:S"] }),
     )
     .await;
-    assert_has(mended.ok(), "no `schedule`, so its runs stop");
+    assert_has(mended.ok(), "At 07:00, every day");
 }

@@ -106,10 +106,26 @@ async fn a_removed_one_stops_and_comes_back_with_no_past_and_no_grant() {
 }
 
 #[tokio::test]
-async fn a_schedule_that_was_left_out_comes_back_unasked_and_another_zone_waits() {
+async fn new_code_keeps_the_schedule_unless_it_no_longer_fits() {
     let (_world, alice) = scene(json!({})).await;
-    let mended = alice.deploy(json!({ "name": "job", "execute": "return 2" })).await.expect(201);
-    assert_has(mended["message"].as_str().unwrap(), "its runs stop");
+    alice.deploy(json!({ "name": "job", "execute": "return 2" })).await.expect(201);
+    assert!(alice.get("/_api/runs/job").await.expect(200)["next_at"].is_i64());
+
+    let stricter = json!({ "name": "job", "execute": "return 3", "schema": { "required": ["n"] } });
+    assert_has(
+        alice.deploy(stricter).await.refused(400, "invalid_request"),
+        "its present schedule",
+    );
+}
+
+#[tokio::test]
+async fn a_schedule_that_was_turned_off_comes_back_unasked_and_another_zone_waits() {
+    let (_world, alice) = scene(json!({})).await;
+    alice
+        .deploy(json!({ "name": "job", "execute": "return 2", "schedule": "off" }))
+        .await
+        .expect(201);
+    assert_eq!(alice.get("/_api/runs/job").await.expect(200)["schedule"], Value::Null);
     alice.deploy(json!({ "name": "job", "schedule": "0 * * * *" })).await.expect(201);
     let moved =
         json!({ "name": "job", "schedule": { "cron": "0 * * * *", "timezone": "Asia/Kolkata" } });

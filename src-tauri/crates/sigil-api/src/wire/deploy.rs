@@ -49,6 +49,7 @@ pub struct DeployRequest {
     pub cache: Option<super::CacheSettings>,
     pub fallback: Option<super::FallbackSettings>,
     pub payload: Option<super::PayloadRule>,
+    /// Without this field, the capability keeps the schedule that it has.
     #[serde(
         default,
         deserialize_with = "ScheduleRequest::given",

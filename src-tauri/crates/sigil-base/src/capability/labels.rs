@@ -54,6 +54,10 @@ impl Labels {
         Self { public, description: None, tags: None, schedule: serving.schedule.clone().map(Some) }
     }
 
+    pub fn keeping(schedule: Box<Schedule>) -> Self {
+        Self { public: None, description: None, tags: None, schedule: Some(Some(schedule)) }
+    }
+
     pub fn apply(self, manifest: &mut Manifest, config: &Config) -> ApiResult<()> {
         manifest.public = self.public.unwrap_or(manifest.public);
         if let Some(description) = self.description {

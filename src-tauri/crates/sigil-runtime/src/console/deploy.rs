@@ -27,14 +27,22 @@ impl Console {
         if let Some(labels) = Labels::alone_in(&request)? {
             return self.relabel(caller, &id, labels, base).await;
         }
-        let (config, names_schedule) = (self.settings.load_full(), request.schedule.is_some());
-        let draft = tokio::task::spawn_blocking(move || Draft::new(id, request, &config)).await??;
-        let serving =
-            self.catalog.get(&draft.id, self.clock.wall()).and_then(|it| it.serving.clone());
-        let loses_schedule =
-            !names_schedule && serving.is_some_and(|it| it.manifest.schedule.is_some());
-        let note = "This version has no `schedule`, so its runs stop. Give it the same one again to have them go on.";
-        Ok(noting(self.submit(caller, draft, base).await?, loses_schedule.then_some(note)))
+        // Mending the code must not stop what runs.
+        let serving = self.catalog.get(&id, self.clock.wall()).and_then(|it| it.serving.clone());
+        let kept = serving.and_then(|it| it.manifest.schedule.clone());
+        let kept = kept.filter(|_| request.schedule.is_none());
+        let config = self.settings.load_full();
+        let draft = tokio::task::spawn_blocking(move || {
+            let mut draft = Draft::new(id, request, &config)?;
+            if let Some(schedule) = kept {
+                Labels::keeping(schedule).apply(&mut draft.manifest, &config).map_err(|error| {
+                    let advice = "That is its present schedule: give another, or \"off\".";
+                    ApiError { error: format!("{} {advice}", error.error), ..error }
+                })?;
+            }
+            ApiResult::Ok(draft)
+        });
+        self.submit(caller, draft.await??, base).await
     }
 
     /// Deploys an earlier version again, as a new one.

@@ -5,6 +5,7 @@ import { warnOnUnload } from '#lib/unsaved.svelte';
 import { deployNew } from '../../../features/capabilities/actions';
 import { fromRequest, toRequest, type Draft } from '../../../features/capabilities/draft';
 import { changedParts, rebase } from '../../../features/capabilities/rebase';
+import { OFF } from '../../../features/capabilities/schedule';
 
 const KEY = 'capability/';
 
@@ -102,7 +103,9 @@ export class EditSession {
     let deployed: Deployed | undefined;
     await this.action.run(async () => {
       const sent = (this.sent = $state.snapshot(this.draft));
-      const request = toRequest(sent);
+      const typed = toRequest(sent);
+      // The runtime would keep a schedule that is left out.
+      const request = { ...typed, schedule: typed.schedule ?? OFF };
       const { draft, base } = this.origin;
       const isSame = this.latest !== 'gone' && draft.name === sent.name && draft.agent === sent.agent;
       const base_version = isSame ? base : 0;
