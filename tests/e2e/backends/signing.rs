@@ -61,7 +61,7 @@ async fn it_outlasts_a_restart_and_after_an_import_every_worker_gets_a_new_one()
 
         let file = world.export().await;
         world.app.shutdown().await;
-        let etags = async || column(&cf.state().await["scripts"], "etag");
+        let etags = async || column(&json!({ "items": cf.state().await["scripts"] }), "etag");
         let before = etags().await;
         // For a while, the Workers that answer know only the old key.
         cf.set(json!({ "propagation": 2 })).await;
