@@ -160,11 +160,17 @@ pub(crate) struct Console {
 impl Console {
     /// A capability that the caller may find and call.
     pub fn visible(&self, caller: &Caller, name: &str) -> ApiResult<Arc<Capability>> {
-        let id = CapabilityId::resolve(name, &caller.name)?;
+        let id = CapabilityId::resolve(name, &caller.name)
+            .map_err(|error| self.no_such_server(caller, name).unwrap_or(error.into()))?;
         let capability = self.catalog.get(&id, self.clock.wall());
-        capability
-            .filter(|capability| caller.can_see(capability))
-            .ok_or_else(|| ApiError::no_such_capability(&id))
+        capability.filter(|capability| caller.can_see(capability)).ok_or_else(|| {
+            let all = caller.name.is_owner().then(|| self.catalog.all(self.clock.wall()));
+            match all.into_iter().flatten().find(|it| it.id.short_name() == name) {
+                Some(namesake) => ErrorCode::NotFound
+                    .says(format!("There is no capability {id}. Did you mean {}?", namesake.id)),
+                None => ApiError::no_such_capability(&id),
+            }
+        })
     }
 
     /// A capability that the caller may change, or look inside.

@@ -46,6 +46,15 @@ async fn no_token_adds_or_alters_a_command() {
 }
 
 #[tokio::test]
+async fn a_name_that_is_not_found_says_what_may_help_and_shows_an_agent_nothing() {
+    let (world, alice, bob) = scene().await;
+    assert_has(bob.call("hers.pid").await.refused(404, "not_found"), "sigil server edit hers");
+    alice.define("tool", "return 1").await;
+    assert_has(world.owner.call("tool").await.refused(404, "not_found"), "mean alice--tool?");
+    assert!(!bob.call("tool").await.refused(404, "not_found").contains("alice"));
+}
+
+#[tokio::test]
 async fn anothers_server_looks_like_none_by_every_road() {
     let (world, alice, bob) = scene().await;
     let roads = async |server: &str| {
@@ -105,7 +114,7 @@ async fn anothers_server_looks_like_none_by_every_road() {
         bob.call("alice--outer").await.refused(500, "capability_error"),
         "alice has no MCP server",
     );
-    assert_eq!(alice.call("hers.pid").await.status, 400);
+    assert_eq!(alice.call("hers.pid").await.status, 404);
 }
 
 #[tokio::test]
@@ -272,7 +281,7 @@ async fn a_grant_goes_with_the_server_or_the_agent_and_a_refusal_outlasts_allow(
     alice.call("hers.write").await.expect(200);
 
     world.owner.delete("/_api/agents/alice").await.expect(200);
-    assert_eq!(world.agent("alice").await.call("hers.pid").await.status, 400);
+    assert_eq!(world.agent("alice").await.call("hers.pid").await.status, 404);
 }
 
 #[tokio::test]

@@ -77,7 +77,7 @@ async fn every_clients_copy_becomes_one_server_and_undoing_leaves_each_file_as_i
             "{undone}"
         );
         assert_eq!(read(file), *connected);
-        assert_eq!(world.holder_of_file(client).call("notes.pid").await.status, 400);
+        assert_eq!(world.holder_of_file(client).call("notes.pid").await.status, 404);
     }
     assert_eq!(
         json!([

@@ -981,7 +981,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** This document. */
+        /** The OpenAPI description of this API. */
         get: operations["document"];
         put?: never;
         post?: never;
@@ -1569,7 +1569,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Exchange that link's code, sent as the bearer token, for a browser's token. */
+        /** Exchange a sign-in link's code, sent as the bearer token, for a browser's token. */
         post: operations["sign_in"];
         delete?: never;
         options?: never;
@@ -5393,7 +5393,7 @@ export interface operations {
     remove_agent: {
         parameters: {
             query?: {
-                /** @description Also delete its capabilities and its KV data, for good. Its trash is emptied either way. */
+                /** @description Also delete its capabilities, KV data and databases, for good. Its trash is emptied either way. */
                 force?: boolean;
             };
             header?: never;

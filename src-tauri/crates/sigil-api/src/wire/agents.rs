@@ -37,7 +37,7 @@ pub struct AgentChange {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AgentRemoval {
-    /// Also delete its capabilities and its KV data, for good. Its trash is emptied either way.
+    /// Also delete its capabilities, KV data and databases, for good. Its trash is emptied either way.
     pub force: Option<bool>,
 }
 

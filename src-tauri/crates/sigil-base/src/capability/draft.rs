@@ -109,7 +109,7 @@ impl Draft {
         match (self.manifest.form, error.mistake()?) {
             (Form::Module, Mistake::ReturnOutsideFunction) => Some(
                 "`code` is a whole module, which has no `return` at its top level. Send a \
-                 function's body as `execute` instead.",
+                 function's body as `execute` instead (`--execute` on the command line).",
             ),
             (Form::Execute, Mistake::UnnamedFunction) => Some(
                 "`execute` has no header. Give only the function's body, as in `return input.a + \

@@ -33,7 +33,7 @@ pub enum Agent {
     /// Remove an agent
     Remove {
         name: String,
-        /// Also delete its capabilities and its KV data, for good
+        /// Also delete its capabilities, KV data and databases, for good
         #[arg(long)]
         force: bool,
     },

@@ -35,7 +35,7 @@ pub enum Grant {
     /// Take a grant back
     Revoke {
         capability: String,
-        /// SECRET:NAME@HOST, SECRET:NAME, MODEL:POOL, MCP:SERVER or HOST:host:port; for SERVER.TOOL, none
+        /// As `sigil grant list` shows it, such as SECRET:NAME, READ:FOLDER or SCHEDULE:CRON; for SERVER.TOOL, none
         grant: Option<String>,
         #[command(flatten)]
         tool: ForTool,

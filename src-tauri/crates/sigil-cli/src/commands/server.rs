@@ -31,7 +31,7 @@ pub enum Server {
     Show(Named),
     /// Add a server by its command or its URL, or paste entries from any client's settings
     ///
-    /// sigil server add files --agent '*' -- npx -y @modelcontextprotocol/server-filesystem ~/notes
+    /// sigil server add files --agents '*' -- npx -y @modelcontextprotocol/server-filesystem ~/notes
     ///
     /// sigil server add tracker https://tracker.example/mcp
     ///
@@ -77,7 +77,7 @@ pub struct Named {
 
 #[derive(Args)]
 pub struct Settings {
-    /// The agents that may see it, with commas; '*' is all, and '' none
+    /// All the agents that may see it, with commas; '*' is all, and '' none
     #[arg(long, alias = "agent", value_name = "NAMES", value_delimiter = ',')]
     agents: Option<Vec<String>>,
     /// Tools that need no grant, as globs with commas, such as 'create_*'

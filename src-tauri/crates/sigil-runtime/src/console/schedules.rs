@@ -297,5 +297,5 @@ fn may_run(capability: &Capability, version: &Arc<Version>) -> bool {
 
 pub(super) fn no_schedule(id: &CapabilityId) -> ApiError {
     ErrorCode::NotFound
-        .says(format!("{id} has no schedule. Deploy its name with a `schedule` to give it one."))
+        .says(format!("{id} has no schedule. Deploy its name with a `schedule` to give it one (`sigil schedule set` on the command line)."))
 }

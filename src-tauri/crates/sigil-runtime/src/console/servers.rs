@@ -36,6 +36,16 @@ impl Console {
         Some((self.servers.visible(server, &caller.name)?, tool))
     }
 
+    /// For a tool's name whose server the caller does not see, whether or not there is one.
+    pub(super) fn no_such_server(&self, caller: &Caller, name: &str) -> Option<ApiError> {
+        let id = CapabilityId::try_from(name.to_owned()).ok()?;
+        let (server, _) = id.as_tool().filter(|_| self.tool_named(caller, name).is_none())?;
+        Some(ErrorCode::NotFound.says(format!(
+            "There is no MCP server {server} that you may use. Search for the tool, or the owner can \
+             share a server with `sigil server edit {server} --agents`."
+        )))
+    }
+
     /// `mcp:SERVER` or `mcp:SERVER:AGENT`, with that server. A log or a slot of all agents is the owner's to manage.
     pub(super) fn server_named(
         &self,

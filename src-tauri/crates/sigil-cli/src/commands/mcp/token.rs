@@ -36,8 +36,9 @@ impl Token {
         let home = home.map_or_else(Home::locate, |folder| Ok(Home::at(folder)))?;
         let token = home.agent_token(&agent)?.ok_or_else(|| {
             let sentence = format!(
-                "The token of the agent {agent} is missing or revoked. Connect this client again, in \
-                 Sigil Console or with `sigil connect`."
+                "The token of the agent {agent} is missing or revoked. For a client, connect it again, in \
+                 Sigil Console or with `sigil connect`. Other agents' tokens are not kept, and \
+                 `sigil agent rotate {agent}` makes a new one."
             );
             Failure::new(Exit::NotAllowed, "unauthorized", sentence)
         })?;

@@ -141,7 +141,13 @@ async fn report_first_starts(changes: &ServerChanges) -> Result<(), Failure> {
             format!("{name} works. Tools: {}.", server.tool_count.unwrap_or_default())
         }));
     }
-    if has_failed { Err(Failure::quiet(Exit::Failed)) } else { Ok(()) }
+    if has_failed {
+        tell(
+            "`sigil server edit` changes a server that has failed, and `sigil server remove` takes it out.",
+        );
+        return Err(Failure::quiet(Exit::Failed));
+    }
+    Ok(())
 }
 
 fn pair(separator: char) -> impl Fn(&str) -> Result<(String, Value), String> + Clone {
@@ -161,7 +167,8 @@ fn describe(ServerChanges { items, file, notes, .. }: &ServerChanges) -> String 
         ]
     });
     let secrets: Vec<_> = items.iter().flat_map(|it| it.secrets.clone()).collect();
-    let mut parts = vec![table(["ENTRY", "IS", "AS", "ABOUT"], rows, "There is nothing to move.")];
+    let mut parts =
+        vec![table(["ENTRY", "RESULT", "NAME HERE", "ABOUT"], rows, "There is nothing to move.")];
     parts.extend(file.iter().map(|it| format!("\n{}\n{}", it.file, it.diff)));
     parts.extend(
         (!secrets.is_empty())

@@ -67,7 +67,7 @@ pub(super) async fn sign_in_link(State(console): Shared) -> ApiResult<Json<SignI
     console.sign_in_link().map(Json)
 }
 
-/// Exchange that link's code, sent as the bearer token, for a browser's token.
+/// Exchange a sign-in link's code, sent as the bearer token, for a browser's token.
 #[utoipa::path(post, path = "/_api/sign-in", responses((status = 200, body = BrowserToken)))]
 pub(super) async fn sign_in(
     State(console): Shared,

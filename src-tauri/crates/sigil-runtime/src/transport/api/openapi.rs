@@ -17,7 +17,7 @@ use super::{Routes, for_any_token, for_calling, for_the_owner, without_token};
 )]
 struct Base;
 
-/// This document.
+/// The OpenAPI description of this API.
 #[utoipa::path(get, path = "/_api/openapi.json", responses((status = 200, body = Object)))]
 pub(super) async fn document() -> Json<Value> {
     Json(openapi())
