@@ -16,6 +16,7 @@ from statistics import median, quantiles
 
 import mcp_clients
 import servers
+import toxicity
 from load import Line, wrk
 from servers import Server
 from work import (
@@ -420,9 +421,15 @@ def cpu(bench: Bench) -> None:
         os.kill(ours.pid, signal.SIGKILL)
 
 
+def guard(bench: Bench) -> None:
+    toxicity.report(bench.sigil, bench.folder / "guard")
+
+
 def main() -> None:
     models = [proxy, conversations, uploads, translation]
-    parts = {it.__name__: it for it in [calls, paging, large, *models, scale, idle, cpu, mcp]}
+    parts = {
+        it.__name__: it for it in [calls, paging, large, *models, scale, idle, cpu, mcp, guard]
+    }
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("--sigil", required=True)
     parser.add_argument("--workerd", required=True)
