@@ -1,4 +1,4 @@
-# NOT RUN: this workflow has never run, and no macOS or Windows build has been made by any other means.
+# NOT RUN: this workflow has never run, and no package for macOS or Windows has been made by any other means.
 #
 # A tag such as v0.1.0 packs the app for each system, and attaches the files to a draft release.
 # Nothing is signed with a developer's certificate.

@@ -46,7 +46,7 @@ def main() -> None:
                 with windows.serving() as (app, owner):
                     step(Trial(windows, app, owner))
                 print(f"{step.__name__}: passed", flush=True)
-            except Exception:
+            except Exception:  # noqa: BLE001 - the other steps still run
                 print(f"{step.__name__}: FAILED\n{traceback.format_exc()}", flush=True)
                 failed.append(step.__name__)
             clear(windows)

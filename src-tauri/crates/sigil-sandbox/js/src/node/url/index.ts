@@ -2,7 +2,13 @@
 
 import punycode from 'unenv/node/punycode';
 import querystring from 'unenv/node/querystring';
-import { fileURLToPath as toPosixPath, format, pathToFileURL as fromPosixPath, Url, urlToHttpOptions } from 'unenv/node/url';
+import {
+  fileURLToPath as toPosixPath,
+  format,
+  pathToFileURL as fromPosixPath,
+  Url,
+  urlToHttpOptions,
+} from 'unenv/node/url';
 
 import { deferred } from '../shared/functions.ts';
 
@@ -19,7 +25,9 @@ function domainToASCII(domain: string): string {
 
 function fileURLToPath(url: unknown): string {
   const path = toPosixPath(url);
-  return /^\/[a-z]:/i.test(path) && load('node/path').local.sep === '\\' ? path.slice(1).replaceAll('/', '\\') : path;
+  return /^\/[a-z]:/i.test(path) && load('node/path').local.sep === '\\'
+    ? path.slice(1).replaceAll('/', '\\')
+    : path;
 }
 
 function pathToFileURL(path: string): object {
