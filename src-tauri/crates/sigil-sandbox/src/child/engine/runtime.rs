@@ -17,8 +17,9 @@ use crate::child::governor::Governor;
 pub const MAX_STACK: usize = 4 << 20;
 
 pub struct Runtime {
+    /// Set while the interrupter is released, also if the pages could not be packed.
     #[cfg(target_os = "linux")]
-    packed: Option<super::heap::Packed>,
+    packed: Option<Option<super::heap::Packed>>,
     #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     mappings: Mappings,
     context: Context,
