@@ -1,6 +1,7 @@
 //! With a model written by hand, for which the words of one group mean the same.
 
 use sha2::{Digest, Sha256};
+#[cfg(unix)]
 use sysinfo::Signal;
 
 use super::*;

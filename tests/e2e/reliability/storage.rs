@@ -3,6 +3,7 @@
 use super::*;
 
 const PAGE: usize = 4096;
+#[cfg(target_os = "linux")]
 const COUNT: &str =
     "const n = Number(await env.N.get('n')) + 1; await env.N.put('n', `${n}`); return n";
 

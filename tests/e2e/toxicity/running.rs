@@ -1,5 +1,6 @@
 use sysinfo::Signal;
 use tempfile::TempDir;
+#[cfg(unix)]
 use tokio::task::JoinSet;
 
 use super::model::{WEIGHTS, folder, hating_vile};

@@ -241,6 +241,7 @@ async fn no_token_sends_a_variable_of_the_shell_to_a_url() {
 async fn an_agent_cannot_name_our_home_to_a_server() {
     let (world, alice, _) = scene().await;
     let config = world.home.path().join("config.yaml").display().to_string();
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut paths = vec![
         format!("file://{config}"),
         config,
