@@ -6,7 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -102,11 +102,41 @@ def serving(
             process.terminate()
 
 
-class ModelHandler(BaseHTTPRequestHandler):
-    """OpenAI's chat. The model `broken` fails, and `cut` stops in the middle of its stream."""
+class Handler(BaseHTTPRequestHandler):
+    """What the mocks share. It logs nothing, and lets a client hang up."""
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def answer(self, status: int, body: object) -> None:
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def listening(handler: type[Handler]) -> Iterator[str]:
+    """Its origin."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class ModelHandler(Handler):
+    """OpenAI's chat. The model `broken` fails, and `cut` stops in the middle of its stream."""
 
     def do_GET(self) -> None:
         self.answer(200, {"object": "list", "data": [{"id": "small"}]})
@@ -124,14 +154,6 @@ class ModelHandler(BaseHTTPRequestHandler):
             message = {"role": "assistant", "content": "Hello"}
             self.answer(200, {"choices": [{"index": 0, "message": message}], "usage": usage})
 
-    def answer(self, status: int, body: object) -> None:
-        content = json.dumps(body).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        self.wfile.write(content)
-
     def stream(self, whole: bool) -> None:
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -145,23 +167,9 @@ class ModelHandler(BaseHTTPRequestHandler):
         self.wfile.write(b"0\r\n\r\n" * whole)
         self.close_connection = not whole
 
-    def handle(self) -> None:
-        with suppress(ConnectionError):
-            super().handle()
 
-    def log_message(self, format: str, *args: object) -> None:
-        pass
-
-
-@contextmanager
-def model_server() -> Iterator[str]:
-    """Its origin."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), ModelHandler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+def model_server() -> AbstractContextManager[str]:
+    return listening(ModelHandler)
 
 
 def model_settings(origin: str, **upstream: object) -> dict[str, object]:
