@@ -11,22 +11,26 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
-from harness import Client, model_server, model_settings, require, serving, write_config
+from features import Features, furnish_user, settings
+from harness import Client, require, serving, until, write_config
+from mocks import Mocks, mocks
 from servers import Server
+from soak_features import Action, FeatureLoad
 
 # Small, so that every bounded store is full in the first half even of a short run.
 SETTINGS: dict[str, object] = {
-    "local": {"slots": 12},
+    # Under half of the capabilities, and more than are busy at once, so that some can lie idle.
+    "local": {"slots": 24},
     "history": {"versions": 3, "trash": "20s", "audit_entries": 100, "size_mb": 1},
     "schedules": {"min_interval": "1s"},
     "inbox": {"items": 50},
     "traffic": {"calls": 100, "record_bodies": True},
     "cache": {"memory_mb": 1},
+    "proxy": {"stored_responses": 20},
     "resume": {"keep_for": "5s"},
     "ephemeral": {"max_per_agent": 1000},
     "scheduler": {"save_every": "1s"},
@@ -38,11 +42,13 @@ ALLOWED_GROWTH = {
     "memory MB": (0.02, 1.0),
     "descriptors": (0, 6.0),
     "threads": (0, 4.0),
+    "processes": (0, 0.0),
     "database MB": (0.05, 0.25),
+    "other files MB": (0.05, 0.25),
     "files": (0, 0.0),
 }
 # These rise and fall by design.
-CEILINGS = {"WAL MB": 17.0, "logs MB": 26.0, "history MB": 1.0}
+CEILINGS = {"WAL MB": 17.0, "SQL WAL MB": 17.0, "logs MB": 26.0, "history MB": 1.0}
 STREAM = """export default { fetch() { let sent = 0; return new Response(new ReadableStream({
   async pull(stream) {
     await new Promise(resolve => setTimeout(resolve, 3));
@@ -53,9 +59,11 @@ STREAM = """export default { fetch() { let sent = 0; return new Response(new Rea
 class Load:
     """Each action checks its own answers. A name made by `fresh` is never used twice."""
 
-    def __init__(self, owner: Client) -> None:
+    def __init__(self, owner: Client, servers: Mocks) -> None:
         self.owner, self.alice = owner, owner.add_agent("alice")
         self.serials = itertools.count()
+        self.features = Features.furnish(owner, self.alice, servers)
+        self.feature_load = FeatureLoad(self.features)
         for index in range(TOOLS):
             self.deploy_tool(index)
         store = "await env.S.put(input.key, 'x'.repeat(input.size)); return env.S.get(input.key)"
@@ -71,12 +79,13 @@ class Load:
             owner.deploy(f"job-{index}", job, bindings=["NOTIFY"], schedule="* * * * * *")
         self.hook = owner.ask("POST", "/_api/hooks", {"capability": "alice--chatty"})["path"]
 
-    def actions(self) -> dict[Callable[[random.Random], None], int]:
+    def actions(self) -> dict[Action, float]:
         """With their weights."""
-        calls = {self.call: 36, self.store: 6, self.cached: 6, self.batch: 3, self.mcp: 6}
-        calls[self.webhook] = 2
-        changes = {self.redeploy: 4, self.come_and_go: 4, self.ephemeral: 3, self.reload: 1}
-        return calls | changes | {self.search: 6, self.stream: 8, self.model: 14, self.watch: 3}
+        weights = self.feature_load.actions()
+        weights |= {self.call: 36, self.store: 6, self.cached: 6, self.batch: 3, self.mcp: 6}
+        weights |= {self.redeploy: 4, self.come_and_go: 4, self.ephemeral: 3, self.reload: 1}
+        weights |= {self.search: 6, self.stream: 8, self.model: 14, self.watch: 3, self.webhook: 2}
+        return weights
 
     def fresh(self) -> str:
         return f"once-{next(self.serials)}"
@@ -132,7 +141,7 @@ class Load:
         self.alice.ask("GET", f"/run/{made['capability']}", expect=(200, 204, 404))
 
     def reload(self, dice: random.Random) -> None:
-        changes = {"local.slots": dice.randint(11, 13), "upstreams.mock.weight": dice.randint(1, 9)}
+        changes = {"local.slots": dice.randint(23, 25), "upstreams.mock.weight": dice.randint(1, 9)}
         self.owner.ask("PATCH", "/_api/config", {"set": changes})
 
     def search(self, dice: random.Random) -> None:
@@ -156,7 +165,8 @@ class Load:
 
     def watch(self, dice: random.Random) -> None:
         pages = ["events", "status", "slots", "breakers", "traffic", "layers", "trash"]
-        pages += ["schedules", "runs/job-0", "inbox"]
+        pages += ["schedules", "runs/job-0", "inbox", "servers", "databases", "hooks"]
+        pages += ["usage?by=model", "usage/caps", "logs/alice--chatty", "traffic/series?range=7d"]
         with self.owner.open("GET", f"/_api/{dice.choice(pages)}") as response:
             require(response.status == 200 and response.read(1), "a screen would be empty")
 
@@ -170,21 +180,34 @@ def history_bytes(home: Path) -> int:
         return sum(int(database.execute(size).fetchone()[0]) for size in sizes)
 
 
-def sample(server: Server, home: Path) -> dict[str, float]:
-    family = server.family()
-    files = [it for it in home.rglob("*") if not it.name.startswith((".", "sigil.log."))]
+def sample(family: list[Path], home: Path) -> dict[str, float]:
+    """Of the app with all its descendants, and of its home with the granted folders beside it."""
+    files = [it for it in home.parent.rglob("*") if not it.name.startswith((".", "sigil.log."))]
+    others = [it for it in files if it.is_file() and it.parent not in [home, home / "logs"]]
+    journals = [it for it in others if it.name.endswith("-wal")]
     # Pages of the program's file come and go with whatever else the machine runs.
     status = "".join((it / "status").read_text() for it in family)
     return {
         "memory MB": sum(map(int, re.findall(r"(?:RssAnon|VmSwap):\s+(\d+)", status))) / 1024,
         "descriptors": sum(len(list((it / "fd").iterdir())) for it in family),
         "threads": sum(len(list((it / "task").iterdir())) for it in family),
+        "processes": len(family),
         "database MB": (home / "sigil.db").stat().st_size / MB,
+        "other files MB": sum(it.stat().st_size for it in others if it not in journals) / MB,
         "history MB": history_bytes(home) / MB,
         "files": len(files),
         "WAL MB": (home / "sigil.db-wal").stat().st_size / MB,
+        "SQL WAL MB": sum(it.stat().st_size for it in journals) / MB,
         "logs MB": sum(it.stat().st_size for it in (home / "logs").iterdir()) / MB,
     }
+
+
+def start_of(process: Path) -> str | None:
+    """It tells a process from a later one with its id. None once it has ended."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        fields = (process / "stat").read_text().rpartition(")")[2].split()
+        return None if fields[0] == "Z" else fields[19]
+    return None
 
 
 def work(load: Load, seed: int, rate: float, stop: threading.Event) -> collections.Counter[str]:
@@ -218,9 +241,10 @@ def judge(samples: list[dict[str, float]]) -> bool:
     return is_level
 
 
-def soak(program: str, home: Path, minutes: float, rate: float) -> bool:
+def soak(program: str, home: Path, servers: Mocks, minutes: float, rate: float) -> bool:
     with serving([program], home) as (process, owner), ThreadPoolExecutor(WORKERS) as pool:
-        load, server, stop = Load(owner), Server(process.pid, owner.port), threading.Event()
+        load, server = Load(owner, servers), Server(process.pid, owner.port)
+        stop, seen = threading.Event(), set[tuple[Path, str]]()
         sandbox = owner.ask("GET", "/_api/status")["sandbox_pid"]
         workers = [pool.submit(work, load, seed, rate / WORKERS, stop) for seed in range(WORKERS)]
         samples: list[dict[str, float]] = []
@@ -228,12 +252,20 @@ def soak(program: str, home: Path, minutes: float, rate: float) -> bool:
             while len(samples) < SAMPLES and not stop.wait(minutes * 60 / SAMPLES):
                 # A thread or a file can go while it is being read.
                 with suppress(FileNotFoundError, ProcessLookupError):
-                    samples.append(sample(server, home))
+                    family = server.family()
+                    samples.append(sample(family, home))
+                    seen |= {(it, started) for it in family if (started := start_of(it))}
         finally:
             stop.set()
         done = sum((worker.result() for worker in workers), collections.Counter[str]())
         is_same = owner.ask("GET", "/_api/status")["sandbox_pid"] == sandbox
         require(is_same, "the sandbox was replaced")
+        load.features.check()
+    # One that has lost its parent is in no later sample.
+    until("every process ends", lambda: all(start_of(it) != started for it, started in seen))
+    wakes = sum(it.wakes for it in load.feature_load.sleepers)
+    require(wakes, "no idle heap was woken")
+    print(f"{len(seen)} processes were seen, and none is left. {wakes} calls woke an idle heap.")
     print(f"{done.total()} actions:", ", ".join(f"{n} {name}" for name, n in done.most_common()))
     return judge(samples)
 
@@ -244,7 +276,8 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--rate", type=float, default=200, help="actions a second, at most")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, model_server() as origin:
+    with tempfile.TemporaryDirectory() as folder, mocks() as running:
         home = Path(folder) / "home"
-        write_config(home, **SETTINGS, **model_settings(origin, budget=4096, weight=1))
-        sys.exit(not soak(options.sigil, home, options.minutes, options.rate))
+        furnish_user(home.parent / "user")
+        write_config(home, **SETTINGS, **settings(running, budget=4096, weight=1))
+        sys.exit(not soak(options.sigil, home, running, options.minutes, options.rate))
