@@ -2,83 +2,44 @@
 //!
 //! Each writer counts upwards. After a kill its value must be the last that was acknowledged, or the
 //! one that was under way. The KV writers share commits, and also add to one count that they all update.
+//! `SIGIL_PROGRAM` names another `sigil` to kill, in place of the one that is built with the tests.
+
+mod family;
+mod writers;
+
+use std::sync::Arc;
+use std::time::Instant;
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use writers::{Outside, furnish, sql, writers};
 
 use super::*;
 
-const SETTINGS: &str = "local: { slots: 3 }\nscheduler: { save_every: 100ms }\n\
-                        prewarm: { count: 0 } # mine\ninference: { queue_limit: 100 }";
-const STORE: &str =
-    "if (input.n) await env.S.put(input.key, `${input.n}`.padEnd(input.n % 7 * 9000));
-                     return Number(await env.S.get(input.key))";
+const SETTINGS: &str = "local: { slots: 5 }\nscheduler: { save_every: 100ms }\n\
+                        prewarm: { count: 0 } # mine\ninference: { queue_limit: 100 }\n\
+                        schedules: { min_interval: 1s, wake_delay: 0 }\n\
+                        inbox: { per_minute: 1000, items: 50 }";
 const COUNT: &str =
     "const n = Number(await env.S.get('count')) + 1; await env.S.put('count', `${n}`); return n";
-const KV_WRITERS: u8 = 16;
 const COUNTERS: u64 = 4;
 
-#[derive(Clone, Copy, Debug)]
-enum Writer {
-    Deploy(&'static str),
-    Kv(u8),
-    Config,
-}
-
-fn writers() -> impl Iterator<Item = Writer> {
-    let deploys = ["a", "b", "c"].map(Writer::Deploy);
-    deploys.into_iter().chain([Writer::Config]).chain((0..KV_WRITERS).map(Writer::Kv))
-}
-
-impl Writer {
-    /// False once the server is dead.
-    async fn write(self, owner: &Caller, n: u64) -> bool {
-        let request = match self {
-            Self::Deploy(name) => {
-                let execute = format!("return {n} // {}", "x".repeat(n as usize % 5 * 9000));
-                let deploy = json!({ "name": name, "execute": execute });
-                owner.request(Method::POST, "/_api/deploy").json(&deploy)
-            }
-            Self::Kv(key) => owner
-                .request(Method::POST, "/run/store")
-                .json(&json!({ "key": format!("k{key}"), "n": n })),
-            Self::Config => {
-                let edit = json!({ "set": { "inference.queue_limit": 100 + n } });
-                owner.request(Method::PATCH, "/_api/config").json(&edit)
-            }
-        };
-        let Ok(response) = request.send().await else { return false };
-        assert!(response.status().is_success(), "{self:?}: {:?}", response.text().await);
-        true
-    }
-
-    async fn read(self, owner: &Caller) -> u64 {
-        let value = match self {
-            Self::Deploy(name) => owner.call(name).await.expect(200),
-            Self::Kv(key) => owner.call(&format!("store?key=k{key}")).await.expect(200),
-            Self::Config => {
-                let config = owner.get("/_api/config").await.expect(200);
-                let limit = config["effective"]["inference"]["queue_limit"].as_u64().unwrap();
-                let whole =
-                    config_text(&SETTINGS.replace("limit: 100", &format!("limit: {limit}")));
-                assert_eq!(config["text"], whole);
-                json!(limit - 100)
-            }
-        };
-        value.as_u64().unwrap()
-    }
-}
-
 /// Returns what each writer had had acknowledged when the server died, and the calls that had counted.
-async fn write_until_killed(server: Server, from: &[u64], wait: u64) -> (Vec<u64>, u64) {
+async fn write_until_killed(
+    server: Server,
+    outside: &Arc<Outside>,
+    from: &[u64],
+    random: &mut StdRng,
+) -> (Vec<u64>, u64) {
     let (busy, mut all_busy) = mpsc::channel::<()>(1);
-    let (mut writing, mut counting) = (JoinSet::new(), JoinSet::new());
+    let (mut writing, mut counting, began) = (JoinSet::new(), JoinSet::new(), Instant::now());
     for (index, writer) in writers().enumerate() {
         let (owner, mut busy, mut n) = (server.owner.clone(), Some(busy.clone()), from[index]);
+        let (outside, last) = (outside.clone(), n.saturating_add(writer.most_in_one_life()));
         writing.spawn(async move {
-            while writer.write(&owner, n + 1).await {
+            while n < last && writer.write(&owner, &outside, n + 1).await {
                 n += 1;
                 drop(busy.take());
             }
@@ -103,11 +64,15 @@ async fn write_until_killed(server: Server, from: &[u64], wait: u64) -> (Vec<u64
     });
     drop(busy);
     soon("every writer has written", all_busy.recv()).await;
-    tokio::time::sleep(millis(wait)).await;
+    // With a share of the slowest write's time, so that the kill can fall anywhere in its next one.
+    let share = began.elapsed().mul_f64(random.random_range(0.0..1.0));
+    tokio::time::sleep(share + millis(random.random_range(0..150))).await;
     let sandbox = server.owner.sandbox_pid().await;
+    let children = family::descendants(server.process.id().unwrap());
+    assert!(children.contains(&sandbox));
     server.kill().await;
     evicting.await.unwrap();
-    eventually("the sandbox dies", async || !is_alive(sandbox)).await;
+    eventually("every child dies", async || !children.iter().any(|pid| is_alive(*pid))).await;
     let mut acknowledged = writing.join_all().await;
     acknowledged.sort();
     let counted = counting.join_all().await.into_iter().sum();
@@ -115,19 +80,26 @@ async fn write_until_killed(server: Server, from: &[u64], wait: u64) -> (Vec<u64
 }
 
 async fn survive(kills: u32, seed: u64) {
-    let (sigil, mut random) = (Program::new(SETTINGS), StdRng::seed_from_u64(seed));
+    let (npm, folder) = (Npm::start().await, tempfile::tempdir().unwrap());
+    let settings = format!("{SETTINGS}\n{}\n{}", npm.setting(""), family::server_setting());
+    let (sigil, mut random) = (Program::new(&settings), StdRng::seed_from_u64(seed));
+    let outside = Arc::new(Outside { npm, folder, settings });
+    fs::create_dir(sigil.path(USER)).unwrap();
     let (mut values, mut count) = (vec![0; writers().count()], 0);
     let (mut drafts, mut in_flight) = (0, 0);
     let has_draft = || names_in(&sigil.path("")).iter().any(|name| name.starts_with('.'));
     let mut server = sigil.serve().await;
-    for (name, execute) in [("store", STORE), ("count", COUNT)] {
-        let tool = json!({ "name": name, "bindings": ["KV:S"], "execute": execute });
-        server.owner.deploy(tool).await.expect(201);
-    }
+    furnish(&server.owner, &outside).await;
+    let tool = json!({ "name": "count", "bindings": ["KV:S"], "execute": COUNT });
+    server.owner.deploy(tool).await.expect(201);
 
     for kill in 1..=kills {
+        // Those take seconds to end, and macOS cannot tell whose an orphan is.
+        let is_unruly = kill % 10 == 2 && !cfg!(target_os = "macos");
+        let helpers = family::start_server(&server.owner, is_unruly).await;
         let (acknowledged, counted) =
-            write_until_killed(server, &values, random.random_range(0..150)).await;
+            write_until_killed(server, &outside, &values, &mut random).await;
+        eventually("the MCP server dies", async || !helpers.iter().any(|pid| is_alive(*pid))).await;
         drafts += u32::from(has_draft());
         // Every fourth start is killed too, while it recovers.
         if kill % 4 == 0 {
@@ -138,7 +110,7 @@ async fn survive(kills: u32, seed: u64) {
         server = sigil.serve().await;
         assert!(!has_draft(), "kill {kill}: {:?}", names_in(&sigil.path("")));
         for (index, writer) in writers().enumerate() {
-            let (found, last) = (writer.read(&server.owner).await, acknowledged[index]);
+            let (found, last) = (writer.read(&server.owner, &outside).await, acknowledged[index]);
             assert!(found == last || found == last + 1, "kill {kill}: {writer:?} {found} {last}");
             (values[index], in_flight) = (found, in_flight + found - last);
         }
@@ -146,6 +118,9 @@ async fn survive(kills: u32, seed: u64) {
         let least = count + counted;
         assert!((least..=least + COUNTERS).contains(&found), "kill {kill}: count {found} {least}");
         (count, in_flight) = (found, in_flight + found - least);
+        let repeated = "SELECT due FROM ticks GROUP BY due HAVING count(*) > 1";
+        assert_eq!(sql(&server.owner, repeated).await, json!([]), "kill {kill}: a run came twice");
+        assert_eq!(sql(&server.owner, "PRAGMA quick_check").await, json!([["ok"]]));
         let database = sigil.path("sigil.db");
         let miscounted = "SELECT agent FROM kv_usage WHERE bytes != (SELECT sum(bytes) FROM kv)";
         assert!(ask_database(&database, miscounted).await.is_empty());
@@ -153,11 +128,16 @@ async fn survive(kills: u32, seed: u64) {
         assert!(ask_database(&database, "PRAGMA foreign_key_check").await.is_empty());
     }
     let evictions = &server.owner.get("/_health").await.json["eviction_count"];
+    let runs = &sql(&server.owner, "SELECT count(*) FROM ticks").await[0][0];
     println!(
-        "{kills} kills; {} writes, {in_flight} of them done but not acknowledged; {evictions} \
-         evictions; {drafts} kills left a draft",
-        values.iter().sum::<u64>() + count
+        "{kills} kills of {}; {} writes, {in_flight} of them done but not acknowledged; {evictions} \
+         evictions; {runs} scheduled runs; {drafts} kills left a draft in the home, and {} in the \
+         granted folder",
+        sigil.file.display(),
+        values.iter().sum::<u64>() + count,
+        names_in(outside.folder.path()).len() - 2,
     );
+    println!("{:?}", writers().zip(values).collect::<Vec<_>>());
 }
 
 #[tokio::test]
