@@ -90,3 +90,22 @@ async fn a_lasting_capability_that_ends_as_an_ephemeral_goes_to_the_trash() {
     owner.post("/_api/restore", json!({ "capability": "tool", "version": 1 })).await.expect(201);
     assert_eq!(owner.call("tool").await.ok(), "lasting");
 }
+
+#[tokio::test]
+async fn a_page_in_runs_the_code_that_serves_whatever_was_paged_in_under_that_name_before() {
+    let world = World::start("").await;
+    let owner = &world.owner;
+    let paged_in = async || {
+        owner.post("/_api/evict", json!({ "capability": "tool" })).await.expect(200);
+        owner.call("tool").await.ok()
+    };
+    for word in ["first", "second"] {
+        owner
+            .deploy(json!({ "name": "tool", "execute": format!("return '{word}'") }))
+            .await
+            .expect(201);
+        assert_eq!(paged_in().await, word);
+    }
+    owner.post("/_api/restore", json!({ "capability": "tool", "version": 1 })).await.expect(201);
+    assert_eq!(paged_in().await, "first");
+}

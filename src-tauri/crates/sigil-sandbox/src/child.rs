@@ -1,15 +1,15 @@
 //! The child's side: runs one QuickJS runtime for each instance.
 //!
-//! The main thread only reads the pipe and posts each message to its instance's mailbox. It runs no
-//! script, so it always answers a ping and always notices that the parent has gone. Instances with
-//! mail run on the [`Pool`]; one thread keeps their [`Alarms`], one is the [`Watchdog`], and one makes
-//! [`Spares`].
+//! The threads of the [`Pool`] read the pipe in turn, as the [`Intake`], and run the instances that have
+//! mail. One thread keeps their [`Alarms`], one is the [`Watchdog`], and one makes spare engines. The main
+//! thread only waits for the pipe to close.
 
 mod actor;
 mod alarms;
 mod cpu_clock;
 mod engine;
 mod governor;
+mod intake;
 mod interrupt;
 mod mailbox;
 mod outbox;
@@ -22,25 +22,21 @@ mod unsupported;
 mod utc;
 mod watchdog;
 
-use std::collections::HashMap;
 use std::error::Error;
 use std::fs::File;
-use std::io::{self, Read};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::thread;
+use std::sync::mpsc;
+use std::{io, thread};
 
-use bytes::BytesMut;
 use sigil_process::{Needs, confine};
 
-use self::actor::Actor;
 use self::alarms::Alarms;
 pub use self::engine::read_groups_from;
+use self::intake::Intake;
 use self::outbox::Outbox;
 use self::pool::Pool;
-use self::spare::Spares;
 use self::watchdog::Watchdog;
-use crate::wire::{self, Command, InstanceId, ToChild, ToParent, frame};
+use crate::wire::{self, ToParent};
 
 /// What all instances share. It lives as long as the process.
 struct Services {
@@ -72,7 +68,7 @@ pub fn run_child() -> ExitCode {
 }
 
 fn serve() -> Result<(), Box<dyn Error>> {
-    let mut input = unbuffered(io::stdin())?;
+    let input = unbuffered(io::stdin())?;
     let output = unbuffered(io::stdout())?;
     let cores = thread::available_parallelism().map_or(1, usize::from);
     #[cfg(windows)]
@@ -90,46 +86,9 @@ fn serve() -> Result<(), Box<dyn Error>> {
         .spawn(|| services.watchdog.run(&services.outbox, &services.pool))?;
     services.outbox.send_now(&ToParent::Hello { version: wire::VERSION.to_owned(), confined });
 
-    let mut actors = HashMap::new();
-    let mut spares = Spares::default();
-    let (mut buffer, mut piece) = (BytesMut::new(), vec![0; wire::CHUNK]);
-    loop {
-        match input.read(&mut piece) {
-            Ok(0) => return Ok(()),
-            Ok(length) => buffer.extend_from_slice(&piece[..length]),
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            Err(error) => return Err(error.into()),
-        }
-        while let Some(message) = frame::decode(&mut buffer)? {
-            route(message, &mut actors, &mut spares, services);
-        }
-    }
-}
-
-fn route(
-    message: ToChild,
-    actors: &mut HashMap<InstanceId, Arc<Actor>>,
-    spares: &mut Spares,
-    services: &'static Services,
-) {
-    match message {
-        ToChild::Ping => services.outbox.send_now(&ToParent::Pong),
-        ToChild::Read(source) => reading::begin(source, &services.outbox),
-        ToChild::Compile(module) => reading::begin_compiling(module, &services.outbox),
-        ToChild::Unload(id) => {
-            if let Some(actor) = actors.remove(&id) {
-                actor.unload();
-            }
-        }
-        ToChild::Instance(id, command) => {
-            if let Command::Start { limits, .. } = &command {
-                actors.insert(id, Actor::new(id, limits, spares.take(services), services));
-            }
-            if let Some(actor) = actors.get(&id) {
-                actor.post(command);
-            }
-        }
-    }
+    let (end, ended) = mpsc::channel();
+    services.pool.start(Intake::new(input, services, end))?;
+    Ok(ended.recv()??)
 }
 
 /// Standard output's own buffer would split a write at every line feed.

@@ -7,6 +7,7 @@
 mod causes;
 mod hosts;
 mod memory;
+mod recent_code;
 mod slot;
 
 use std::collections::HashMap;
@@ -38,6 +39,7 @@ use super::{
 use causes::{name_cause, naming_cause};
 use hosts::{KeepAlive, Starting};
 pub use memory::Buffer;
+use recent_code::RecentCode;
 use slot::{Slot, Unobserved, over_budget};
 
 const START_TIME_PER_MB: Duration = Duration::from_secs(1);
@@ -49,6 +51,7 @@ pub struct LocalBackend {
     vault: Arc<Vault>,
     capability_logs: Arc<CapabilityLogs>,
     folders: Arc<Folders>,
+    recent_code: RecentCode,
     slots: Mutex<HashMap<CapabilityId, Arc<Slot>>>,
 }
 
@@ -70,6 +73,7 @@ impl LocalBackend {
             vault,
             capability_logs,
             folders,
+            recent_code: RecentCode::new(),
             slots: Mutex::default(),
         }
     }
@@ -115,7 +119,7 @@ impl LocalBackend {
             return Ok((instance.clone(), false));
         }
         let start = || async {
-            let program = self.program(version).await?;
+            let program = self.program(slot, version).await?;
             let log_writer = LogWriter::new(self.capability_logs.clone(), version.clone(), None)
                 .on(BackendKind::Local);
             let observer = slot.observer_of(&entry, log_writer.clone(), self.settings.clone());
@@ -128,13 +132,26 @@ impl LocalBackend {
         Ok((instance, true))
     }
 
-    async fn program(&self, version: &Version) -> ApiResult<Program> {
-        Obstacle::find(&version.id, &version.manifest, BackendKind::Local, &self.settings.load())
-            .map_err(Obstacle::at_call)?;
+    async fn code(&self, slot: &Slot, version: &Version) -> ApiResult<Code> {
+        // Only the registry knows whether a dependency's pinned version still exists.
+        let recent = Some(&self.recent_code).filter(|_| *slot.id() == version.id);
+        if let Some(code) = recent.and_then(|it| it.get(version)) {
+            return Ok(code);
+        }
         let code = self.registry.code(version).await?.ok_or_else(|| {
             ErrorCode::NotFound
                 .says(format!("Version {} of {} no longer exists.", version.number, version.id))
         })?;
+        if let Some(recent) = recent {
+            recent.note(version, &code);
+        }
+        Ok(code)
+    }
+
+    async fn program(&self, slot: &Slot, version: &Version) -> ApiResult<Program> {
+        Obstacle::find(&version.id, &version.manifest, BackendKind::Local, &self.settings.load())
+            .map_err(Obstacle::at_call)?;
+        let code = self.code(slot, version).await?;
         let mut program = self.bare_program(&version.id, &version.manifest, code);
         for binding in &version.manifest.bindings {
             let name = binding.name().to_owned();

@@ -103,10 +103,6 @@ impl Actor {
             // The last of a queue writes for all of it.
             if self.services.pool.has_queue() {
                 self.services.outbox.flush_if_due();
-                // Under steady traffic this thread would never get to the others.
-                if self.mailbox.lock().woken {
-                    self.services.pool.hurry();
-                }
             } else {
                 self.services.outbox.flush();
             }
@@ -124,6 +120,10 @@ impl Actor {
                     alarm,
                 );
             }
+            // Under steady traffic this thread would never get to the others, or to the pipe.
+            if self.mailbox.lock().woken {
+                self.services.pool.hurry();
+            }
         }
     }
 
@@ -139,6 +139,9 @@ impl Actor {
         let hold = |actor_state: &mut ActorState| {
             actor_state.engine().map(Engine::hold).unwrap_or_default()
         };
+        if let Some(berth) = actor_state.berth.as_mut().filter(|_| envelopes > 0) {
+            berth.wake();
+        }
         for _ in 0..envelopes {
             let hold = hold(actor_state);
             let Some(Envelope { command, charge }) = self.mailbox.lock().take(hold) else { break };

@@ -213,6 +213,8 @@ impl Governor {
         *self.is_asking.lock() = true;
         self.report(question);
         self.outbox.flush();
+        // Another thread has to read the answer.
+        self.pool.hurry();
         self.answered.wait_while(&mut self.is_asking.lock(), |it| *it && !self.is_halted());
     }
 

@@ -9,7 +9,7 @@ use bytes::BytesMut;
 use parking_lot::Mutex;
 use sigil_process::Spawned;
 use tokio::io::AsyncReadExt;
-use tokio::process::ChildStdout;
+use tokio::process::{Child, ChildStdout};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -62,22 +62,22 @@ impl Process {
         launcher: &Launcher,
         observer: &Arc<dyn Observer>,
     ) -> Result<(Arc<Self>, Arc<Resident>), Failure> {
-        let spawned = launcher.spawn().map_err(|error| {
+        let Spawned { child, stdin, stdout } = launcher.spawn().map_err(|error| {
             Failure::Process(format!(
                 "{} could not be started: {error}",
                 launcher.program.display()
             ))
         })?;
         let process = Arc::new(Self {
-            id: spawned.child.id(),
-            outbox: Arc::default(),
+            id: child.id(),
+            outbox: Outbox::new(stdin),
             table: Mutex::default(),
             silent_beats: AtomicU32::new(0),
             ending: CancellationToken::new(),
             exited: CancellationToken::new(),
         });
         let resident = process.insert(&mut process.table.lock(), observer);
-        tokio::spawn(Supervisor(process.clone()).run(spawned));
+        tokio::spawn(Supervisor(process.clone()).run(child, stdout));
         Ok((process, resident))
     }
 
@@ -220,16 +220,11 @@ impl Process {
 struct Supervisor(Arc<Process>);
 
 impl Supervisor {
-    async fn run(self, Spawned { mut child, stdin, stdout }: Spawned) {
+    async fn run(self, mut child: Child, stdout: ChildStdout) {
         let process = &self.0;
-        let writer = async {
-            // The reader meets the same break, after whatever the child still had to say.
-            let _ = process.outbox.write_to(stdin).await;
-            std::future::pending().await
-        };
         let end = tokio::select! {
             end = process.read_from(stdout) => end,
-            end = writer => end,
+            never = process.outbox.write_stranded() => never,
             end = process.watch() => end,
             () = process.ending.cancelled() => End::Asked,
         };

@@ -77,7 +77,8 @@ struct Scene {
 impl Scene {
     async fn new() -> Self {
         let diary = Arc::new(Diary::default());
-        let resident = Resident::new(1, Arc::default(), diary.clone());
+        let resident =
+            Resident::new(1, super::outbox::Outbox::new(tokio::io::duplex(1).0), diary.clone());
         let (call, answer) = resident.reserve(diary.clone(), LIMITS).await.unwrap();
         let begun = resident.begin(call, |tables| {
             Source::Stream(Ok(Body::default())).announce(tables, None);

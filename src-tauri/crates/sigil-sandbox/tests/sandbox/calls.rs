@@ -196,3 +196,24 @@ async fn our_internals_are_out_of_a_scripts_reach() {
         r#"[[],"undefined","undefined","undefined","Illegal constructor",["props"]]"#
     );
 }
+
+#[tokio::test]
+async fn headers_that_are_first_read_late_are_as_if_they_had_always_been_there() {
+    let rig = Rig::handler(
+        "const refuses = (headers) => { try { headers.set('a', '1'); return false } catch { return true } };
+         const copies = [request.clone(), new Request(request), new Request(request.url, request)];
+         const response = Response.json(1), twin = response.clone();
+         twin.headers.set('a', '1');
+         return Response.json([
+             [request, ...copies].map((it) => [it.headers.get('x-given'), refuses(it.headers)]),
+             request.headers === request.headers && response.headers === response.headers,
+             [response, twin].map((it) => [...it.headers.keys()]),
+         ])",
+    )
+    .await;
+    let request = http::Request::get("http://tool.test/").header("x-given", "yes");
+    assert_eq!(
+        text(rig.send(request.body(whole("")).unwrap())).await,
+        r#"[[["yes",true],["yes",true],["yes",false],["yes",false]],true,[["content-type"],["a","content-type"]]]"#
+    );
+}

@@ -40,6 +40,22 @@ async fn nothing_starts_before_the_first_load_and_shutdown_ends_it() {
 }
 
 #[tokio::test]
+async fn a_message_from_a_thread_whose_event_loop_ends_or_is_missing_holds_up_no_other() {
+    let sandbox = sandbox();
+    let stays = load(&sandbox, WAITS).await.unwrap();
+    for has_loop in [true, false] {
+        let unloaded = load(&sandbox, WAITS).await.unwrap();
+        let unload = move || {
+            let never_run = tokio::runtime::Builder::new_current_thread().build().unwrap();
+            let _inside = has_loop.then(|| never_run.enter());
+            drop(unloaded);
+        };
+        std::thread::spawn(unload).join().unwrap();
+        assert_eq!(stays.text("/").await, "fine");
+    }
+}
+
+#[tokio::test]
 async fn a_killed_child_fails_its_calls_and_the_next_load_works() {
     let sandbox = sandbox();
     let rig = load(&sandbox, WAITS).await.unwrap();
@@ -208,8 +224,8 @@ mod linux {
         call.abort();
         drop(unloaded);
 
-        let only_its_own = || status(&sandbox, "Threads:") == 4;
-        eventually("only the four standing threads remain", only_its_own).await;
+        let only_its_own = || status(&sandbox, "Threads:") == 5;
+        eventually("only the five standing threads remain", only_its_own).await;
         assert!(waiting.instance.is_running());
     }
 }

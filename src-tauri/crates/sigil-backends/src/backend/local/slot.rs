@@ -38,6 +38,10 @@ impl Slot {
         Arc::new(Self { account: Account::new(id, observer), entries, instances })
     }
 
+    pub fn id(&self) -> &CapabilityId {
+        &self.account.id
+    }
+
     /// What a new entry replaces lives on until its calls have ended.
     pub fn entry(&self, version: &Arc<Version>, secrets_revision: u64) -> Arc<VersionInstance> {
         // Unloading tells the scheduler, which may stop this slot. So these outlive the lock.

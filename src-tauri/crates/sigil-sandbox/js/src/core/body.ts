@@ -4,7 +4,7 @@ import type { Blob } from '../blobs/index.ts';
 import type { FormData } from '../forms/form-data.ts';
 import { isWhole, type Whole } from '../shared/source.ts';
 import type { Contents } from './contents.ts';
-import { blockOf, Headers, headersFrom } from './headers.ts';
+import { blockOf, Headers } from './headers.ts';
 import { rethrowHere } from './places.ts';
 
 declare const native: {
@@ -14,6 +14,8 @@ declare const native: {
 };
 
 const CONTENT_TYPE = '\ncontent-type:';
+
+const parseJson = (content: Whole): unknown => JSON.parse(native.decode(content));
 
 export let contentsOf: (body: Body) => Contents | null;
 
@@ -45,7 +47,7 @@ export abstract class Body {
   }
 
   json(): Promise<unknown> {
-    return this.#readAll((content) => JSON.parse(native.decode(content)) as unknown);
+    return this.#readAll(parseJson);
   }
 
   async bytes(): Promise<Uint8Array<ArrayBuffer>> {
@@ -76,8 +78,8 @@ export abstract class Body {
   }
 }
 
-/** The headers of a new request or response, with the body's own type unless they give one. */
-export function headersFor(init: unknown, type: string | undefined): Headers {
+/** The block of a new request or response, with the body's own type unless `init` gives one. */
+export function blockFor(init: unknown, type: string | undefined): string {
   const block = init === undefined ? '' : blockOf(new Headers(init));
-  return headersFrom(type && !block.includes(CONTENT_TYPE) ? block + CONTENT_TYPE + type : block, false);
+  return type && !block.includes(CONTENT_TYPE) ? block + CONTENT_TYPE + type : block;
 }

@@ -5,8 +5,8 @@ import { isWhole, type Whole } from '../shared/source.ts';
 import { isObject } from '../shared/webidl.ts';
 import { Contents } from './contents.ts';
 import { guardCodeGeneration } from './globals.ts';
-import { blockOf, Headers, headersFrom } from './headers.ts';
-import { Cancellation, type Request, requestFrom } from './request.ts';
+import { blockOf, headersFrom } from './headers.ts';
+import { type Cancellation, type Request, requestFrom } from './request.ts';
 import { type Fields, fieldsOf, jsonResponse, Response } from './response.ts';
 
 declare const native: {
@@ -63,7 +63,7 @@ export function dispatch(
   call: number,
   method: string,
   url: string,
-  block: string,
+  headers: string,
   body: Uint8Array | number | undefined,
   length: number | undefined,
 ): () => void {
@@ -73,11 +73,11 @@ export function dispatch(
       typeof body === 'number' ? new (load('pipes').Inflow)(body, length) : (body ?? ''),
     );
   }
-  const cancellation = new Cancellation();
-  const headers = headersFrom(block, true);
+  const cancellation: Cancellation = { cancelled: false, controller: undefined };
   void serve(call, requestFrom({ method, url, headers, contents, redirect: 'manual', cancellation }));
   return () => {
-    cancellation.cancel();
+    cancellation.cancelled = true;
+    cancellation.controller?.abort();
   };
 }
 
@@ -114,7 +114,7 @@ async function serve(call: number, request: Request): Promise<void> {
     const response = fieldsOf(await handler(request, new ExecutionContext(serve, call)));
     if (!response) throw new TypeError('The fetch handler did not return a Response.');
     if (response.status === 0) throw new TypeError('The fetch handler returned Response.error().');
-    const block = blockOf(headersToSend(response));
+    const block = blockToSend(response);
     const content = response.contents?.take() ?? '';
     if (!(isWhole(content) && native.respond(call, response.status, block, content))) {
       load('pipes').respond(call, response.status, block, content);
@@ -128,11 +128,12 @@ async function serve(call: number, request: Request): Promise<void> {
  * To workerd, `Content-Encoding: gzip` asks for a plain body to be compressed, which is how a
  * fetched and decoded response can be passed on. Sending it plain gives the caller the same bytes.
  */
-function headersToSend({ headers, encoded }: Fields): Headers {
-  if (encoded || !blockOf(headers).includes('\ncontent-encoding:')) return headers;
-  const plain = new Headers(headers);
+function blockToSend({ headers, encoded }: Fields): string {
+  const block = blockOf(headers);
+  if (encoded || !block.includes('\ncontent-encoding:')) return block;
+  const plain = headersFrom(block, false);
   if (/^(gzip|br)$/.test(plain.get('content-encoding') ?? '')) plain.delete('content-encoding');
-  return plain;
+  return blockOf(plain);
 }
 
 function handlerFor(exported: unknown, program: Program): Handler {

@@ -5,8 +5,11 @@ const PADDING = /^[ \t\r\n]+|[ \t\r\n]+$/g;
 const SET_COOKIE = 'set-cookie';
 
 export let headersFrom: (block: string, immutable: boolean) => Headers;
-export let blockOf: (headers: Headers) => string;
-export let cloneHeaders: (headers: Headers) => Headers;
+export let blockOf: (headers: LazyHeaders) => string;
+export let cloneHeaders: (headers: LazyHeaders) => LazyHeaders;
+
+/** Most requests and responses never have their headers looked at, so they keep only the block. */
+export type LazyHeaders = Headers | string;
 
 export class Headers {
   /**
@@ -23,8 +26,9 @@ export class Headers {
       headers.#immutable = immutable;
       return headers;
     };
-    blockOf = (headers) => headers.#block;
-    cloneHeaders = (headers) => headersFrom(headers.#block, headers.#immutable);
+    blockOf = (headers) => (typeof headers === 'string' ? headers : headers.#block);
+    cloneHeaders = (headers) =>
+      typeof headers === 'string' ? headers : headersFrom(headers.#block, headers.#immutable);
   }
 
   constructor(init?: unknown) {

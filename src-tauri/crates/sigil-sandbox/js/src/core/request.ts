@@ -1,8 +1,8 @@
 import type { AbortSignal } from '../events/abort.ts';
 import { isObject, toOptions, toText } from '../shared/webidl.ts';
-import { Body, contentsOf, headersFor } from './body.ts';
+import { blockFor, Body, contentsOf } from './body.ts';
 import { Contents } from './contents.ts';
-import { cloneHeaders, type Headers, TOKEN } from './headers.ts';
+import { cloneHeaders, type Headers, headersFrom, type LazyHeaders, TOKEN } from './headers.ts';
 
 declare const native: {
   /** The URL in its standard form, or nothing if it does not parse. */
@@ -10,26 +10,22 @@ declare const native: {
 };
 
 /** A request that was given no signal makes one only when a script asks for it. */
-export class Cancellation {
-  #cancelled = false;
-  #controller: InstanceType<Groups['events']['AbortController']> | undefined;
+export interface Cancellation {
+  cancelled: boolean;
+  controller: InstanceType<Groups['events']['AbortController']> | undefined;
+}
 
-  get signal(): AbortSignal {
-    this.#controller ??= new (load('events').AbortController)();
-    if (this.#cancelled) this.#controller.abort();
-    return this.#controller.signal;
-  }
-
-  cancel(): void {
-    this.#cancelled = true;
-    this.#controller?.abort();
-  }
+function signalFor(cancellation: Cancellation): AbortSignal {
+  const controller = (cancellation.controller ??= new (load('events').AbortController)());
+  if (cancellation.cancelled) controller.abort();
+  return controller.signal;
 }
 
 interface Fields {
   method: string;
   url: string;
-  headers: Headers;
+  /** A block stands for headers that cannot be changed. */
+  headers: LazyHeaders;
   contents: Contents | null;
   redirect: string;
   signal?: AbortSignal | undefined;
@@ -68,7 +64,7 @@ export class Request extends Body {
   }
 
   get headers(): Headers {
-    return this.#fields.headers;
+    return headersOf(this.#fields);
   }
 
   get redirect(): string {
@@ -76,7 +72,8 @@ export class Request extends Body {
   }
 
   get signal(): AbortSignal {
-    return this.#fields.signal ?? (this.#fields.cancellation ??= new Cancellation()).signal;
+    const fields = this.#fields;
+    return fields.signal ?? signalFor((fields.cancellation ??= { cancelled: false, controller: undefined }));
   }
 
   get cf(): unknown {
@@ -97,11 +94,17 @@ export function requestFrom(fields: Fields): Request {
   return new Request(READY, fields);
 }
 
+function headersOf(fields: Fields): Headers {
+  return typeof fields.headers === 'string'
+    ? (fields.headers = headersFrom(fields.headers, true))
+    : fields.headers;
+}
+
 function combine(input: unknown, init: unknown): Fields {
   const base = fieldsOf(input);
   const url = base?.url ?? toUrl(input);
   const template = fieldsOf(init);
-  const options: Record<string, unknown> = template ? { ...template } : toOptions(init);
+  const options: Record<string, unknown> = template ? { ...template, headers: headersOf(template) } : toOptions(init);
 
   const method = options.method === undefined ? (base?.method ?? 'GET') : toMethod(options.method);
   const redirect =
@@ -115,7 +118,7 @@ function combine(input: unknown, init: unknown): Fields {
   }
   if (inherited?.used) throw new TypeError('Cannot reconstruct a Request with a used body.');
   const contents = inherited ? new Contents(inherited.take()) : Contents.extract(given);
-  const headers = headersFor(options.headers ?? base?.headers, contents?.type);
+  const headers = headersFrom(blockFor(options.headers ?? (base && headersOf(base)), contents?.type), false);
 
   const cancellation = options.signal === null ? undefined : (template ?? base)?.cancellation;
   const { cf = base?.cf, cache = base?.cache } = options;

@@ -1,7 +1,7 @@
 import { isObject, toOptions, toText } from '../shared/webidl.ts';
-import { Body, contentsOf, headersFor } from './body.ts';
+import { blockFor, Body, contentsOf } from './body.ts';
 import { Contents } from './contents.ts';
-import { cloneHeaders, type Headers, headersFrom } from './headers.ts';
+import { cloneHeaders, type Headers, headersFrom, type LazyHeaders } from './headers.ts';
 import { toUrl } from './request.ts';
 
 // Taken before `Math` is withheld, so that a response does not load its group.
@@ -10,7 +10,8 @@ const { trunc } = Math;
 export interface Fields {
   status: number;
   statusText: string;
-  headers: Headers;
+  /** A block stands for headers that can be changed. */
+  headers: LazyHeaders;
   contents: Contents | null;
   /** The body really is in the `Content-Encoding` that the headers name. */
   encoded: boolean;
@@ -68,7 +69,10 @@ export class Response extends Body {
   }
 
   get headers(): Headers {
-    return this.#fields.headers;
+    const fields = this.#fields;
+    return typeof fields.headers === 'string'
+      ? (fields.headers = headersFrom(fields.headers, false))
+      : fields.headers;
   }
 
   get url(): string {
@@ -106,7 +110,7 @@ function combine(contents: Contents | null, init: unknown): Fields {
     return {
       status: 200,
       statusText: '',
-      headers: headersFor(undefined, contents?.type),
+      headers: blockFor(undefined, contents?.type),
       contents,
       encoded: false,
     };
@@ -121,7 +125,7 @@ function combine(contents: Contents | null, init: unknown): Fields {
   const statusText = options.statusText === undefined ? '' : toText(options.statusText);
   if (statusText && /[\0\r\n]/.test(statusText)) throw new TypeError('Invalid statusText');
 
-  const headers = headersFor(options.headers, contents?.type);
+  const headers = blockFor(options.headers, contents?.type);
   if (contents && (status === 204 || status === 205 || status === 304)) {
     if (!contents.isEmpty) {
       throw new TypeError('Response with null body status (101, 204, 205, or 304) cannot have a body.');

@@ -24,6 +24,11 @@ impl Berth {
         &self.engine
     }
 
+    /// Before a run for mail.
+    pub fn wake(&mut self) {
+        self.engine().runtime.read_ahead();
+    }
+
     /// After a run, which was for mail or else for an alarm. Gives when the next run is due.
     #[allow(unsafe_code)]
     pub fn rest(&mut self, had_mail: bool, now: Instant) -> Option<Instant> {

@@ -14,10 +14,11 @@ pub fn compile(name: &str, text: &str, options: WriteOptions) -> Result<Vec<u8>>
     Context::full(&runtime)?.with(|ctx| Module::declare(ctx, name, text)?.write(options))
 }
 
-/// Only for what [`compile`] has made, in this process or in one that the parent started for it.
+/// # Safety
+/// [`compile`] must have made it, in this very program.
 #[allow(unsafe_code)]
-pub fn load<'js>(ctx: &Ctx<'js>, bytecode: &[u8]) -> Result<Module<'js>> {
-    // SAFETY: the parent passes on only what this very program wrote, and checks it for damage.
+pub unsafe fn load<'js>(ctx: &Ctx<'js>, bytecode: &[u8]) -> Result<Module<'js>> {
+    // SAFETY: the caller vouches for it.
     unsafe { Module::load(ctx.clone(), bytecode) }
 }
 

@@ -141,7 +141,9 @@ pub fn load<'js>(ctx: &Ctx<'js>, shared: &Rc<Shared>, name: &str) -> Result<Obje
         .as_ref()
         .ok_or_else(broken)?;
 
-    let module = bytecode::load(ctx, compiled)?;
+    // SAFETY: it was compiled just above.
+    #[allow(unsafe_code)]
+    let module = unsafe { bytecode::load(ctx, compiled) }?;
     let run: Function = module.eval()?.0.get("default")?;
 
     let natives = Natives::new(ctx, shared)?;

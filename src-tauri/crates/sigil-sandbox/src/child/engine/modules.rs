@@ -48,7 +48,9 @@ impl Loader for Modules {
         if name == BUNDLE {
             // Its text stays in the heap, since packages read their own functions with `toString`.
             if let Some(stored) = self.0.bundle_bytecode.take() {
-                return bytecode::load(ctx, &stored);
+                // SAFETY: the parent passes on only what this very program compiled, and checks it for damage.
+                #[allow(unsafe_code)]
+                return unsafe { bytecode::load(ctx, &stored) };
             }
             let bundle = self.0.bundle.get().ok_or(Error::Unknown)?;
             return Module::declare(ctx.clone(), name, &**bundle);

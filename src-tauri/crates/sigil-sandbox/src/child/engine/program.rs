@@ -37,7 +37,9 @@ pub fn start(
     shared.bundle_bytecode.set(stored.bundle);
     provide_imports(ctx, shared, program).map_err(describe)?;
     if let Some(stored) = stored.source {
-        let module = bytecode::load(ctx, &stored).map_err(describe)?;
+        // SAFETY: the parent passes on only what this very program compiled, and checks it for damage.
+        #[allow(unsafe_code)]
+        let module = unsafe { bytecode::load(ctx, &stored) }.map_err(describe)?;
         return run(ctx, shared, module, program).map_err(describe);
     }
     let compile = |(before, after): (&str, &str)| {

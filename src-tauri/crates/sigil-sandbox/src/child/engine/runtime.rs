@@ -16,11 +16,13 @@ use crate::child::governor::Governor;
 /// Deeper recursion throws a `RangeError`.
 pub const MAX_STACK: usize = 4 << 20;
 
+/// It fits in a core's own cache.
+const MOST_READ_AHEAD: usize = 512 << 10;
+
 pub struct Runtime {
-    /// Set while the interrupter is released, also if the pages could not be packed.
+    /// The interrupter is released while this is set.
     #[cfg(target_os = "linux")]
-    packed: Option<Option<super::heap::Packed>>,
-    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+    packed: Option<super::heap::Packed>,
     mappings: Mappings,
     context: Context,
     runtime_handle: Rc<RuntimeHandle>,
@@ -59,21 +61,19 @@ impl Runtime {
             globals::install(&ctx, shared)?;
             promises::install(&ctx, shared)
         })?;
-        let governor = shared.governor.clone();
-        // SAFETY: the context keeps the runtime alive, and `drop` releases both before it goes. Only
+        // SAFETY: the context keeps the runtime alive, and `drop` releases the handle before it goes. Only
         // the runtime's own heap holds the handle.
-        unsafe {
-            runtime_handle.attach(context.get_runtime_ptr());
-            governor.interrupter.attach(context.get_runtime_ptr());
-        }
-        Ok(Self {
+        unsafe { runtime_handle.attach(context.get_runtime_ptr()) };
+        let runtime = Self {
             #[cfg(target_os = "linux")]
             packed: None,
             mappings,
             context,
             runtime_handle,
-            governor,
-        })
+            governor: shared.governor.clone(),
+        };
+        runtime.attach_interrupter();
+        Ok(runtime)
     }
 
     /// # Safety
@@ -83,16 +83,32 @@ impl Runtime {
         {
             self.governor.interrupter.release();
             // SAFETY: the interrupter was all that reached the heap from another thread.
-            self.packed = Some(unsafe { super::heap::Packed::new(self.mappings.clone()) });
+            self.packed = unsafe { super::heap::Packed::new(self.mappings.clone()) };
+            if self.packed.is_none() {
+                self.attach_interrupter();
+            }
+        }
+    }
+
+    /// A short call mostly waits for memory, one pointer at a time, if other work has had the cache since
+    /// the last. Reading a small heap in order takes less than half as long as those waits.
+    pub fn read_ahead(&self) {
+        let used = self.governor.memory_used();
+        if used <= MOST_READ_AHEAD {
+            self.mappings.read_ahead(used);
         }
     }
 
     pub fn unpack(&mut self) {
         #[cfg(target_os = "linux")]
         if self.packed.take().is_some() {
-            // SAFETY: as in `new`.
-            unsafe { self.governor.interrupter.attach(self.context.get_runtime_ptr()) };
+            self.attach_interrupter();
         }
+    }
+
+    fn attach_interrupter(&self) {
+        // SAFETY: the context keeps the runtime alive, and `drop` releases the interrupter before it goes.
+        unsafe { self.governor.interrupter.attach(self.context.get_runtime_ptr()) };
     }
 
     pub fn enter<T>(&self, work: impl FnOnce(Ctx<'_>) -> T) -> T {

@@ -8,6 +8,7 @@ use memmap2::MmapMut;
 use parking_lot::Mutex;
 
 pub const PAGE: usize = 4 << 10;
+const CACHE_LINE: usize = 64;
 
 #[derive(Clone, Default)]
 pub struct Mappings(pub(super) Arc<Mutex<BTreeMap<usize, MmapMut>>>);
@@ -22,6 +23,15 @@ impl Mappings {
         let start = mapping.as_mut_ptr();
         self.0.lock().insert(start.addr(), mapping);
         start
+    }
+
+    /// Draws the first `bytes` into the processor's cache, unless the heap has spread over several mappings.
+    pub fn read_ahead(&self, bytes: usize) {
+        let all = self.0.lock();
+        if let Some(mapping) = all.values().next().filter(|_| all.len() == 1) {
+            let lines = mapping.iter().take(bytes).step_by(CACHE_LINE);
+            std::hint::black_box(lines.fold(0, |sum, byte| sum ^ byte));
+        }
     }
 
     pub fn unmap(&self, start: *mut u8) -> bool {
