@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::mpsc;
-use std::thread;
+use std::{fs, thread};
 
 use sigil_process::{Needs, confine, limit_memory};
 
@@ -41,8 +41,15 @@ pub fn run_bundler() -> ExitCode {
 
 /// `parent` is disconnected once nobody waits for the answer.
 fn bundle(job: &Job, folder: &Path, parent: &mpsc::Receiver<()>) -> Result<(), Failure> {
-    unpack::unpack_all(job, folder)?;
-    esbuild::bundle(job, folder, parent)
+    let outcome =
+        unpack::unpack_all(job, folder).and_then(|()| esbuild::bundle(job, folder, parent));
+    // A full disk can stop any step, and esbuild cannot even log it. What filled it is still there.
+    if let Err(Failure::Other(_)) = outcome
+        && let Err(error) = fs::write(folder.join("room"), vec![1; 64 << 10])
+    {
+        return Err(Failure::Storage(error.to_string()));
+    }
+    outcome
 }
 
 impl From<io::Error> for Failure {

@@ -39,5 +39,7 @@ pub enum Failure {
         line: usize,
         missing_export: Option<String>,
     },
+    /// The disk takes no more, for this reason.
+    Storage(String),
     Other(String),
 }

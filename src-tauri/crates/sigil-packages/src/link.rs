@@ -171,6 +171,7 @@ impl<'a> Linker<'a> {
             Failure::TooLarge(limit) => {
                 crate::too_large("its packages unpack to", limit, "packages.unpacked_mb")
             }
+            Failure::Storage(problem) => crate::failed(problem),
             Failure::Other(problem) => invalid(problem),
             Failure::Native { path } => {
                 let is_it = |index: &usize| {
