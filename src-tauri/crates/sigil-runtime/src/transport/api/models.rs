@@ -75,6 +75,11 @@ pub(super) fn operations() -> impl Iterator<Item = (&'static str, &'static str, 
                 "schema": { "type": "string", "enum": ["P0", "P1", "P2"] },
             }));
         }
+        // Without `alt=sse`, Gemini's stream is the list of its events.
+        if path.ends_with(":streamGenerateContent") {
+            operation["responses"]["200"]["content"]["application/json"]["schema"] =
+                json!({ "type": "array", "items": { "type": "object" } });
+        }
         if !parameters.is_empty() {
             operation["parameters"] = parameters.into();
         }
