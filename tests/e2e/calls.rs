@@ -265,3 +265,18 @@ async fn bodies_that_are_held_share_one_budget() {
     assert_eq!(queued.await.unwrap().ok(), "600000");
     assert_eq!(send().await.unwrap().ok(), "600000");
 }
+
+#[tokio::test]
+async fn a_failure_for_want_of_input_says_that_there_was_none() {
+    let world = World::start("").await;
+    world
+        .owner
+        .deploy(json!({ "name": "count", "execute": "return input.team.length" }))
+        .await
+        .expect(201);
+    for (input, is_said) in [(json!({}), true), (json!({ "teem": [] }), false)] {
+        let reply = world.owner.post("/run/count", input).await;
+        let error = reply.refused(500, "capability_error");
+        assert_eq!(error.contains("this call had none"), is_said, "{error}");
+    }
+}

@@ -241,3 +241,18 @@ async fn what_is_unsupported_is_refused_at_deploy_by_name() {
         .await;
     assert_eq!(world.owner.call("tool").await.ok(), "false");
 }
+
+#[tokio::test]
+async fn a_deploy_that_leaves_out_what_the_last_version_had_says_so() {
+    let world = World::start("").await;
+    let message = async |request| world.owner.deploy(request).await.expect(201)["message"].take();
+    let whole = json!({ "name": "tool", "execute": "return 1", "bindings": ["KV:S"], "hosts": ["nas.test:80"] });
+    assert_eq!(message(whole.clone()).await, json!(null));
+    assert_eq!(
+        message(json!({ "name": "tool", "execute": "return 2" })).await,
+        "This deploy left out what version 1 had: `bindings` (KV:S) and `hosts` (nas.test:80). If the code needs them, deploy it again with them."
+    );
+    message(whole).await;
+    let on_purpose = json!({ "name": "tool", "execute": "return 3", "bindings": [], "hosts": [] });
+    assert_eq!(message(on_purpose).await, json!(null));
+}

@@ -174,6 +174,7 @@ async fn the_program_sets_runs_pauses_and_reports() {
     let set =
         program.run(r#"schedule set job @yearly --timezone Asia/Tokyo --input {"n":1}"#).await;
     assert_has(set.exits(0), "in January (Asia/Tokyo). Its next run is at");
+    assert_has(&program.run("schedule set job 0 9 1 1 1").await.stderr, "in quotes");
     assert_has(program.run("schedule run job").await.exits(0), "ran 1");
     assert_has(program.run("schedule runs job").await.exits(0), "(manual)");
     assert_has(program.run("doctor").await.exits(0), "Schedules: 1.");

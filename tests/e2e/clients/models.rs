@@ -507,3 +507,20 @@ async fn a_lost_record_loses_no_choice_even_if_the_program_has_moved() {
     assert_eq!(kept.map(|name| &claude["env"][name]), ["llama3.2:3b", "32768"]);
     assert!(claude["apiKeyHelper"].as_str().unwrap().starts_with(SIGIL));
 }
+
+#[tokio::test]
+async fn a_name_without_a_tag_is_the_model_that_is_listed_as_latest() {
+    let server = ModelServer::start("laptop");
+    server.lists(&["llama3.2:latest"]);
+    let (_held, address) = unused_port();
+    let sigil = Program::new(&format!("listen: {address}\n{}", one_upstream(&server, "")));
+    install(&sigil.path(""), "codex", "model = 'o3'\n");
+    for (model, is_doubted) in [("llama3", true), ("llama3.2", false)] {
+        let done = sigil.run(&format!("connect codex --models --model {model} --yes")).await;
+        assert_eq!(done.stderr.contains("No upstream lists"), is_doubted, "{}", done.stderr);
+    }
+    assert_has(
+        sigil.run("connect codex --no-models --yes").await.exits(0),
+        "has its own model settings",
+    );
+}

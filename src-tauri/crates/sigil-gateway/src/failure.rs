@@ -46,9 +46,10 @@ impl Call {
     }
 
     /// An engine says that something is undefined or not a function, and seldom what.
-    pub(super) async fn name_undeclared(
+    pub(super) async fn name_undefined(
         &self,
         cause: &InvokeError,
+        lacks_input: bool,
         mut error: ApiError,
     ) -> ApiError {
         let thrown = match cause {
@@ -60,7 +61,10 @@ impl Call {
         if Mistake::of(thrown) == Some(Mistake::UndefinedValue)
             && !self.exposed
             && let Ok(Some(source)) = self.gateway.registry.source(&self.version).await
-            && let Some(sentence) = self.version.undeclared(&source)
+            && let Some(sentence) = self.version.undeclared(&source).or_else(|| {
+                let is_unfed = lacks_input && source.contains("input.");
+                is_unfed.then(|| "Its code reads `input`, and this call had none.".into())
+            })
         {
             error.error = format!("{} {sentence}", error.error);
         }

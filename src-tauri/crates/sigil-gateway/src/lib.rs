@@ -29,11 +29,11 @@ use axum::response::Response;
 use futures_util::future::BoxFuture;
 use http::Request;
 use sigil_api::error::ApiResult;
-use sigil_backends::backend::{Answer, Invocation};
+use sigil_backends::backend::{Answer, CallBody, Invocation};
 use sigil_backends::backends::Backends;
 use sigil_backends::outbound::Outbound;
 use sigil_backends::slots::Lease;
-use sigil_base::capability::{Capability, Version};
+use sigil_base::capability::{Capability, Form, Version};
 use sigil_base::clock::Clock;
 use sigil_base::config::Settings;
 use sigil_layers::CallContext;
@@ -211,6 +211,8 @@ impl Call {
         mut permit: Permit,
     ) -> ApiResult<Answer> {
         self.authorize()?;
+        let lacks_input = self.version.manifest.form == Form::Execute
+            && matches!(prepared.request.body(), CallBody::Whole(input) if input == "{}");
         let invocation = Invocation {
             slot: &lease.id,
             version: &self.version,
@@ -232,7 +234,7 @@ impl Call {
             }
             Err(error) => {
                 let refusal = self.fail(&mut permit, &error);
-                Err(Box::pin(self.name_undeclared(&error, refusal)).await)
+                Err(Box::pin(self.name_undefined(&error, lacks_input, refusal)).await)
             }
         }
     }

@@ -159,12 +159,21 @@ async fn the_commands_add_import_grant_and_uninstall() {
         &sigil.run("server add x --agent nobody -- true").await.stderr,
         "There is no agent nobody",
     );
+    sigil.run("agent add claude-code").await.exits(0);
+    assert_has(
+        &sigil.run("server add x --agent claude -- true").await.stderr,
+        "Did you mean claude-code?",
+    );
     sigil.run("server remove second --yes").await.exits(0);
     assert_eq!(std::fs::read_dir(sigil.path("permits")).unwrap().count(), 0);
 
     let cursor = Caller::new(&server.owner.url, read(&sigil.path("agents/cursor.token")).trim());
     cursor.call("notes.write").await.refused(403, "grant_missing");
     assert_has(sigil.run("grant list").await.exits(0), "cursor asks for notes.write");
+    assert_has(
+        &sigil.run("grant approve notes --yes").await.stderr,
+        "`sigil grant approve notes.write`",
+    );
     sigil.run("grant approve notes.write --yes").await.exits(0);
     cursor.call("notes.write").await.ok();
     assert_has(sigil.run("server").await.exits(0), "running");

@@ -3176,7 +3176,7 @@ export interface components {
             packages?: string[];
             /** @description What the owner has to approve, while `status` is `waiting`. */
             needs?: components["schemas"]["Need"][];
-            /** @description The next step, while `status` is `waiting`; why the backend could not take it just now; or that a pool which it binds does not exist. */
+            /** @description The next step, while `status` is `waiting`; why the backend could not take it just now; that a pool which it binds does not exist; or what the last version had and this one lacks. */
             message?: string | null;
             remedy?: components["schemas"]["Remedy"] | null;
         };
@@ -10383,7 +10383,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": Record<string, never>;
+                    "application/json": Record<string, never>[];
                     "text/event-stream": string;
                 };
             };

@@ -120,7 +120,7 @@ pub struct Deployed {
     /// What the owner has to approve, while `status` is `waiting`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub needs: Vec<Need>,
-    /// The next step, while `status` is `waiting`; why the backend could not take it just now; or that a pool which it binds does not exist.
+    /// The next step, while `status` is `waiting`; why the backend could not take it just now; that a pool which it binds does not exist; or what the last version had and this one lacks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

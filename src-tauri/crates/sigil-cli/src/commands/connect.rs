@@ -100,7 +100,11 @@ impl Connect {
         }
         if plan.changes_files() || plan.token != Some(TokenStep::Keep) {
             tell(&preview(&plan));
-            consent.ask("Connect?")?;
+            consent.ask(if self.no_models {
+                "Put its model settings back?"
+            } else {
+                "Connect?"
+            })?;
         }
         // Whoever answered the question has read the note about the token. A script has not.
         let rotate = self.rotate || (!consent.yes && plan.token == Some(TokenStep::Rotate));
@@ -119,6 +123,10 @@ impl Connect {
             (false, Some(TokenStep::Keep)) => {
                 format!("{} is connected as {agent} already{models}.", done.title)
             }
+            _ if self.no_models => outcome(
+                done,
+                &format!("{} has its own model settings, and is connected as {agent}.", done.title),
+            ),
             _ => outcome(done, &format!("Connected {} as the agent {agent}{models}.", done.title)),
         })
     }

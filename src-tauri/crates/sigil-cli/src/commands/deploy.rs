@@ -175,7 +175,7 @@ pub fn report(deployed: &Deployed, output: Output) -> Result<(), Failure> {
                 .as_ref()
                 .map(|end| format!(" It expires at {end}."))
                 .unwrap_or_default();
-            let note = deployed.message.as_ref().map(|it| format!(" {it}")).unwrap_or_default();
+            let note = deployed.message.as_ref().map(|it| format!("\n{it}")).unwrap_or_default();
             let packages = &deployed.packages;
             let packages = if packages.is_empty() {
                 String::new()

@@ -179,11 +179,16 @@ async fn approve(client: &Client, arguments: Approve, output: Output) -> Result<
         it.capability == id.as_str() && version.is_none_or(|wanted| wanted == it.version)
     });
     let request = request.ok_or_else(|| {
-        Failure::new(
-            Exit::NotFound,
-            "not_found",
-            format!("{id} is not waiting for a grant. See `sigil grant list`."),
-        )
+        let is_of_server = |it: &&ToolGrant| {
+            it.state != ToolGrantState::Granted && it.tool.starts_with(&format!("{capability}."))
+        };
+        let sentence = match grants.tools.iter().find(is_of_server) {
+            Some(ToolGrant { tool, .. }) => format!(
+                "A server's tools are approved one by one, as in `sigil grant approve {tool}`."
+            ),
+            None => format!("{id} is not waiting for a grant. See `sigil grant list`."),
+        };
+        Failure::new(Exit::NotFound, "not_found", sentence)
     })?;
     let reads = |need: &Need| {
         need.capability == id.as_str() && need.secret_access == Some(SecretAccess::Readable)

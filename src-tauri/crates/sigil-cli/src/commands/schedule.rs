@@ -20,6 +20,9 @@ pub enum Schedule {
         capability: String,
         /// As in '0 8 * * 1-5', in quotes
         cron: String,
+        /// What a shell makes of an expression without its quotes.
+        #[arg(hide = true)]
+        unquoted: Vec<String>,
         /// As in Europe/Berlin; by default, or with '', wherever this machine is
         #[arg(long)]
         timezone: Option<String>,
@@ -54,7 +57,10 @@ impl Schedule {
         };
         match self {
             Self::List => output.print(&client.get(&["schedules"]).await?, list),
-            Self::Set { capability, cron, timezone, input, missed } => {
+            Self::Set { unquoted, .. } if !unquoted.is_empty() => {
+                Err(Failure::usage("Put the cron expression in quotes, as in '0 8 * * 1-5'."))
+            }
+            Self::Set { capability, cron, timezone, input, missed, .. } => {
                 let mut settings = Settings { cron, timezone, input, missed };
                 let runs: Runs = client.get(&["runs", &capability]).await?;
                 if let Some(ScheduleView { schedule: earlier, .. }) = runs.schedule {

@@ -222,7 +222,7 @@ fn list(Servers { items, slots }: &Servers) -> String {
     let usage = format!(
         "{} of {total} slots, and {} of {} MB.",
         slots.used_slots,
-        slots.memory_bytes >> 20,
+        slots.memory_bytes.div_ceil(1 << 20),
         budget >> 20
     );
     parts.extend(

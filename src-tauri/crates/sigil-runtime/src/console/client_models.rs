@@ -123,7 +123,7 @@ impl Console {
         let response = self.call_model(Caller::owner(), "connect".into(), request).await;
         let body = axum::body::to_bytes(response.into_body(), LONGEST_LIST).await.ok()?;
         let list: Value = serde_json::from_slice(&body).ok()?;
-        let is_it = |id: &str| id.strip_prefix("models/").unwrap_or(id) == model;
+        let is_it = |id: &str| is_named(id.strip_prefix("models/").unwrap_or(id), model);
         let entry =
             list["data"].as_array()?.iter().find(|it| it["id"].as_str().is_some_and(is_it))?;
         let size = WINDOW_FIELDS.iter().find_map(|field| entry.pointer(field)?.as_u64())?;
@@ -186,8 +186,13 @@ fn nothing_offered(known: &Models) -> ApiError {
     ErrorCode::NotConnected.says(sentence).about("model")
 }
 
+/// Ollama lists a model with its tag, and takes a name without one to mean `latest`.
+fn is_named(listed: &str, model: &str) -> bool {
+    listed == model || listed.strip_suffix(":latest") == Some(model)
+}
+
 fn note_on_model(model: &str, known: &Models, offered: &[String]) -> Option<String> {
-    if !offered.iter().any(|it| it == model) {
+    if !offered.iter().any(|it| is_named(it, model)) {
         let others = match offered[..offered.len().min(MOST_NAMES)].join(", ") {
             none if none.is_empty() => none,
             names => format!(" They offer {names}."),
@@ -208,6 +213,6 @@ fn note_on_window(model: &str, offers: &Offers) -> String {
     };
     format!(
         "No upstream gives the context window of {model}, so 128,000 tokens are assumed. If it has \
-         fewer, say so (`--context-window`).{advice}"
+         fewer, give its context window when you connect.{advice}"
     )
 }

@@ -29,6 +29,7 @@ impl Console {
         }
         // Mending the code must not stop what runs.
         let serving = self.catalog.get(&id, self.clock.wall()).and_then(|it| it.serving.clone());
+        let left_out = serving.as_deref().and_then(|it| left_out(it, &request));
         let kept = serving.and_then(|it| it.manifest.schedule.clone());
         let kept = kept.filter(|_| request.schedule.is_none());
         let config = self.settings.load_full();
@@ -42,7 +43,7 @@ impl Console {
             }
             ApiResult::Ok(draft)
         });
-        self.submit(caller, draft.await??, base).await
+        Ok(noting(self.submit(caller, draft.await??, base).await?, left_out.as_deref()))
     }
 
     /// Deploys an earlier version again, as a new one.
@@ -273,6 +274,33 @@ impl Console {
         };
         (evicted, retry_error)
     }
+}
+
+/// A deploy with code replaces the whole request, which somebody who mends one line may not expect.
+fn left_out(serving: &Version, request: &DeployRequest) -> Option<String> {
+    let had = &serving.manifest;
+    let lost = |field: &str, is_given: bool, items: Vec<String>| {
+        (!is_given && !items.is_empty()).then(|| format!("`{field}` ({})", items.join(", ")))
+    };
+    let fields = [
+        lost("bindings", request.bindings.is_some(), texts(&had.bindings)),
+        lost(
+            "requires",
+            request.requires.is_some(),
+            texts(had.requires.iter().map(|it| &it.alias)),
+        ),
+        lost("hosts", request.hosts.is_some(), texts(&had.hosts)),
+        lost("folders", request.folders.is_some(), texts(had.folders.iter().map(|it| &it.path))),
+    ];
+    let lost = fields.into_iter().flatten().reduce(|a, b| format!("{a} and {b}"))?;
+    Some(format!(
+        "This deploy left out what version {} had: {lost}. If the code needs them, deploy it again with them.",
+        serving.number
+    ))
+}
+
+fn texts(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    items.into_iter().map(|it| it.to_string()).collect()
 }
 
 fn noting(deployed: Deployed, note: Option<&str>) -> Deployed {

@@ -161,7 +161,10 @@ fn describe(ServerChanges { items, file, notes, .. }: &ServerChanges) -> String 
     let rows = items.iter().map(|it| {
         [
             one_line(&it.entry, 40),
-            word(&it.action),
+            match it.action {
+                ServerAction::Shared => "returned, and stays here for others".into(),
+                action => word(&action),
+            },
             it.name.clone().unwrap_or_default(),
             one_line(&it.about, 2000),
         ]
