@@ -5,11 +5,18 @@ import shutil
 import unittest
 from datetime import UTC, datetime
 
-from harness import model_server
+from harness import ModelHandler, listening
 from pages import ROOT
 from reader import follow
 
 MEMORY_SERVER = "tests/mcp_servers/node_modules/@modelcontextprotocol/server-memory/dist/index.js"
+
+
+class Ollama(ModelHandler):
+    """Lists its model with a tag, as Ollama does."""
+
+    def do_GET(self) -> None:
+        self.answer(200, {"object": "list", "data": [{"id": "llama3.2:latest"}]})
 
 
 class Guides(unittest.TestCase):
@@ -20,9 +27,9 @@ class Guides(unittest.TestCase):
         follow("docs/guides/connect-a-client.md", {})
 
     def test_add_a_model(self) -> None:
-        with model_server() as laptop, model_server() as gpu:
+        with listening(Ollama) as laptop, listening(Ollama) as gpu:
             servers = {"http://127.0.0.1:11434": laptop, "http://gpu-box:8000": gpu}
-            follow("docs/guides/add-a-model.md", servers | {"llama3.2": "small"})
+            follow("docs/guides/add-a-model.md", servers)
 
     def test_share_a_server(self) -> None:
         # The same server, from the installed copy, since npx would download it.

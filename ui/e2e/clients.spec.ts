@@ -72,6 +72,7 @@ test('a switch sends a client’s model calls through the pools, by way of a ser
   await expect(button(dialog, 'Connect')).toBeDisabled();
   await button(dialog, 'Add Ollama').click();
   await expect(dialog).toContainText('model = "large"');
+  await expect(field(dialog, 'Model').getByRole('option')).toHaveText(['large', 'small', 'Another name…']);
   await field(dialog, 'Model').selectOption('small');
   await field(dialog, 'Context window').fill('32k');
   await field(dialog, 'Let it call these tools without asking').uncheck();

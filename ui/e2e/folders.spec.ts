@@ -12,6 +12,7 @@ test('folders and limits are typed, refused by field, granted, compared and revo
   await sigil.addAgent('ada');
   await open('capabilities/new');
   await field(page, 'Name').fill('files');
+  await field(page, 'Agent').selectOption('ada');
   for (const path of ['~/wrong', ODD, 'out']) {
     await button(page, 'Add folder').click();
     await page.keyboard.insertText(path);

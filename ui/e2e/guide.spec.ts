@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { button, card, copied, dialog, expect, expectAccessible, field, link, shows, test } from './support';
-import { actAsWindow, unruly } from './support/servers';
+import { unruly } from './support/servers';
+import { actAsWindow } from './support/window';
 
 test('the guide leads to a client, its servers, its models and a first call, across a reload', async ({
   page,

@@ -18,6 +18,7 @@ test('upstreams are tested, added and ordered, and calls follow that order', asy
   await field(page, 'URL').fill(laptop.url);
   await button(page, 'Test and add').click();
   await expect(card(page, 'OpenAI clients')).toContainText('vllm answers', inWords);
+  await shows(page.getByRole('listitem', { name: 'vllm', exact: true }), /^Up /);
   expect(await copied(page, 'the OpenAI base URL')).toBe(`${sigil.url}/v1`);
 
   await button(page, 'Add upstream').click();
@@ -77,6 +78,7 @@ test('a server that runs on this machine is offered in the guide and here, and i
   await expectAccessible(page);
 
   await button(page, 'Add LM Studio').click();
+  await shows(page.getByRole('listitem', { name: 'lm-studio', exact: true }), /^Up /);
   await link(page.getByRole('list', { name: 'Upstreams' }), 'lm-studio').click();
   expect(await chat(sigil)).toBe('lm-studio');
   await button(page, 'Edit').click();

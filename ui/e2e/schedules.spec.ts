@@ -115,6 +115,41 @@ test('a schedule is set, kept by an edit, compared, changed and removed', async 
   expect(await sigil.json('/run/tick')).toBe(1);
 });
 
+test('running a schedule chooses it', async ({ page, sigil, open }) => {
+  await sigil.deploy({ name: 'first', execute: 'return "one"', schedule: RARE });
+  await sigil.deploy({ name: 'second', execute: 'return "two"', schedule: OTHER });
+  await open('schedules/owner--first');
+  await expect(card(page, 'Runs of owner--first')).toBeVisible();
+  await button(page, 'Run now: owner--second').click();
+  await shows(card(page, 'Runs of owner--second'), /Succeeded By hand 1 .*two/);
+});
+
+test('a new capability is the owner’s, and emptying its schedule in the editor removes that', async ({
+  page,
+  sigil,
+  open,
+}) => {
+  await sigil.addAgent('ada');
+  await open('capabilities/new');
+  await expect(field(page, 'Agent').getByRole('option')).toHaveCount(2);
+  await expect(field(page, 'Agent')).toHaveValue('owner');
+  await field(page, 'Name').fill('tick');
+  await field(page, 'Bindings').fill('KV:ROTA NOTIFY');
+  await field(page, 'Cron expression').fill(RARE);
+  await button(page, 'Deploy').click();
+  await link(page, 'Schedule').click();
+  await shows(card(page, 'Schedule'), /Active .*03:17/);
+  expect(await sigil.json('/_api/inspect/owner--tick')).toMatchObject({ bindings: ['KV:ROTA', 'NOTIFY'] });
+
+  await link(page, 'Edit').click();
+  await expect(field(page, 'Cron expression')).toHaveValue(RARE);
+  await field(page, 'Cron expression').clear();
+  await button(page, 'Deploy').click();
+  await link(page, 'Schedule').click();
+  await shows(card(page, 'Schedule'), 'It runs only when it is called');
+  expect(await sigil.json('/_api/schedules')).toEqual({ items: [] });
+});
+
 test.describe(() => {
   test.use({ settings: 'schedules: { min_interval: 1s }' });
 

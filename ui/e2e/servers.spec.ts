@@ -14,7 +14,8 @@ import {
   test,
   told,
 } from './support';
-import { actAsWindow, addServer, unruly } from './support/servers';
+import { addServer, unruly } from './support/servers';
+import { actAsWindow } from './support/window';
 
 const item = (page: Page, name: string) => page.getByRole('listitem', { name, exact: true });
 const tab = (page: Page, name: string) => link(page.getByRole('navigation', { name: 'Parts' }), name);
@@ -22,6 +23,7 @@ const heading = (page: Page) => page.getByRole('heading', { level: 1 });
 
 test('a pasted entry is shown, added, stopped, changed and removed', async ({ page, sigil, open }) => {
   await sigil.addAgent('alice');
+  await actAsWindow(page, sigil);
   await open('servers');
   await expect(page.getByText('No MCP servers yet')).toBeVisible();
   await expectAccessible(page);
@@ -38,10 +40,6 @@ test('a pasted entry is shown, added, stopped, changed and removed', async ({ pa
   await shows(form.getByRole('listitem'), /notes New python3 .* the secret MCP_NOTES_API_KEY/);
   await expectAccessible(page);
 
-  await button(form, 'Add').click();
-  await expect(form.getByRole('alert')).toContainText('command');
-  expect(sigil.config).not.toContain('notes');
-  await actAsWindow(page, sigil);
   await button(form, 'Add').click();
   await expect(heading(page)).toHaveText('notes');
   await shows(item(page, 'notes'), /Stopped .* All agents .* 18 tools/);
@@ -139,6 +137,65 @@ test('a client is connected, some of its servers are imported, and undoing resto
   await button(dialog(page), 'Put back').click();
   await expect(page.getByText('No MCP servers yet')).toBeVisible();
   expect(readFileSync(file, 'utf8')).toBe(changed);
+});
+
+test('a browser imports a URL, and is given the command for what runs a program', async ({
+  page,
+  sigil,
+  open,
+  guardedServer,
+}) => {
+  const [command, ...args] = unruly('well');
+  const mcpServers = {
+    my_notes: { command, args },
+    tracker: { url: guardedServer },
+    off: { command: 'x', disabled: true },
+  };
+  mkdirSync(join(sigil.userHome, '.cursor'));
+  writeFileSync(join(sigil.userHome, '.cursor/mcp.json'), JSON.stringify({ mcpServers }, null, 2));
+  await open('servers');
+  await button(page, 'Import…').click();
+  await shows(dialog(page), 'A browser cannot import a server that runs a program');
+  await button(page, 'Connect Cursor').click();
+  await button(dialog(page), 'Connect').click();
+  await button(dialog(page), 'Done').click();
+  await button(page, 'Import from Cursor').click();
+  expect(await copied(page, 'the command')).toBe("sigil server import cursor --only 'my_notes,tracker'");
+  await expect(button(dialog(page), 'Import')).toBeHidden();
+  await expectAccessible(page);
+
+  await field(dialog(page), 'my_notes').uncheck();
+  await button(dialog(page), 'Import').click();
+  await told(page, 'Imported 1 server from Cursor.');
+  expect(sigil.config).not.toContain('unruly');
+});
+
+test('a browser adds a URL, and is given the command for what runs a program', async ({
+  page,
+  open,
+  guardedServer,
+}) => {
+  await open('servers');
+  await button(page, 'Add server').click();
+  const [form, entry] = [dialog(page), field(page, 'Command, URL or entry')];
+  await shows(form, 'A browser can add a server by its URL');
+  await field(form, 'Name').fill('notes');
+  await entry.fill(unruly('well').join(' '));
+  expect(await copied(page, 'the command')).toBe("sigil server add notes --agents '*'");
+  await expect(button(form, 'Add')).toBeHidden();
+  await expectAccessible(page);
+
+  // Only the refusal tells that this one reads the environment.
+  await entry.fill(JSON.stringify({ url: guardedServer, headers: { 'X-Team': '${env:TEAM}' } }));
+  await button(form, 'Add').click();
+  await expect(form.getByRole('alert')).toContainText('cannot be set over the port');
+  await expect(button(form, 'Copy the command')).toBeVisible();
+
+  // A click on a button that has only just come under a resting pointer would be dropped.
+  await entry.click();
+  await entry.fill(guardedServer);
+  await button(form, 'Add').click();
+  await expect(heading(page)).toHaveText('notes');
 });
 
 test('a tool is asked for, refused, granted, changed and revoked', async ({ page, sigil, open }) => {

@@ -19,6 +19,7 @@ test('over IPC and within the policy: add an agent, write a capability, call it,
   await window.goTo('Capabilities');
   await window.click('New capability');
   await window.fill('Name', 'mine');
+  await window.choose('Agent', 'ada');
   await window.write('Code', 'const a = 1;\nconst b = ;\nreturn a;');
   await window.click('Deploy');
   await window.shows('.cm-line:has(.cm-lintRange-error)', /^const b = ;$/);

@@ -1,4 +1,4 @@
-/** MCP servers to run and to sign in to, and a stand-in for the window's right to add a command. */
+/** MCP servers to run and to sign in to. */
 
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -7,7 +7,6 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
-import type { Page } from '@playwright/test';
 import type { Sigil } from './sigil';
 
 const SERVERS = resolve(import.meta.dirname, '../../../tests/mcp_servers');
@@ -16,21 +15,11 @@ const SERVERS = resolve(import.meta.dirname, '../../../tests/mcp_servers');
 export const unruly = (start: 'well' | 'dies') => ['python3', join(SERVERS, 'unruly.py'), start];
 
 /** The header that lets one request set a command. */
-function permit(sigil: Sigil): Record<string, string> {
+export function permit(sigil: Sigil): Record<string, string> {
   const [folder, name] = [join(sigil.home, 'permits'), randomBytes(20).toString('hex')];
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, name), '');
   return { 'x-sigil-permit': name };
-}
-
-/** From now on the page may add and import commands, as the window may. */
-export async function actAsWindow(page: Page, sigil: Sigil): Promise<void> {
-  await page.route(/\/_api\/(servers|server-imports\/[^/]+)$/, (route) => {
-    const request = route.request();
-    return route.continue({
-      headers: { ...request.headers(), ...(request.method() === 'POST' && permit(sigil)) },
-    });
-  });
 }
 
 /** Adds a command or a URL for every agent, and waits until it has listed its tools or cannot. */

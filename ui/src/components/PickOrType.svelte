@@ -22,7 +22,8 @@
   const OTHER = '\n';
   /** Once the owner types, a list that arrives does not take the field away. */
   let typing = $state(false);
-  const names = $derived(new Set([value, ...known].filter(Boolean).sort()));
+  /** Where the empty value stands for a known name, that name has its option already. */
+  const names = $derived(new Set([value, ...known.filter((name) => name !== empty)].filter(Boolean).sort()));
 
   async function turn(id: string) {
     typing = !typing;

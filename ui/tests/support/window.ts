@@ -61,6 +61,10 @@ export class Window {
     await (await this.#find(`//input[${labelled(label)}]`)).sendKeys(text);
   }
 
+  async choose(label: string, option: string): Promise<void> {
+    await (await this.#find(`//select[${labelled(label)}]/option[.="${option}"]`)).click();
+  }
+
   /** Replaces what is in an editor, key by key. */
   async write(label: string, text: string): Promise<void> {
     const editor = await this.#find(`//*[@role="textbox" and @aria-label="${label}"]`);

@@ -57,6 +57,9 @@ test('only the form that is shown is sent, and either has the schema', () => {
 test.each<[Partial<Draft>, object]>([
   [{ name: '  ' }, { name: undefined }],
   [{ bindings: 'SECRET:K@a.test, b.test:8443,KV:N' }, { bindings: ['SECRET:K@a.test,b.test:8443', 'KV:N'] }],
+  [{ bindings: ' KV:ROTA  NOTIFY ' }, { bindings: ['KV:ROTA', 'NOTIFY'] }],
+  [{ bindings: 'SECRET:K@a.test b.test D1:DB' }, { bindings: ['SECRET:K@a.test,b.test', 'D1:DB'] }],
+  [{ bindings: 'KV: ROTA SECRET:K @ a.test' }, { bindings: ['KV:ROTA', 'SECRET:K@a.test'] }],
   [{ bindings: 'SECRET:K@a.test, NOTIFY' }, { bindings: ['SECRET:K@a.test', 'NOTIFY'] }],
   [{ tags: ' a, two words ,,' }, { tags: ['a', 'two words'] }],
   [{ examples: '{"x": 1}' }, { examples: [{ x: 1 }] }],

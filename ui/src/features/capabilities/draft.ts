@@ -89,7 +89,7 @@ export function toRequest(draft: Draft): DeployRequest {
     tags: tagsIn(draft.tags),
     examples: examples === undefined || Array.isArray(examples) ? examples : [examples],
     requires: listed(draft.requires),
-    bindings: bindings(listed(draft.bindings)),
+    bindings: bindings(draft.bindings),
     hosts: listed(draft.hosts),
     folders: draft.folders.flatMap(({ path, write }) => (path.trim() ? { path: path.trim(), write } : [])),
     timeout: span(draft.timeout),
@@ -114,8 +114,10 @@ function folderAccess(folder: string | { path: string; write?: boolean }): Folde
   return { path, write };
 }
 
-/** A sealed secret's hosts have commas between them too. */
-function bindings(items: string[]): string[] {
+/** No binding holds a space, so spaces part them as commas do. A sealed secret's hosts are parted in the same way. */
+function bindings(text: string): string[] {
+  // A space beside the `:` or the `@` is inside one binding.
+  const items = text.replace(/\s*([:@])\s*/g, '$1').match(/[^\s,]+/g) ?? [];
   const joined: string[] = [];
   for (const item of items) {
     const isBinding = item === 'NOTIFY' || /^(KV|SECRET|MODEL|MCP|D1|R2):/i.test(item);

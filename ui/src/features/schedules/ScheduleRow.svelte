@@ -20,11 +20,13 @@
     current?: boolean;
     /** It has a request for the owner, which is drawn below it or, in a list, once it is `current`. */
     asks: boolean;
+    /** The owner has asked for a run. */
+    onrun?: () => void;
     /** What it is called here. */
     children: Snippet;
   }
 
-  const { view, current, asks, children }: Props = $props();
+  const { view, current, asks, onrun, children }: Props = $props();
   const { capability, paused, running, failures, next_at, last_run } = $derived(view);
   const { tone, name } = $derived(
     running ? ({ tone: 'accent', name: 'Running' } as const) : stateLabels[view.state],
@@ -34,6 +36,11 @@
     view.state === 'paused' || (view.state === 'waiting' && asks) ? undefined : view.reason,
   );
   const isFailing = $derived(failures > 0 && !!last_run);
+
+  function run() {
+    onrun?.();
+    return runNow(capability);
+  }
 </script>
 
 {#snippet why()}
@@ -70,9 +77,7 @@
     {#if asks && current === false}
       <Button small label="Review the request of {capability}" href={to.schedule(capability)}>Review</Button>
     {:else}
-      <Button small label="Run now: {capability}" busy={running} onclick={() => runNow(capability)}>
-        Run now
-      </Button>
+      <Button small label="Run now: {capability}" busy={running} onclick={run}>Run now</Button>
     {/if}
     <Button
       small

@@ -1,7 +1,7 @@
 <!-- @component The clients whose servers can be moved here, or back. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import type { ClientView } from '#api';
+  import { desktop, type ClientView } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
   import Empty from '#components/Empty.svelte';
@@ -36,6 +36,8 @@
     <p class="muted">
       Importing moves servers out of a client’s settings, and the client then reaches them through Sigil
       Console. You see the change first, and can undo it.
+      {#if !desktop}A browser cannot import a server that runs a program, so for those you get a command to
+        run in a terminal.{/if}
     </p>
     <Loaded live={sources} what="the clients">
       {#snippet children(all)}

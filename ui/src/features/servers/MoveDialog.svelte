@@ -1,6 +1,6 @@
 <!-- @component Shows what importing one client's servers would change, or undoing that, and then does it. -->
 <script lang="ts">
-  import { Action, api, Live, type ClientServers } from '#api';
+  import { Action, api, desktop, Live, type ClientServers } from '#api';
   import Button from '#components/Button.svelte';
   import Checkbox from '#components/Checkbox.svelte';
   import Dialog from '#components/Dialog.svelte';
@@ -10,6 +10,8 @@
   import { toasts } from '#lib/toasts.svelte';
   import Patch from '../clients/Patch.svelte';
   import Fate from './Fate.svelte';
+  import InTerminal from './InTerminal.svelte';
+  import { importCommand, isCommandRefusal, setsCommand } from './terminal';
 
   interface Props {
     source: ClientServers;
@@ -30,19 +32,29 @@
     };
   }, [api.importPlan, api.undoImportPlan]);
   const plan = $derived(planned.failure ? undefined : planned.value?.plan);
-  const moving = $derived(plan?.items.filter(({ action }) => action !== 'left').length ?? 0);
-  const ready = $derived(moving > 0 && planned.value?.asked === only);
+  const moving = $derived(plan?.items.filter(({ action }) => action !== 'left') ?? []);
+  const ready = $derived(moving.length > 0 && planned.value?.asked === only);
 
   const action = new Action();
   const failure = $derived(planned.failure ?? action.failure);
+  const needsTerminal = $derived(
+    !desktop && !undo && (moving.some(setsCommand) || isCommandRefusal(failure)),
+  );
+  const command = $derived(
+    importCommand(
+      source.client,
+      moving.map(({ entry }) => entry),
+    ),
+  );
 
   function tick(entry: string, on: boolean) {
+    action.failure = undefined;
     unticked = on ? unticked.filter((other) => other !== entry) : [...unticked, entry];
   }
 
   async function move() {
-    if (!plan || !ready) return;
-    const [{ client, title }, { revision }, servers] = [source, plan, plural(moving, 'server')];
+    if (!plan || !ready || needsTerminal) return;
+    const [{ client, title }, { revision }, servers] = [source, plan, plural(moving.length, 'server')];
     const done = undo ? `Put ${servers} back in ${title}.` : `Imported ${servers} from ${title}.`;
     await (undo ? api.undoImport(client, revision) : api.importServers(client, only, revision));
     toasts.success(`${done} Restart ${title} now.`);
@@ -69,6 +81,12 @@
       {/each}
     {/if}
   </ul>
+  {#if needsTerminal}
+    <InTerminal {command}>
+      Run this in a terminal, or use the desktop app.
+      {#if !moving.every(setsCommand)}To import the rest here, untick those that have a command.{/if}
+    </InTerminal>
+  {/if}
   {#each plan?.notes ?? [] as note, index (index)}<p class="small"><Sentence text={note} /></p>{/each}
   {#if plan?.file}
     <Patch file={plan.file.file} diff={plan.file.diff} />
@@ -77,8 +95,12 @@
   <FailureNotice {failure} />
   {#snippet actions()}
     <Button onclick={onback}>Back</Button>
-    <Button variant="primary" submit disabled={!ready} busy={action.busy}>
-      {undo ? 'Put back' : 'Import'}
-    </Button>
+    {#if needsTerminal}
+      <Button onclick={onclose}>Close</Button>
+    {:else}
+      <Button variant="primary" submit disabled={!ready} busy={action.busy}>
+        {undo ? 'Put back' : 'Import'}
+      </Button>
+    {/if}
   {/snippet}
 </Dialog>

@@ -38,7 +38,7 @@
 
 <div class="row">
   <p class="muted grow">Each one runs as it is, and is short enough to read.</p>
-  <label class="row"><span class="muted">Deploy for</span><AgentSelect bind:agent /></label>
+  <label class="row"><span class="muted">Deploy for</span><AgentSelect prefersAgent bind:agent /></label>
 </div>
 
 <ul>

@@ -7,7 +7,7 @@
   import Loaded from '#components/Loaded.svelte';
   import Name from '#components/Name.svelte';
   import Page from '#components/Page.svelte';
-  import { pathSegments, to } from '#lib/router';
+  import { pathSegments, replaceUrl, to } from '#lib/router';
   import RequestToApprove from '../../features/grants/RequestToApprove.svelte';
   import { cronOf } from '../../features/grants/schedule';
   import ScheduleRow from '../../features/schedules/ScheduleRow.svelte';
@@ -44,7 +44,12 @@
       {#if name}
         <ul aria-label="Schedules" bind:this={list}>
           {#each items as view (view.capability)}
-            <ScheduleRow {view} current={view.capability === name} asks={!!requestOf(view)}>
+            <ScheduleRow
+              {view}
+              current={view.capability === name}
+              asks={!!requestOf(view)}
+              onrun={() => replaceUrl(to.schedule(view.capability))}
+            >
               <a href={to.schedule(view.capability)}>
                 <strong class="truncate"><Name name={view.capability} /></strong>
                 <span class="muted small">{view.words}</span>

@@ -6,7 +6,7 @@
   import FailureNotice from '#components/FailureNotice.svelte';
   import PickOrType from '#components/PickOrType.svelte';
   import TextField from '#components/TextField.svelte';
-  import { toasts } from '#lib/toasts.svelte';
+  import { addUpstream } from '../../../features/models/add';
   import { globOf } from '../../../features/models/labels';
   import ApiField from './ApiField.svelte';
   import { connectionOf, draftOf, requestOf, withPreset } from './draft';
@@ -44,8 +44,7 @@
     const wasHosted = hosted;
     if (!seen) await tester.run();
     if (cancelled || hosted !== wasHosted || !(seen ?? tester.test?.ok)) return;
-    const { name, pools } = await api.addUpstream(requestOf(draft));
-    toasts.success(`Added ${name} to the pool “${pools.join(', ')}”.`);
+    await addUpstream(requestOf(draft));
     onclose();
   }
 </script>

@@ -1,6 +1,6 @@
 <!-- @component Adds what is pasted, once the runtime has said what it makes of it. -->
 <script lang="ts">
-  import { Action, api, Live } from '#api';
+  import { Action, api, desktop, Live } from '#api';
   import Button from '#components/Button.svelte';
   import Dialog from '#components/Dialog.svelte';
   import FailureNotice from '#components/FailureNotice.svelte';
@@ -11,7 +11,9 @@
   import { navigate, to } from '#lib/router';
   import { toasts } from '#lib/toasts.svelte';
   import Fate from '../../../features/servers/Fate.svelte';
+  import InTerminal from '../../../features/servers/InTerminal.svelte';
   import { EVERY_AGENT } from '../../../features/servers/labels';
+  import { addCommand, isCommandRefusal, setsCommand } from '../../../features/servers/terminal';
   import AgentChoice from '../shared/AgentChoice.svelte';
 
   const { onclose }: { onclose: () => void } = $props();
@@ -32,9 +34,10 @@
   const names = $derived([...new Set(plan?.items.flatMap((item) => item.name ?? []))]);
   const ready = $derived(names.length > 0 && planned.value?.asked === request);
   const failure = $derived(planned.failure ?? action.failure);
+  const needsTerminal = $derived(!desktop && (!!plan?.items.some(setsCommand) || isCommandRefusal(failure)));
 
   async function add() {
-    if (!ready) return;
+    if (!ready || needsTerminal) return;
     const { items } = await api.addServers(request);
     const added = [...new Set(items.flatMap((item) => item.name ?? []))];
     toasts.success(`Added ${added.join(', ')}.`);
@@ -44,6 +47,12 @@
 </script>
 
 <Dialog title="Add a server" wide oncancel={onclose} onsubmit={() => action.run(add)}>
+  {#if !desktop}
+    <p class="muted">
+      A browser can add a server by its URL. For one that runs a program, you get a command to run in a
+      terminal.
+    </p>
+  {/if}
   <Field
     label="Command, URL or entry"
     hint="You can paste an mcpServers entry whole. Its keys are stored as secrets."
@@ -80,10 +89,17 @@
     </ul>
     {#each plan.notes as note, index (index)}<p class="small"><Sentence text={note} /></p>{/each}
   {/if}
+  {#if needsTerminal}
+    <InTerminal command={addCommand(request.name, agents)}>
+      Run this in a terminal and paste the same text there, or use the desktop app.
+    </InTerminal>
+  {/if}
   {#if request.entry}<FailureNotice {failure} />{/if}
   {#snippet actions()}
     <Button onclick={onclose}>Cancel</Button>
-    <Button variant="primary" submit disabled={!ready} busy={action.busy}>Add</Button>
+    {#if !needsTerminal}<Button variant="primary" submit disabled={!ready} busy={action.busy}>
+        Add
+      </Button>{/if}
   {/snippet}
 </Dialog>
 
