@@ -136,8 +136,8 @@ test('an invalid file raises a banner, and is mended in a narrow window, however
   await yaml(page).fill(withSlots(5));
   await button(page, 'Save…').click();
   await button(page, 'Save').click();
+  await expect.poll(() => sigil.json('/_health')).toMatchObject({ total_slots: 5 });
   await expect(page.getByRole('alert')).toHaveCount(0);
-  expect(await sigil.json('/_health')).toMatchObject({ total_slots: 5 });
 
   await link(page, 'General').click();
   await expect(card(page, 'Search by meaning')).toBeVisible();

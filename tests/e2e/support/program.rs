@@ -127,6 +127,12 @@ impl Caller {
 /// Only for a process that the test has started, or that one of those has.
 pub fn signal(pid: u32, signal: Signal) {
     assert_eq!(look_up(pid, |process| process.kill_with(signal)), Some(Some(true)));
+    // The other threads go on serving until the one that took the signal has had a core.
+    while signal == Signal::Stop
+        && look_up(pid, |it| it.status() != ProcessStatus::Stop) == Some(true)
+    {
+        std::thread::yield_now();
+    }
 }
 
 pub fn is_alive(pid: u32) -> bool {
