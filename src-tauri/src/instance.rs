@@ -27,11 +27,6 @@ impl InstanceRequest {
             Self::Serve => "knock-hidden",
         }
     }
-
-    fn is_in(self, event: &Event) -> bool {
-        (event.kind.is_create() || event.kind.is_modify())
-            && event.paths.iter().any(|path| path.ends_with(self.file()))
-    }
 }
 
 #[allow(clippy::large_enum_variant, reason = "a process has only one")]
@@ -67,25 +62,26 @@ impl Instance {
         }
     }
 
-    /// Calls `answer` at least once for each later launch.
+    /// Calls `answer` once for each later launch. Launches that come together may count as one.
     pub fn on_request(self, answer: impl Fn(InstanceRequest) + Clone + Send + 'static) -> Self {
-        let later = answer.clone();
-        let watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
-            let Ok(event) = event else { return };
+        let folder = self.folder.clone();
+        // One knock makes several events, and only one of them can take its file.
+        let take_requests = move || {
             InstanceRequest::ALL
                 .into_iter()
-                .filter(|request| request.is_in(&event))
-                .for_each(&later);
-        })
-        .and_then(|mut watcher| {
-            watcher.watch(&self.folder, RecursiveMode::NonRecursive).map(|()| watcher)
-        })
-        .inspect_err(|error| tracing::warn!(%error, "a second launch will not raise this window"));
+                .filter(|request| fs::remove_file(folder.join(request.file())).is_ok())
+                .for_each(&answer);
+        };
+        let later = take_requests.clone();
+        let watcher = notify::recommended_watcher(move |_: notify::Result<Event>| later())
+            .and_then(|mut watcher| {
+                watcher.watch(&self.folder, RecursiveMode::NonRecursive).map(|()| watcher)
+            })
+            .inspect_err(
+                |error| tracing::warn!(%error, "a second launch will not raise this window"),
+            );
         // These came between the claim and the watch.
-        InstanceRequest::ALL
-            .into_iter()
-            .filter(|it| self.folder.join(it.file()).exists())
-            .for_each(answer);
+        take_requests();
         Self { _watcher: watcher.ok(), ..self }
     }
 }
@@ -115,6 +111,18 @@ mod tests {
             Launch::Second
         ));
         assert_eq!(requests.recv_timeout(Duration::from_secs(20)), Ok(InstanceRequest::Show));
+    }
+
+    #[test]
+    fn a_knock_is_answered_once() {
+        let home = tempfile::tempdir().unwrap();
+        let (request, requests) = mpsc::channel();
+        let _first = first(home.path()).on_request(move |it| request.send(it).unwrap_or_default());
+
+        for request in [InstanceRequest::Show, InstanceRequest::Serve, InstanceRequest::Show] {
+            Instance::claim(home.path(), request).unwrap();
+            assert_eq!(requests.recv_timeout(Duration::from_secs(20)), Ok(request));
+        }
     }
 
     #[test]

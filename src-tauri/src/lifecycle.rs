@@ -88,6 +88,7 @@ pub fn begin(app: &AppHandle, instance: Option<Instance>, hidden: bool) -> tauri
 
 pub fn on_event(app: &AppHandle, event: RunEvent) {
     match event {
+        RunEvent::WindowEvent { label, event, .. } => window::on_event(app, &label, &event),
         // The window has gone.
         RunEvent::ExitRequested { code: None, api, .. } => {
             api.prevent_exit();

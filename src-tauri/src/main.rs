@@ -92,7 +92,6 @@ fn run(Arguments { hidden, home }: Arguments) -> Result<ExitCode, Box<dyn Error>
                 webview.state::<Bridge>().hang_up();
             }
         })
-        .on_window_event(window::on_event)
         .build(tauri::generate_context!())?;
 
     window::require_ui(app.handle())?;

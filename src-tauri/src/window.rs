@@ -1,5 +1,6 @@
 //! The one window. Closing it destroys its webview, so that it costs nothing until it is wanted again.
 
+mod current;
 mod memory;
 
 use std::path::PathBuf;
@@ -8,13 +9,12 @@ use parking_lot::Mutex;
 use tauri::async_runtime::spawn_blocking;
 use tauri::webview::{Color, NewWindowResponse};
 use tauri::{
-    AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, Window,
-    WindowEvent,
+    AppHandle, Manager, Theme, Url, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent,
 };
 
+use current::{Current, Step};
 use memory::{Memory, SMALLEST};
 
-const LABEL: &str = "main";
 /// `--canvas` in tokens.css. A webview is white until its page is drawn, which on a dark desktop is a flash.
 const DARK_CANVAS: Color = Color(0x0f, 0x10, 0x13, 0xff);
 
@@ -23,14 +23,20 @@ pub struct Windows {
     /// Without one, the webview keeps its files in the OS's folder for the app, and nothing is remembered.
     folder: Option<PathBuf>,
     memory: Mutex<Memory>,
-    /// Held while a window is made, so that two requests make one.
+    current: Mutex<Current>,
+    /// Held while a window is made, so that a request to raise it waits for it.
     opening: Mutex<()>,
 }
 
 impl Windows {
     pub fn new(folder: Option<PathBuf>) -> Self {
         let memory = folder.as_deref().map(Memory::read).unwrap_or_default();
-        Self { folder, memory: Mutex::new(memory), opening: Mutex::new(()) }
+        Self {
+            folder,
+            memory: Mutex::new(memory),
+            current: Mutex::default(),
+            opening: Mutex::new(()),
+        }
     }
 
     pub fn save(&self) {
@@ -63,50 +69,74 @@ pub fn require_ui(app: &AppHandle) -> Result<(), &'static str> {
 
 /// Only for the first window, which is made before the event loop runs.
 pub fn open(app: &AppHandle) -> tauri::Result<()> {
-    build(app, None).map(drop)
+    match request(app) {
+        Step::Make(label) => build(app, &label, None).map(drop),
+        Step::Raise(_) => Ok(()),
+    }
 }
 
 /// Raises the window, or opens one. `place` is a screen's hash, as in `#/breakers`.
 pub fn show(app: &AppHandle, place: Option<&'static str>) {
-    in_turn(app, move |app| {
-        let Some(window) = app.get_webview_window(LABEL) else {
-            return build(app, place).map(drop);
-        };
-        if let Some(place) = place {
-            window.eval(format!("location.hash = '{place}'"))?;
-        }
-        window.unminimize().and_then(|()| window.show()).and_then(|()| window.set_focus())
+    // Settled now, so that a request which waits its turn cannot undo a close that came after it.
+    let step = request(app);
+    in_turn(app, move |app| match step {
+        Step::Make(label) => build(app, &label, place).map(drop),
+        Step::Raise(label) => app.get_webview_window(&label).map_or(Ok(()), |it| raise(&it, place)),
     });
 }
 
 /// Puts the app in the task bar, and out of the way.
 pub fn show_minimised(app: &AppHandle) {
-    in_turn(app, |app| if is_open(app) { Ok(()) } else { build(app, None)?.minimize() });
+    if let Step::Make(label) = request(app) {
+        in_turn(app, move |app| build(app, &label, None)?.minimize());
+    }
 }
 
+/// True also while it is being made.
 pub fn is_open(app: &AppHandle) -> bool {
-    app.get_webview_window(LABEL).is_some()
+    app.state::<Windows>().current.lock().label().is_some()
 }
 
 pub fn close(app: &AppHandle) {
-    if let Some(Err(error)) = app.get_webview_window(LABEL).map(|window| window.destroy()) {
+    let label = app.state::<Windows>().current.lock().label().map(str::to_owned);
+    let window = label.and_then(|label| app.get_webview_window(&label));
+    if let Some(Err(error)) = window.map(|window| window.destroy()) {
         tracing::warn!(%error, "the window could not be closed");
     }
 }
 
-pub fn on_event(window: &Window, event: &WindowEvent) {
-    let windows = window.state::<Windows>();
+/// From the event loop, since a window's own listeners miss what happens while it is being made.
+pub fn on_event(app: &AppHandle, label: &str, event: &WindowEvent) {
+    let windows = app.state::<Windows>();
     match event {
-        WindowEvent::Resized(size) if matches!(window.is_minimized(), Ok(false)) => {
-            let (Ok(maximised), Ok(scale)) = (window.is_maximized(), window.scale_factor()) else {
+        WindowEvent::Resized(size) => {
+            let Some(window) = app.get_webview_window(label) else { return };
+            let (Ok(false), Ok(maximised), Ok(scale)) =
+                (window.is_minimized(), window.is_maximized(), window.scale_factor())
+            else {
                 return;
             };
             let size = size.to_logical::<u32>(scale);
             windows.memory.lock().note(size.width, size.height, maximised);
         }
-        WindowEvent::Destroyed => windows.save(),
+        WindowEvent::CloseRequested { .. } => windows.current.lock().release(label),
+        WindowEvent::Destroyed => {
+            windows.current.lock().release(label);
+            windows.save();
+        }
         _ => {}
     }
+}
+
+fn request(app: &AppHandle) -> Step {
+    app.state::<Windows>().current.lock().request()
+}
+
+fn raise(window: &WebviewWindow, place: Option<&str>) -> tauri::Result<()> {
+    if let Some(place) = place {
+        window.eval(format!("location.hash = '{place}'"))?;
+    }
+    window.unminimize().and_then(|()| window.show()).and_then(|()| window.set_focus())
 }
 
 /// Off the main thread, where on Windows making a webview would deadlock.
@@ -121,11 +151,11 @@ fn in_turn(app: &AppHandle, work: impl FnOnce(&AppHandle) -> tauri::Result<()> +
     });
 }
 
-fn build(app: &AppHandle, place: Option<&str>) -> tauri::Result<WebviewWindow> {
+fn build(app: &AppHandle, label: &str, place: Option<&str>) -> tauri::Result<WebviewWindow> {
     let windows = app.state::<Windows>();
     let memory = *windows.memory.lock();
     let url = WebviewUrl::App(format!("index.html{}", place.unwrap_or_default()).into());
-    let mut window = WebviewWindowBuilder::new(app, LABEL, url)
+    let mut window = WebviewWindowBuilder::new(app, label, url)
         .title("Sigil Console")
         .inner_size(memory.width.into(), memory.height.into())
         .min_inner_size(SMALLEST.0.into(), SMALLEST.1.into())
@@ -139,7 +169,7 @@ fn build(app: &AppHandle, place: Option<&str>) -> tauri::Result<WebviewWindow> {
     if let Some(folder) = &windows.folder {
         window = window.data_directory(folder.join("webview"));
     }
-    let window = window.build()?;
+    let window = window.build().inspect_err(|_| windows.current.lock().release(label))?;
     if window.theme().is_ok_and(|theme| theme == Theme::Dark) {
         window.set_background_color(Some(DARK_CANVAS))?;
     }

@@ -67,7 +67,7 @@ test('the page may use nothing of Tauri but our commands, and runs no inline scr
   await window.shows('h1', 'Overview');
 
   const refusal = await window.driver.executeScript(
-    'return __TAURI_INTERNALS__.invoke("plugin:window|title", { label: "main" }).catch(String)',
+    'return __TAURI_INTERNALS__.invoke("plugin:window|title", { label: "main-1" }).catch(String)',
   );
   expect(refusal).toMatch(/not allowed/);
 

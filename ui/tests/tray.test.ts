@@ -60,6 +60,17 @@ test('closing the window frees it and keeps serving, and the tray or a launch br
   expect(await app.exitCode).toBe(0);
 });
 
+test('a window that is closed as soon as it shows comes back at each launch', async () => {
+  const home = new Home();
+  const [, screen] = [await Desktop.withTray(home), await Screen.of(home)];
+  start(WINDOW, [], home.env);
+  for (let round = 0; round < 10; round++) {
+    await screen.close();
+    expect(await start(WINDOW, [], home.env).exitCode).toBe(0);
+    await screen.hasWindows(1);
+  }
+});
+
 test('a minimised window reads nothing, and catches up when it is raised', async () => {
   const home = new Home();
   const [desktop, screen] = [await Desktop.withTray(home), await Screen.of(home)];
