@@ -147,20 +147,24 @@ async fn one_that_keeps_failing_meets_its_breaker_raises_one_alert_and_recovers(
 #[tokio::test]
 async fn a_schedule_that_could_never_run_is_refused_by_its_cause() {
     let world = World::start("").await;
-    for (schedule, cause) in [
-        (json!("every day"), "five fields"),
-        (json!("61 8 * * *"), "not a cron expression"),
-        (json!("0 0 30 2 *"), "never comes"),
-        (json!("*/30 * * * * *"), "30s apart, and the least is 1m"),
-        (json!({ "cron": "0 8 * * *", "timezone": "Mars/Olympus" }), "Europe/Berlin"),
-        (json!({ "cron": "0 8 * * *", "tz": "UTC" }), "tz"),
-        (json!(["0 8 * * *"]), "one cron expression"),
-        (json!("0 8 * * *"), "Give the schedule an `input`"),
+    for (schedule, field, cause) in [
+        (json!("every day"), "schedule", "five fields"),
+        (json!("61 8 * * *"), "schedule", "not a cron expression"),
+        (json!("0 0 30 2 *"), "schedule", "never comes"),
+        (json!("*/30 * * * * *"), "schedule", "30s apart, and the least is 1m"),
+        (
+            json!({ "cron": "0 8 * * *", "timezone": "Mars/Olympus" }),
+            "schedule.timezone",
+            "Europe/Berlin",
+        ),
+        (json!({ "cron": "0 8 * * *", "tz": "UTC" }), "schedule", "tz"),
+        (json!(["0 8 * * *"]), "schedule", "one cron expression"),
+        (json!("0 8 * * *"), "schedule.input", "Give the schedule an `input`"),
     ] {
         let request = json!({ "name": "a", "execute": "return 1", "schema": { "required": ["url"] }, "schedule": schedule });
         let reply = world.owner.deploy(request).await;
         assert_has(reply.refused(400, "invalid_request"), cause);
-        assert_eq!(reply.json["field"], "schedule");
+        assert_eq!(reply.json["field"], field);
     }
 }
 

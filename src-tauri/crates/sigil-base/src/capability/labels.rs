@@ -3,7 +3,7 @@
 use sigil_api::error::ApiResult;
 use sigil_api::wire::{DeployRequest, Schedule, ScheduleRequest};
 
-use super::draft::{invalid, within};
+use super::draft::within;
 use super::{Manifest, schedule};
 use crate::config::Config;
 
@@ -68,7 +68,7 @@ impl Labels {
         }
         if let Some(schedule) = self.schedule {
             manifest.schedule = schedule;
-            schedule::check(manifest, config).map_err(|problem| invalid("schedule", problem))?;
+            schedule::check(manifest, config)?;
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! Reads and checks a capability's schedule.
 
+use sigil_api::error::ApiResult;
 use sigil_api::wire::Schedule;
 use sigil_core::{Missed, Timetable, TimetableError};
 
+use super::draft::invalid;
 use super::{Form, InputSchema, Manifest, Strictness};
 use crate::clock::Clock;
 use crate::config::Config;
@@ -33,21 +35,27 @@ pub(super) fn normalize(mut schedule: Schedule) -> Schedule {
 }
 
 /// Nobody is there when a run fails, so whatever can be known is refused now.
-pub(super) fn check(manifest: &Manifest, config: &Config) -> Result<(), String> {
+pub(super) fn check(manifest: &Manifest, config: &Config) -> ApiResult<()> {
     let Some(schedule) = &manifest.schedule else { return Ok(()) };
     let clock = Clock::default();
-    let timetable = timetable_of(schedule, &clock).map_err(|error| error.to_string())?;
-    timetable.after(clock.wall()).ok_or("it names a day that never comes")?;
-    check_interval(&timetable, config)?;
+    let timetable = timetable_of(schedule, &clock).map_err(|error| match error {
+        TimetableError::Zone => invalid("schedule", error).about("schedule.timezone"),
+        TimetableError::Expression(_) => invalid("schedule", error),
+    })?;
+    timetable
+        .after(clock.wall())
+        .ok_or_else(|| invalid("schedule", "it names a day that never comes"))?;
+    check_interval(&timetable, config).map_err(|problem| invalid("schedule", problem))?;
     if manifest.form == Form::Execute || schedule.input.is_some() {
         let schema = InputSchema::compile(manifest.schema.as_ref());
         let input = schema.and_then(|it| it.prepare(schedule.input.clone(), "", Strictness::Exact));
         input.map_err(|error| {
-            format!(
+            let problem = format!(
                 "each run would be refused. {} Give the schedule an `input` that fits, as in \
                  {{\"cron\": {:?}, \"input\": {{…}}}}",
                 error.error, schedule.cron
-            )
+            );
+            invalid("schedule", problem).about("schedule.input")
         })?;
     }
     Ok(())
