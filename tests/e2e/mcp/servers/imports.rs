@@ -164,6 +164,7 @@ async fn the_commands_add_import_grant_and_uninstall() {
         &sigil.run("server add x --agent claude -- true").await.stderr,
         "Did you mean claude-code?",
     );
+    assert_has(&sigil.run("agent rotate cursr").await.stderr, "Did you mean cursor?");
     sigil.run("server remove second --yes").await.exits(0);
     assert_eq!(std::fs::read_dir(sigil.path("permits")).unwrap().count(), 0);
 

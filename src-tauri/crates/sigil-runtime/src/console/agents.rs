@@ -1,6 +1,7 @@
 //! Agents and their tokens. Only the owner gets here.
 
-use sigil_api::error::{ApiResult, ErrorCode};
+use sigil_api::error::{ApiError, ApiResult, ErrorCode};
+use sigil_api::text::nearest;
 use sigil_api::wire::{
     Action, AgentToken, AgentView, BrowserToken, CapabilityChange, Event, NewAgent, Removed,
     SignInLink,
@@ -134,7 +135,17 @@ impl Console {
 
     pub(super) fn agent(&self, name: &str) -> ApiResult<Agent> {
         let name = AgentName::parse(name)?;
-        self.access.agent(&name).ok_or_else(|| no_such_agent(&name))
+        self.access.agent(&name).ok_or_else(|| self.no_such_agent(&name))
+    }
+
+    fn no_such_agent(&self, name: &AgentName) -> ApiError {
+        let agents = self.access.agents();
+        let near = nearest(name.as_str(), agents.iter().map(|it| it.name.as_str()));
+        let hint = near.map(|near| format!(" Did you mean {near}?")).unwrap_or_default();
+        ErrorCode::NotFound.says(format!("There is no agent {name}.{hint}")).advising(
+            format!("The owner can add it with `sigil agent add {name}`."),
+            Action::ShowAgents,
+        )
     }
 
     async fn change_agent(
@@ -149,7 +160,7 @@ impl Console {
         self.agents()
             .into_iter()
             .find(|view| view.agent == name)
-            .ok_or_else(|| no_such_agent(&agent.name))
+            .ok_or_else(|| self.no_such_agent(&agent.name))
     }
 
     pub(super) async fn issue_token(&self, agent: Agent) -> ApiResult<AgentToken> {
@@ -172,11 +183,4 @@ impl Console {
         self.events.publish(Event::Agents);
         Ok(())
     }
-}
-
-fn no_such_agent(name: &AgentName) -> sigil_api::error::ApiError {
-    ErrorCode::NotFound.says(format!("There is no agent {name}.")).advising(
-        format!("The owner can add it with `sigil agent add {name}`."),
-        Action::ShowAgents,
-    )
 }

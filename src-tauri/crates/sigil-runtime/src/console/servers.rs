@@ -144,17 +144,7 @@ impl Console {
             .iter()
             .flatten()
             .filter(|it| !["*", "owner"].contains(&it.as_str()) && !known.contains(it));
-        new.try_for_each(|name| {
-            self.agent(name).map(drop).map_err(|error: ApiError| {
-                let agents = self.access.agents();
-                match agents.iter().find(|it| it.name.as_str().starts_with(&format!("{name}-"))) {
-                    Some(meant) => ErrorCode::NotFound
-                        .says(format!("There is no agent {name}. Did you mean {}?", meant.name)),
-                    None => error,
-                }
-                .about("agents")
-            })
-        })
+        new.try_for_each(|name| self.agent(name).map(drop).map_err(|error| error.about("agents")))
     }
 
     pub async fn remove_server(&self, name: &str) -> ApiResult<Removed> {
