@@ -185,11 +185,10 @@ test('a browser adds a URL, and is given the command for what runs a program', a
   await expect(button(form, 'Add')).toBeHidden();
   await expectAccessible(page);
 
-  // Only the refusal tells that this one reads the environment.
   await entry.fill(JSON.stringify({ url: guardedServer, headers: { 'X-Team': '${env:TEAM}' } }));
-  await button(form, 'Add').click();
-  await expect(form.getByRole('alert')).toContainText('cannot be set over the port');
+  await shows(form.getByRole('listitem'), guardedServer);
   await expect(button(form, 'Copy the command')).toBeVisible();
+  await expect(button(form, 'Add')).toBeHidden();
 
   // A click on a button that has only just come under a resting pointer would be dropped.
   await entry.click();

@@ -4662,6 +4662,8 @@ export interface components {
             about: string;
             /** @description The secrets that its keys become. */
             secrets: string[];
+            /** @description It sets a command or an `env:` reference, which cannot be done over the port. */
+            sets_command: boolean;
         };
         /** @description What adding, importing or undoing an import does. */
         ServerChanges: {

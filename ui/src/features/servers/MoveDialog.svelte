@@ -11,7 +11,7 @@
   import Patch from '../clients/Patch.svelte';
   import Fate from './Fate.svelte';
   import InTerminal from './InTerminal.svelte';
-  import { importCommand, isCommandRefusal, setsCommand } from './terminal';
+  import { importCommand } from './terminal';
 
   interface Props {
     source: ClientServers;
@@ -37,9 +37,7 @@
 
   const action = new Action();
   const failure = $derived(planned.failure ?? action.failure);
-  const needsTerminal = $derived(
-    !desktop && !undo && (moving.some(setsCommand) || isCommandRefusal(failure)),
-  );
+  const needsTerminal = $derived(!desktop && moving.some((item) => item.sets_command));
   const command = $derived(
     importCommand(
       source.client,
@@ -84,7 +82,8 @@
   {#if needsTerminal}
     <InTerminal {command}>
       Run this in a terminal, or use the desktop app.
-      {#if !moving.every(setsCommand)}To import the rest here, untick those that have a command.{/if}
+      {#if !moving.every((item) => item.sets_command)}To import the rest here, untick those that have a
+        command.{/if}
     </InTerminal>
   {/if}
   {#each plan?.notes ?? [] as note, index (index)}<p class="small"><Sentence text={note} /></p>{/each}

@@ -1,14 +1,5 @@
 import { expect, test } from 'vitest';
-import { addCommand, importCommand, setsCommand } from './terminal';
-
-test.each([
-  ['added', 'npx -y memory', true],
-  ['added', 'https://tracker.example/mcp', false],
-  ['merged', 'npx -y memory', false],
-  ['left', 'It is turned off.', false],
-] as const)('%s, as %s, sets a command: %s', (action, about, sets) => {
-  expect(setsCommand({ entry: 'it', action, about, secrets: [] })).toBe(sets);
-});
+import { addCommand, importCommand } from './terminal';
 
 test.each([
   [['memory', 'my_notes'], "--only 'memory,my_notes'"],

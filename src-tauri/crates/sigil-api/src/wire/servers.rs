@@ -205,6 +205,8 @@ pub struct ServerChange {
     pub about: String,
     /// The secrets that its keys become.
     pub secrets: Vec<String>,
+    /// It sets a command or an `env:` reference, which cannot be done over the port.
+    pub sets_command: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

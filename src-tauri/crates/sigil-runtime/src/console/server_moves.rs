@@ -179,6 +179,7 @@ impl Console {
                 name: Some(moved.server.clone()),
                 about: server.map(ServerConfig::target).unwrap_or_default(),
                 secrets: Vec::new(),
+                sets_command: false,
             }
         };
         let changes = shown(&edit, edit.moved.iter().map(item).collect(), request)?;
@@ -251,11 +252,8 @@ impl Console {
     }
 
     async fn save_plan(&self, plan: &Plan, may_run: bool) -> ApiResult<()> {
-        let is_new = |name: &String| !plan.before.contains_key(name);
-        if let Some((name, _)) =
-            plan.servers.iter().find(|(name, it)| !may_run && is_new(name) && it.needs_permit())
-        {
-            return Err(command_refusal(name));
+        if let Some(item) = plan.items.iter().find(|it| it.sets_command && !may_run) {
+            return Err(command_refusal(item.name.as_deref().unwrap_or_default()));
         }
         let mut changes = Vec::new();
         for (name, server) in &plan.servers {
@@ -348,6 +346,7 @@ impl Plan {
             name: Some(name.clone()),
             about: config.target(),
             secrets,
+            sets_command: !self.before.contains_key(&name) && config.needs_permit(),
         });
         self.servers.insert(name, config);
     }
@@ -359,6 +358,7 @@ impl Plan {
             name: None,
             about,
             secrets: Vec::new(),
+            sets_command: false,
         });
     }
 

@@ -13,7 +13,7 @@
   import Fate from '../../../features/servers/Fate.svelte';
   import InTerminal from '../../../features/servers/InTerminal.svelte';
   import { EVERY_AGENT } from '../../../features/servers/labels';
-  import { addCommand, isCommandRefusal, setsCommand } from '../../../features/servers/terminal';
+  import { addCommand } from '../../../features/servers/terminal';
   import AgentChoice from '../shared/AgentChoice.svelte';
 
   const { onclose }: { onclose: () => void } = $props();
@@ -34,7 +34,7 @@
   const names = $derived([...new Set(plan?.items.flatMap((item) => item.name ?? []))]);
   const ready = $derived(names.length > 0 && planned.value?.asked === request);
   const failure = $derived(planned.failure ?? action.failure);
-  const needsTerminal = $derived(!desktop && (!!plan?.items.some(setsCommand) || isCommandRefusal(failure)));
+  const needsTerminal = $derived(!desktop && !!plan?.items.some((item) => item.sets_command));
 
   async function add() {
     if (!ready || needsTerminal) return;
