@@ -111,6 +111,10 @@ async fn an_upload_streams_and_keeps_a_known_length() {
         ("{ method: 'POST', body: request.body }", true),
         ("{ method: 'POST', body: await request.bytes() }", true),
         ("{ method: 'POST', body: request.body.pipeThrough(new TransformStream()) }", false),
+        (
+            "{ method: 'POST', body: request.body.pipeThrough(new FixedLengthStream(3 << 20)) }",
+            true,
+        ),
     ];
     for (init, known) in cases {
         let rig = Rig::handler(&format!("return fetch('http://api.test/', {init})")).await;
