@@ -1,11 +1,11 @@
 //! The tarballs that have been downloaded, kept by their hashes within a bound.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
-use std::time::SystemTime;
-use std::{fs, io};
+use std::time::{Duration, SystemTime};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use sigil_api::error::{ApiResult, ErrorCode};
@@ -69,8 +69,8 @@ impl Tarballs {
         };
         let fetched =
             stream::iter(distinct).map(fetch).buffered(REQUESTS_AT_ONCE).try_collect::<()>().await;
-        let (this, most) = (self.clone(), config.cache_mb.megabytes());
-        spawn_blocking(move || this.prune(most)).await?;
+        let (kept, most) = (self.kept.clone(), config.cache_mb.megabytes());
+        spawn_blocking(move || sigil_sandbox::prune_cache(&kept, most, Duration::MAX)).await?;
         fetched?;
 
         let tarball = |(path, package): (&String, &Locked)| Tarball {
@@ -114,25 +114,6 @@ impl Tarballs {
             Ok(bytes)
         };
         spawn_blocking(check).await?
-    }
-
-    /// Deletes the least recently used, down to `most` bytes.
-    fn prune(&self, most: u64) {
-        let describe = |entry: io::Result<fs::DirEntry>| {
-            let entry = entry.ok()?;
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
-        };
-        let mut files: Vec<_> =
-            fs::read_dir(&self.kept).into_iter().flatten().filter_map(describe).collect();
-        files.sort();
-        let mut total = 0;
-        for (_, bytes, path) in files.into_iter().rev() {
-            total += bytes;
-            if total > most {
-                let _ = fs::remove_file(path);
-            }
-        }
     }
 }
 

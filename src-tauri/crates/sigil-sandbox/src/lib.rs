@@ -3,6 +3,7 @@
 //! `parent` is the handle that the rest of the product holds, `child` is the process itself, and
 //! `wire` is all that the two have in common. `docs/developers.md` explains the design.
 
+mod cache_folder;
 #[cfg(feature = "engine")]
 mod child;
 mod contract;
@@ -10,6 +11,7 @@ mod files;
 mod parent;
 mod wire;
 
+pub use cache_folder::prune_cache;
 #[cfg(feature = "engine")]
 pub use child::{read_groups_from, run_child};
 pub use contract::*;

@@ -20,7 +20,7 @@ use super::reading::compile;
 use super::spawn::Launcher;
 use crate::wire::frame::MAX_FRAME;
 use crate::wire::{self, Bytecode, ModuleText};
-use crate::{Program, Source};
+use crate::{Program, Source, prune_cache};
 
 /// A shorter text compiles in about the time that finding its file takes.
 const SHORTEST: usize = 16 << 10;
@@ -49,7 +49,7 @@ impl Cache {
         let hasher = Sha256::new_with_prefix(format!("{} {build:?}\0", wire::VERSION));
         let (waiting, compiler) = Default::default();
         let cache = Self { folder, launcher, hasher, waiting, compiler };
-        cache.sweep(MOST_BYTES);
+        prune_cache(&cache.folder, MOST_BYTES, KEPT_UNUSED);
         cache
     }
 
@@ -121,27 +121,8 @@ impl Cache {
 
     fn write(&self, key: &str, bytecode: &[u8]) -> io::Result<()> {
         let _ = fs::create_dir(&self.folder);
-        self.sweep(MOST_BYTES - bytecode.len() as u64);
+        prune_cache(&self.folder, MOST_BYTES - bytecode.len() as u64, KEPT_UNUSED);
         fs::write(self.folder.join(key), [&checksum(key, bytecode)[..], bytecode].concat())
-    }
-
-    /// Keeps the files that were used last, as many as fit in `room`.
-    fn sweep(&self, room: u64) {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let described = entries.filter_map(|entry| {
-            let metadata = entry.metadata().ok()?;
-            let unused = metadata.modified().ok()?.elapsed().unwrap_or_default();
-            Some((unused, metadata.len(), entry.path()))
-        });
-        let mut files: Vec<_> = described.collect();
-        files.sort();
-        let mut total = 0;
-        for (unused, size, path) in files {
-            total += size;
-            if total > room || unused > KEPT_UNUSED {
-                let _ = fs::remove_file(path);
-            }
-        }
     }
 }
 
