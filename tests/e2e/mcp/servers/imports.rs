@@ -50,6 +50,7 @@ async fn every_clients_copy_becomes_one_server_and_undoing_leaves_each_file_as_i
             [if before.is_empty() { "added" } else { "merged" }, "left"],
             "{plan}"
         );
+        assert_eq!(column(&plan, "sets_command"), [before.is_empty(), false], "{plan}");
         assert!(!plan.to_string().contains("hunter2") && read(&file) == connected);
         let done = world.import_servers(client, json!({ "revision": plan["revision"] })).await;
         assert_eq!(done["items"], plan["items"]);
